@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(Jitscope VERSION 0.1.0 DESCRIPTION "See and steer what TensorFlow's XLA JIT does to a model" LANGUAGES C CXX)
+
+option(JITSCOPE_WINDOW "Build the window; without it the program has only its commands" ON)
+option(JITSCOPE_TESTS "Build the tests and benchmarks" ON)
+set(JITSCOPE_SANITIZERS "" CACHE STRING "A value for -fsanitize, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(resources/cmake/Toolchain.cmake)
+include(resources/cmake/Targets.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
+find_package(nlohmann_json REQUIRED)
+if(JITSCOPE_WINDOW)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg)
+endif()
+
+add_subdirectory(engine)
+if(JITSCOPE_WINDOW)
+    add_subdirectory(ui)
+endif()
+add_subdirectory(app)
+if(JITSCOPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace jitscope {
+
+/// Declares a command's arguments. It keeps CLI11, which is slow to compile, in one source file.
+/// A name without dashes is positional, and required unless its value is an optional or a vector.
+class Arguments {
+public:
+    explicit Arguments(CLI::App& app) : m_app(app) {}
+
+    void add(const std::string& name, bool& flag, const std::string& help);
+    void add(const std::string& name, std::string& value, const std::string& help);
+    void add(const std::string& name, std::optional<std::string>& value, const std::string& help);
+    /// The option may be repeated.
+    void add(const std::string& name, std::vector<std::string>& values, const std::string& help);
+    void add(const std::string& name, int& value, const std::string& help);
+    void add(const std::string& name, double& value, const std::string& help);
+    /// `value` keeps what it had when the option is left out.
+    void addChoice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                   const std::string& help);
+    void require(const std::string& name);
+
+private:
+    CLI::App& m_app;
+};
+
+enum class ExitStatus : std::uint8_t { Done = 0, ModelError = 1, BadInput = 2 };
+
+/// One command. An Error that it throws becomes a message, or {"error": ...} under --json, and an exit status.
+class Command {
+public:
+    Command() = default;
+    Command(const Command&) = delete;
+    Command& operator=(const Command&) = delete;
+    virtual ~Command() = default;
+
+    virtual void declare(Arguments& arguments) = 0;
+    /// `json` is the --json flag, which every command has.
+    virtual ExitStatus run(bool json) = 0;
+};
+
+struct CommandEntry {
+    /// Empty for the window, which runs when no command is named.
+    const char* name;
+    const char* summary;
+    std::unique_ptr<Command> (*create)();
+};
+
+/// A command's source file makes itself known with one line:
+///     const bool registered = registerCommand<InfoCommand>("info", "Describe a model file");
+bool registerCommand(CommandEntry entry) noexcept;
+template <typename T> bool registerCommand(const char* name, const char* summary) noexcept {
+    return registerCommand({name, summary, []() -> std::unique_ptr<Command> { return std::make_unique<T>(); }});
+}
+
+/// Parses the command line and runs the command it names.
+int runCommandLine(int argc, char** argv);
+
+} // namespace jitscope

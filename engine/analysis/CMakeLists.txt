@@ -1,0 +1,1 @@
+jitscope_library(analysis PUBLIC jitscope_explain)

@@ -1,0 +1,1 @@
+jitscope_library(explain PUBLIC jitscope_predict)

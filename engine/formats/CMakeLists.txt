@@ -1,0 +1,1 @@
+jitscope_library(formats PUBLIC jitscope_graph)

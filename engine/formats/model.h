@@ -1,0 +1,87 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/graph/job.h"
+#include "engine/graph/notice.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace jitscope {
+
+class Checkpoint;
+/// The file's own message, kept so that an export changes nothing but the user's edits.
+class StoredMessage;
+
+/// One input or output of a signature.
+struct SignatureTensor {
+    std::string key;
+    /// A tensor of the top-level graph.
+    std::string tensor;
+    DataType type = DataType::Invalid;
+    Shape shape;
+};
+
+struct Signature {
+    std::string name;
+    /// Sorted by key.
+    std::vector<SignatureTensor> inputs;
+    std::vector<SignatureTensor> outputs;
+};
+
+/// A file that a tensor of the top-level graph names when the model is loaded, such as a vocabulary.
+struct Asset {
+    std::string tensor;
+    std::filesystem::path file;
+};
+
+/// One of the graphs in a file, as stored.
+struct StoredGraph {
+    /// Tells it from the file's other graphs: its tags, or where in a log or a dump folder it is.
+    std::string label;
+    Graph graph;
+    int producer = 0;
+    std::vector<Signature> signatures;
+    /// Saved by TensorFlow 2 with its Python objects, so tf.saved_model.load calls its functions directly.
+    bool hasObjectGraph = false;
+    /// The node that restores the variables and the tensor to feed it the checkpoint's prefix; empty without a saver.
+    std::string restoreNode;
+    std::string checkpointPrefixTensor;
+    /// To run once after restoring.
+    std::vector<std::string> initNodes;
+    std::vector<Asset> assets;
+    /// What is imperfect about it, with ids of `graph`.
+    std::vector<Notice> notices;
+    std::shared_ptr<const StoredMessage> message;
+};
+
+/// A model file as stored. Immutable, and shared between threads.
+struct Model {
+    std::filesystem::path path;
+    /// "graphdef", "metagraph" or "saved_model", each perhaps with "_text", or "events".
+    std::string format;
+    /// Never empty. The one that users most likely mean comes first.
+    std::vector<StoredGraph> graphs;
+    /// Null without variables.
+    std::shared_ptr<const Checkpoint> checkpoint;
+    double readSeconds = 0;
+};
+
+struct ReadOptions {
+    /// An OpList of custom ops; may be empty.
+    std::filesystem::path opsFile;
+};
+
+/// Reads a file or a folder, recognised by its content. Throws a File error that names it and the cause.
+std::shared_ptr<const Model> readModel(const std::filesystem::path& path, const ReadOptions& options = {},
+                                       const Job& job = {});
+
+/// A GraphDef in text form, without a file.
+std::shared_ptr<const Model> parseModel(std::string_view graphDefText, const ReadOptions& options = {});
+
+/// The graph with that label, or the first for an empty label. Throws a Usage error that lists the labels.
+const StoredGraph& chooseGraph(const Model& model, std::string_view label);
+
+} // namespace jitscope

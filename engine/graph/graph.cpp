@@ -1,0 +1,62 @@
+#include "engine/graph/graph.h"
+
+namespace jitscope {
+
+const AttrValue& Node::attr(std::string_view attrName) const {
+    const AttrValue& stored = attrs[attrName];
+    if (!stored) {
+        for (const AttrDef& declared : def->attrs) {
+            if (declared.name == attrName) {
+                return declared.defaultValue;
+            }
+        }
+    }
+    return stored;
+}
+
+Graph::Graph() : Graph(std::make_shared<const Library>()) {}
+
+Graph::Graph(std::shared_ptr<const Library> library) : m_library(std::move(library)) {}
+
+NodeId Graph::add(Node node) {
+    if (!node.def->isRegistered) {
+        node.def = &m_library->findOp(node.op);
+    }
+    return m_nodes.add(std::move(node));
+}
+
+void Graph::setOp(NodeId id, std::string op) {
+    m_nodes[id].def = &m_library->findOp(op);
+    m_nodes[id].op = std::move(op);
+}
+
+NodeId Graph::find(std::string_view name) const {
+    for (const NodeId id : ids()) {
+        if (m_nodes[id].name == name) {
+            return id;
+        }
+    }
+    return {};
+}
+
+PerNode<NodeId> Graph::keepOnly(std::span<const NodeId> order) {
+    PerNode<NodeId> newIds(size());
+    PerNode<Node> kept;
+    kept.reserve(order.size());
+    for (const NodeId id : order) {
+        newIds[id] = kept.add(std::move(m_nodes[id]));
+    }
+    for (Node& node : kept) {
+        for (Endpoint& input : node.inputs) {
+            input.node = input.node ? newIds[input.node] : NodeId();
+        }
+        for (NodeId& control : node.controlInputs) {
+            control = newIds[control];
+        }
+        std::erase(node.controlInputs, NodeId());
+    }
+    m_nodes = std::move(kept);
+    return newIds;
+}
+
+} // namespace jitscope

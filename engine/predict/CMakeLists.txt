@@ -1,0 +1,1 @@
+jitscope_library(predict PUBLIC jitscope_cluster jitscope_prepare)

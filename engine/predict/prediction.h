@@ -1,0 +1,73 @@
+#pragma once
+
+#include "engine/cluster/clustering.h"
+#include "engine/cluster/xla_flags.h"
+#include "engine/formats/model.h"
+#include "engine/graph/written_graph.h"
+#include "engine/prepare/entry.h"
+#include "engine/scopes/painting.h"
+#include "engine/scopes/project.h"
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace jitscope {
+
+/// What became of a node of the written graph.
+struct Fate {
+    enum class Kind : std::uint8_t {
+        Clustered,
+        LeftOut,     ///< `reason` is the clustering code.
+        MustCompile, ///< A jit_compile call or a compile region, or inside one.
+        Fused,       ///< Into `node`.
+        Folded,      ///< Replaced by a constant.
+        Merged,      ///< With its duplicate `node`.
+        Bypassed,    ///< It only passed a value or an order on.
+        Inlined,     ///< A call, branch or loop, or an argument or result of one: its body stands in its place.
+        Pruned,      ///< Nothing that is run needs it.
+    };
+
+    Kind kind = Kind::Pruned;
+    /// The node of the rewritten graph that is it or does its work, if there is one.
+    NodeId node;
+    /// The cluster of `node`, if it has one.
+    ClusterId cluster;
+    /// The clustering reason or the rewrite.
+    Code reason;
+};
+
+/// What TensorFlow would do with a model and a project. Immutable, and shared between threads.
+struct Prediction {
+    std::shared_ptr<const Model> model;
+    /// One of the model's graphs.
+    const StoredGraph* stored = nullptr;
+    Project project;
+
+    // The settings with their defaults filled in.
+    XlaFlags flags;
+    Passes passes;
+    Entry entry;
+
+    /// As the user wrote it, without the project's edits. The pointer stays the same while the model and the entry do.
+    std::shared_ptr<const WrittenGraph> written;
+    Painting painting;
+    /// By the ids of `painting.painted`, of which those of `written` are the first.
+    PerNode<Fate> fates;
+
+    /// As TensorFlow runs it. Origins are ids of `painting.painted`.
+    Graph graph;
+    Clustering clustering;
+
+    /// From reading, painting and rewriting, with ids of `painting.painted`.
+    std::vector<Notice> notices;
+    /// Set when TensorFlow would fail, with ids of `painting.painted`. The written graph can still be shown.
+    std::optional<Notice> failure;
+    double prepareSeconds = 0;
+};
+
+/// Throws for bad settings and when cancelled; an error of the model is in `failure`. `previous` saves work.
+std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Project project, const Job& job = {},
+                                          const Prediction* previous = nullptr);
+
+} // namespace jitscope

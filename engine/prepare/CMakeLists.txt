@@ -1,0 +1,1 @@
+jitscope_library(prepare PUBLIC jitscope_scopes)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/formats/model.h"
+#include "engine/scopes/settings.h"
+
+#include <string>
+#include <vector>
+
+namespace jitscope {
+
+/// What TensorFlow runs, with every open choice made.
+struct Entry {
+    struct Tensor {
+        /// The signature key, or the name the user gave.
+        std::string name;
+        /// A tensor of the entry body of the written graph.
+        std::string tensor;
+        DataType type = DataType::Invalid;
+        Shape shape;
+        bool operator==(const Tensor&) const = default;
+    };
+
+    Loader loader = Loader::Session;
+    /// Empty for the top-level graph.
+    std::string function;
+    std::string signature;
+    std::vector<Tensor> feeds;
+    std::vector<Tensor> fetches;
+    std::vector<std::string> targets;
+    /// Says what was chosen, for people: "signature serving_default, as tf.saved_model.load runs it".
+    std::string description = "the top-level graph as stored";
+    bool operator==(const Entry&) const = default;
+};
+
+} // namespace jitscope

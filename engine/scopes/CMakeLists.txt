@@ -1,0 +1,1 @@
+jitscope_library(scopes PUBLIC jitscope_formats)
