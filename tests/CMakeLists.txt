@@ -1,4 +1,6 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+# Qt defines the paths of each test program, which would keep them from sharing a precompiled header.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
 # Tests spend their time in the libraries, so they are built for a short compile.
 jitscope_shared_header(jitscope_test_header HEADERS <QTemporaryDir> <QTest> <random> LINK Qt6::Test OPTIONS -O0)
