@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/graph/job.h"
+#include "engine/graph/written_graph.h"
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace jitscope {
+
+/// What is known of a tensor before anything runs. Unknown stays unknown.
+struct TensorInfo {
+    DataType type = DataType::Invalid;
+    Shape shape;
+    /// For a small integer or boolean tensor, such as a shape: its elements in order, each perhaps unknown.
+    std::optional<std::vector<std::optional<std::int64_t>>> elements;
+    /// For a variable handle or a tensor list: what it holds.
+    DataType heldType = DataType::Invalid;
+    Shape heldShape;
+
+    /// "float32 [1,?,64]"
+    [[nodiscard]] std::string toString() const;
+    bool operator==(const TensorInfo&) const = default;
+};
+
+class Shapes {
+public:
+    Shapes() = default;
+    explicit Shapes(PerNode<std::vector<TensorInfo>> outputs) : m_outputs(std::move(outputs)) {}
+
+    /// Nothing is known of a tensor that does not exist.
+    const TensorInfo& operator[](Endpoint tensor) const;
+    [[nodiscard]] std::span<const TensorInfo> outputsOf(NodeId id) const { return m_outputs[id]; }
+
+private:
+    PerNode<std::vector<TensorInfo>> m_outputs;
+};
+
+/// Static types and shapes, from each op's rule and the _output_shapes that the file has. Calls are not entered.
+Shapes inferShapes(const Graph& graph, const Job& job = {});
+/// The same, through calls, branches and loops.
+Shapes inferShapes(const WrittenGraph& written, const Job& job = {});
+
+} // namespace jitscope
