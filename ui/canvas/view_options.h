@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace jitscope {
+
+/// Which graph the picture shows.
+enum class ViewMode : std::uint8_t {
+    Written,  ///< As the user wrote it, coloured by what becomes of each node.
+    Running,  ///< As TensorFlow runs it, after inlining and Grappler.
+    Clusters, ///< One box per cluster, with the unclustered ops between them.
+};
+
+enum class ColourMode : std::uint8_t { Cluster, Scope, Reason, Device, OpFamily, Moved, Heat };
+
+enum class TraceDirection : std::uint8_t { Upstream, Downstream };
+
+/// What an exported picture covers.
+enum class PictureExtent : std::uint8_t {
+    View,       ///< The part that is on screen.
+    WholeGraph, ///< Everything, with groups open and closed as they are.
+};
+
+} // namespace jitscope
