@@ -1,0 +1,1 @@
+jitscope_ui_library(document PUBLIC jitscope_analysis)

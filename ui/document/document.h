@@ -1,0 +1,163 @@
+#pragma once
+
+#include "engine/graph/ids.h"
+
+#include <QObject>
+#include <QString>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+class QUndoStack;
+
+namespace jitscope {
+
+class BackgroundJob;
+class Shapes;
+struct Analysis;
+struct Job;
+struct Model;
+struct Project;
+
+/// What the user chose to look at: a finding, a stack frame, a search result.
+struct Spotlight {
+    /// To be centred, with the groups on the way opened. May be invalid where there is a path.
+    NodeId node;
+    /// To be drawn on top, in order.
+    std::vector<NodeId> path;
+    std::vector<NodeId> related;
+    bool pathIsCycle = false;
+};
+
+struct OpenRequest {
+    /// A model or a project file.
+    std::filesystem::path path;
+    /// Edits to apply to the model in place of those that `path` brings; may be empty.
+    std::filesystem::path scopesFile;
+    /// Has the last word on the project, before the model is read. Runs on a worker; may be empty.
+    std::function<void(Project&)> adjust;
+};
+
+/// The open model, the user's edits and their newest analysis. Lives on the GUI thread, and never blocks it.
+/// Every NodeId here is one of `analysis()->prediction->painting.painted`.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Document(QObject* parent = nullptr);
+    ~Document() override;
+
+    /// Reads and analyses in the background. Until that has succeeded, whatever is open stays as it is.
+    void open(OpenRequest request);
+    /// The same, for a model that is in memory.
+    void open(std::shared_ptr<const Model> model, const Project& project);
+    /// Reads the model again, keeping the edits and their history.
+    void reload();
+    void close();
+    /// Writes the project file, or throws a File error and leaves the old one whole.
+    void save(const std::filesystem::path& file);
+
+    [[nodiscard]] bool isOpen() const { return m_model != nullptr; }
+    [[nodiscard]] const std::shared_ptr<const Model>& model() const { return m_model; }
+    /// Empty until the project was saved or opened from a file.
+    [[nodiscard]] const std::filesystem::path& projectFile() const { return m_projectFile; }
+
+    [[nodiscard]] const Project& project() const { return *m_project; }
+    /// A snapshot for a worker.
+    [[nodiscard]] const std::shared_ptr<const Project>& sharedProject() const { return m_project; }
+    /// The only way to change the project: one undo step, then a new analysis. An edit that changes nothing is
+    /// dropped, and so is one that throws an Error, which editRefused() reports. Returns whether it was kept.
+    bool edit(const QString& label, const std::function<void(Project&)>& change);
+    [[nodiscard]] QUndoStack& undoStack() const { return *m_undoStack; }
+    [[nodiscard]] bool isModified() const;
+
+    /// Null exactly when nothing is open. After an edit it lags behind the project until analysisChanged().
+    [[nodiscard]] const std::shared_ptr<const Analysis>& analysis() const { return m_analysis; }
+    /// The one it replaced; null for a model's first.
+    [[nodiscard]] const std::shared_ptr<const Analysis>& previousAnalysis() const { return m_previous; }
+    [[nodiscard]] bool isAnalysisCurrent() const { return m_analysedProject == m_project; }
+    /// For an analysis that failed or was cancelled.
+    void analyseAgain();
+    /// Of the written graph. Null until shapesChanged(), which follows graphChanged().
+    [[nodiscard]] const std::shared_ptr<const Shapes>& shapes() const { return m_shapes; }
+
+    /// Null unless one is pinned. It may be of another entry, or of the model before a reload.
+    [[nodiscard]] const std::shared_ptr<const Analysis>& baseline() const { return m_baseline; }
+    void pinBaseline();
+    void clearBaseline();
+
+    /// The name of the scope that the brush paints. Empty when the project has none: a stroke then adds one.
+    [[nodiscard]] const std::string& currentScope() const { return m_currentScope; }
+    void setCurrentScope(const std::string& name);
+
+    /// In the order chosen, without repeats. Selecting a group selects its nodes.
+    [[nodiscard]] const std::vector<NodeId>& selection() const { return m_selection; }
+    void setSelection(const std::vector<NodeId>& nodes);
+    /// The matches of a search, a predicate or a trace, to stand out from the rest. Empty for none.
+    [[nodiscard]] const std::vector<NodeId>& highlight() const { return m_highlight; }
+    void setHighlight(std::vector<NodeId> nodes);
+    /// Selects the spotlight's node and asks the views to show it. An empty one takes the last path away.
+    void reveal(const Spotlight& spotlight);
+
+    /// For progress and cancel.
+    [[nodiscard]] BackgroundJob& openJob() const { return *m_openJob; }
+    [[nodiscard]] BackgroundJob& analysisJob() const { return *m_analysisJob; }
+    [[nodiscard]] bool isBusy() const;
+
+signals:
+    /// When several of these four are due, all state is set first and they come in this order.
+    /// Another model was opened, or it was reloaded or closed.
+    void modelChanged();
+    void projectChanged();
+    /// `prediction->written` is another graph, so node ids from before mean nothing.
+    void graphChanged();
+    void analysisChanged();
+
+    void shapesChanged();
+    void baselineChanged();
+    void currentScopeChanged();
+    void selectionChanged();
+    void highlightChanged();
+    void revealed(const jitscope::Spotlight& spotlight);
+    void projectFileChanged();
+
+    void openFailed(const QString& message);
+    /// The settings cannot be analysed. The last good analysis stays.
+    void analysisFailed(const QString& message);
+    void editRefused(const QString& message);
+
+private:
+    class EditCommand;
+    struct Opened;
+    void startOpening(std::function<Opened(const Job&)> read);
+    void adopt(const Opened& opened);
+    void setProject(std::shared_ptr<const Project> project);
+    void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel);
+    void keepCurrentScopeValid();
+    void inferShapesInBackground();
+
+    QUndoStack* m_undoStack;
+    BackgroundJob* m_openJob;
+    BackgroundJob* m_analysisJob;
+    BackgroundJob* m_shapesJob;
+
+    std::shared_ptr<const Model> m_model;
+    std::filesystem::path m_projectFile;
+    std::shared_ptr<const Project> m_project;
+    std::shared_ptr<const Project> m_analysedProject;
+    std::shared_ptr<const Analysis> m_analysis;
+    std::shared_ptr<const Analysis> m_previous;
+    std::shared_ptr<const Analysis> m_baseline;
+    std::shared_ptr<const Shapes> m_shapes;
+    /// The custom ops that the model was read with.
+    std::string m_opsFile;
+
+    std::string m_currentScope;
+    std::vector<NodeId> m_selection;
+    std::vector<NodeId> m_highlight;
+};
+
+} // namespace jitscope
