@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/graph/tensor_elements.h"
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace jitscope::kernels {
+
+/// What a session keeps between steps, by name: variables, tables, the state of random ops. Safe from any thread.
+class Resources {
+public:
+    virtual ~Resources() = default;
+
+    /// Null when there is none.
+    [[nodiscard]] PayloadPtr find(std::string_view name) const;
+    PayloadPtr findOrCreate(std::string_view name, const std::function<PayloadPtr()>& create);
+    void erase(std::string_view name);
+
+    /// The only folder that ops may read from; empty when they may read nothing.
+    std::filesystem::path modelFolder;
+
+private:
+    mutable std::mutex m_mutex;
+    std::map<std::string, PayloadPtr, std::less<>> m_byName;
+};
+
+} // namespace jitscope::kernels
