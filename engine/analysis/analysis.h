@@ -1,22 +1,38 @@
 #pragma once
 
 #include "engine/explain/finding.h"
+#include "engine/explain/lazy_shapes.h"
+#include "engine/explain/summary.h"
 #include "engine/predict/prediction.h"
 
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace jitscope {
 
 struct Analysis {
     std::shared_ptr<const Prediction> prediction;
-    /// Most important first.
+    LazyShapes shapes;
+    Summary summary;
+    /// Most important first. A few groups, however large the model.
     std::vector<Finding> findings;
+    /// Whether this came from measureGains().
+    bool hasGains = false;
     double seconds = 0;
+
+    /// The findings that are errors, counting each instance.
+    [[nodiscard]] std::size_t blockerCount() const;
+    /// "49 clusters (was 52) · 79% of ops compiled · 1 blocker"
+    [[nodiscard]] std::string headline(const Analysis* before = nullptr) const;
 };
 
 /// The one function behind the window and every command. Throws as predict() does. `previous` saves work.
 std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Project project, const Job& job = {},
                                         const Analysis* previous = nullptr);
+
+/// The same analysis, sharing its prediction, with Finding::gain and Fix::promised filled in and the causes of splits
+/// ranked by their gain. It really predicts again for each, so it costs up to some twenty calls of analyse().
+std::shared_ptr<const Analysis> measureGains(const Analysis& analysis, const Job& job = {});
 
 } // namespace jitscope

@@ -1,25 +1,72 @@
 #pragma once
 
+#include "engine/explain/summary.h"
 #include "engine/graph/notice.h"
 #include "engine/graph/written_graph.h"
+#include "engine/scopes/project.h"
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace jitscope {
 
-/// One answer for the user. Ids are those of the prediction's painted graph.
+/// A line of the program that built the model.
+struct SourceLine {
+    std::string file;
+    int line = 0;
+    std::string function;
+};
+
+/// A remedy that Jitscope can apply: one click, one undo step.
+struct Fix {
+    /// Imperative and short, for a button: "Add --tf_xla_cpu_global_jit".
+    std::string label;
+    /// Edits the project that the finding was made for.
+    std::function<void(Project&)> apply;
+    /// What a prediction with the edit gave. Set only once gains are measured.
+    std::optional<Summary> promised;
+};
+
+/// One answer for the user. Unless said otherwise, ids are those of the prediction's painted graph. All text is plain.
 struct Finding {
     Code code;
     Severity severity = Severity::Remark;
     /// Invalid for a finding about the whole graph or the settings.
     NodeId node;
+    /// What, where and why, in whole sentences.
     std::string message;
     std::string remedy;
-    /// From the outside in, ending with the node at fault.
+    /// From the outside in, ending with the node at fault. For the ids, follow WrittenGraph::enclosingCall().
     std::vector<StackFrame> stack;
+    /// A cycle, a hazard or the way of a value, in the direction of the edges.
     std::vector<NodeId> path;
+    /// Other nodes that the message speaks of.
     std::vector<NodeId> related;
+    /// When one entry stands for several nodes: all of them, `node` first. Otherwise empty.
+    std::vector<NodeId> instances;
+    /// `path` in ids of the rewritten graph, when it was found there.
+    std::vector<NodeId> rewrittenPath;
+    /// For splits-cluster: the code of what does the splitting.
+    Code cause;
+    /// Where the model has debug info.
+    std::optional<SourceLine> source;
+    /// Best first.
+    std::vector<Fix> fixes;
+    /// What clustering again without the cause gave. Set only once gains are measured.
+    std::optional<Summary> gain;
 };
+
+namespace codes {
+inline constexpr Code notAConstant{"not-a-constant"};
+inline constexpr Code splitsCluster{"splits-cluster"};
+inline constexpr Code willRecompile{"will-recompile"};
+inline constexpr Code flagHasNoEffect{"flag-has-no-effect"};
+inline constexpr Code scopeHasNoEffect{"scope-has-no-effect"};
+} // namespace codes
+
+/// "error", "warning" or "remark".
+std::string_view severityName(Severity severity);
 
 } // namespace jitscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/cluster/compilability.h"
+#include "engine/explain/finding.h"
+#include "engine/explain/lazy_shapes.h"
+
+#include <vector>
+
+namespace jitscope {
+
+struct BlockerOptions {
+    CheckOptions check;
+    /// Without code that must be compiled, judge the entry as though it had jit_compile=True.
+    bool orWholeEntry = false;
+};
+
+struct Blockers {
+    /// The jit_compile calls and the first node of each compile region, in the painted graph.
+    std::vector<NodeId> units;
+    bool coversWholeEntry = false;
+    /// Errors for what stops compilation; lesser findings for what XLA ignores or compiles again.
+    std::vector<Finding> findings;
+};
+
+/// Everything that stops the code that must be compiled, judged on the graph as written.
+Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, const BlockerOptions& options,
+                      const Job& job = {});
+
+} // namespace jitscope

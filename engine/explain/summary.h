@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/predict/prediction.h"
+
+#include <cstddef>
+#include <string>
+
+namespace jitscope {
+
+/// The figures that say how well a model compiles. Ops are the compute ops that the user wrote and that still run,
+/// so a fusion changes how many are compiled but not how many there are.
+struct Summary {
+    std::size_t clusters = 0;
+    /// jit_compile calls and compile regions.
+    std::size_t mustCompileUnits = 0;
+    std::size_t ops = 0;
+    /// In a cluster or in code that must be compiled.
+    std::size_t compiledOps = 0;
+    /// In ops.
+    std::size_t largestCluster = 0;
+
+    /// Rounded, but 100 only for all and 0 only for none.
+    [[nodiscard]] int compiledPercent() const;
+    /// "49 clusters · 79% of ops compiled". With `before`, a figure that changed is followed by "(was 52)".
+    [[nodiscard]] std::string toString(const Summary* before = nullptr) const;
+    bool operator==(const Summary&) const = default;
+};
+
+Summary summarize(const Prediction& prediction);
+/// As if the prediction's rewritten graph had been clustered in another way.
+Summary summarize(const Prediction& prediction, const Clustering& clustering);
+
+/// Whether a node of the painted graph is one of the ops that a Summary counts.
+bool isCountedOp(const Prediction& prediction, NodeId id);
+
+} // namespace jitscope
