@@ -4,7 +4,7 @@ namespace jitscope {
 
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job) {
     if (project.excludedOps.empty()) {
-        return {.painted = written};
+        return {.painted = written, .paints = PerNode<Paint>(written->graph.size())};
     }
     job.throwIfStopped();
     auto painted = std::make_shared<WrittenGraph>(*written);
@@ -13,7 +13,7 @@ Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const 
             painted->graph[id].attrs.set("_XlaCompile", AttrValue::ofBool(false));
         }
     }
-    return {.painted = std::move(painted)};
+    return {.painted = std::move(painted), .paints = PerNode<Paint>(written->graph.size())};
 }
 
 } // namespace jitscope

@@ -4,18 +4,97 @@
 #include "engine/graph/written_graph.h"
 #include "engine/scopes/project.h"
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace jitscope {
 
-/// A project's edits, applied to a written graph.
-struct Painting {
-    /// The written graph as an export would hold it. Every node keeps its id; nodes made for compile regions follow.
-    std::shared_ptr<const WrittenGraph> painted;
-    std::vector<Notice> notices;
+namespace codes {
+inline constexpr Code editMatchesNothing{"edit-matches-nothing"};
+inline constexpr Code invalidScope{"invalid-scope"};
+inline constexpr Code predicateFailed{"predicate-failed"};
+inline constexpr Code regionNotOneUnit{"region-not-one-unit"};
+inline constexpr Code regionDeniedOp{"region-denied-op"};
+inline constexpr Code regionUnsupportedOp{"region-unsupported-op"};
+inline constexpr Code regionRefInput{"region-ref-input"};
+inline constexpr Code regionNested{"region-nested"};
+inline constexpr Code regionUndeclaredOutput{"region-undeclared-output"};
+} // namespace codes
+
+/// The attributes that painting sets.
+namespace paintAttrs {
+inline constexpr std::string_view compile = "_XlaCompile";
+inline constexpr std::string_view scope = "_XlaScope";
+inline constexpr std::string_view separateGradients = "_XlaSeparateCompiledGradients";
+inline constexpr std::string_view mustCompile = "_XlaMustCompile";
+inline constexpr std::string_view region = "_xla_compile_id";
+inline constexpr std::string_view preserve = "_grappler_do_not_remove";
+} // namespace paintAttrs
+
+/// What decided a node's _XlaCompile, weakest first.
+enum class PaintRule : std::uint8_t {
+    None,
+    File,      ///< The file has it.
+    Erased,    ///< The file had it.
+    Gradient,  ///< It follows its forward op.
+    Scope,     ///< Its scope's compile_ops is True or False.
+    Predicate, ///< Its scope's expression.
+    OpType,    ///< The checkbox of its op.
+    Override,  ///< Its own override, or that of a call around it.
 };
 
+struct Paint {
+    /// The innermost scope of the project that holds it, or that holds its forward op.
+    ScopeId scope;
+    /// Its _XlaCompile; unset when it has none.
+    std::optional<bool> compile;
+    PaintRule rule = PaintRule::None;
+    /// Set when it has its scope from this forward op.
+    NodeId forward;
+    bool operator==(const Paint&) const = default;
+};
+
+/// An edit that names nothing in this graph. It stays in the project.
+struct UnmatchedEdit {
+    enum class Kind : std::uint8_t { Node, Prefix, Pattern, FileScope, Override, Erasure, RegionNode, JitCompile };
+
+    Kind kind = Kind::Node;
+    /// The name of its scope or region, if it has one.
+    std::string owner;
+    /// As the project holds it.
+    std::string text;
+    bool operator==(const UnmatchedEdit&) const = default;
+};
+
+/// A project's edits, applied to a written graph.
+struct Painting {
+    /// The written graph as an export would hold it; the same pointer when nothing differs. Every node keeps its id.
+    /// Nodes made for compile regions follow, and their neighbours' inputs change. A top-level node that may be
+    /// fetched from a region is renamed, and a new node outside the region takes its name.
+    std::shared_ptr<const WrittenGraph> painted;
+    /// By the ids of `painted`.
+    PerNode<Paint> paints;
+    std::vector<UnmatchedEdit> unmatched;
+    /// Unmatched edits in summary, and what is wrong with compile regions, the file's own included.
+    std::vector<Notice> notices;
+    /// Set when an edit could not be applied, such as a predicate that fails on a node. The others have been, so the
+    /// painting can be shown, but it must not be exported or passed off as TensorFlow's answer.
+    std::optional<Notice> failure;
+
+    /// The nodes that a scope decides: not those of the scopes nested in it.
+    [[nodiscard]] std::vector<NodeId> nodesOf(ScopeId scope) const;
+};
+
+/// Throws only when cancelled.
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job = {});
+
+/// A sentence for people on what decided a node's paint; empty for PaintRule::None.
+std::string describePaint(const Painting& painting, const Project& project, NodeId node);
+/// "prefix 'encoder/' of scope 'a'".
+std::string describe(const UnmatchedEdit& edit);
 
 } // namespace jitscope

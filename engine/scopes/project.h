@@ -1,17 +1,94 @@
 #pragma once
 
+#include "engine/graph/ids.h"
 #include "engine/scopes/settings.h"
 
+#include <compare>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace jitscope {
 
+/// Stays with its scope through every edit. It is not a position in Project::scopes.
+using ScopeId = Id<struct ScopeTag>;
+
+/// Paths of the written graph. The path of a call stands for its bodies too.
+using NodePaths = std::set<std::string>;
+
+/// The scope attributes that a node has in the model's file.
+struct FilePaint {
+    std::string scope;
+    bool compile = true;
+    bool separateGradients = false;
+    auto operator<=>(const FilePaint&) const = default;
+};
+
+/// One `with jit_scope(...)`.
+struct Scope {
+    ScopeId id;
+    /// Unique in the project. The name of an outermost scope is the _XlaScope of all that it holds.
+    std::string name;
+    /// "#rrggbb".
+    std::string colour;
+    /// Invalid for an outermost scope.
+    ScopeId parent;
+
+    NodePaths nodes;
+    /// Of paths, or of names as TensorFlow gives them after inlining.
+    std::vector<std::string> prefixes;
+    /// Regular expressions, searched for in paths.
+    std::vector<std::string> patterns;
+    /// Holds the nodes that have these attributes in the file.
+    std::optional<FilePaint> fromFile;
+    /// Left out, though a prefix, a pattern, the file or a painted call would bring them in.
+    NodePaths exceptNodes;
+
+    /// A predicate: "True", "False" for a hole, or an expression.
+    std::string compileOps = "True";
+    bool separateGradients = false;
+    bool operator==(const Scope&) const = default;
+};
+
+/// Nodes of one body that are compiled as one unit, as by xla.compile.
+struct CompileRegion {
+    /// Unique in the project; the _xla_compile_id.
+    std::string name;
+    NodePaths nodes;
+    bool operator==(const CompileRegion&) const = default;
+};
+
 /// The user's edits: a small value, apart from the model. Undo, saving and comparing act on it alone.
+/// The functions of edits.h keep it consistent.
 struct Project {
-    /// Op types that are never compiled.
+    /// A scope follows its parent. Of two scopes that hold a node, the later decides.
+    std::vector<Scope> scopes;
+    /// Op types that are never compiled: the cleared checkboxes.
     std::set<std::string> excludedOps;
+    /// By path: always (true) or never (false) compile.
+    std::map<std::string, bool> overrides;
+    std::vector<CompileRegion> regions;
+    /// By the path of a call: gives it jit_compile (true) or takes the file's away (false).
+    std::map<std::string, bool> jitCompileCalls;
+    /// The file's own scope attributes are removed from these nodes, and from every node that has one of these paints.
+    NodePaths erasedNodes;
+    std::set<FilePaint> erasedPaints;
+    /// The function in which the paths start, or an empty name for the top-level graph, so that they can be carried
+    /// over to the other loader. Unset until an edit names a node.
+    std::optional<std::string> pathRoot;
     Settings settings;
+
+    /// Null when there is none.
+    [[nodiscard]] const Scope* findScope(ScopeId id) const;
+    [[nodiscard]] Scope* findScope(ScopeId id);
+    /// The scope itself, or the outermost one around it.
+    [[nodiscard]] const Scope& outermost(const Scope& scope) const;
+    /// Whether `inner` is `outer` or nested in it at any depth.
+    [[nodiscard]] bool isWithin(ScopeId inner, ScopeId outer) const;
+    /// Whether there is anything but settings.
+    [[nodiscard]] bool hasEdits() const;
     bool operator==(const Project&) const = default;
 };
 
