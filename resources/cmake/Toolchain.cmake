@@ -32,3 +32,6 @@ if(JITSCOPE_SANITIZERS)
     add_compile_options(-fsanitize=${JITSCOPE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${JITSCOPE_SANITIZERS})
 endif()
+
+# The moc of Qt 6.4 cannot parse these headers of libstdc++, and needs nothing from them.
+set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_FILESYSTEM -D_COMPARE)

@@ -65,6 +65,9 @@ public:
     /// Empty until the project was saved or opened from a file.
     [[nodiscard]] const std::filesystem::path& projectFile() const { return m_projectFile; }
 
+    /// What was not understood in the project file.
+    [[nodiscard]] const std::vector<std::string>& warnings() const { return m_warnings; }
+
     [[nodiscard]] const Project& project() const { return *m_project; }
     /// A snapshot for a worker.
     [[nodiscard]] const std::shared_ptr<const Project>& sharedProject() const { return m_project; }
@@ -135,7 +138,8 @@ private:
     void startOpening(std::function<Opened(const Job&)> read);
     void adopt(const Opened& opened);
     void setProject(std::shared_ptr<const Project> project);
-    void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel);
+    void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel, bool isNewProject);
+    void dropLostNodes(bool isNewGraph);
     void keepCurrentScopeValid();
     void inferShapesInBackground();
 
@@ -146,14 +150,13 @@ private:
 
     std::shared_ptr<const Model> m_model;
     std::filesystem::path m_projectFile;
+    std::vector<std::string> m_warnings;
     std::shared_ptr<const Project> m_project;
     std::shared_ptr<const Project> m_analysedProject;
     std::shared_ptr<const Analysis> m_analysis;
     std::shared_ptr<const Analysis> m_previous;
     std::shared_ptr<const Analysis> m_baseline;
     std::shared_ptr<const Shapes> m_shapes;
-    /// The custom ops that the model was read with.
-    std::string m_opsFile;
 
     std::string m_currentScope;
     std::vector<NodeId> m_selection;

@@ -1,0 +1,347 @@
+#include "ui/document/document.h"
+
+#include "engine/analysis/analysis.h"
+#include "engine/formats/files.h"
+#include "engine/scopes/edits.h"
+#include "engine/scopes/project_file.h"
+#include "ui/document/background_job.h"
+#include "ui/document/qt_text.h"
+
+#include <QUndoStack>
+
+namespace jitscope {
+namespace {
+
+/// Each step holds a whole project, which can name every node of a graph.
+constexpr int undoSteps = 200;
+
+using SharedProject = std::shared_ptr<const Project>;
+
+struct Analysed {
+    /// Another pointer than the one given when the file's own scopes were added to it.
+    SharedProject project;
+    std::shared_ptr<const Analysis> analysis;
+};
+
+Analysed analyseWithFileScopes(const std::shared_ptr<const Model>& model, SharedProject project, const Job& job,
+                               const Analysis* previous = nullptr) {
+    std::shared_ptr<const Analysis> analysis = analyse(model, *project, job, previous);
+    if (previous == nullptr || previous->prediction->written != analysis->prediction->written) {
+        Project adopted = *project;
+        adoptFileScopes(adopted, *analysis->prediction->written);
+        if (adopted != *project) {
+            project = std::make_shared<const Project>(std::move(adopted));
+            analysis = analyse(model, *project, job, analysis.get());
+        }
+    }
+    return {std::move(project), std::move(analysis)};
+}
+
+ProjectFile readRequest(const OpenRequest& request) {
+    ProjectFile file = isProjectFile(request.path) ? loadProject(request.path) : ProjectFile{.model = request.path};
+    if (file.model.empty()) {
+        throw fileError(request.path, "this project names no model; open the model and give the file with --scopes");
+    }
+    if (!request.scopesFile.empty()) {
+        ProjectFile scopes = loadProject(request.scopesFile);
+        file.project = std::move(scopes.project);
+        file.warnings = std::move(scopes.warnings);
+    }
+    if (request.adjust) {
+        request.adjust(file.project);
+    }
+    return file;
+}
+
+template <typename T>
+void replace(std::shared_ptr<const T>& slot, std::type_identity_t<std::shared_ptr<const T>> value) {
+    releaseInBackground(std::exchange(slot, std::move(value)));
+}
+
+} // namespace
+
+struct Document::Opened {
+    Analysed result;
+    std::filesystem::path projectFile;
+    std::vector<std::string> warnings;
+    /// For a reload, the project that was current when it started.
+    SharedProject reloadedWith;
+};
+
+class Document::EditCommand : public QUndoCommand {
+public:
+    EditCommand(const QString& label, Document& document, SharedProject after)
+        : QUndoCommand(label), m_document(document), m_before(document.m_project), m_after(std::move(after)) {}
+    ~EditCommand() override {
+        releaseInBackground(std::move(m_before));
+        releaseInBackground(std::move(m_after));
+    }
+
+    void undo() override { m_document.setProject(m_before); }
+    void redo() override { m_document.setProject(m_after); }
+
+private:
+    Document& m_document;
+    SharedProject m_before;
+    SharedProject m_after;
+};
+
+Document::Document(QObject* parent)
+    : QObject(parent), m_undoStack(new QUndoStack(this)), m_openJob(new BackgroundJob(this)),
+      m_analysisJob(new BackgroundJob(this)), m_shapesJob(new BackgroundJob(this)),
+      m_project(std::make_shared<const Project>()) {
+    m_undoStack->setUndoLimit(undoSteps);
+    connect(m_openJob, &BackgroundJob::failed, this, &Document::openFailed);
+    connect(m_analysisJob, &BackgroundJob::failed, this, &Document::analysisFailed);
+}
+
+Document::~Document() = default;
+
+void Document::open(OpenRequest request) {
+    startOpening([request = std::move(request)](const Job& job) {
+        ProjectFile file = readRequest(request);
+        const auto model = readModel(file.model, {.opsFile = file.project.settings.opsFile}, job);
+        return Opened{.result =
+                          analyseWithFileScopes(model, std::make_shared<const Project>(std::move(file.project)), job),
+                      .projectFile = file.model == request.path ? std::filesystem::path() : request.path,
+                      .warnings = std::move(file.warnings)};
+    });
+}
+
+void Document::open(std::shared_ptr<const Model> model, const Project& project) {
+    startOpening([model = std::move(model), shared = std::make_shared<const Project>(project)](const Job& job) {
+        return Opened{.result = analyseWithFileScopes(model, shared, job)};
+    });
+}
+
+void Document::reload() {
+    if (isOpen()) {
+        startOpening([path = m_model->path, project = m_project](const Job& job) {
+            const auto model = readModel(path, {.opsFile = project->settings.opsFile}, job);
+            return Opened{.result = analyseWithFileScopes(model, project, job), .reloadedWith = project};
+        });
+    }
+}
+
+void Document::close() {
+    m_openJob->cancel();
+    if (isOpen()) {
+        adopt({.result = {.project = std::make_shared<const Project>()}});
+    }
+}
+
+void Document::save(const std::filesystem::path& file) {
+    if (!isOpen()) {
+        throw fileError(file, "no model is open");
+    }
+    saveProject(file, m_model->path, *m_project);
+    m_undoStack->setClean();
+    if (std::exchange(m_projectFile, file) != file) {
+        emit projectFileChanged();
+    }
+}
+
+bool Document::edit(const QString& label, const std::function<void(Project&)>& change) {
+    if (!isOpen()) {
+        return false;
+    }
+    auto changed = std::make_shared<Project>(*m_project);
+    try {
+        change(*changed);
+    } catch (const Error& error) {
+        emit editRefused(toQt(error.what()));
+        return false;
+    }
+    if (*changed == *m_project) {
+        releaseInBackground(std::move(changed));
+        return false;
+    }
+    m_undoStack->push(new EditCommand(label, *this, std::move(changed)));
+    return true;
+}
+
+bool Document::isModified() const { return !m_undoStack->isClean(); }
+
+void Document::analyseAgain() {
+    if (!isOpen()) {
+        return;
+    }
+    m_analysisJob->start([this, project = m_project, previous = m_analysis](const Job& job) -> BackgroundJob::Delivery {
+        const Prediction& before = *previous->prediction;
+        const std::string& opsFile = project->settings.opsFile;
+        const Analysed result =
+            opsFile == before.project.settings.opsFile
+                ? analyseWithFileScopes(before.model, project, job, previous.get())
+                : analyseWithFileScopes(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
+        return [this, result] {
+            const bool isNewProject = result.project != m_project;
+            replace(m_project, result.project);
+            replace(m_analysedProject, result.project);
+            setAnalysis(result.analysis, false, isNewProject);
+        };
+    });
+}
+
+void Document::pinBaseline() {
+    replace(m_baseline, m_analysis);
+    emit baselineChanged();
+}
+
+void Document::clearBaseline() {
+    if (m_baseline) {
+        replace(m_baseline, nullptr);
+        emit baselineChanged();
+    }
+}
+
+void Document::setCurrentScope(const std::string& name) {
+    const bool exists = std::ranges::find(m_project->scopes, name, &Scope::name) != m_project->scopes.end();
+    if (exists && name != m_currentScope) {
+        m_currentScope = name;
+        emit currentScopeChanged();
+    }
+}
+
+void Document::setSelection(const std::vector<NodeId>& nodes) {
+    PerNode<bool> seen(m_analysis ? m_analysis->prediction->painting.painted->graph.size() : 0);
+    std::vector<NodeId> selection;
+    for (const NodeId node : nodes) {
+        if (seen.contains(node) && !seen[node]) {
+            seen[node] = true;
+            selection.push_back(node);
+        }
+    }
+    if (selection != m_selection) {
+        m_selection = std::move(selection);
+        emit selectionChanged();
+    }
+}
+
+void Document::setHighlight(std::vector<NodeId> nodes) {
+    const std::size_t size = m_analysis ? m_analysis->prediction->painting.painted->graph.size() : 0;
+    std::erase_if(nodes, [size](NodeId node) { return !node || node.index() >= size; });
+    if (nodes != m_highlight) {
+        m_highlight = std::move(nodes);
+        emit highlightChanged();
+    }
+}
+
+void Document::reveal(const Spotlight& spotlight) {
+    if (spotlight.node) {
+        setSelection({spotlight.node});
+    }
+    emit revealed(spotlight);
+}
+
+bool Document::isBusy() const { return m_openJob->isRunning() || m_analysisJob->isRunning(); }
+
+void Document::startOpening(std::function<Opened(const Job&)> read) {
+    m_openJob->start([this, read = std::move(read)](const Job& job) -> BackgroundJob::Delivery {
+        return [this, opened = read(job)] { adopt(opened); };
+    });
+}
+
+void Document::adopt(const Opened& opened) {
+    m_analysisJob->cancel();
+    replace(m_analysedProject, opened.result.project);
+    if (opened.reloadedWith) {
+        const bool wasEditedMeanwhile = opened.reloadedWith != m_project;
+        if (!wasEditedMeanwhile) {
+            replace(m_project, opened.result.project);
+        }
+        setAnalysis(opened.result.analysis, false, m_project != opened.reloadedWith);
+        if (wasEditedMeanwhile) {
+            analyseAgain();
+        }
+        return;
+    }
+    replace(m_project, opened.result.project);
+    m_warnings = opened.warnings;
+    m_projectFile = opened.projectFile;
+    m_currentScope.clear();
+    m_undoStack->clear();
+    clearBaseline();
+    setAnalysis(opened.result.analysis, true, true);
+    emit projectFileChanged();
+}
+
+void Document::setProject(std::shared_ptr<const Project> project) {
+    replace(m_project, std::move(project));
+    analyseAgain();
+    const std::string scope = m_currentScope;
+    keepCurrentScopeValid();
+    emit projectChanged();
+    if (scope != m_currentScope) {
+        emit currentScopeChanged();
+    }
+}
+
+void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel, bool isNewProject) {
+    const std::shared_ptr<const Model> model = analysis ? analysis->prediction->model : nullptr;
+    const bool isOtherModel = isNewModel || model != m_model;
+    const bool isNewGraph = isOtherModel || analysis->prediction->written != m_analysis->prediction->written;
+    replace(m_model, model);
+    replace(m_previous, isNewModel ? nullptr : m_analysis);
+    replace(m_analysis, std::move(analysis));
+    const std::string scope = m_currentScope;
+    const std::size_t selected = m_selection.size();
+    const std::size_t highlighted = m_highlight.size();
+    keepCurrentScopeValid();
+    dropLostNodes(isNewGraph);
+    const bool lostSelected = selected != m_selection.size();
+    const bool lostHighlighted = highlighted != m_highlight.size();
+    if (isNewGraph) {
+        inferShapesInBackground();
+    }
+
+    if (isOtherModel) {
+        emit modelChanged();
+    }
+    if (isNewProject) {
+        emit projectChanged();
+    }
+    if (isNewGraph) {
+        emit graphChanged();
+    }
+    emit analysisChanged();
+    if (isNewModel || scope != m_currentScope) {
+        emit currentScopeChanged();
+    }
+    if (lostSelected) {
+        emit selectionChanged();
+    }
+    if (lostHighlighted) {
+        emit highlightChanged();
+    }
+}
+
+void Document::dropLostNodes(bool isNewGraph) {
+    // The nodes made for a compile region go with it.
+    const std::size_t size = isNewGraph ? 0 : m_analysis->prediction->painting.painted->graph.size();
+    const auto isLost = [size](NodeId node) { return node.index() >= size; };
+    std::erase_if(m_selection, isLost);
+    std::erase_if(m_highlight, isLost);
+}
+
+void Document::keepCurrentScopeValid() {
+    const std::vector<Scope>& scopes = m_project->scopes;
+    if (std::ranges::find(scopes, m_currentScope, &Scope::name) == scopes.end()) {
+        m_currentScope = scopes.empty() ? std::string() : scopes.back().name;
+    }
+}
+
+void Document::inferShapesInBackground() {
+    replace(m_shapes, nullptr);
+    if (!m_analysis) {
+        m_shapesJob->cancel();
+        return;
+    }
+    m_shapesJob->start([this, analysis = m_analysis](const Job&) -> BackgroundJob::Delivery {
+        return [this, shapes = std::shared_ptr<const Shapes>(analysis, &analysis->shapes.written())] {
+            m_shapes = shapes;
+            emit shapesChanged();
+        };
+    });
+}
+
+} // namespace jitscope
