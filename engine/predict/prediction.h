@@ -5,6 +5,7 @@
 #include "engine/formats/model.h"
 #include "engine/graph/written_graph.h"
 #include "engine/prepare/entry.h"
+#include "engine/prepare/prepare.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/project.h"
 
@@ -57,6 +58,9 @@ struct Prediction {
 
     /// As TensorFlow runs it. Origins are ids of `painting.painted`.
     Graph graph;
+    Boundary boundary;
+    /// What computes the folded constants of `graph`; see foldedAttr.
+    Graph folded;
     Clustering clustering;
 
     /// From reading, painting and rewriting, with ids of `painting.painted`.
@@ -69,5 +73,8 @@ struct Prediction {
 /// Throws for bad settings and when cancelled; an error of the model is in `failure`. `previous` saves work.
 std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Project project, const Job& job = {},
                                           const Prediction* previous = nullptr);
+
+/// Whether a graph is one of TensorFlow's clustering dumps, which are already lowered and optimized.
+bool isClusteringDump(const Graph& graph);
 
 } // namespace jitscope

@@ -27,6 +27,9 @@ struct Entry {
     std::vector<Tensor> feeds;
     std::vector<Tensor> fetches;
     std::vector<std::string> targets;
+    /// For a signature's function, the tensor of the top-level graph behind each argument: a feed's placeholder, or
+    /// a captured variable, table or constant.
+    std::vector<std::string> arguments;
     /// Says what was chosen, for people: "signature serving_default, as tf.saved_model.load runs it".
     std::string description = "the top-level graph as stored";
     bool operator==(const Entry&) const = default;

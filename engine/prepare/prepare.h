@@ -1,0 +1,78 @@
+#pragma once
+
+#include "engine/graph/job.h"
+#include "engine/graph/notice.h"
+#include "engine/graph/written_graph.h"
+#include "engine/prepare/entry.h"
+#include "engine/scopes/settings.h"
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jitscope {
+
+/// Analysis never reads weights, so most folded constants have no value yet. Such a Const has this attribute: the id
+/// of the node of Prepared::folded whose first output it is. Its `value` gives only the type and, as far as it is
+/// known, the shape.
+inline constexpr std::string_view foldedAttr = "_jitscope_folded";
+
+struct PrepareOptions {
+    bool lower = true;
+    bool optimize = true;
+    Target target = Target::Cpu;
+    bool onednn = false;
+    /// Grappler's own view: both JIT levels are on.
+    bool jitIsOn = false;
+    /// TF_XLA_FLAGS is --tf_xla_cpu_global_jit and nothing else, the one spelling that the remapper recognises.
+    bool remapperSeesCpuJit = false;
+    /// Of optimizerNames().
+    std::set<std::string> disabledOptimizers;
+    /// The graph version of the file.
+    int producer = 0;
+};
+
+/// How the rewrites disposed of a node of the written graph.
+struct Outcome {
+    enum class Kind : std::uint8_t { Kept, Compiled, Fused, Folded, Merged, Bypassed, Inlined, Pruned };
+
+    Kind kind = Kind::Pruned;
+    /// The node of the rewritten graph that is it or does its work, if there is one.
+    NodeId node;
+    Code rewrite;
+};
+
+/// Where values enter and leave a rewritten graph. Empty when it was not lowered.
+struct Boundary {
+    /// By the `index` of their _Arg; invalid for one that is unused and gone. They follow Entry::feeds in a session,
+    /// and the function's arguments otherwise.
+    std::vector<NodeId> args;
+    /// A _Retval for each of Entry::fetches.
+    std::vector<NodeId> results;
+    /// What must run besides: targets or control results.
+    std::vector<NodeId> targets;
+};
+
+/// The graph that TensorFlow hands to its clustering passes.
+struct Prepared {
+    Graph graph;
+    Boundary boundary;
+    /// Pure ops over stored constants, producers first; see foldedAttr.
+    Graph folded;
+    /// By the ids of the written graph.
+    PerNode<Outcome> outcomes;
+    std::vector<Notice> notices;
+    /// Set when TensorFlow would fail. The graph is then the entry as written.
+    std::optional<Notice> failure;
+};
+
+/// Lowers and optimizes the entry of a written graph. Throws a Usage error for an unknown optimizer.
+Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job = {});
+
+/// The keys of tf.config.optimizer.set_experimental_options that can be turned off.
+std::span<const std::string_view> optimizerNames();
+
+} // namespace jitscope
