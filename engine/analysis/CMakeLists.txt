@@ -1,1 +1,1 @@
-jitscope_library(analysis PUBLIC jitscope_explain)
+jitscope_library(analysis PUBLIC jitscope_explain nlohmann_json::nlohmann_json)

@@ -1,0 +1,89 @@
+#include "app/command.h"
+#include "app/finding_output.h"
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/analysis/json_forms.h"
+#include "engine/explain/blockers.h"
+#include "engine/graph/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace jitscope {
+namespace {
+
+/// The checker's verdict on each node of a stored graph, in the form of TensorFlow's own.
+Json verdictsJson(const Graph& graph, const CheckOptions& options) {
+    Checker checker(graph.sharedLibrary(), options);
+    Json nodes = Json::object();
+    for (const NodeId id : graph.ids()) {
+        Json faults = Json::array();
+        for (const Uncompilable& fault : checker.findings(graph, id)) {
+            Json stack = Json::array();
+            for (const StackFrame& frame : fault.stack) {
+                stack.push_back({{"function", frame.function}, {"node", frame.node}});
+            }
+            Json object = stack.back();
+            object["code"] = fault.code.name;
+            object["reason"] = fault.reason;
+            object["stack"] = std::move(stack);
+            faults.push_back(std::move(object));
+        }
+        Json& verdict = nodes[graph[id].name];
+        verdict["compilable"] = faults.empty();
+        verdict["uncompilable"] = std::move(faults);
+    }
+    return nodes;
+}
+
+class CheckCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.add("model", m_model, "A model or a project file");
+        arguments.addChoice("--mode", m_mode, {"must", "auto"},
+                            "Judge as for jit_compile=True, or for auto-clustering");
+        arguments.addChoice("--device", m_device, {"CPU", "GPU", "XLA_CPU", "XLA_GPU"}, "Whose XLA kernels to use");
+        arguments.add("--all", m_all, "List every node of a finding");
+        m_options.declare(arguments);
+    }
+
+    ExitStatus run(bool json) override {
+        OpenedModel opened = m_options.open(m_model);
+        // XLA sees the code as written, so only the choice of the entry matters.
+        std::optional<Passes>& passes = opened.project.settings.passes;
+        passes = passes.value_or(Passes{.lower = true});
+        const std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
+        const CheckOptions options = checkOptions(*prediction);
+        Json object = settingsJson(*prediction);
+        object["can_trigger_xla_compilation"] = canTriggerXla(prediction->stored->graph);
+        object["nodes"] = verdictsJson(prediction->stored->graph, options);
+        object["findings"] = Json::array();
+        if (json) {
+            printJson(object);
+        }
+        return ExitStatus::Done;
+    }
+
+private:
+    [[nodiscard]] std::string device(const Prediction& prediction) const {
+        return !m_device.empty() ? m_device : prediction.project.settings.target == Target::Gpu ? "GPU" : "CPU";
+    }
+
+    [[nodiscard]] CheckOptions checkOptions(const Prediction& prediction) const {
+        const std::string type = device(prediction);
+        const Filter automatic = type.starts_with("XLA_") ? Filter::Lenient : Filter::Strict;
+        return {.table = type.ends_with("GPU") ? KernelTable::XlaGpuJit : KernelTable::XlaCpuJit,
+                .filter = m_mode == "must" ? Filter::Must : automatic,
+                .excludeWhere = !prediction.flags.excludedOps.empty()};
+    }
+
+    std::string m_model;
+    std::string m_mode = "must";
+    std::string m_device;
+    bool m_all = false;
+    ModelOptions m_options;
+};
+
+const bool registered = registerCommand<CheckCommand>("check", "List everything that stops compilation");
+
+} // namespace
+} // namespace jitscope

@@ -1,0 +1,137 @@
+#include "engine/analysis/json_forms.h"
+
+#include "engine/analysis/reports.h"
+
+#include <nlohmann/json.hpp>
+
+#include <unordered_set>
+
+namespace jitscope {
+namespace {
+
+using Json = nlohmann::json;
+
+/// A name in the file is unique only within its function, so each list also comes with the call paths.
+void addNames(Json& object, const std::string& key, const WrittenGraph& painted, std::span<const NodeId> nodes) {
+    Json& local = object[key] = Json::array();
+    Json& full = object["full_" + key] = Json::array();
+    for (const NodeId id : nodes) {
+        local.push_back(painted.localName(id));
+        full.push_back(painted.graph[id].name);
+    }
+}
+
+Json findingJson(const WrittenGraph& painted, const Finding& finding) {
+    const NodeId id = finding.node;
+    Json object;
+    object["code"] = finding.code.name;
+    object["severity"] = severityName(finding.severity);
+    object["node"] = id ? painted.localName(id) : "";
+    object["full_node"] = id ? painted.graph[id].name : "";
+    object["op"] = id ? painted.graph[id].op : "";
+    object["function"] = id ? painted.functionOf(id) : "";
+    object["message"] = finding.message;
+    object["remedy"] = finding.remedy;
+    object["count"] = std::max<std::size_t>(1, finding.instances.size());
+    Json& stack = object["stack"] = Json::array();
+    for (const StackFrame& frame : finding.stack) {
+        stack.push_back({{"function", frame.function}, {"node", frame.node}});
+    }
+    addNames(object, "path", painted, finding.path);
+
+    std::vector<NodeId> related;
+    std::unordered_set<NodeId> listed{id};
+    for (const std::vector<NodeId>* nodes : {&finding.instances, &finding.related}) {
+        std::ranges::copy_if(*nodes, std::back_inserter(related),
+                             [&](NodeId each) { return listed.insert(each).second; });
+    }
+    addNames(object, "related", painted, related);
+
+    if (finding.cause) {
+        object["cause"] = finding.cause.name;
+    }
+    if (const auto& source = finding.source) {
+        object["source"] = {{"file", source->file}, {"line", source->line}, {"function", source->function}};
+    }
+    if (finding.gain) {
+        object["gain"] = toJson(*finding.gain);
+    }
+    Json& fixes = object["fixes"] = Json::array();
+    for (const Fix& fix : finding.fixes) {
+        fixes.push_back({{"label", fix.label}, {"promised", fix.promised ? toJson(*fix.promised) : Json()}});
+    }
+    return object;
+}
+
+Json clustersJson(const Analysis& analysis) {
+    const Prediction& prediction = *analysis.prediction;
+    Json clusters = Json::array();
+    for (const Cluster& cluster : prediction.clustering.clusters) {
+        Json object;
+        object["name"] = cluster.name;
+        object["device"] = cluster.device;
+        Json& nodes = object["nodes"] = Json::array();
+        for (const NodeId id : cluster.nodes) {
+            nodes.push_back(prediction.graph[id].name);
+        }
+        clusters.push_back(std::move(object));
+    }
+    return clusters;
+}
+
+} // namespace
+
+Json toJson(const Summary& summary) {
+    return {{"clusters", summary.clusters},
+            {"must_compile_units", summary.mustCompileUnits},
+            {"ops", summary.ops},
+            {"compiled_ops", summary.compiledOps},
+            {"largest_cluster", summary.largestCluster}};
+}
+
+Json toJson(const Prediction& prediction, std::span<const Finding> findings) {
+    Json list = Json::array();
+    for (const Finding& finding : findings) {
+        list.push_back(findingJson(*prediction.painting.painted, finding));
+    }
+    return list;
+}
+
+Json settingsJson(const Prediction& prediction) {
+    const Settings& settings = prediction.project.settings;
+    Json object;
+    object["xla_flags"] = prediction.flags.text;
+    object["set_jit"] = settings.setJit;
+    object["onednn"] = settings.onednn;
+    object["disabled_optimizers"] = settings.disabledOptimizers;
+    object["rules"] = settings.rules == Rules::Legacy ? "legacy" : "2.19";
+    object["target"] = settings.target == Target::Gpu ? "gpu" : "cpu";
+    object["loader"] = prediction.entry.loader == Loader::Function ? "function" : "session";
+    object["passes"] = prediction.passes.names();
+    object["entry"] = prediction.entry.description;
+    return object;
+}
+
+Json toJson(const Analysis& analysis) {
+    const Prediction& prediction = *analysis.prediction;
+    Json object = settingsJson(prediction);
+    object["summary"] = toJson(analysis.summary);
+    object["clusters"] = clustersJson(analysis);
+    Json& unclustered = object["unclustered"] = Json::object();
+    for (const NodeId id : prediction.clustering.reasonOf.ids()) {
+        if (const Code reason = prediction.clustering.reasonOf[id]) {
+            unclustered[prediction.graph[id].name] = reason.name;
+        }
+    }
+    object["findings"] = toJson(prediction, analysis.findings);
+    object["read_seconds"] = prediction.model->readSeconds;
+    object["prepare_seconds"] = prediction.prepareSeconds;
+    object["pass_seconds"] = prediction.clustering.markSeconds;
+    return object;
+}
+
+std::string jsonReport(const Analysis& analysis) {
+    return toJson(analysis).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace jitscope

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/analysis/analysis.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <span>
+
+/// The JSON that commands and reports share. docs/explanations.md lists the keys.
+namespace jitscope {
+
+nlohmann::json toJson(const Summary& summary);
+nlohmann::json toJson(const Prediction& prediction, std::span<const Finding> findings);
+/// The flags, the passes and the entry that a prediction used.
+nlohmann::json settingsJson(const Prediction& prediction);
+/// Settings, summary, clusters, unclustered nodes, findings and times.
+nlohmann::json toJson(const Analysis& analysis);
+
+} // namespace jitscope
