@@ -53,6 +53,26 @@ ProjectFile readRequest(const OpenRequest& request) {
     return file;
 }
 
+/// Null when nothing changes.
+SharedProject edited(const Project& before, const std::function<void(Project&)>& change, const Prediction& shown) {
+    auto after = std::make_shared<Project>(before);
+    change(*after);
+    if (*after == before) {
+        releaseInBackground(std::move(after));
+        return nullptr;
+    }
+    // Otherwise the first stroke would turn auto-clustering off unasked.
+    if (!after->settings.xlaFlags && !before.settings.xlaFlags && !shown.project.settings.xlaFlags &&
+        (after->scopes != before.scopes || after->overrides != before.overrides)) {
+        after->settings.xlaFlags = shown.flags.text;
+    }
+    return after;
+}
+
+void keepBelow(std::vector<NodeId>& nodes, std::size_t count) {
+    std::erase_if(nodes, [count](NodeId node) { return !node || node.index() >= count; });
+}
+
 template <typename T>
 void replace(std::shared_ptr<const T>& slot, std::type_identity_t<std::shared_ptr<const T>> value) {
     releaseInBackground(std::exchange(slot, std::move(value)));
@@ -88,11 +108,25 @@ private:
 
 Document::Document(QObject* parent)
     : QObject(parent), m_undoStack(new QUndoStack(this)), m_openJob(new BackgroundJob(this)),
-      m_analysisJob(new BackgroundJob(this)), m_shapesJob(new BackgroundJob(this)),
+      m_analysisJob(new BackgroundJob(this)), m_shapesJob(new BackgroundJob(this)), m_editJob(new BackgroundJob(this)),
+      m_baselineJob(new BackgroundJob(this)), m_saveJob(new BackgroundJob(this)),
       m_project(std::make_shared<const Project>()) {
     m_undoStack->setUndoLimit(undoSteps);
     connect(m_openJob, &BackgroundJob::failed, this, &Document::openFailed);
     connect(m_analysisJob, &BackgroundJob::failed, this, &Document::analysisFailed);
+    connect(m_baselineJob, &BackgroundJob::failed, this, &Document::openFailed);
+    connect(m_saveJob, &BackgroundJob::failed, this, &Document::saveFailed);
+    connect(m_editJob, &BackgroundJob::failed, this, [this](const QString& message) {
+        m_pendingEdits.erase(m_pendingEdits.begin());
+        startNextEdit();
+        emit editRefused(message);
+    });
+    // The job stops with edits left only when it is cancelled.
+    connect(m_editJob, &BackgroundJob::runningChanged, this, [this](bool running) {
+        if (!running) {
+            m_pendingEdits.clear();
+        }
+    });
 }
 
 Document::~Document() = default;
@@ -130,34 +164,65 @@ void Document::close() {
     }
 }
 
-void Document::save(const std::filesystem::path& file) {
-    if (!isOpen()) {
-        throw fileError(file, "no model is open");
+bool Document::save(const std::filesystem::path& file) {
+    if (!isOpen() || m_saveJob->isRunning()) {
+        return false;
     }
-    saveProject(file, m_model->path, *m_project);
-    m_undoStack->setClean();
-    if (std::exchange(m_projectFile, file) != file) {
-        emit projectFileChanged();
-    }
+    m_saveJob->start([this, file, model = m_model->path, project = m_project](const Job&) -> BackgroundJob::Delivery {
+        saveProject(file, model, *project);
+        return [this, file, project] {
+            if (project == m_project) {
+                m_undoStack->setClean();
+            } else {
+                m_undoStack->resetClean();
+            }
+            if (std::exchange(m_projectFile, file) != file) {
+                emit projectFileChanged();
+            }
+            emit saved();
+        };
+    });
+    return true;
 }
 
 bool Document::edit(const QString& label, const std::function<void(Project&)>& change) {
-    if (!isOpen()) {
-        return false;
-    }
-    auto changed = std::make_shared<Project>(*m_project);
+    SharedProject after;
     try {
-        change(*changed);
+        after = isOpen() ? edited(*m_project, change, *m_analysis->prediction) : nullptr;
     } catch (const Error& error) {
         emit editRefused(toQt(error.what()));
-        return false;
     }
-    if (*changed == *m_project) {
-        releaseInBackground(std::move(changed));
-        return false;
+    if (after) {
+        m_undoStack->push(new EditCommand(label, *this, after));
     }
-    m_undoStack->push(new EditCommand(label, *this, std::move(changed)));
-    return true;
+    return after != nullptr;
+}
+
+void Document::editInBackground(const QString& label, std::function<void(Project&)> change) {
+    if (isOpen()) {
+        m_pendingEdits.push_back({label, std::move(change)});
+        if (!m_editJob->isRunning()) {
+            startNextEdit();
+        }
+    }
+}
+
+void Document::startNextEdit() {
+    if (m_pendingEdits.empty()) {
+        return;
+    }
+    m_editJob->start([this, next = m_pendingEdits.front(), before = m_project,
+                      shown = m_analysis->prediction](const Job&) -> BackgroundJob::Delivery {
+        return [this, label = next.label, before, after = edited(*before, next.change, *shown)] {
+            if (before == m_project) {
+                m_pendingEdits.erase(m_pendingEdits.begin());
+                if (after) {
+                    m_undoStack->push(new EditCommand(label, *this, after));
+                }
+            }
+            startNextEdit();
+        };
+    });
 }
 
 bool Document::isModified() const { return !m_undoStack->isClean(); }
@@ -182,12 +247,24 @@ void Document::analyseAgain() {
     });
 }
 
+void Document::loadBaseline(const std::filesystem::path& path) {
+    m_baselineJob->start([this, path](const Job& job) -> BackgroundJob::Delivery {
+        OpenedProject opened = openModelOrProject(path, {}, job);
+        return [this, baseline = analyse(opened.model, std::move(opened.project), job)] {
+            replace(m_baseline, baseline);
+            emit baselineChanged();
+        };
+    });
+}
+
 void Document::pinBaseline() {
+    m_baselineJob->cancel();
     replace(m_baseline, m_analysis);
     emit baselineChanged();
 }
 
 void Document::clearBaseline() {
+    m_baselineJob->cancel();
     if (m_baseline) {
         replace(m_baseline, nullptr);
         emit baselineChanged();
@@ -203,7 +280,7 @@ void Document::setCurrentScope(const std::string& name) {
 }
 
 void Document::setSelection(const std::vector<NodeId>& nodes) {
-    PerNode<bool> seen(m_analysis ? m_analysis->prediction->painting.painted->graph.size() : 0);
+    PerNode<bool> seen(nodeCount());
     std::vector<NodeId> selection;
     for (const NodeId node : nodes) {
         if (seen.contains(node) && !seen[node]) {
@@ -218,8 +295,7 @@ void Document::setSelection(const std::vector<NodeId>& nodes) {
 }
 
 void Document::setHighlight(std::vector<NodeId> nodes) {
-    const std::size_t size = m_analysis ? m_analysis->prediction->painting.painted->graph.size() : 0;
-    std::erase_if(nodes, [size](NodeId node) { return !node || node.index() >= size; });
+    keepBelow(nodes, nodeCount());
     if (nodes != m_highlight) {
         m_highlight = std::move(nodes);
         emit highlightChanged();
@@ -227,13 +303,26 @@ void Document::setHighlight(std::vector<NodeId> nodes) {
 }
 
 void Document::reveal(const Spotlight& spotlight) {
-    if (spotlight.node) {
-        setSelection({spotlight.node});
+    // It may come from a list that an edit has just overtaken.
+    Spotlight valid = spotlight;
+    keepBelow(valid.path, nodeCount());
+    keepBelow(valid.related, nodeCount());
+    if (valid.node && valid.node.index() < nodeCount()) {
+        setSelection({valid.node});
+    } else {
+        valid.node = {};
     }
-    emit revealed(spotlight);
+    emit revealed(valid);
 }
 
-bool Document::isBusy() const { return m_openJob->isRunning() || m_analysisJob->isRunning(); }
+bool Document::isBusy() const {
+    return std::ranges::any_of(std::array{m_openJob, m_analysisJob, m_editJob, m_baselineJob, m_saveJob},
+                               &BackgroundJob::isRunning);
+}
+
+std::size_t Document::nodeCount() const {
+    return m_analysis ? m_analysis->prediction->painting.painted->graph.size() : 0;
+}
 
 void Document::startOpening(std::function<Opened(const Job&)> read) {
     m_openJob->start([this, read = std::move(read)](const Job& job) -> BackgroundJob::Delivery {
@@ -256,6 +345,7 @@ void Document::adopt(const Opened& opened) {
         return;
     }
     replace(m_project, opened.result.project);
+    m_saveJob->cancel();
     m_warnings = opened.warnings;
     m_projectFile = opened.projectFile;
     m_currentScope.clear();
@@ -291,6 +381,7 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
     const bool lostSelected = selected != m_selection.size();
     const bool lostHighlighted = highlighted != m_highlight.size();
     if (isNewGraph) {
+        m_editJob->cancel();
         inferShapesInBackground();
     }
 
@@ -317,10 +408,9 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
 
 void Document::dropLostNodes(bool isNewGraph) {
     // The nodes made for a compile region go with it.
-    const std::size_t size = isNewGraph ? 0 : m_analysis->prediction->painting.painted->graph.size();
-    const auto isLost = [size](NodeId node) { return node.index() >= size; };
-    std::erase_if(m_selection, isLost);
-    std::erase_if(m_highlight, isLost);
+    const std::size_t count = isNewGraph ? 0 : nodeCount();
+    keepBelow(m_selection, count);
+    keepBelow(m_highlight, count);
 }
 
 void Document::keepCurrentScopeValid() {

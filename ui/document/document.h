@@ -57,8 +57,9 @@ public:
     /// Reads the model again, keeping the edits and their history.
     void reload();
     void close();
-    /// Writes the project file, or throws a File error and leaves the old one whole.
-    void save(const std::filesystem::path& file);
+    /// Writes the project file in the background, then emits saved() or saveFailed(). A failure leaves the old file
+    /// whole. Returns false, and does nothing, while another save is under way.
+    bool save(const std::filesystem::path& file);
 
     [[nodiscard]] bool isOpen() const { return m_model != nullptr; }
     [[nodiscard]] const std::shared_ptr<const Model>& model() const { return m_model; }
@@ -73,7 +74,11 @@ public:
     [[nodiscard]] const std::shared_ptr<const Project>& sharedProject() const { return m_project; }
     /// The only way to change the project: one undo step, then a new analysis. An edit that changes nothing is
     /// dropped, and so is one that throws an Error, which editRefused() reports. Returns whether it was kept.
+    /// Unset flags depend on the paint, so an edit of the paint sets them to what they were.
     bool edit(const QString& label, const std::function<void(Project&)>& change);
+    /// The same for a change that takes long, such as one to thousands of nodes. `change` runs on a worker, again if
+    /// the project changed meanwhile, and not at all once the graph is another. Such edits keep their order.
+    void editInBackground(const QString& label, std::function<void(Project&)> change);
     [[nodiscard]] QUndoStack& undoStack() const { return *m_undoStack; }
     [[nodiscard]] bool isModified() const;
 
@@ -90,6 +95,8 @@ public:
     /// Null unless one is pinned. It may be of another entry, or of the model before a reload.
     [[nodiscard]] const std::shared_ptr<const Analysis>& baseline() const { return m_baseline; }
     void pinBaseline();
+    /// Pins the analysis of another model, project or dump, which is read in the background.
+    void loadBaseline(const std::filesystem::path& path);
     void clearBaseline();
 
     /// The name of the scope that the brush paints. Empty when the project has none: a stroke then adds one.
@@ -108,6 +115,8 @@ public:
     /// For progress and cancel.
     [[nodiscard]] BackgroundJob& openJob() const { return *m_openJob; }
     [[nodiscard]] BackgroundJob& analysisJob() const { return *m_analysisJob; }
+    [[nodiscard]] BackgroundJob& editJob() const { return *m_editJob; }
+    [[nodiscard]] BackgroundJob& baselineJob() const { return *m_baselineJob; }
     [[nodiscard]] bool isBusy() const;
 
 signals:
@@ -126,8 +135,11 @@ signals:
     void highlightChanged();
     void revealed(const jitscope::Spotlight& spotlight);
     void projectFileChanged();
+    void saved();
 
+    /// Also for the file of a baseline.
     void openFailed(const QString& message);
+    void saveFailed(const QString& message);
     /// The settings cannot be analysed. The last good analysis stays.
     void analysisFailed(const QString& message);
     void editRefused(const QString& message);
@@ -135,6 +147,12 @@ signals:
 private:
     class EditCommand;
     struct Opened;
+    struct PendingEdit {
+        QString label;
+        std::function<void(Project&)> change;
+    };
+    void startNextEdit();
+    [[nodiscard]] std::size_t nodeCount() const;
     void startOpening(std::function<Opened(const Job&)> read);
     void adopt(const Opened& opened);
     void setProject(std::shared_ptr<const Project> project);
@@ -147,6 +165,10 @@ private:
     BackgroundJob* m_openJob;
     BackgroundJob* m_analysisJob;
     BackgroundJob* m_shapesJob;
+    BackgroundJob* m_editJob;
+    BackgroundJob* m_baselineJob;
+    BackgroundJob* m_saveJob;
+    std::vector<PendingEdit> m_pendingEdits;
 
     std::shared_ptr<const Model> m_model;
     std::filesystem::path m_projectFile;

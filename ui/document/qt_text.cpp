@@ -10,6 +10,16 @@ QString pathToQt(const std::filesystem::path& path) { return QFile::decodeName(p
 
 std::filesystem::path pathFromQt(const QString& path) { return QFile::encodeName(path).toStdString(); }
 
+QString displayText(std::string_view text) {
+    // Laying out a name of a megabyte would stall the window.
+    constexpr std::size_t keptAtEachEnd = 1000;
+    if (text.size() <= 2 * keptAtEachEnd) {
+        return toQt(printable(text));
+    }
+    return toQt(printable(text.substr(0, keptAtEachEnd))) + "…" +
+           toQt(printable(text.substr(text.size() - keptAtEachEnd)));
+}
+
 QString escapedHtml(std::string_view text) { return toQt(printable(text)).toHtmlEscaped(); }
 
 QString plainToolTip(const QString& text) {

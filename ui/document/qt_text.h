@@ -12,6 +12,8 @@ inline QString toQt(std::string_view text) { return QString::fromUtf8(text.data(
 QString pathToQt(const std::filesystem::path& path);
 std::filesystem::path pathFromQt(const QString& path);
 
+/// A name or a message as one line of bounded length, with control characters spelt out.
+QString displayText(std::string_view text);
 /// For use inside rich text. Control characters are spelt out.
 QString escapedHtml(std::string_view text);
 /// A tooltip that shows exactly this text, line breaks included.
