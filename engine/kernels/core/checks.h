@@ -56,5 +56,9 @@ int normalizeAxis(std::int64_t axis, int rank);
 /// Arithmetic on sizes that come from a model; throws on overflow.
 std::int64_t checkedSum(std::int64_t a, std::int64_t b);
 std::int64_t checkedProduct(std::int64_t a, std::int64_t b);
+/// For a count that is not negative and a positive divisor.
+inline std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {
+    return count == 0 ? 0 : ((count - 1) / divisor) + 1;
+}
 
 } // namespace jitscope::kernels

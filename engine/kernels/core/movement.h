@@ -17,6 +17,11 @@ struct Layout {
 /// Copies a box of the sizes `box`. The caller has checked that both layouts stay inside their tensors.
 void copyBox(const Dims& box, Tensor& to, const Layout& toLayout, const Tensor& from, const Layout& fromLayout);
 
+/// Writes one element of a plain type `count` times.
+void fillElements(std::size_t elementBytes, void* to, const void* element, std::int64_t count);
+/// The steps that read a tensor of the sizes `from` as though it had the sizes `to`. Throws when it cannot.
+Dims broadcastStrides(const Dims& from, const Dims& to);
+
 Tensor broadcastTo(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, const Dims& permutation);
 Tensor slice(const Tensor& x, const Dims& begin, const Dims& sizes);

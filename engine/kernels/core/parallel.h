@@ -23,6 +23,19 @@ private:
     const Job* m_outer;
 };
 
+/// While it lives, this thread and its OpenMP threads treat subnormal numbers as zero, as TensorFlow's do. Arithmetic
+/// on them is also up to a hundred times slower.
+class FlushSubnormalsScope {
+public:
+    FlushSubnormalsScope();
+    FlushSubnormalsScope(const FlushSubnormalsScope&) = delete;
+    FlushSubnormalsScope& operator=(const FlushSubnormalsScope&) = delete;
+    ~FlushSubnormalsScope();
+
+private:
+    std::uint64_t m_outerMode;
+};
+
 namespace detail {
 using RangeFunction = void (*)(const void* body, std::int64_t begin, std::int64_t end);
 void runRanges(std::int64_t count, std::int64_t costPerItem, RangeFunction function, const void* body);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/tensor.h"
+#include "engine/kernels/core/elementwise.h"
 
 #include <cstdint>
 
@@ -10,6 +10,8 @@ enum class Reduction : std::uint8_t { Sum, Mean, Prod, Max, Min, All, Any };
 
 /// Axes may be negative, and must not repeat.
 Tensor reduce(Reduction reduction, const Tensor& x, const Dims& axes, bool keepDims = false);
+/// The op that joins two partial results.
+BinaryOp combinerOf(Reduction reduction);
 /// What reducing no elements gives, as a scalar.
 Tensor identityOf(Reduction reduction, DataType type);
 
