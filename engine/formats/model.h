@@ -52,6 +52,13 @@ struct StoredGraph {
     /// To run once after restoring.
     std::vector<std::string> initNodes;
     std::vector<Asset> assets;
+    /// Ops that are neither TensorFlow's, nor functions, nor in ReadOptions::opsFile. Sorted.
+    std::vector<std::string> unknownOps;
+    /// A MetaGraph's tags and the TensorFlow release that wrote it.
+    std::vector<std::string> tags;
+    std::string tensorflowVersion;
+    /// In a dump folder, the graph that records this one's clusters; empty if there is none.
+    std::string recordedLabel;
     /// What is imperfect about it, with ids of `graph`.
     std::vector<Notice> notices;
     std::shared_ptr<const StoredMessage> message;
@@ -66,6 +73,10 @@ struct Model {
     std::vector<StoredGraph> graphs;
     /// Null without variables.
     std::shared_ptr<const Checkpoint> checkpoint;
+    /// The files that the graphs came from.
+    std::vector<std::filesystem::path> files;
+    /// Empty unless it is a SavedModel.
+    std::filesystem::path savedModelFolder;
     double readSeconds = 0;
 };
 
