@@ -4,6 +4,7 @@
 #include "engine/graph/ids.h"
 #include "engine/graph/notice.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -68,6 +69,8 @@ struct Clustering {
     std::shared_ptr<const Evidence> evidence;
     /// Set when TensorFlow would fail, with its text and, for a cycle, the path. Nothing is clustered then.
     std::optional<Notice> failure;
+    /// Set for a cycle that stops TensorFlow from loading the graph although the pass itself would not notice it.
+    std::optional<Notice> loadFailure;
     /// The cycle that made TensorFlow leave the graph alone, for the reason loop-frame-cycle.
     std::vector<NodeId> loopFrameCycle;
     bool jitIsOn = false;

@@ -9,6 +9,10 @@
 
 namespace jitscope {
 
+namespace cluster {
+class FunctionBodies;
+}
+
 enum class Filter : std::uint8_t {
     Strict,  ///< Auto-clustering on CPU and GPU.
     Lenient, ///< Auto-clustering on XLA_CPU and XLA_GPU.
@@ -40,6 +44,8 @@ public:
     static constexpr std::size_t maxFindings = 10'000;
 
     Checker(std::shared_ptr<const Library> library, CheckOptions options);
+    /// Shares instantiated functions with other analyses.
+    Checker(std::shared_ptr<cluster::FunctionBodies> bodies, CheckOptions options);
     Checker(const Checker&) = delete;
     Checker& operator=(const Checker&) = delete;
     ~Checker();

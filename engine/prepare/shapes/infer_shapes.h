@@ -38,9 +38,17 @@ private:
     PerNode<std::vector<TensorInfo>> m_outputs;
 };
 
+struct ShapeOptions {
+    /// False ignores the _output_shapes that the file has.
+    bool trustRecordedShapes = true;
+    /// Nodes whose outputs keep only their type, such as those that are fed.
+    std::vector<NodeId> unknown;
+};
+
 /// Static types and shapes, from each op's rule and the _output_shapes that the file has. Calls are not entered.
 Shapes inferShapes(const Graph& graph, const Job& job = {});
 /// The same, through calls, branches and loops.
 Shapes inferShapes(const WrittenGraph& written, const Job& job = {});
+Shapes inferShapes(const WrittenGraph& written, const ShapeOptions& options, const Job& job = {});
 
 } // namespace jitscope

@@ -1,0 +1,75 @@
+#include "engine/cluster/cluster_graph.h"
+
+#include "engine/cluster/codes.h"
+#include "engine/cluster/passes.h"
+#include "engine/graph/stopwatch.h"
+
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+Clustering runPasses(Graph& graph, const ClusterOptions& options, const Job& job) {
+    const Stopwatch numbering;
+    cluster::PassState state{.graph = graph,
+                             .topology = std::make_shared<cluster::Topology>(graph),
+                             .bodies = std::make_shared<cluster::FunctionBodies>(graph.sharedLibrary())};
+    state.placement = cluster::readPlacement(state.numbered(), options);
+    const double numberingSeconds = numbering.seconds();
+
+    if (state.placement.jitIsOn && options.passes.clone) {
+        cluster::cloneConstants(state);
+    }
+    if (state.placement.jitIsOn && options.passes.scope) {
+        cluster::addStageScopes(state);
+    }
+    const Stopwatch marking;
+    Clustering result = options.passes.mark ? cluster::markForCompilation(state, options, job)
+                                            : cluster::leftAlone(graph.size(), codes::notMarked);
+    result.markSeconds = options.passes.mark ? numberingSeconds + marking.seconds() : 0;
+    result.jitIsOn = state.placement.jitIsOn;
+    if (options.passes.decluster && !result.clusters.empty()) {
+        job.throwIfStopped();
+        cluster::decluster(state, options, result);
+    }
+    return result;
+}
+
+} // namespace
+
+Clustering cluster::leftAlone(std::size_t nodeCount, Code reason) {
+    return {.clusterOf = PerNode<ClusterId>(nodeCount),
+            .reasonOf = PerNode<Code>(nodeCount, reason),
+            .groupOf = PerNode<GroupId>(nodeCount)};
+}
+
+Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& job) {
+    job.report("Clustering");
+    try {
+        return runPasses(graph, options, job);
+    } catch (const cluster::PassFailure& failure) {
+        Clustering result = cluster::leftAlone(graph.size(), codes::notMarked);
+        result.failure = failure.notice;
+        return result;
+    }
+}
+
+Clustering recordedClusters(const Graph& graph) {
+    Clustering result = cluster::leftAlone(graph.size(), codes::notRecorded);
+    std::unordered_map<std::string_view, ClusterId> byName;
+    for (const NodeId id : graph.ids()) {
+        const std::string& name = graph[id].attrs["_XlaCluster"].asString();
+        if (name.empty()) {
+            continue;
+        }
+        ClusterId& known = byName[name];
+        known = known ? known : result.clusters.add({.name = name, .device = graph[id].device});
+        result.clusters[known].nodes.push_back(id);
+        result.clusterOf[id] = known;
+        result.groupOf[id] = GroupId(known.index());
+        result.reasonOf[id] = {};
+    }
+    return result;
+}
+
+} // namespace jitscope

@@ -1,0 +1,216 @@
+#include "engine/cluster/cycle_graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace jitscope::cluster {
+
+CycleGraph::CycleGraph(const Topology& topology) : m_rank(topology.size()), m_stamp(topology.size()) {
+    std::iota(m_rank.begin(), m_rank.end(), 0);
+    for (auto& lists : m_lists) {
+        lists.resize(topology.size());
+    }
+    for (const VertexId id : topology.ids()) {
+        m_lists[Forward][id].reserve(topology.outgoing(id).size());
+        m_lists[Backward][id].reserve(topology.incoming(id).size());
+    }
+}
+
+VertexId CycleGraph::addVertex() {
+    m_lists[Forward].add({});
+    m_lists[Backward].add({});
+    m_stamp.add(0);
+    return m_rank.add(static_cast<int>(m_rank.size()));
+}
+
+int CycleGraph::placeOf(VertexId from, VertexId to) const {
+    const std::span<const Link> ahead = successors(from);
+    const std::span<const Link> behind = predecessors(to);
+    if (ahead.size() <= behind.size()) {
+        const auto found = std::ranges::find(ahead, to, &Link::other);
+        return found == ahead.end() ? -1 : static_cast<int>(found - ahead.begin());
+    }
+    const auto found = std::ranges::find(behind, from, &Link::other);
+    return found == behind.end() ? -1 : static_cast<int>(found->twin);
+}
+
+bool CycleGraph::hasEdge(VertexId from, VertexId to) {
+    constexpr std::size_t longList = 32;
+    if (std::min(successors(from).size(), predecessors(to).size()) < longList) {
+        return placeOf(from, to) >= 0;
+    }
+    const std::uint64_t key = (from.index() << 32U) | to.index();
+    return m_busyEdges.contains(key) || (placeOf(from, to) >= 0 && m_busyEdges.insert(key).second);
+}
+
+void CycleGraph::link(VertexId from, VertexId to) {
+    std::vector<Link>& ahead = m_lists[Forward][from];
+    std::vector<Link>& behind = m_lists[Backward][to];
+    ahead.push_back({.other = to, .twin = static_cast<std::uint32_t>(behind.size())});
+    behind.push_back({.other = from, .twin = static_cast<std::uint32_t>(ahead.size() - 1)});
+}
+
+void CycleGraph::unlink(VertexId from, VertexId to) {
+    const auto place = static_cast<std::uint32_t>(placeOf(from, to));
+    const std::uint32_t twin = successors(from)[place].twin;
+    dropEntry(Forward, from, place);
+    dropEntry(Backward, to, twin);
+}
+
+/// The last entry moves into the hole.
+void CycleGraph::dropEntry(Direction direction, VertexId owner, std::uint32_t place) {
+    std::vector<Link>& list = m_lists[direction][owner];
+    if (place + 1 < list.size()) {
+        const Link moved = list.back();
+        list[place] = moved;
+        m_lists[reverse(direction)][moved.other][moved.twin].twin = place;
+    }
+    list.pop_back();
+}
+
+bool CycleGraph::addEdge(VertexId from, VertexId to) {
+    if (m_rank[from] < m_rank[to]) {
+        if (hasEdge(from, to)) {
+            return true;
+        }
+    } else if (from == to || !repairRanks(from, to)) {
+        return false;
+    }
+    link(from, to);
+    return true;
+}
+
+/// Collects what `start` reaches without passing the rank of `bound`. False if it reaches `bound` itself.
+bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
+    std::vector<VertexId>& found = m_found[direction];
+    found.assign(1, start);
+    const std::uint64_t stamp = ++m_lastStamp;
+    const int limit = m_rank[bound];
+    for (std::size_t next = 0; next < found.size(); ++next) {
+        for (const Link entry : m_lists[direction][found[next]]) {
+            const int rank = m_rank[entry.other];
+            if (direction == Forward ? rank > limit : rank < limit) {
+                continue;
+            }
+            if (rank == limit) {
+                return false;
+            }
+            if (std::exchange(m_stamp[entry.other], stamp) != stamp) {
+                found.push_back(entry.other);
+            }
+        }
+    }
+    return true;
+}
+
+/// The dynamic topological sort of Pearce and Kelly.
+bool CycleGraph::repairRanks(VertexId from, VertexId to) {
+    if (!gather(Forward, to, from)) {
+        return false;
+    }
+    gather(Backward, from, to);
+    const auto rankOf = [&](VertexId id) { return m_rank[id]; };
+    m_pool.clear();
+    for (const Direction direction : {Backward, Forward}) {
+        std::ranges::sort(m_found[direction], {}, rankOf);
+        std::ranges::transform(m_found[direction], std::back_inserter(m_pool), rankOf);
+    }
+    std::ranges::sort(m_pool);
+    auto rank = m_pool.begin();
+    for (const Direction direction : {Backward, Forward}) {
+        for (const VertexId id : m_found[direction]) {
+            m_rank[id] = *rank++;
+        }
+    }
+    return true;
+}
+
+/// Searches from both ends, always on the side that has cost less, since a large group has very long lists.
+bool CycleGraph::hasPath(VertexId from, VertexId to) {
+    const std::array stamps{++m_lastStamp, ++m_lastStamp};
+    m_stamp[from] = stamps[Forward];
+    m_stamp[to] = stamps[Backward];
+    m_found[Forward].assign(1, from);
+    m_found[Backward].assign(1, to);
+    std::array<std::size_t, 2> spent{};
+    const auto costAfter = [&](Direction side) { return spent[side] + m_lists[side][m_found[side].back()].size(); };
+    while (!m_found[Forward].empty() && !m_found[Backward].empty()) {
+        const Direction side = costAfter(Forward) <= costAfter(Backward) ? Forward : Backward;
+        spent[side] = costAfter(side);
+        const VertexId id = m_found[side].back();
+        m_found[side].pop_back();
+        for (const Link entry : m_lists[side][id]) {
+            const int rank = m_rank[entry.other];
+            if (rank < m_rank[from] || rank > m_rank[to]) {
+                continue;
+            }
+            const std::uint64_t stamp = std::exchange(m_stamp[entry.other], stamps[side]);
+            if (stamp == stamps[reverse(side)]) {
+                return true;
+            }
+            if (stamp != stamps[side]) {
+                m_found[side].push_back(entry.other);
+            }
+        }
+    }
+    return false;
+}
+
+bool CycleGraph::hasDetour(VertexId producer, VertexId consumer) {
+    unlink(producer, consumer);
+    const bool found = hasPath(producer, consumer);
+    link(producer, consumer);
+    return found;
+}
+
+VertexId CycleGraph::contract(VertexId producer, VertexId consumer) {
+    unlink(producer, consumer);
+    if (hasPath(producer, consumer)) {
+        // The edge comes back at the ends of its lists, which changes the order of later attempts.
+        link(producer, consumer);
+        return {};
+    }
+
+    const auto degree = [&](VertexId id) { return successors(id).size() + predecessors(id).size(); };
+    const VertexId survivor = degree(consumer) > degree(producer) ? consumer : producer;
+    const VertexId lost = survivor == producer ? consumer : producer;
+    std::array<std::vector<Link>, 2> former;
+    for (const Direction direction : {Forward, Backward}) {
+        for (const Link entry : m_lists[direction][lost]) {
+            dropEntry(reverse(direction), entry.other, entry.twin);
+        }
+        former[direction].swap(m_lists[direction][lost]);
+    }
+    // Neither can close a cycle, as no other path joined the two.
+    for (const Link entry : former[Forward]) {
+        static_cast<void>(addEdge(survivor, entry.other));
+    }
+    for (const Link entry : former[Backward]) {
+        static_cast<void>(addEdge(entry.other, survivor));
+    }
+    return survivor;
+}
+
+std::vector<VertexId> CycleGraph::findPath(VertexId from, VertexId to) const {
+    PerVertex<VertexId> claimedBy(size());
+    for (std::vector<VertexId> stack{from}; !stack.empty();) {
+        const VertexId id = stack.back();
+        stack.pop_back();
+        if (id == to) {
+            std::vector<VertexId> path{to};
+            while (path.back() != from) {
+                path.push_back(claimedBy[path.back()]);
+            }
+            return {path.rbegin(), path.rend()};
+        }
+        for (const Link entry : successors(id)) {
+            if (!claimedBy[entry.other]) {
+                claimedBy[entry.other] = id;
+                stack.push_back(entry.other);
+            }
+        }
+    }
+    return {};
+}
+
+} // namespace jitscope::cluster

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/cluster/topology.h"
+
+#include <cstdint>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+namespace jitscope::cluster {
+
+/// The acyclic graph on which groups merge. The order of its lists and of its ranks decides which merges TensorFlow
+/// tries first, so both are kept exactly as TensorFlow keeps them.
+class CycleGraph {
+public:
+    struct Link {
+        VertexId other;
+        /// Where the same edge stands in the list of `other`.
+        std::uint32_t twin = 0;
+    };
+
+    explicit CycleGraph(const Topology& topology);
+
+    VertexId addVertex();
+    /// False, with nothing changed, if the edge would close a cycle.
+    [[nodiscard]] bool addEdge(VertexId from, VertexId to);
+    /// Makes one vertex of the two ends of an edge and returns it; invalid if another path joins them.
+    VertexId contract(VertexId producer, VertexId consumer);
+    /// Whether a path other than their edge joins the two. Like a refused contraction, it reorders their lists.
+    bool hasDetour(VertexId producer, VertexId consumer);
+
+    [[nodiscard]] std::size_t size() const { return m_rank.size(); }
+    /// Rises along every edge.
+    [[nodiscard]] int rank(VertexId id) const { return m_rank[id]; }
+    [[nodiscard]] std::span<const Link> successors(VertexId id) const { return m_lists[Forward][id]; }
+    [[nodiscard]] std::span<const Link> predecessors(VertexId id) const { return m_lists[Backward][id]; }
+    /// The path that TensorFlow would print, both ends included; empty if there is none.
+    [[nodiscard]] std::vector<VertexId> findPath(VertexId from, VertexId to) const;
+
+private:
+    enum Direction : std::uint8_t { Forward, Backward };
+    static Direction reverse(Direction direction) { return direction == Forward ? Backward : Forward; }
+
+    /// The place of `to` among the successors of `from`, or -1.
+    [[nodiscard]] int placeOf(VertexId from, VertexId to) const;
+    bool hasEdge(VertexId from, VertexId to);
+    void link(VertexId from, VertexId to);
+    void unlink(VertexId from, VertexId to);
+    void dropEntry(Direction direction, VertexId owner, std::uint32_t place);
+    bool hasPath(VertexId from, VertexId to);
+    bool gather(Direction direction, VertexId start, VertexId bound);
+    bool repairRanks(VertexId from, VertexId to);
+
+    std::array<PerVertex<std::vector<Link>>, 2> m_lists;
+    PerVertex<int> m_rank;
+    /// Edges found between two long lists. One between living vertices never goes, so each is searched for once.
+    std::unordered_set<std::uint64_t> m_busyEdges;
+
+    // Scratch space of the searches. A vertex has been seen when its stamp is the search's.
+    PerVertex<std::uint64_t> m_stamp;
+    std::uint64_t m_lastStamp = 0;
+    std::array<std::vector<VertexId>, 2> m_found;
+    std::vector<int> m_pool;
+};
+
+} // namespace jitscope::cluster
