@@ -1,6 +1,10 @@
 #include "app/model_options.h"
 
+#include "app/output.h"
 #include "engine/graph/text.h"
+#include "engine/scopes/project_file.h"
+
+#include <algorithm>
 
 namespace jitscope {
 namespace {
@@ -91,10 +95,21 @@ void ModelOptions::applyTo(Settings& settings) const {
 }
 
 OpenedModel ModelOptions::open(const std::filesystem::path& path) const {
-    OpenedModel opened;
+    std::optional<ProjectFile> scopes;
+    ReadOptions options{.opsFile = m_ops};
+    if (!m_scopes.empty()) {
+        scopes = loadProject(m_scopes);
+        options.opsFile = m_ops.empty() ? scopes->project.settings.opsFile : m_ops;
+    }
+    OpenedProject opened = openModelOrProject(path, options);
+    if (scopes) {
+        scopes->project.settings.opsFile = opened.project.settings.opsFile;
+        opened.project = std::move(scopes->project);
+        opened.warnings = std::move(scopes->warnings);
+    }
+    std::ranges::for_each(opened.warnings, printWarning);
     applyTo(opened.project.settings);
-    opened.model = readModel(path, {.opsFile = opened.project.settings.opsFile});
-    return opened;
+    return {.model = std::move(opened.model), .project = std::move(opened.project)};
 }
 
 } // namespace jitscope

@@ -15,6 +15,8 @@
 /// What is done to a call is done to its bodies. An unknown ScopeId throws a Usage error.
 namespace jitscope {
 
+Scope& requireScope(Project& project, ScopeId scope);
+
 /// Moves the nodes into a scope, out of any other, and drops their overrides.
 void paintNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes, ScopeId scope);
 /// Takes the nodes out of every scope, the file's own too, and drops their overrides.

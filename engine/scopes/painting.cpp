@@ -1,19 +1,410 @@
 #include "engine/scopes/painting.h"
 
-namespace jitscope {
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
+#include "engine/scopes/membership.h"
+#include "engine/scopes/predicate.h"
+#include "engine/scopes/regions.h"
+#include "engine/scopes/scope_attrs.h"
 
-Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job) {
-    if (project.excludedOps.empty()) {
-        return {.painted = written, .paints = PerNode<Paint>(written->graph.size())};
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace jitscope {
+namespace {
+
+AttrValue asAttr(std::optional<bool> value) { return value ? AttrValue::ofBool(*value) : AttrValue(); }
+
+/// Gives nodes their new attributes. Most nodes of one op are alike, and then share the result.
+class AttrWriter {
+public:
+    void write(Node& node, const ScopeAttrs& paint, bool preserve) {
+        Written& last = m_lastByOp[node.def];
+        if (node.is(OpFamily::Constant) || last.paint != paint || last.preserve != preserve ||
+            last.before != node.attrs) {
+            last = {.before = node.attrs, .paint = paint, .preserve = preserve};
+            last.after = changed(node.attrs, paint, preserve);
+        }
+        node.attrs = last.after;
     }
-    job.throwIfStopped();
-    auto painted = std::make_shared<WrittenGraph>(*written);
-    for (const NodeId id : painted->graph.ids()) {
-        if (project.excludedOps.contains(painted->graph[id].op)) {
-            painted->graph[id].attrs.set("_XlaCompile", AttrValue::ofBool(false));
+
+private:
+    struct Written {
+        AttrMap before;
+        ScopeAttrs paint;
+        bool preserve = false;
+        AttrMap after;
+    };
+
+    static AttrMap changed(const AttrMap& before, const ScopeAttrs& paint, bool preserve) {
+        const auto changes = std::to_array<std::pair<std::string_view, AttrValue>>(
+            {{paintAttrs::compile, asAttr(paint.compile)},
+             {paintAttrs::scope, paint.scope},
+             {paintAttrs::separateGradients, asAttr(paint.separateGradients)},
+             {paintAttrs::preserve, preserve ? AttrValue::ofBool(true) : before[paintAttrs::preserve]}});
+        std::vector<Attr> attrs;
+        attrs.reserve(before.items().size() + changes.size());
+        auto kept = before.begin();
+        for (const auto& [name, value] : changes) {
+            for (; kept != before.end() && kept->name <= name; ++kept) {
+                if (kept->name != name) {
+                    attrs.push_back(*kept);
+                }
+            }
+            if (value) {
+                attrs.push_back({.name = std::string(name), .value = value});
+            }
+        }
+        attrs.insert(attrs.end(), kept, before.end());
+        return AttrMap(std::move(attrs));
+    }
+
+    std::unordered_map<const OpDef*, Written> m_lastByOp;
+};
+
+class Painter {
+public:
+    Painter(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job)
+        : m_written(*written), m_project(project), m_job(job), m_membership(*written, project),
+          m_holders(written->graph.size()), m_edited(written->graph.size()),
+          m_painting{.painted = written, .paints = PerNode<Paint>(written->graph.size())} {}
+
+    Painting run(std::span<const Signature> signatures) {
+        m_overrides = m_membership.overrides();
+        m_erased = m_membership.erasures();
+        findHolders();
+        paintNodes();
+        markJitCompileCalls();
+        addRegions(signatures);
+
+        m_painting.paints.resize(m_painting.painted->graph.size());
+        m_painting.unmatched = std::move(m_membership.unmatched());
+        m_painting.notices = checkRegions(*m_painting.painted);
+        reportUnmatched();
+        return std::move(m_painting);
+    }
+
+private:
+    struct Brush {
+        const Scope* scope = nullptr;
+        /// The _XlaScope.
+        AttrValue name;
+        /// Unset when it has a mistake.
+        std::optional<Predicate> predicate;
+        /// The nodes that the file cannot bring in.
+        std::unordered_set<NodeId> exceptions;
+        bool matchesFile = false;
+    };
+    struct Holder {
+        const Brush* brush = nullptr;
+        Hold hold = Hold::None;
+    };
+
+    WrittenGraph& editable() {
+        if (!m_copy) {
+            m_copy = std::make_shared<WrittenGraph>(m_written);
+            m_painting.painted = m_copy;
+        }
+        return *m_copy;
+    }
+
+    void fail(Code code, const Scope& scope, const Error& error, NodeId node = {}) {
+        if (!m_painting.failure) {
+            m_painting.failure = {.code = code,
+                                  .severity = Severity::Error,
+                                  .message = concat("scope '", scope.name, "': ", error.what()),
+                                  .node = node};
         }
     }
-    return {.painted = std::move(painted), .paints = PerNode<Paint>(written->graph.size())};
+
+    void findHolders() {
+        std::unordered_map<ScopeId, AttrValue> names;
+        m_brushes.reserve(m_project.scopes.size());
+        for (const Scope& scope : m_project.scopes) {
+            m_job.throwIfStopped();
+            const auto outer = scope.parent ? names.find(scope.parent) : names.end();
+            Brush& brush = m_brushes.emplace_back(
+                Brush{.scope = &scope, .name = outer == names.end() ? AttrValue::ofString(scope.name) : outer->second});
+            names[scope.id] = brush.name;
+            try {
+                brush.predicate = Predicate::parse(scope.compileOps);
+                for (const auto [node, hold] : m_membership.nodesOf(scope)) {
+                    if (hold != Hold::None) {
+                        m_holders[node] = {.brush = &brush, .hold = hold};
+                    } else if (scope.fromFile) {
+                        brush.exceptions.insert(node);
+                    }
+                }
+            } catch (const Error& error) {
+                fail(codes::invalidScope, scope, error);
+            }
+            if (scope.fromFile && brush.predicate) {
+                m_brushOfFilePaint[*scope.fromFile] = &brush;
+            }
+        }
+    }
+
+    void paintNodes() {
+        const std::vector<GradientOp> gradientOps = findGradientOps(m_written);
+        PerNode<bool> isGradientOp(m_written.graph.size());
+        for (const GradientOp& op : gradientOps) {
+            isGradientOp[op.node] = true;
+        }
+        for (const NodeId id : m_written.graph.ids()) {
+            if (!isGradientOp[id] && canPaint(m_written, id)) {
+                paintNode(id, nullptr);
+            }
+        }
+        for (const GradientOp& op : gradientOps) {
+            paintNode(op.node, &op);
+        }
+        for (const Brush& brush : m_brushes) {
+            if (brush.scope->fromFile && brush.predicate && !brush.matchesFile) {
+                m_membership.unmatched().push_back({.kind = UnmatchedEdit::Kind::FileScope,
+                                                    .owner = brush.scope->name,
+                                                    .text = brush.scope->fromFile->scope});
+            }
+        }
+    }
+
+    /// Each step overrules those before it.
+    void paintNode(NodeId id, const GradientOp* gradient) {
+        m_job.throwIfStopped();
+        const Node& node = m_written.graph[id];
+        const ScopeAttrs stored = ScopeAttrs::of(node);
+        const bool follows = gradient != nullptr && gradient->followsInFile(m_written.graph);
+        ScopeAttrs attrs;
+        Paint& paint = m_painting.paints[id];
+        if (!stored.empty()) {
+            const bool kept = !follows && keepsFilePaint(id, stored);
+            attrs = kept ? stored : ScopeAttrs();
+            paint.rule = kept ? PaintRule::File : PaintRule::Erased;
+        }
+        if (m_holders[id].brush != nullptr) {
+            applyScope(id, attrs);
+        }
+        if (gradient != nullptr && !m_erased[id] && (follows || m_edited[gradient->forward])) {
+            followForwardOp(*gradient, attrs);
+        }
+        if (m_overrides[id]) {
+            attrs.compile = m_overrides[id];
+            paint.rule = PaintRule::Override;
+        } else if (m_project.excludedOps.contains(node.op)) {
+            attrs.compile = false;
+            paint.rule = PaintRule::OpType;
+        }
+        paint.compile = attrs.compile;
+
+        m_edited[id] = attrs != stored || m_holders[id].hold > Hold::File;
+        // Inlining replaces a call, and its bodies carry the paint.
+        const bool preserve = m_edited[id] && attrs.compile && m_project.settings.preservePaint &&
+                              !m_written.firstBodyOf[id] && !node.attrs[paintAttrs::preserve].isTrue() &&
+                              isComputeOp(node);
+        if (preserve || attrs != stored) {
+            m_writer.write(editable().graph[id], attrs, preserve);
+        }
+    }
+
+    /// Also gives the node to the scope that stands for its paint, unless another holds it.
+    bool keepsFilePaint(NodeId id, const ScopeAttrs& stored) {
+        const std::optional<FilePaint> paint = stored.asFilePaint();
+        if (const auto found = paint ? m_brushOfFilePaint.find(*paint) : m_brushOfFilePaint.end();
+            found != m_brushOfFilePaint.end()) {
+            Brush& brush = *found->second;
+            brush.matchesFile = true;
+            if (!m_erased[id] && m_holders[id].brush == nullptr && !brush.exceptions.contains(id)) {
+                m_holders[id] = {.brush = &brush, .hold = Hold::File};
+                return true;
+            }
+        }
+        return !m_erased[id] && !(paint && m_project.erasedPaints.contains(*paint));
+    }
+
+    void applyScope(NodeId id, ScopeAttrs& attrs) {
+        const Brush& brush = *m_holders[id].brush;
+        const Scope& scope = *brush.scope;
+        // What the file leaves out stays out, so that adopting its scopes changes nothing.
+        const bool fromFile = m_holders[id].hold == Hold::File;
+        if (!fromFile || !attrs.scope.asString().empty() || scope.parent) {
+            attrs.scope = brush.name;
+        }
+        if (!fromFile || attrs.separateGradients || scope.separateGradients) {
+            attrs.separateGradients = scope.separateGradients;
+        }
+        Paint& paint = m_painting.paints[id];
+        paint.scope = scope.id;
+        attrs.compile = brush.predicate->constant();
+        paint.rule = attrs.compile ? PaintRule::Scope : PaintRule::Predicate;
+        if (!attrs.compile) {
+            attrs.compile = ask(brush, id);
+        }
+    }
+
+    bool ask(const Brush& brush, NodeId id) {
+        // Throwing is slow, and a predicate that fails on one node may fail on all.
+        constexpr int maxFailures = 100;
+        try {
+            return m_failures[&brush] < maxFailures &&
+                   brush.predicate->evaluate(m_written.graph[id], m_written.localName(id));
+        } catch (const PredicateError& error) {
+            ++m_failures[&brush];
+            fail(codes::predicateFailed, *brush.scope, error, id);
+            return false;
+        }
+    }
+
+    void followForwardOp(const GradientOp& op, ScopeAttrs& attrs) {
+        const ScopeId forwardScope = m_painting.paints[op.forward].scope;
+        Paint& paint = m_painting.paints[op.node];
+        const ScopeAttrs inherited = ScopeAttrs::of(m_painting.painted->graph[op.forward]).forGradient(op.computation);
+        const bool paintedApart = m_holders[op.node].hold == Hold::Painted && paint.scope != forwardScope;
+        if (!inherited.empty() && !paintedApart) {
+            attrs.compile = inherited.compile;
+            attrs.scope = inherited.scope;
+            paint = {.scope = forwardScope, .rule = PaintRule::Gradient, .forward = op.forward};
+        }
+    }
+
+    void markJitCompileCalls() {
+        for (const auto& [path, compile] : m_project.jitCompileCalls) {
+            const std::span<const NodeId> nodes = m_membership.find(path, UnmatchedEdit::Kind::JitCompile);
+            bool foundCall = nodes.empty();
+            for (const NodeId id : nodes) {
+                const bool isCall = canJitCompile(m_written, id);
+                foundCall |= isCall;
+                if (isCall && m_written.graph[id].attrs[paintAttrs::mustCompile].isTrue() != compile) {
+                    editable().graph[id].attrs.set(paintAttrs::mustCompile, AttrValue::ofBool(compile));
+                }
+            }
+            if (!foundCall) {
+                m_membership.unmatched().push_back({.kind = UnmatchedEdit::Kind::JitCompile, .text = path});
+            }
+        }
+    }
+
+    void addRegions(std::span<const Signature> signatures) {
+        const EntryRequest& entry = m_project.settings.entry;
+        std::vector<std::string> fetched = entry.targets;
+        std::ranges::transform(entry.fetches, std::back_inserter(fetched), &Fetch::tensor);
+        for (const Signature& signature : signatures) {
+            std::ranges::transform(signature.outputs, std::back_inserter(fetched), &SignatureTensor::tensor);
+        }
+        for (const CompileRegion& region : m_project.regions) {
+            m_job.throwIfStopped();
+            std::vector<NodeId> selection;
+            for (const std::string& path : region.nodes) {
+                const std::span<const NodeId> nodes =
+                    m_membership.find(path, UnmatchedEdit::Kind::RegionNode, region.name);
+                selection.insert(selection.end(), nodes.begin(), nodes.end());
+            }
+            if (selection.empty()) {
+                continue;
+            }
+            const RegionPlan plan = planRegion(*m_painting.painted, region.name, selection);
+            if (!plan.refusal) {
+                buildRegion(editable(), region.name, plan.members, fetched);
+            } else if (!m_painting.failure) {
+                m_painting.failure = plan.refusal;
+                m_painting.failure->message.insert(0, concat("compile region '", region.name, "': "));
+            }
+        }
+    }
+
+    void reportUnmatched() {
+        constexpr std::size_t maxListed = 5;
+        const std::span<const UnmatchedEdit> edits = m_painting.unmatched;
+        if (edits.empty()) {
+            return;
+        }
+        std::vector<std::string> listed;
+        std::ranges::transform(edits.first(std::min(maxListed, edits.size())), std::back_inserter(listed),
+                               [](const UnmatchedEdit& edit) { return describe(edit); });
+        m_painting.notices.push_back({.code = codes::editMatchesNothing,
+                                      .message = concat(counted(edits.size(), "edit matches", "edits match"),
+                                                        " nothing in this graph: ", join(listed, ", "),
+                                                        edits.size() > maxListed ? ", ..." : "")});
+    }
+
+    const WrittenGraph& m_written;
+    const Project& m_project;
+    const Job& m_job;
+    Membership m_membership;
+    std::vector<Brush> m_brushes;
+    std::map<FilePaint, Brush*> m_brushOfFilePaint;
+    std::unordered_map<const Brush*, int> m_failures;
+    PerNode<Holder> m_holders;
+    PerNode<std::optional<bool>> m_overrides;
+    PerNode<bool> m_erased;
+    /// The project, not the file, is why the node has its attributes.
+    PerNode<bool> m_edited;
+    AttrWriter m_writer;
+    std::shared_ptr<WrittenGraph> m_copy;
+    Painting m_painting;
+};
+
+} // namespace
+
+std::vector<NodeId> Painting::nodesOf(ScopeId scope) const {
+    std::vector<NodeId> nodes;
+    for (const NodeId id : paints.ids()) {
+        if (scope && paints[id].scope == scope) {
+            nodes.push_back(id);
+        }
+    }
+    return nodes;
+}
+
+Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job,
+                      std::span<const Signature> signatures) {
+    return Painter(written, project, job).run(signatures);
+}
+
+bool canPaint(const WrittenGraph& written, NodeId node) {
+    return written.bodyOf.contains(node) && !written.graph[node].is(OpFamily::Arg) &&
+           !written.graph[node].is(OpFamily::Retval);
+}
+
+std::string describePaint(const Painting& painting, const Project& project, NodeId node) {
+    if (!painting.paints.contains(node)) {
+        return {};
+    }
+    const Graph& graph = painting.painted->graph;
+    const Paint& paint = painting.paints[node];
+    const Scope* scope = project.findScope(paint.scope);
+    const std::string scopeName = concat("scope '", scope == nullptr ? "" : scope->name, '\'');
+    const std::string_view verdict = paint.compile == true ? "Marked to compile" : "Marked not to compile";
+    switch (paint.rule) {
+    case PaintRule::None:
+        break;
+    case PaintRule::File:
+        return paint.compile ? concat(verdict, " in the model's file.") : "Has a scope name in the model's file.";
+    case PaintRule::Erased:
+        return "The scope that it has in the model's file was erased.";
+    case PaintRule::Gradient:
+        return concat(verdict, " as a gradient op of '", graph[paint.forward].name, "', in scope '",
+                      graph[node].attrs[paintAttrs::scope].asString(), "'.");
+    case PaintRule::Scope:
+        return concat(verdict, " by ", scopeName, paint.compile == true ? "." : ", which is a hole.");
+    case PaintRule::Predicate:
+        return concat(verdict, " by the predicate of ", scopeName, ": ", scope == nullptr ? "" : scope->compileOps);
+    case PaintRule::OpType:
+        return concat(verdict, " because the op type ", graph[node].op, " is unchecked.");
+    case PaintRule::Override:
+        return concat(verdict, " by an override on it or on a call around it.");
+    }
+    return {};
+}
+
+std::string describe(const UnmatchedEdit& edit) {
+    constexpr auto nouns =
+        std::to_array<std::string_view>({"node", "prefix", "pattern", "the model's scope", "the override of",
+                                         "the erasure of", "node", "jit_compile on"});
+    const std::string_view ownerKind = edit.kind == UnmatchedEdit::Kind::RegionNode ? "region" : "scope";
+    return concat(nouns[static_cast<std::size_t>(edit.kind)], " '", edit.text, '\'',
+                  edit.owner.empty() ? "" : concat(" of ", ownerKind, " '", edit.owner, '\''));
 }
 
 } // namespace jitscope

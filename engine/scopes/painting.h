@@ -1,12 +1,15 @@
 #pragma once
 
+#include "engine/formats/model.h"
 #include "engine/graph/notice.h"
 #include "engine/graph/written_graph.h"
+#include "engine/graph/xla_marks.h"
 #include "engine/scopes/project.h"
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,24 +21,9 @@ inline constexpr Code editMatchesNothing{"edit-matches-nothing"};
 inline constexpr Code invalidScope{"invalid-scope"};
 inline constexpr Code predicateFailed{"predicate-failed"};
 inline constexpr Code regionNotOneUnit{"region-not-one-unit"};
-inline constexpr Code regionDeniedOp{"region-denied-op"};
-inline constexpr Code regionUnsupportedOp{"region-unsupported-op"};
-inline constexpr Code regionRefInput{"region-ref-input"};
-inline constexpr Code regionNested{"region-nested"};
-inline constexpr Code regionUndeclaredOutput{"region-undeclared-output"};
 } // namespace codes
 
-/// The attributes that painting sets.
-namespace paintAttrs {
-inline constexpr std::string_view compile = "_XlaCompile";
-inline constexpr std::string_view scope = "_XlaScope";
-inline constexpr std::string_view separateGradients = "_XlaSeparateCompiledGradients";
-inline constexpr std::string_view mustCompile = "_XlaMustCompile";
-inline constexpr std::string_view region = "_xla_compile_id";
-inline constexpr std::string_view preserve = "_grappler_do_not_remove";
-} // namespace paintAttrs
-
-/// What decided a node's _XlaCompile, weakest first.
+/// What decided a node's _XlaCompile. docs/scopes.md has the order in which they apply.
 enum class PaintRule : std::uint8_t {
     None,
     File,      ///< The file has it.
@@ -89,8 +77,12 @@ struct Painting {
     [[nodiscard]] std::vector<NodeId> nodesOf(ScopeId scope) const;
 };
 
-/// Throws only when cancelled.
-Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job = {});
+/// Throws only when cancelled. The outputs of `signatures` can still be fetched when a compile region holds them.
+Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job = {},
+                      std::span<const Signature> signatures = {});
+
+/// False for an id that the graph lacks, and for arguments and results, which have no node in a stored function.
+bool canPaint(const WrittenGraph& written, NodeId node);
 
 /// A sentence for people on what decided a node's paint; empty for PaintRule::None.
 std::string describePaint(const Painting& painting, const Project& project, NodeId node);

@@ -12,6 +12,8 @@
 
 namespace jitscope {
 
+inline constexpr std::size_t maxPredicateBytes = 16'384;
+
 /// A mistake in a predicate. what() is "column N: " and the problem.
 class PredicateError : public Error {
 public:

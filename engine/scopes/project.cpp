@@ -1,6 +1,7 @@
 #include "engine/scopes/project.h"
 
 #include <algorithm>
+#include <array>
 
 namespace jitscope {
 
@@ -37,6 +38,20 @@ bool Project::isWithin(ScopeId inner, ScopeId outer) const {
 bool Project::hasEdits() const {
     return !scopes.empty() || !excludedOps.empty() || !overrides.empty() || !regions.empty() ||
            !jitCompileCalls.empty() || !erasedNodes.empty() || !erasedPaints.empty();
+}
+
+bool isColour(std::string_view text) {
+    return text.size() == 7 && text[0] == '#' &&
+           text.find_first_not_of("0123456789abcdefABCDEF", 1) == std::string_view::npos;
+}
+
+std::string unusedColour(const Project& project) {
+    // Okabe and Ito's colours, then two of Paul Tol's. Colour-blind users can tell them apart.
+    constexpr auto palette = std::to_array<std::string_view>(
+        {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#882255", "#999933"});
+    return std::string(std::ranges::min(palette, {}, [&](std::string_view colour) {
+        return std::ranges::count(project.scopes, colour, &Scope::colour);
+    }));
 }
 
 } // namespace jitscope

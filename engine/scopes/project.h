@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jitscope {
@@ -25,6 +26,8 @@ struct FilePaint {
     bool separateGradients = false;
     auto operator<=>(const FilePaint&) const = default;
 };
+
+inline constexpr std::size_t maxScopes = 10'000;
 
 /// One `with jit_scope(...)`.
 struct Scope {
@@ -63,7 +66,7 @@ struct CompileRegion {
 /// The user's edits: a small value, apart from the model. Undo, saving and comparing act on it alone.
 /// The functions of edits.h keep it consistent.
 struct Project {
-    /// A scope follows its parent. Of two scopes that hold a node, the later decides.
+    /// A scope follows its parent. Of two scopes that hold a node, the later decides, but `fromFile` always yields.
     std::vector<Scope> scopes;
     /// Op types that are never compiled: the cleared checkboxes.
     std::set<std::string> excludedOps;
@@ -91,5 +94,10 @@ struct Project {
     [[nodiscard]] bool hasEdits() const;
     bool operator==(const Project&) const = default;
 };
+
+/// Whether it is "#rrggbb".
+bool isColour(std::string_view text);
+/// The colour of the palette that the project's scopes use least.
+std::string unusedColour(const Project& project);
 
 } // namespace jitscope

@@ -12,6 +12,7 @@
 namespace jitscope {
 
 inline constexpr std::string_view projectExtension = ".jitscope";
+inline constexpr std::size_t maxProjectBytes = std::size_t{256} << 20U;
 
 struct ProjectFile {
     /// Usable from the working directory, like Settings::opsFile. Empty when the file names no model.

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/scopes/painting.h"
+#include "engine/scopes/paths.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace jitscope {
+
+/// How a scope comes to hold a node.
+enum class Hold : std::uint8_t { None, File, Rule, Painted };
+
+struct HeldNode {
+    NodeId node;
+    Hold hold = Hold::None;
+};
+
+/// Works out which nodes the edits of a project apply to, and collects those that apply to none. The graph and the
+/// project must outlive it.
+class Membership {
+public:
+    Membership(const WrittenGraph& written, const Project& project);
+
+    /// What its painted nodes, prefixes and patterns bring in, less its exceptions, whatever other scopes hold. Of
+    /// the calls around a node, the nearest that is listed counts. An exception is returned with Hold::None. Throws a
+    /// Usage error for a malformed pattern.
+    std::vector<HeldNode> nodesOf(const Scope& scope);
+    PerNode<std::optional<bool>> overrides();
+    PerNode<bool> erasures();
+    /// Without the bodies of calls.
+    std::span<const NodeId> find(const std::string& path, UnmatchedEdit::Kind kind, const std::string& owner = {});
+
+    std::vector<UnmatchedEdit>& unmatched() { return m_unmatched; }
+
+private:
+    std::vector<NodeId> matching(const std::string& pattern) const;
+
+    const WrittenGraph& m_written;
+    const Project& m_project;
+    NodeFinder m_finder;
+    /// The last call of nodesOf() that decided each node.
+    PerNode<std::uint32_t> m_decidedIn;
+    std::uint32_t m_round = 0;
+    std::vector<UnmatchedEdit> m_unmatched;
+};
+
+} // namespace jitscope

@@ -1,0 +1,287 @@
+// The edits that name nodes of a graph.
+
+#include "engine/graph/error.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
+#include "engine/scopes/membership.h"
+#include "engine/scopes/pattern.h"
+#include "engine/scopes/regions.h"
+#include "engine/scopes/scope_attrs.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace jitscope {
+namespace {
+
+/// For functions that want shared ownership only to keep the graph in a result, which here is dropped first.
+std::shared_ptr<const WrittenGraph> borrowed(const WrittenGraph& written) {
+    return {std::shared_ptr<void>(), &written};
+}
+
+/// A copy of a project, whose paths fit the graph, to change and then commit.
+class Draft {
+public:
+    Draft(Project& original, const WrittenGraph& written)
+        : project(original), m_original(original), m_written(written), m_pathStart(anchorPaths(project, written)) {
+        if (project.pathRoot != original.pathRoot) {
+            m_anchored = project;
+        }
+    }
+
+    [[nodiscard]] std::string pathOf(NodeId id) const { return m_pathStart + m_written.graph[id].name; }
+    [[nodiscard]] const std::string& pathStart() const { return m_pathStart; }
+
+    /// Anchoring alone is no change.
+    void commit() {
+        if (!m_anchored || project != *m_anchored) {
+            m_original = std::move(project);
+        }
+    }
+
+    Project project;
+
+private:
+    Project& m_original;
+    const WrittenGraph& m_written;
+    std::string m_pathStart;
+    std::optional<Project> m_anchored;
+};
+
+/// The nodes that were picked, and everything in the calls among them.
+struct Selection {
+    std::vector<NodeId> nodes;
+    /// Those that are in no picked call.
+    std::vector<NodeId> roots;
+    /// Invalid for other nodes.
+    PerNode<NodeId> rootOf;
+
+    Selection(const WrittenGraph& written, std::span<const NodeId> picked) : rootOf(written.graph.size()) {
+        std::vector<NodeId> callsFirst(picked.begin(), picked.end());
+        std::ranges::sort(callsFirst);
+        for (const NodeId root : callsFirst) {
+            if (!canPaint(written, root) || rootOf[root]) {
+                continue;
+            }
+            const auto add = [&](NodeId id) {
+                nodes.push_back(id);
+                rootOf[id] = root;
+                return true;
+            };
+            roots.push_back(root);
+            add(root);
+            forEachNodeBelow(written, root, add);
+        }
+    }
+};
+
+void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& selection) {
+    std::map<std::string, bool>& overrides = draft.project.overrides;
+    if (overrides.empty()) {
+        return;
+    }
+    // The override of a call around the selection passes to the nodes in it, from the outside in.
+    std::set<NodeId> calls;
+    for (NodeId id : selection.roots) {
+        do {
+            id = written.enclosingCall(id);
+        } while (id && calls.insert(id).second);
+    }
+    for (const NodeId call : calls) {
+        if (const auto entry = overrides.extract(draft.pathOf(call))) {
+            forEachNodeBelow(written, call, [&](NodeId id) {
+                if (canPaint(written, id)) {
+                    overrides.try_emplace(draft.pathOf(id), entry.mapped());
+                }
+                return false;
+            });
+        }
+    }
+    for (const NodeId id : selection.nodes) {
+        overrides.erase(draft.pathOf(id));
+    }
+}
+
+/// Takes the selection out of every scope but `target`, which may be invalid, and the rules of the scopes around that.
+void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selection, ScopeId target) {
+    Project& project = draft.project;
+    dropOverrides(draft, written, selection);
+    for (const NodeId id : selection.nodes) {
+        const std::string path = draft.pathOf(id);
+        for (Scope& scope : project.scopes) {
+            if (scope.id == target) {
+                scope.exceptNodes.erase(path);
+            } else {
+                scope.nodes.erase(path);
+            }
+        }
+    }
+
+    Membership membership(written, project);
+    for (Scope& scope : project.scopes) {
+        if (scope.id != target && project.isWithin(target, scope.id)) {
+            continue;
+        }
+        std::unordered_set<NodeId> listed;
+        if (scope.id == target) {
+            listed.insert(selection.roots.begin(), selection.roots.end());
+        }
+        for (const auto [id, hold] : membership.nodesOf(scope)) {
+            if (hold == Hold::None || !selection.rootOf[id]) {
+                continue;
+            }
+            if (scope.id != target) {
+                listed.insert(selection.rootOf[id]);
+            } else if (hold == Hold::Painted || !mayBeGradientOp(written.graph[id])) {
+                listed.erase(id);
+            }
+        }
+        for (const NodeId id : listed) {
+            (scope.id == target ? scope.nodes : scope.exceptNodes).insert(draft.pathOf(id));
+        }
+    }
+}
+
+} // namespace
+
+void paintNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes, ScopeId scope) {
+    requireScope(project, scope);
+    Draft draft(project, written);
+    const Selection selection(written, nodes);
+    moveTo(draft, written, selection, scope);
+    for (const NodeId id : selection.nodes) {
+        draft.project.erasedNodes.erase(draft.pathOf(id));
+    }
+    draft.commit();
+}
+
+void eraseNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+    Draft draft(project, written);
+    const Selection selection(written, nodes);
+    moveTo(draft, written, selection, {});
+
+    // Gradient ops go second: those that only followed an erased op should follow it again when it is repainted.
+    std::vector<NodeId> gradientOps;
+    for (const NodeId id : selection.nodes) {
+        const ScopeAttrs stored = ScopeAttrs::of(written.graph[id]);
+        const std::optional<FilePaint> paint = stored.asFilePaint();
+        if (mayBeGradientOp(written.graph[id])) {
+            gradientOps.push_back(id);
+        } else if (!stored.empty() && !(paint && project.erasedPaints.contains(*paint))) {
+            draft.project.erasedNodes.insert(draft.pathOf(selection.rootOf[id]));
+        }
+    }
+    if (!gradientOps.empty()) {
+        const Painting painting = applyProject(borrowed(written), draft.project);
+        for (const NodeId id : gradientOps) {
+            if (painting.painted->graph[id].attrs[paintAttrs::scope] || painting.paints[id].compile == true) {
+                draft.project.erasedNodes.insert(draft.pathOf(id));
+            }
+        }
+    }
+    draft.commit();
+}
+
+void overrideNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes,
+                   std::optional<bool> compile) {
+    Draft draft(project, written);
+    const Selection selection(written, nodes);
+    if (!compile) {
+        dropOverrides(draft, written, selection);
+        draft.commit();
+        return;
+    }
+    const PerNode<std::optional<bool>> before = Membership(written, project).overrides();
+    for (const NodeId id : selection.nodes) {
+        if (before[id] != compile) {
+            draft.project.overrides.erase(draft.pathOf(id));
+            draft.project.overrides[draft.pathOf(selection.rootOf[id])] = *compile;
+        }
+    }
+    draft.commit();
+}
+
+void neverCompile(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+    overrideNodes(project, written, nodes, false);
+}
+
+void setScopeRules(Project& project, const WrittenGraph& written, ScopeId scope, std::vector<std::string> prefixes,
+                   std::vector<std::string> patterns) {
+    for (const std::string& pattern : patterns) {
+        const Pattern checked(pattern);
+    }
+    if (Scope& current = requireScope(project, scope); current.prefixes == prefixes) {
+        current.patterns = std::move(patterns);
+        return;
+    }
+    Draft draft(project, written);
+    const std::vector<std::string>& shown = requireScope(project, scope).prefixes;
+    Scope& edited = requireScope(draft.project, scope);
+    // A prefix that stays keeps its meaning; a new one was typed from the names in this graph.
+    for (std::string& prefix : prefixes) {
+        const auto kept = std::ranges::find(shown, prefix);
+        prefix = kept == shown.end() ? draft.pathStart() + prefix : edited.prefixes.begin()[kept - shown.begin()];
+    }
+    edited.prefixes = std::move(prefixes);
+    edited.patterns = std::move(patterns);
+    draft.commit();
+}
+
+RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+    const Painting painting =
+        applyProject(borrowed(written), {.regions = project.regions, .pathRoot = project.pathRoot});
+    const WrittenGraph& painted = *painting.painted;
+    std::unordered_set<std::string_view> taken;
+    for (const NodeId id : painted.graph.ids()) {
+        taken.insert(painted.graph[id].attrs[paintAttrs::region].asString());
+        if (const std::string_view name = painted.localName(id); name.starts_with("region")) {
+            taken.insert(name.substr(0, name.find('/')));
+        }
+    }
+    for (const CompileRegion& region : project.regions) {
+        taken.insert(region.name);
+    }
+    std::string name = "region";
+    for (int suffix = 1; taken.contains(name); ++suffix) {
+        name = concat("region_", suffix);
+    }
+
+    const auto isWritten = [&](NodeId id) { return written.bodyOf.contains(id); };
+    std::vector<NodeId> selection;
+    std::ranges::copy_if(nodes, std::back_inserter(selection), isWritten);
+    RegionPlan plan = planRegion(painted, name, selection);
+    if (plan.refusal) {
+        std::erase_if(plan.refusal->path, std::not_fn(isWritten));
+        if (!isWritten(plan.refusal->node)) {
+            plan.refusal->node = plan.refusal->path.empty() ? NodeId() : plan.refusal->path.front();
+        }
+        return {.refusal = std::move(plan.refusal)};
+    }
+    Draft draft(project, written);
+    CompileRegion& region = draft.project.regions.emplace_back(CompileRegion{.name = name});
+    for (const NodeId id : plan.members) {
+        region.nodes.insert(draft.pathOf(id));
+    }
+    draft.commit();
+    return {.name = name};
+}
+
+bool canJitCompile(const WrittenGraph& written, NodeId node) {
+    return written.bodyOf.contains(node) &&
+           (written.graph[node].is(OpFamily::PartitionedCall) || written.graph[node].is(OpFamily::FunctionCall));
+}
+
+void setJitCompile(Project& project, const WrittenGraph& written, NodeId call, bool compile) {
+    if (!canJitCompile(written, call)) {
+        throw Error(Error::Kind::Usage, "only a call of a function can have jit_compile");
+    }
+    Draft draft(project, written);
+    if (written.graph[call].attrs[paintAttrs::mustCompile].isTrue() == compile) {
+        draft.project.jitCompileCalls.erase(draft.pathOf(call));
+    } else {
+        draft.project.jitCompileCalls[draft.pathOf(call)] = compile;
+    }
+    draft.commit();
+}
+
+} // namespace jitscope

@@ -1,0 +1,106 @@
+#include "engine/scopes/project_file.h"
+
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+
+#include <fstream>
+
+namespace jitscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// With links resolved, because ".." in a stored path starts from where the file really is.
+fs::path folderOf(const fs::path& path) {
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+    return (error ? path : real).parent_path();
+}
+
+/// The last part stays as it is: a link such as "latest" should go on following its target.
+fs::path inRealFolder(const fs::path& path) {
+    const fs::path named = path.has_filename() ? path : path.parent_path();
+    return path.empty() ? path : folderOf(named.parent_path() / "any") / named.filename();
+}
+
+bool isEmptyFile(const fs::path& path) {
+    std::error_code error;
+    return fs::is_regular_file(path, error) && fs::file_size(path, error) == 0;
+}
+
+} // namespace
+
+bool isProjectFile(const fs::path& path) {
+    std::error_code error;
+    if (extensionOf(path) == projectExtension) {
+        return !fs::is_directory(path, error);
+    }
+    if (!fs::is_regular_file(path, error)) {
+        return false;
+    }
+    std::string start(256, '\0');
+    std::ifstream file(path, std::ios::binary);
+    file.read(start.data(), std::ssize(start));
+    // A binary GraphDef whose first node has 123 bytes starts with "\n{" too, so the first key has to follow.
+    std::erase_if(start, [](char letter) {
+        return std::string_view("\xef\xbb\xbf\xff\xfe \t\r\n\0", 10).find(letter) != std::string_view::npos;
+    });
+    const std::string_view key = std::string_view(start).substr(std::min<std::size_t>(2, start.size()));
+    const std::size_t end = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
+    return start.starts_with("{\"") && end != std::string_view::npos && key.substr(end).starts_with("\":");
+}
+
+ProjectFile loadProject(const fs::path& path) {
+    std::error_code error;
+    if (fs::is_regular_file(path, error) && fs::file_size(path, error) > maxProjectBytes) {
+        throw fileError(path, concat("a project file can have at most ", maxProjectBytes >> 20U, " MiB"));
+    }
+    const std::string text = readTextFile(path);
+    try {
+        ProjectFile file = parseProject(text, folderOf(path));
+        for (std::string& warning : file.warnings) {
+            warning.insert(0, concat(path.string(), ": "));
+        }
+        return file;
+    } catch (const Error& fault) {
+        throw fileError(path, fault.what());
+    }
+}
+
+void saveProject(const fs::path& path, const fs::path& model, const Project& project) {
+    if (std::error_code error; fs::exists(path, error) && !isEmptyFile(path)) {
+        try {
+            loadProject(path);
+        } catch (const Error& fault) {
+            throw Error(Error::Kind::File, concat(fault.what(), ". It was left as it is; save under another name"));
+        }
+    }
+    Project stored = project;
+    stored.settings.opsFile = inRealFolder(project.settings.opsFile);
+    writeFileAtomically(path, formatProject(inRealFolder(model), stored, folderOf(path)));
+}
+
+OpenedProject openModelOrProject(const fs::path& path, const ReadOptions& options, const Job& job) {
+    OpenedProject opened;
+    fs::path model = path;
+    if (isProjectFile(path)) {
+        ProjectFile file = loadProject(path);
+        if (file.model.empty()) {
+            throw fileError(path,
+                            "the project names no model; add \"model\" to it, or give it to a model with --scopes");
+        }
+        if (std::error_code error; !fs::exists(file.model, error)) {
+            throw fileError(path, concat("its model ", file.model.string(), " is missing"));
+        }
+        model = file.model;
+        opened = {.project = std::move(file.project), .projectPath = path, .warnings = std::move(file.warnings)};
+    }
+    std::string& opsFile = opened.project.settings.opsFile;
+    if (!options.opsFile.empty()) {
+        opsFile = options.opsFile;
+    }
+    opened.model = readModel(model, {.opsFile = opsFile}, job);
+    return opened;
+}
+
+} // namespace jitscope

@@ -1,0 +1,449 @@
+// The text of a project file. docs/project-file.md describes every key.
+
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/pattern.h"
+#include "engine/scopes/predicate.h"
+#include "engine/scopes/project_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+using Json = nlohmann::json;
+namespace fs = std::filesystem;
+
+constexpr int formatVersion = 1;
+constexpr int maxNesting = 16;
+
+[[noreturn]] void reject(const std::string& problem) { throw Error(Error::Kind::File, problem); }
+
+/// Reads the keys of one object, and knows where it is for messages.
+class Fields {
+public:
+    Fields(const Json& object, std::string place, std::vector<std::string>& warnings)
+        : m_object(object), m_place(std::move(place)), m_warnings(warnings) {
+        if (!object.is_object()) {
+            reject(concat(m_place.empty() ? "a project" : m_place, " has to be a JSON object"));
+        }
+    }
+
+    [[nodiscard]] bool has(const char* key) const { return m_object.contains(key); }
+    [[nodiscard]] std::string placeOf(std::string_view key) const {
+        return concat(m_place, m_place.empty() ? "" : ".", printable(key));
+    }
+    [[noreturn]] void fail(std::string_view key, std::string_view problem) const {
+        reject(concat(placeOf(key), problem));
+    }
+
+    /// A missing key reads as null.
+    const Json& operator[](const char* key) {
+        static const Json null;
+        m_known.emplace_back(key);
+        const auto found = m_object.find(key);
+        return found == m_object.end() ? null : *found;
+    }
+
+    std::optional<std::string> text(const char* key) {
+        const Json& value = (*this)[key];
+        if (!value.is_null() && !value.is_string()) {
+            fail(key, " has to be a string");
+        }
+        return value.is_null() ? std::nullopt : std::optional(value.get<std::string>());
+    }
+
+    bool flag(const char* key, bool fallback = false) {
+        const Json& value = (*this)[key];
+        if (!value.is_null() && !value.is_boolean()) {
+            fail(key, " has to be true or false");
+        }
+        return value.is_null() ? fallback : value.get<bool>();
+    }
+
+    /// Whether it is the second of two words.
+    std::optional<bool> choice(const char* key, std::string_view first, std::string_view second) {
+        const std::optional<std::string> word = text(key);
+        if (word && word != first && word != second) {
+            fail(key, concat(" has to be \"", first, "\" or \"", second, '"'));
+        }
+        return word ? std::optional(word == second) : std::nullopt;
+    }
+
+    /// A lone string counts as a list of one.
+    std::vector<std::string> texts(const char* key) {
+        const Json& value = (*this)[key];
+        if (value.is_object() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {
+            fail(key, " has to be a string or a list of strings");
+        }
+        std::vector<std::string> result;
+        for (const Json& item : value) {
+            result.push_back(item.get<std::string>());
+        }
+        return result;
+    }
+
+    std::set<std::string> textSet(const char* key) {
+        std::vector<std::string> items = texts(key);
+        return {std::make_move_iterator(items.begin()), std::make_move_iterator(items.end())};
+    }
+
+    std::map<std::string, bool> flagsByPath(const char* key) {
+        const Json& value = (*this)[key];
+        if (!value.is_null() &&
+            !(value.is_object() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_boolean)))) {
+            fail(key, " has to map node names to true or false");
+        }
+        std::map<std::string, bool> result;
+        for (auto item = value.begin(); item != value.end(); ++item) {
+            result.emplace(item.key(), item->get<bool>());
+        }
+        return result;
+    }
+
+    using Reader = std::function<void(Fields&)>;
+    void object(const char* key, const Reader& read) {
+        if (const Json& value = (*this)[key]; !value.is_null()) {
+            Fields(value, placeOf(key), m_warnings).readWith(read);
+        }
+    }
+    void objects(const char* key, const Reader& read) {
+        const Json& value = (*this)[key];
+        if (!value.is_null() && !value.is_array()) {
+            fail(key, " has to be a list");
+        }
+        for (std::size_t i = 0; i < value.size(); ++i) {
+            Fields(value[i], concat(placeOf(key), '[', i, ']'), m_warnings).readWith(read);
+        }
+    }
+
+    void readWith(const Reader& read) {
+        read(*this);
+        for (auto item = m_object.begin(); item != m_object.end(); ++item) {
+            if (std::ranges::find(m_known, item.key()) == m_known.end()) {
+                const std::string_view nearest = nearestName(item.key(), m_known);
+                m_warnings.push_back(concat("the key ", placeOf(item.key()), " is not known and has no effect",
+                                            nearest.empty() ? "" : concat("; did you mean ", nearest, '?')));
+            }
+        }
+    }
+
+private:
+    const Json& m_object;
+    std::string m_place;
+    std::vector<std::string>& m_warnings;
+    std::vector<std::string_view> m_known;
+};
+
+/// Reports what `check` throws as a fault of that key.
+void checkKey(const Fields& fields, std::string_view key, const std::function<void()>& check) {
+    try {
+        check();
+    } catch (const Error& error) {
+        fields.fail(key, concat(": ", error.what()));
+    }
+}
+
+FilePaint readFilePaint(Fields& fields) {
+    return {.scope = fields.text("scope").value_or(""),
+            .compile = fields.flag("compile", true),
+            .separateGradients = fields.flag("separate_compiled_gradients")};
+}
+
+/// Without the key "parent", a scope is nested when its prefix extends an earlier one, as `with` blocks would be.
+ScopeId impliedParent(const Project& project, const Scope& scope) {
+    ScopeId parent;
+    ScopeId outermost;
+    for (const Scope& earlier : project.scopes) {
+        const bool encloses = !scope.prefixes.empty() && std::ranges::all_of(scope.prefixes, [&](const auto& prefix) {
+            return std::ranges::any_of(earlier.prefixes, [&](const auto& outer) { return prefix.starts_with(outer); });
+        });
+        if (encloses && (!parent || project.isWithin(earlier.id, outermost))) {
+            outermost = parent ? outermost : project.outermost(earlier).id;
+            parent = earlier.id;
+        }
+    }
+    return parent;
+}
+
+void readScope(Fields& fields, Project& project, std::map<std::string, ScopeId>& idsByName) {
+    if (project.scopes.size() >= maxScopes) {
+        reject(concat("there are more than ", counted(maxScopes, "scope")));
+    }
+    Scope scope{.id = ScopeId(project.scopes.size()),
+                .name = fields.text("name").value_or(""),
+                .colour = lowered(fields.text("colour").value_or("")),
+                .nodes = fields.textSet("painted"),
+                .prefixes = fields.texts("nodes"),
+                .patterns = fields.texts("patterns"),
+                .exceptNodes = fields.textSet("except"),
+                .separateGradients = fields.flag("separate_compiled_gradients")};
+    fields.object("from_model", [&](Fields& paint) { scope.fromFile = readFilePaint(paint); });
+    if (scope.colour.empty()) {
+        scope.colour = unusedColour(project);
+    } else if (!isColour(scope.colour)) {
+        fields.fail("colour", " has to be of the form #rrggbb");
+    }
+    for (const std::string& pattern : scope.patterns) {
+        checkKey(fields, "patterns", [&] { const Pattern checked(pattern); });
+    }
+
+    if (const Json& compileOps = fields["compile_ops"]; compileOps.is_string()) {
+        scope.compileOps = compileOps.get<std::string>();
+        checkKey(fields, "compile_ops", [&] { Predicate::parse(scope.compileOps); });
+    } else if (compileOps.is_boolean()) {
+        scope.compileOps = compileOps.get<bool>() ? "True" : "False";
+    } else if (!compileOps.is_null()) {
+        fields.fail("compile_ops", " has to be true, false or an expression in a string");
+    }
+
+    if (const std::optional<std::string> parent = fields.text("parent")) {
+        if (!idsByName.contains(*parent)) {
+            fields.fail("parent", concat(": no earlier scope is named '", printable(*parent), '\''));
+        }
+        scope.parent = idsByName[*parent];
+    } else if (!fields.has("parent")) {
+        scope.parent = impliedParent(project, scope);
+    }
+    if (!scope.name.empty() && !idsByName.emplace(scope.name, scope.id).second) {
+        fields.fail("name", concat(": two scopes are named '", printable(scope.name), '\''));
+    }
+    project.scopes.push_back(std::move(scope));
+}
+
+/// An outermost scope gets the name that TensorFlow would give it.
+void nameScopes(Project& project, std::map<std::string, ScopeId>& idsByName) {
+    int outermost = 0;
+    int nested = 1;
+    for (Scope& scope : project.scopes) {
+        int& number = scope.parent ? nested : outermost;
+        do {
+            const std::string name = concat(scope.parent ? "scope_" : "jit_scope_", number++);
+            if (scope.name.empty() && idsByName.emplace(name, scope.id).second) {
+                scope.name = name;
+            }
+        } while (scope.name.empty());
+    }
+}
+
+void readRegion(Fields& fields, Project& project, std::set<std::string>& names) {
+    CompileRegion region{.name = fields.text("name").value_or(""), .nodes = fields.textSet("nodes")};
+    const auto suitsNodeName = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (region.name.empty() || region.name[0] == '_' || !std::ranges::all_of(region.name, suitsNodeName)) {
+        fields.fail("name", " has to start with a letter or a digit, and have only those and underscores");
+    }
+    if (!names.insert(region.name).second) {
+        fields.fail("name", concat(": two regions are named '", region.name, '\''));
+    }
+    project.regions.push_back(std::move(region));
+}
+
+void readEntry(Fields& fields, EntryRequest& entry) {
+    entry = {.graph = fields.text("graph").value_or(""),
+             .signature = fields.text("signature").value_or(""),
+             .function = fields.text("function").value_or(""),
+             .feeds = fields.texts("feeds"),
+             .targets = fields.texts("run")};
+    if (const std::optional<bool> session = fields.choice("loader", "function", "session")) {
+        entry.loader = *session ? Loader::Session : Loader::Function;
+    }
+    fields.objects("fetches", [&](Fields& fetch) {
+        entry.fetches.push_back({.name = fetch.text("name").value_or(""), .tensor = fetch.text("tensor").value_or("")});
+    });
+}
+
+fs::path readPath(Fields& fields, const char* key, const fs::path& folder) {
+    const std::string path = fields.text(key).value_or("");
+    if (path.find('\0') != std::string::npos) {
+        fields.fail(key, " is not a valid path");
+    }
+    return path.empty() ? fs::path() : (folder / path).lexically_normal();
+}
+
+void readSettings(Fields& fields, Settings& settings, const fs::path& folder) {
+    settings = {.xlaFlags = fields.text("xla_flags"),
+                .setJit = fields.flag("set_jit"),
+                .onednn = fields.flag("onednn"),
+                .disabledOptimizers = fields.textSet("disabled_optimizers"),
+                .rules = fields.choice("rules", "2.19", "legacy") == true ? Rules::Legacy : Rules::Current,
+                .target = fields.choice("target", "cpu", "gpu") == true ? Target::Gpu : Target::Cpu,
+                .opsFile = readPath(fields, "ops", folder),
+                .showRecordedClusters = fields.flag("recorded_clusters"),
+                .preservePaint = fields.flag("preserve_paint", true)};
+    if (!fields["passes"].is_null()) {
+        const std::vector<std::string> passes = fields.texts("passes");
+        checkKey(fields, "passes",
+                 [&] { settings.passes = passes.empty() ? Passes() : Passes::parse(join(passes, ",")); });
+    }
+    fields.object("entry", [&](Fields& entry) { readEntry(entry, settings.entry); });
+}
+
+void checkVersion(Fields& fields) {
+    const Json& version = fields["version"];
+    if (version.is_null()) {
+        reject("it has no \"version\", so it is not a Jitscope project");
+    }
+    if (!version.is_number_unsigned() || version.get<std::uint64_t>() == 0) {
+        fields.fail("version", " has to be a whole number from 1");
+    }
+    if (version.get<std::uint64_t>() > formatVersion) {
+        reject(concat("it was written by a newer Jitscope: its format is version ", version.get<std::uint64_t>(),
+                      ", and this program reads up to version ", formatVersion));
+    }
+}
+
+Json parseJson(std::string_view text) {
+    // A key that a merge or a slip repeats would silently drop the edits under its first use.
+    std::vector<std::set<std::string>> keys;
+    const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
+        if (depth > maxNesting) {
+            reject(concat("it is nested more than ", maxNesting, " levels deep"));
+        }
+        if (event == Json::parse_event_t::object_start) {
+            keys.emplace_back();
+        } else if (event == Json::parse_event_t::object_end) {
+            keys.pop_back();
+        } else if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second) {
+            reject(concat("the key \"", printable(value.get<std::string>()), "\" appears twice in one object"));
+        }
+        return true;
+    };
+    try {
+        return Json::parse(text, check, true, true);
+    } catch (const Json::exception& error) {
+        constexpr std::size_t maxLength = 300;
+        const std::string_view message = error.what();
+        reject(concat("it is not valid JSON: ", printable(message.substr(message.find(' ') + 1, maxLength))));
+    }
+}
+
+/// Defaults are left out, so that a file shows only what its user chose.
+void setUnlessEmpty(Json& object, const char* key, Json value) {
+    if (!value.empty() && value != "" && value != false) {
+        object[key] = std::move(value);
+    }
+}
+
+Json toJson(const FilePaint& paint) {
+    return {
+        {"scope", paint.scope}, {"compile", paint.compile}, {"separate_compiled_gradients", paint.separateGradients}};
+}
+
+Json toJson(const Scope& scope, const Project& project) {
+    const Scope* parent = project.findScope(scope.parent);
+    const bool isConstant = isOneOf(scope.compileOps, {"True", "False"});
+    Json json = {{"name", scope.name},
+                 {"colour", scope.colour},
+                 {"parent", parent == nullptr ? Json() : Json(parent->name)},
+                 {"compile_ops", isConstant ? Json(scope.compileOps == "True") : Json(scope.compileOps)}};
+    setUnlessEmpty(json, "separate_compiled_gradients", scope.separateGradients);
+    setUnlessEmpty(json, "nodes", scope.prefixes);
+    setUnlessEmpty(json, "patterns", scope.patterns);
+    setUnlessEmpty(json, "painted", scope.nodes);
+    setUnlessEmpty(json, "except", scope.exceptNodes);
+    setUnlessEmpty(json, "from_model", scope.fromFile ? toJson(*scope.fromFile) : Json());
+    return json;
+}
+
+Json toJson(const EntryRequest& entry) {
+    Json json;
+    setUnlessEmpty(json, "graph", entry.graph);
+    setUnlessEmpty(json, "signature", entry.signature);
+    setUnlessEmpty(json, "function", entry.function);
+    if (entry.loader) {
+        json["loader"] = entry.loader == Loader::Session ? "session" : "function";
+    }
+    setUnlessEmpty(json, "feeds", entry.feeds);
+    setUnlessEmpty(json, "run", entry.targets);
+    for (const Fetch& fetch : entry.fetches) {
+        json["fetches"].push_back({{"tensor", fetch.tensor}});
+        setUnlessEmpty(json["fetches"].back(), "name", fetch.name);
+    }
+    return json;
+}
+
+std::string relativePath(const fs::path& path, const fs::path& folder) {
+    if (path.empty() || folder.empty()) {
+        return path.generic_string();
+    }
+    const fs::path relative =
+        fs::absolute(path).lexically_normal().lexically_proximate(fs::absolute(folder).lexically_normal());
+    return relative.generic_string();
+}
+
+void writeSettings(Json& json, const Settings& settings, const fs::path& folder) {
+    if (settings.xlaFlags) {
+        json["xla_flags"] = *settings.xlaFlags;
+    }
+    if (settings.passes) {
+        json["passes"] = settings.passes->names();
+    }
+    if (!settings.preservePaint) {
+        json["preserve_paint"] = false;
+    }
+    json["target"] = settings.target == Target::Gpu ? "gpu" : "cpu";
+    setUnlessEmpty(json, "rules", settings.rules == Rules::Legacy ? "legacy" : "");
+    setUnlessEmpty(json, "set_jit", settings.setJit);
+    setUnlessEmpty(json, "onednn", settings.onednn);
+    setUnlessEmpty(json, "disabled_optimizers", settings.disabledOptimizers);
+    setUnlessEmpty(json, "ops", relativePath(settings.opsFile, folder));
+    setUnlessEmpty(json, "recorded_clusters", settings.showRecordedClusters);
+    setUnlessEmpty(json, "entry", toJson(settings.entry));
+}
+
+} // namespace
+
+ProjectFile parseProject(std::string_view text, const fs::path& folder) {
+    const Json json = parseJson(text);
+    ProjectFile file;
+    Project& project = file.project;
+    Fields(json, {}, file.warnings).readWith([&](Fields& fields) {
+        checkVersion(fields);
+        file.model = readPath(fields, "model", folder);
+        readSettings(fields, project.settings, folder);
+
+        std::map<std::string, ScopeId> idsByName;
+        fields.objects("scopes", [&](Fields& scope) { readScope(scope, project, idsByName); });
+        nameScopes(project, idsByName);
+        std::set<std::string> regionNames;
+        fields.objects("regions", [&](Fields& region) { readRegion(region, project, regionNames); });
+        fields.objects("erased_scopes", [&](Fields& paint) { project.erasedPaints.insert(readFilePaint(paint)); });
+        project.excludedOps = fields.textSet("excluded_ops");
+        project.overrides = fields.flagsByPath("overrides");
+        project.jitCompileCalls = fields.flagsByPath("jit_compile");
+        project.erasedNodes = fields.textSet("erased_nodes");
+        project.pathRoot = fields.text("names_start_in");
+    });
+    return file;
+}
+
+std::string formatProject(const fs::path& model, const Project& project, const fs::path& folder) {
+    Json json = {{"version", formatVersion}, {"scopes", Json::array()}};
+    setUnlessEmpty(json, "model", relativePath(model, folder));
+    writeSettings(json, project.settings, folder);
+    for (const Scope& scope : project.scopes) {
+        json["scopes"].push_back(toJson(scope, project));
+    }
+    for (const CompileRegion& region : project.regions) {
+        json["regions"].push_back({{"name", region.name}, {"nodes", region.nodes}});
+    }
+    for (const FilePaint& paint : project.erasedPaints) {
+        json["erased_scopes"].push_back(toJson(paint));
+    }
+    setUnlessEmpty(json, "excluded_ops", project.excludedOps);
+    setUnlessEmpty(json, "overrides", project.overrides);
+    setUnlessEmpty(json, "jit_compile", project.jitCompileCalls);
+    setUnlessEmpty(json, "erased_nodes", project.erasedNodes);
+    if (project.pathRoot) {
+        json["names_start_in"] = *project.pathRoot;
+    }
+    try {
+        return json.dump(2) + '\n';
+    } catch (const Json::type_error&) {
+        reject("a name or a path is not valid UTF-8, which a project file cannot hold");
+    }
+}
+
+} // namespace jitscope

@@ -1,0 +1,196 @@
+#include "engine/graph/fanout.h"
+#include "engine/graph/name_index.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/painting.h"
+#include "engine/scopes/regions.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+#include <utility>
+
+namespace jitscope {
+namespace {
+
+/// XLA needs shapes and axes as constants, and an input of a region never is one. Weights are not worth a copy.
+bool isWorthCopying(const Node& node) {
+    constexpr std::int64_t maxElements = 1024;
+    return node.is(OpFamily::Constant) &&
+           node.attrs["value"].asTensor().shape.elementCount().value_or(maxElements + 1) <= maxElements;
+}
+
+bool isPlainValue(DataType type) { return type != DataType::Invalid && type != DataType::Resource; }
+
+class RegionBuilder {
+public:
+    RegionBuilder(WrittenGraph& written, const std::string& name, std::span<const NodeId> members)
+        : m_written(written), m_graph(written.graph), m_name(name), m_mark(AttrValue::ofString(name)),
+          m_members(members), m_body(written.bodyOf[members.front()]), m_fanout(written.graph) {
+        for (const NodeId id : written.bodies[m_body].nodes) {
+            if (written.localName(id).starts_with(name)) {
+                m_takenNames.emplace(written.localName(id));
+            }
+        }
+    }
+
+    void build(std::span<const std::string> fetched) {
+        for (const std::string& tensor : fetched) {
+            const TensorName name = TensorName::parse(tensor);
+            m_fetchedPorts[name.node] = std::max(m_fetchedPorts[name.node], name.port + 1);
+        }
+        m_pivot = add({.name = "pivot", .op = "NoOp"});
+        for (const NodeId id : m_members) {
+            connectInputs(id);
+            enter(id);
+        }
+        m_done = enter(add({.name = "NoOp", .op = "NoOp"}));
+        for (const NodeId id : m_members) {
+            connectOutputs(id);
+        }
+    }
+
+private:
+    [[nodiscard]] bool isMember(NodeId id) const { return std::ranges::binary_search(m_members, id); }
+
+    std::string newName(std::string_view wanted) {
+        std::string name = concat(m_name, '/', wanted);
+        for (int suffix = 1; !m_takenNames.insert(name).second; ++suffix) {
+            name = concat(m_name, '/', wanted, '_', suffix);
+        }
+        return name;
+    }
+
+    NodeId add(Node node) {
+        node.name = newName(node.name);
+        return m_written.add(m_body, std::move(node));
+    }
+
+    [[nodiscard]] Node forwarding(std::string name, const char* op, Endpoint input) const {
+        const Node& producer = m_graph[input.node];
+        return {.name = std::move(name),
+                .op = op,
+                .device = producer.device,
+                .inputs = {input},
+                .attrs = AttrMap({{.name = "T", .value = AttrValue::ofType(outputType(producer, input.port))}})};
+    }
+
+    /// Control inputs from outside stay, and end up on the launch. Dropping them as xla.compile does would lose an
+    /// order that the model relies on.
+    NodeId enter(NodeId id) {
+        Node& node = m_graph[id];
+        node.attrs.set(paintAttrs::region, m_mark);
+        if (node.inputs.empty() &&
+            std::ranges::none_of(node.controlInputs, [&](NodeId each) { return isMember(each); })) {
+            node.controlInputs.push_back(m_pivot);
+        }
+        return id;
+    }
+
+    void connectInputs(NodeId id) {
+        for (std::size_t i = 0; i < m_graph[id].inputs.size(); ++i) {
+            const Endpoint input = m_graph[id].inputs[i];
+            if (!input.node || isMember(input.node) || !isPlainValue(outputType(m_graph[input.node], input.port))) {
+                continue;
+            }
+            const auto [entry, isNew] = m_inputs.try_emplace(input);
+            if (isNew) {
+                const std::string name = concat("input_", m_inputs.size() - 1);
+                Node node =
+                    isWorthCopying(m_graph[input.node]) ? m_graph[input.node] : forwarding({}, "Identity", input);
+                node.name = name;
+                node.device = m_graph[id].device;
+                node.attrs.erase("_class");
+                entry->second = enter(add(std::move(node)));
+            }
+            m_graph[id].inputs[i] = {.node = entry->second};
+        }
+    }
+
+    /// The XlaClusterOutput for a tensor.
+    Endpoint declareOutput(Endpoint tensor) {
+        const int number = m_outputCount++;
+        const NodeId inner = enter(add(forwarding(concat("result_", number), "Identity", tensor)));
+        return {.node = add(forwarding(concat("output", number), "XlaClusterOutput", {.node = inner}))};
+    }
+
+    void connectOutputs(NodeId id) {
+        std::map<int, Endpoint> outputs;
+        if (const std::optional<int> ports = portsToKeepByName(id)) {
+            const NodeId standIn = addStandIn(id, *ports);
+            for (int port = 0; port < *ports; ++port) {
+                outputs[port] = {.node = standIn, .port = port};
+            }
+        }
+        for (const Use& use : m_fanout[id]) {
+            if (use.isControl() || isMember(use.consumer)) {
+                continue;
+            }
+            if (!outputs.contains(use.port)) {
+                const Endpoint declared = declareOutput({.node = id, .port = use.port});
+                Node output = forwarding(concat("output_", m_outputCount - 1), "Identity", declared);
+                output.controlInputs = {m_done};
+                outputs[use.port] = {.node = add(std::move(output))};
+            }
+            m_graph[use.consumer].inputs[static_cast<std::size_t>(use.input)] = outputs[use.port];
+        }
+    }
+
+    /// Nothing in a region can be fetched, and the callers of a top-level graph fetch by name.
+    [[nodiscard]] std::optional<int> portsToKeepByName(NodeId id) const {
+        if (!m_written.bodies[m_body].function.name.empty()) {
+            return std::nullopt;
+        }
+        const std::vector<DataType> types = outputTypes(m_graph[id]);
+        const auto plain = static_cast<int>(std::ranges::find_if_not(types, isPlainValue) - types.begin());
+        const std::span<const Use> uses = m_fanout[id];
+        const auto leaves = [&](const Use& use) { return !use.isControl() && !isMember(use.consumer); };
+        if (uses.empty() || (types.size() == 1 && std::ranges::any_of(uses, leaves))) {
+            return plain;
+        }
+        const auto fetched = m_fetchedPorts.find(m_graph[id].name);
+        return fetched == m_fetchedPorts.end() ? std::nullopt : std::optional(std::min(plain, fetched->second));
+    }
+
+    NodeId addStandIn(NodeId id, int ports) {
+        Node standIn{.op = ports == 0   ? "NoOp"
+                           : ports == 1 ? "Identity"
+                                        : "IdentityN",
+                     .device = m_graph[id].device,
+                     .controlInputs = {ports == 0 ? id : m_done}};
+        AttrList types;
+        for (int port = 0; port < ports; ++port) {
+            standIn.inputs.push_back(declareOutput({.node = id, .port = port}));
+            types.types.push_back(outputType(m_graph[id], port));
+        }
+        if (ports > 0) {
+            standIn.attrs.set("T", ports == 1 ? AttrValue::ofType(types.types[0]) : AttrValue::ofList(types));
+        }
+        standIn.name = std::exchange(m_graph[id].name, newName(m_graph[id].name));
+        return m_written.add(m_body, std::move(standIn));
+    }
+
+    WrittenGraph& m_written;
+    Graph& m_graph;
+    const std::string& m_name;
+    AttrValue m_mark;
+    std::span<const NodeId> m_members;
+    BodyId m_body;
+    /// As it was before the region.
+    Fanout m_fanout;
+    std::unordered_set<std::string> m_takenNames;
+    std::map<std::string_view, int> m_fetchedPorts;
+    std::map<Endpoint, NodeId> m_inputs;
+    int m_outputCount = 0;
+    NodeId m_pivot;
+    NodeId m_done;
+};
+
+} // namespace
+
+void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
+                 std::span<const std::string> fetched) {
+    RegionBuilder(written, name, members).build(fetched);
+}
+
+} // namespace jitscope

@@ -1,0 +1,268 @@
+#include "engine/graph/fanout.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/painting.h"
+#include "engine/scopes/paths.h"
+#include "engine/scopes/regions.h"
+
+#include <algorithm>
+#include <map>
+
+namespace jitscope {
+namespace {
+
+const std::string& regionOf(const Node& node) { return node.attrs[paintAttrs::region].asString(); }
+
+Notice errorAt(Code code, NodeId node, std::string message, std::vector<NodeId> related = {}) {
+    return {.code = code,
+            .severity = Severity::Error,
+            .message = std::move(message),
+            .node = node,
+            .related = std::move(related)};
+}
+
+Notice nestingAt(const Graph& graph, NodeId id, std::string_view outer) {
+    return errorAt(codes::regionNested, id,
+                   concat("XLA compiled computations cannot be nested: '", graph[id].name, "' belongs to region '",
+                          regionOf(graph[id]), "', and would be inside ", outer));
+}
+
+std::optional<Notice> refInputOf(const Graph& graph, NodeId id) {
+    for (const Endpoint input : graph[id].inputs) {
+        if (input.node && isReference(outputType(graph[input.node], input.port))) {
+            return errorAt(codes::regionRefInput, id,
+                           concat("Non-resource Variables are not supported inside XLA computations: '", graph[id].name,
+                                  "' reads '", graph[input.node].name, '\''),
+                           {input.node});
+        }
+    }
+    return std::nullopt;
+}
+
+NodeId enclosingCallInRegion(const WrittenGraph& written, NodeId id) {
+    do {
+        id = written.enclosingCall(id);
+    } while (id && regionOf(written.graph[id]).empty());
+    return id;
+}
+
+/// Feeds and variables belong to the caller of a region.
+bool isBoundary(const Node& node) {
+    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) ||
+           isOneOf(node.op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "VarHandleOp", "Variable",
+                             "VariableV2"}) ||
+           (node.is(OpFamily::Identity) && outputType(node, 0) == DataType::Resource);
+}
+
+class RegionPlanner {
+public:
+    explicit RegionPlanner(const WrittenGraph& written)
+        : m_written(written), m_graph(written.graph), m_fanout(written.graph), m_inside(written.graph.size()) {}
+
+    RegionPlan plan(std::string_view name, std::span<const NodeId> selection) {
+        chooseMembers(selection);
+        if (m_members.empty()) {
+            return {.refusal = errorAt(codes::regionNotOneUnit, {}, "the selection has no op to compile")};
+        }
+        for (const NodeId id : m_members) {
+            if (std::optional<Notice> refusal = objectionTo(id)) {
+                return {.refusal = std::move(refusal)};
+            }
+        }
+        if (std::optional<Notice> refusal = nameClash(name)) {
+            return {.refusal = std::move(refusal)};
+        }
+        return {.members = m_members, .refusal = detour()};
+    }
+
+private:
+    void chooseMembers(std::span<const NodeId> selection) {
+        for (const NodeId id : selection) {
+            if (m_written.bodyOf.contains(id) && !isBoundary(m_graph[id])) {
+                m_inside[id] = true;
+            }
+        }
+        for (const NodeId id : m_graph.ids()) {
+            // A constant that others read too would only tie them to the region, which gets a copy or an input.
+            const auto readsFromOutside = [&](const Use& use) { return !m_inside[use.consumer]; };
+            if (m_inside[id] && m_graph[id].is(OpFamily::Constant) && regionOf(m_graph[id]).empty() &&
+                std::ranges::any_of(m_fanout[id], readsFromOutside)) {
+                m_inside[id] = false;
+            }
+            if (m_inside[id]) {
+                m_members.push_back(id);
+                forEachNodeBelow(m_written, id, [&](NodeId inner) {
+                    m_inside[inner] = false;
+                    return true;
+                });
+            }
+        }
+    }
+
+    [[nodiscard]] std::optional<Notice> objectionTo(NodeId id) const {
+        const Node& node = m_graph[id];
+        if (const NodeId first = m_members.front(); m_written.bodyOf[id] != m_written.bodyOf[first]) {
+            return errorAt(codes::regionNotOneUnit, id,
+                           concat('\'', m_graph[first].name, "' and '", node.name,
+                                  "' are in different functions; select nodes of one, or the call around the other"),
+                           {first});
+        }
+        NodeId taken = regionOf(node).empty() ? enclosingCallInRegion(m_written, id) : id;
+        forEachNodeBelow(m_written, id, [&](NodeId inner) {
+            taken = taken || regionOf(m_graph[inner]).empty() ? taken : inner;
+            return !taken;
+        });
+        if (taken) {
+            return nestingAt(m_graph, taken, "or around the new one");
+        }
+        if (!node.def->isRegistered) {
+            return errorAt(codes::regionUnsupportedOp, id,
+                           concat("the op ", node.op, " of '", node.name, "' is not registered"));
+        }
+        return refInputOf(m_graph, id);
+    }
+
+    [[nodiscard]] std::optional<Notice> nameClash(std::string_view name) const {
+        for (const NodeId id : m_graph.ids()) {
+            if (regionOf(m_graph[id]) == name) {
+                return errorAt(codes::regionNotOneUnit, id, "the model already has a region of that name");
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// The shortest path that leaves the members and returns. Another region runs as one node, so a path may enter it
+    /// at one node and leave at any other.
+    [[nodiscard]] std::optional<Notice> detour() const {
+        std::map<std::string_view, std::vector<NodeId>> otherRegions;
+        for (const NodeId id : m_written.bodies[m_written.bodyOf[m_members.front()]].nodes) {
+            if (const std::string& region = regionOf(m_graph[id]); !region.empty()) {
+                otherRegions[region].push_back(id);
+            }
+        }
+        PerNode<NodeId> cameFrom(m_graph.size());
+        std::vector<NodeId> queue = m_members;
+        for (std::size_t next = 0; next < queue.size(); ++next) {
+            const NodeId id = queue[next];
+            const auto reach = [&](NodeId other) {
+                if (!m_inside[other] && !cameFrom[other]) {
+                    cameFrom[other] = id;
+                    queue.push_back(other);
+                }
+            };
+            // A loop's back edge belongs to the next iteration.
+            for (const Use& use : m_graph[id].is(OpFamily::NextIteration) ? std::span<const Use>() : m_fanout[id]) {
+                if (m_inside[use.consumer] && !m_inside[id]) {
+                    return refusalFor(use.consumer, id, cameFrom);
+                }
+                reach(use.consumer);
+            }
+            if (auto region = otherRegions.extract(regionOf(m_graph[id]))) {
+                std::ranges::for_each(region.mapped(), reach);
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] Notice refusalFor(NodeId reentry, NodeId last, const PerNode<NodeId>& cameFrom) const {
+        std::vector<NodeId> path{reentry};
+        for (NodeId id = last; id; id = cameFrom[id]) {
+            path.push_back(id);
+        }
+        std::ranges::reverse(path);
+        Notice notice = errorAt(codes::regionNotOneUnit, path[1],
+                                concat("the nodes cannot run as one unit: a path leaves them at '",
+                                       m_graph[path[0]].name, "', passes through '", m_graph[path[1]].name, '\'',
+                                       path.size() > 3 ? concat(" and ", counted(path.size() - 3, "more node")) : "",
+                                       " and comes back at '", m_graph[reentry].name, '\''));
+        notice.path = std::move(path);
+        return notice;
+    }
+
+    const WrittenGraph& m_written;
+    const Graph& m_graph;
+    Fanout m_fanout;
+    PerNode<bool> m_inside;
+    std::vector<NodeId> m_members;
+};
+
+bool isUnsupportedInRegion(const Node& node) {
+    return isOneOf(node.op, {"AudioSummary", "AudioSummaryV2", "HistogramSummary", "ImageSummary", "MergeSummary",
+                             "Print", "ScalarSummary", "TensorSummary", "TensorSummaryV2"});
+}
+
+Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
+    constexpr std::size_t maxListed = 5;
+    std::vector<std::string> listed;
+    for (const NodeId id : std::span(nodes).first(std::min(maxListed, nodes.size()))) {
+        listed.push_back(concat(graph[id].op, " (", graph[id].name, ')'));
+    }
+    return {.code = codes::regionUnsupportedOp,
+            .message = concat("region '", regionOf(graph[nodes[0]]), "' has ",
+                              counted(nodes.size(), "unsupported operation"), ": ", join(listed, ", "),
+                              nodes.size() > maxListed ? concat(" and ", nodes.size() - maxListed, " more") : ""),
+            .node = nodes[0],
+            .related = {nodes.begin() + 1, nodes.end()}};
+}
+
+void checkOutputsOf(const Graph& graph, NodeId id, std::span<const Use> uses, std::vector<Notice>& notices) {
+    for (const Use& use : uses) {
+        const Node& consumer = graph[use.consumer];
+        if (!use.isControl() && regionOf(consumer).empty() && consumer.op != "XlaClusterOutput") {
+            notices.push_back(errorAt(codes::regionUndeclaredOutput, id,
+                                      concat("Undeclared output of XLA computation. Region '", regionOf(graph[id]),
+                                             "' does not return what this edge reads: ", graph[id].name, ':', use.port,
+                                             " -> ", consumer.name, ':', use.input),
+                                      {use.consumer}));
+            notices.back().path = {id, use.consumer};
+            return;
+        }
+    }
+}
+
+} // namespace
+
+RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const NodeId> selection) {
+    return RegionPlanner(written).plan(name, selection);
+}
+
+std::vector<Notice> checkRegions(const WrittenGraph& written) {
+    const Graph& graph = written.graph;
+    std::vector<Notice> notices;
+    std::optional<Fanout> fanout;
+    std::map<std::pair<BodyId, std::string_view>, std::vector<NodeId>> unsupportedByRegion;
+    for (const NodeId id : graph.ids()) {
+        const Node& node = graph[id];
+        const std::string& region = regionOf(node);
+        if (region.empty()) {
+            continue;
+        }
+        const auto [unsupported, isFirstNode] = unsupportedByRegion.try_emplace({written.bodyOf[id], region});
+        if (const NodeId call = isFirstNode ? enclosingCallInRegion(written, id) : NodeId()) {
+            notices.push_back(nestingAt(graph, id, concat("region '", regionOf(graph[call]), '\'')));
+            notices.back().related = {call};
+        }
+        if (node.op == "Placeholder") {
+            notices.push_back(errorAt(codes::regionDeniedOp, id,
+                                      concat("the Placeholder '", node.name, "' is inside region '", region,
+                                             "', where it cannot be fed; running fails if it is used")));
+        } else if (isUnsupportedInRegion(node)) {
+            unsupported->second.push_back(id);
+        }
+        if (std::optional<Notice> notice = refInputOf(graph, id)) {
+            notices.push_back(std::move(*notice));
+        }
+        if (!fanout) {
+            fanout.emplace(graph);
+        }
+        checkOutputsOf(graph, id, (*fanout)[id], notices);
+    }
+    for (const auto& [region, nodes] : unsupportedByRegion) {
+        if (!nodes.empty()) {
+            notices.push_back(unsupportedOpsOf(graph, nodes));
+        }
+    }
+    return notices;
+}
+
+} // namespace jitscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/graph/notice.h"
+#include "engine/graph/written_graph.h"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Compile regions in the form that xla.compile gives them, made from nodes that already exist.
+namespace jitscope {
+
+struct RegionPlan {
+    /// Of one body, by ascending id.
+    std::vector<NodeId> members;
+    std::optional<Notice> refusal;
+};
+
+/// Picks the nodes of a selection that go into a region, and checks that they can be one unit beside the regions
+/// that the graph already has.
+RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const NodeId> selection);
+
+/// Marks the members of an accepted plan and adds the nodes around them. `fetched` names tensors and nodes of the
+/// top-level graph that have to stay outside under their names.
+void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
+                 std::span<const std::string> fetched);
+
+/// What TensorFlow objects to in the regions of a graph.
+std::vector<Notice> checkRegions(const WrittenGraph& written);
+
+} // namespace jitscope

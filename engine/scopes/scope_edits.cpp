@@ -1,0 +1,306 @@
+// The edits of scopes and settings, which name no node.
+
+#include "engine/graph/error.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
+#include "engine/scopes/predicate.h"
+#include "engine/scopes/scope_attrs.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+namespace jitscope {
+namespace {
+
+Scope* findNamed(Project& project, std::string_view name) {
+    const auto found = std::ranges::find(project.scopes, name, &Scope::name);
+    return found == project.scopes.end() ? nullptr : &*found;
+}
+
+std::string unusedName(const Project& project, std::string_view wanted) {
+    std::unordered_set<std::string_view> taken;
+    for (const Scope& scope : project.scopes) {
+        taken.insert(scope.name);
+    }
+    std::string name(wanted);
+    for (int suffix = wanted.empty() ? 1 : 2; name.empty() || taken.contains(name); ++suffix) {
+        name = concat(wanted.empty() ? "scope" : wanted, '_', suffix);
+    }
+    return name;
+}
+
+/// Removes a scope and those nested in it from the list, and returns them in their order.
+std::vector<Scope> takeTree(Project& project, ScopeId root) {
+    std::unordered_set<ScopeId> inTree{root};
+    std::vector<Scope> tree;
+    for (Scope& scope : std::exchange(project.scopes, {})) {
+        if (inTree.contains(scope.parent)) {
+            inTree.insert(scope.id);
+        }
+        (inTree.contains(scope.id) ? tree : project.scopes).push_back(std::move(scope));
+    }
+    return tree;
+}
+
+/// Puts a tree before the child of its parent at that position, or after all that the parent holds.
+void insertTree(Project& project, std::vector<Scope> tree, std::size_t position = SIZE_MAX) {
+    const ScopeId parent = tree.front().parent;
+    std::unordered_set<ScopeId> inParent{parent};
+    auto place = project.scopes.end();
+    for (auto each = project.scopes.begin(); each != project.scopes.end(); ++each) {
+        if (each->parent == parent && position-- == 0) {
+            place = each;
+            break;
+        }
+        if (each->id == parent || inParent.contains(each->parent)) {
+            inParent.insert(each->id);
+            place = each + 1;
+        }
+    }
+    project.scopes.insert(place, std::make_move_iterator(tree.begin()), std::make_move_iterator(tree.end()));
+}
+
+/// In the order of the file, with the paints of gradient ops left to their forward ops.
+std::vector<FilePaint> filePaintsOf(const WrittenGraph& written) {
+    PerNode<bool> follows(written.graph.size());
+    for (const GradientOp& op : findGradientOps(written)) {
+        follows[op.node] = op.followsInFile(written.graph);
+    }
+    std::set<FilePaint> seen;
+    std::vector<FilePaint> paints;
+    for (const NodeId id : written.graph.ids()) {
+        const std::optional<FilePaint> paint = ScopeAttrs::of(written.graph[id]).asFilePaint();
+        if (paint && !follows[id] && canPaint(written, id) && seen.insert(*paint).second) {
+            paints.push_back(*paint);
+        }
+    }
+    return paints;
+}
+
+/// The words of TF_XLA_FLAGS, each with its quotes.
+std::vector<std::string> flagWords(std::string_view flags) {
+    flags = trimmed(flags);
+    constexpr std::string_view variable = "TF_XLA_FLAGS=";
+    if (const std::size_t at = flags.find(variable); at != std::string_view::npos) {
+        flags.remove_prefix(at + variable.size());
+    }
+    if (flags.size() > 1 && (flags.front() == '"' || flags.front() == '\'') && flags.back() == flags.front()) {
+        flags = flags.substr(1, flags.size() - 2);
+    }
+    std::vector<std::string> words(1);
+    char quote = '\0';
+    for (const char letter : flags) {
+        if (quote == '\0' && trimmed({&letter, 1}).empty()) {
+            words.emplace_back();
+            continue;
+        }
+        if (letter == quote || (quote == '\0' && (letter == '"' || letter == '\''))) {
+            quote = letter == quote ? '\0' : letter;
+        }
+        words.back() += letter;
+    }
+    std::erase(words, "");
+    return words;
+}
+
+constexpr std::string_view autoJitFlag = "--tf_xla_auto_jit=";
+constexpr std::string_view cpuJitFlag = "--tf_xla_cpu_global_jit";
+
+bool turnsAutoClusteringOn(const Settings& settings) {
+    bool isOn = settings.setJit;
+    for (const std::string& word : flagWords(settings.xlaFlags.value_or(""))) {
+        if (word.starts_with(autoJitFlag)) {
+            // The level is a number, "single-gpu(N)" or "fusible". Level 0 leaves it to the session.
+            const std::string_view level = std::string_view(word).substr(autoJitFlag.size());
+            const bool isPositive = level.find_first_of("123456789") != std::string_view::npos ||
+                                    level.find("fusible") != std::string_view::npos;
+            isOn = isPositive ? level.find("-1") == std::string_view::npos : settings.setJit;
+        }
+    }
+    return isOn;
+}
+
+} // namespace
+
+Scope& requireScope(Project& project, ScopeId scope) {
+    Scope* found = project.findScope(scope);
+    if (found == nullptr) {
+        throw Error(Error::Kind::Usage, "the project has no such scope");
+    }
+    return *found;
+}
+
+void setOpCompiled(Project& project, std::string_view op, bool compiled) {
+    if (compiled) {
+        project.excludedOps.erase(std::string(op));
+    } else {
+        project.excludedOps.emplace(op);
+    }
+}
+
+ScopeId addScope(Project& project, std::string_view name, ScopeId parent) {
+    if (parent) {
+        requireScope(project, parent);
+    }
+    ScopeId id(0);
+    for (const Scope& scope : project.scopes) {
+        id = std::max(id, ScopeId(scope.id.value() + 1));
+    }
+    insertTree(project,
+               {{.id = id, .name = unusedName(project, name), .colour = unusedColour(project), .parent = parent}});
+    return id;
+}
+
+void removeScope(Project& project, ScopeId scope) {
+    const ScopeId parentId = requireScope(project, scope).parent;
+    std::vector<Scope> removed = takeTree(project, scope);
+    Scope* parent = project.findScope(parentId);
+    for (Scope& each : removed) {
+        if (parent != nullptr) {
+            for (const std::string& path : each.nodes) {
+                parent->exceptNodes.erase(path);
+            }
+            parent->nodes.merge(each.nodes);
+        }
+        if (!each.fromFile) {
+            continue;
+        }
+        project.erasedPaints.insert(*each.fromFile);
+    }
+}
+
+void renameScope(Project& project, ScopeId scope, std::string_view name) {
+    Scope& renamed = requireScope(project, scope);
+    name = trimmed(name);
+    if (name.empty()) {
+        throw Error(Error::Kind::Usage, "a scope needs a name");
+    }
+    if (const Scope* other = findNamed(project, name); other != nullptr && other != &renamed) {
+        throw Error(Error::Kind::Usage, concat("there is already a scope named '", name, '\''));
+    }
+    renamed.name = name;
+}
+
+void recolourScope(Project& project, ScopeId scope, std::string_view colour) {
+    if (!isColour(colour)) {
+        throw Error(Error::Kind::Usage, concat('\'', colour, "' is not a colour of the form #rrggbb"));
+    }
+    requireScope(project, scope).colour = lowered(colour);
+}
+
+void nestScope(Project& project, ScopeId scope, ScopeId parent) {
+    const Scope& nested = requireScope(project, scope);
+    if (parent && project.isWithin(requireScope(project, parent).id, scope)) {
+        throw Error(Error::Kind::Usage, concat("scope '", nested.name, "' cannot be nested in itself"));
+    }
+    std::vector<Scope> tree = takeTree(project, scope);
+    tree.front().parent = parent;
+    insertTree(project, std::move(tree));
+}
+
+void reorderScope(Project& project, ScopeId scope, std::size_t position) {
+    const Scope& moved = requireScope(project, scope);
+    const auto siblingsIn = [&](std::span<const Scope> scopes) {
+        return static_cast<std::size_t>(std::ranges::count(scopes, moved.parent, &Scope::parent));
+    };
+    if (siblingsIn({std::as_const(project.scopes).data(), &moved}) !=
+        std::min(position, siblingsIn(project.scopes) - 1)) {
+        insertTree(project, takeTree(project, scope), position);
+    }
+}
+
+void setCompileOps(Project& project, ScopeId scope, std::string_view predicate) {
+    Predicate::parse(predicate);
+    requireScope(project, scope).compileOps = trimmed(predicate);
+}
+
+void setSeparateGradients(Project& project, ScopeId scope, bool separate) {
+    requireScope(project, scope).separateGradients = separate;
+}
+
+void adoptFileScopes(Project& project, const WrittenGraph& written) {
+    std::set<FilePaint> known = project.erasedPaints;
+    for (const Scope& scope : project.scopes) {
+        if (scope.fromFile) {
+            known.insert(*scope.fromFile);
+        }
+    }
+    std::vector<FilePaint> paints = filePaintsOf(written);
+    std::erase_if(paints, [&](const FilePaint& paint) { return known.contains(paint); });
+    // What a scope compiles stands for the scope, and its holes are nested in that.
+    std::ranges::stable_partition(paints, &FilePaint::compile);
+
+    for (const FilePaint& paint : paints) {
+        if (project.scopes.size() >= maxScopes) {
+            return;
+        }
+        ScopeId parent;
+        std::string name = paint.scope;
+        if (name.empty()) {
+            name = paint.compile ? "always_compiled" : "never_compiled";
+        } else if (Scope* namesake = findNamed(project, name); namesake != nullptr && namesake->parent) {
+            namesake->name = unusedName(project, name);
+        } else if (namesake != nullptr) {
+            parent = namesake->id;
+            name += paint.compile ? "_part" : "_hole";
+        }
+        Scope& scope = requireScope(project, addScope(project, name, parent));
+        scope.fromFile = paint;
+        scope.compileOps = paint.compile ? "True" : "False";
+        scope.separateGradients = paint.separateGradients;
+    }
+}
+
+void removeRegion(Project& project, std::string_view name) {
+    std::erase_if(project.regions, [&](const CompileRegion& region) { return region.name == name; });
+}
+
+void dropEdits(Project& project, std::span<const UnmatchedEdit> edits) {
+    using enum UnmatchedEdit::Kind;
+    for (const UnmatchedEdit& edit : edits) {
+        Scope* scope = findNamed(project, edit.owner);
+        const auto region = std::ranges::find(project.regions, edit.owner, &CompileRegion::name);
+        if (edit.kind == Override) {
+            project.overrides.erase(edit.text);
+        } else if (edit.kind == Erasure) {
+            project.erasedNodes.erase(edit.text);
+        } else if (edit.kind == JitCompile) {
+            project.jitCompileCalls.erase(edit.text);
+        } else if (edit.kind == RegionNode) {
+            if (region != project.regions.end() && region->nodes.erase(edit.text) > 0 && region->nodes.empty()) {
+                project.regions.erase(region);
+            }
+        } else if (scope != nullptr && edit.kind == Node) {
+            scope->nodes.erase(edit.text);
+        } else if (scope != nullptr && edit.kind == FileScope) {
+            scope->fromFile.reset();
+        } else if (scope != nullptr) {
+            std::erase(edit.kind == Prefix ? scope->prefixes : scope->patterns, edit.text);
+        }
+    }
+}
+
+ClusteringMode clusteringMode(const Settings& settings, const Graph& painted) {
+    const auto asksToCompile = [](const Node& node) { return node.attrs[paintAttrs::compile].isTrue(); };
+    const bool byDefault = !settings.xlaFlags && std::none_of(painted.begin(), painted.end(), asksToCompile);
+    return byDefault || turnsAutoClusteringOn(settings) ? ClusteringMode::Auto : ClusteringMode::ScopesOnly;
+}
+
+void setClusteringMode(Project& project, ClusteringMode mode) {
+    Settings& settings = project.settings;
+    if (settings.xlaFlags && turnsAutoClusteringOn(settings) == (mode == ClusteringMode::Auto)) {
+        return;
+    }
+    std::vector<std::string> words = flagWords(settings.xlaFlags.value_or(""));
+    std::erase_if(words,
+                  [](std::string_view word) { return word.starts_with(autoJitFlag) || word.starts_with(cpuJitFlag); });
+    if (mode == ClusteringMode::Auto) {
+        words.emplace(words.begin(), Settings::autoClusteringFlags);
+    } else {
+        settings.setJit = false;
+    }
+    settings.xlaFlags = join(words, " ");
+}
+
+} // namespace jitscope

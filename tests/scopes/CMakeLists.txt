@@ -1,0 +1,1 @@
+jitscope_tests(scopes LINK jitscope_scopes)
