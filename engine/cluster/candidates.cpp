@@ -3,6 +3,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/graph/op_registry.h"
 #include "engine/graph/text.h"
+#include "engine/graph/xla_marks.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -94,14 +95,14 @@ public:
     Candidacy judge(VertexId id) {
         const Node& node = m_graph[id];
         const AttrMap& callee = calleeAttrs(node, m_graph.graph.library());
-        const AttrValue& own = node.attrs["_XlaCompile"];
-        const AttrValue& inherited = callee["_XlaCompile"];
+        const AttrValue& own = node.attrs[paintAttrs::compile];
+        const AttrValue& inherited = callee[paintAttrs::compile];
         if (own.kind() == AttrValue::Kind::Bool ? own.isFalse() : inherited.isFalse()) {
             return {.rejection = codes::compileAttrFalse};
         }
-        const bool isRequested =
-            own.isTrue() || inherited.isTrue() ||
-            (m_placement.jitIsOn && (node.attrs["_XlaMustCompile"].isTrue() || callee["_XlaMustCompile"].isTrue()));
+        const bool isRequested = own.isTrue() || inherited.isTrue() ||
+                                 (m_placement.jitIsOn && (node.attrs[paintAttrs::mustCompile].isTrue() ||
+                                                          callee[paintAttrs::mustCompile].isTrue()));
         return {.rejection = rejection(id, isRequested), .isRequested = isRequested};
     }
 

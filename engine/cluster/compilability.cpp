@@ -4,6 +4,7 @@
 #include "engine/cluster/function_bodies.h"
 #include "engine/cluster/node_rules.h"
 #include "engine/graph/text.h"
+#include "engine/graph/xla_marks.h"
 
 #include <algorithm>
 #include <limits>
@@ -26,8 +27,8 @@ struct OpenedCallee {
 
 bool triggersXla(std::string_view op, const AttrMap& attrs) {
     const auto isTrue = [&](std::string_view name) { return attrs[name].isTrue(); };
-    return attrs["_xla_compile_id"] || isTrue("_XlaMustCompile") || isTrue("_XlaCompile") || isTrue("_XlaScope") ||
-           isTrue("_XlaInternalScope") ||
+    return attrs[paintAttrs::region] || isTrue(paintAttrs::mustCompile) || isTrue(paintAttrs::compile) ||
+           isTrue(paintAttrs::scope) || isTrue("_XlaInternalScope") ||
            (op.starts_with("Xla") && isOneOf(op.substr(3), {"BroadcastHelper",
                                                             "CallModule",
                                                             "Conv",

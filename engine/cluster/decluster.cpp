@@ -3,6 +3,7 @@
 #include "engine/cluster/node_rules.h"
 #include "engine/cluster/passes.h"
 #include "engine/graph/signature.h"
+#include "engine/graph/xla_marks.h"
 
 #include <algorithm>
 #include <ranges>
@@ -28,7 +29,7 @@ bool isInHostMemory(const Node& node, Side side, int position, DataType type, co
     }
     const KernelDef* kernel = isCall(node) || node.is(OpFamily::While) ? nullptr : ordinaryKernel(node, device);
     if (kernel == nullptr) {
-        return type == DataType::Int32 && !node.attrs["_XlaMustCompile"].isTrue();
+        return type == DataType::Int32 && !node.attrs[paintAttrs::mustCompile].isTrue();
     }
     return std::ranges::any_of(kernel->hostMemory, [&](const std::string& name) {
         return portsOf(node, side == Side::Input ? node.def->inputs : node.def->outputs, name).contains(position);

@@ -2,6 +2,7 @@
 
 #include "engine/cluster/codes.h"
 #include "engine/cluster/node_rules.h"
+#include "engine/graph/xla_marks.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -46,7 +47,7 @@ Groups::Groups(const NumberedGraph& graph, const Facts& facts, CycleGraph cycles
       m_isLegacy(options.rules == Rules::Legacy) {
     PerVertex<ResourceOrder> resources = orderResourceUse(graph.topology, facts.access);
     std::unordered_map<std::string_view, ScopeNameId> scopeIds;
-    const std::string_view scopeAttr = facts.placement.jitIsOn ? "_XlaInternalScope" : "_XlaScope";
+    const std::string_view scopeAttr = facts.placement.jitIsOn ? "_XlaInternalScope" : paintAttrs::scope;
     for (const VertexId id : graph.topology.ids()) {
         if (facts.candidacy[id].rejection) {
             continue;

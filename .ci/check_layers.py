@@ -1,0 +1,57 @@
+#!/usr/bin/env python3
+"""Checks that includes point down the layers, and that each heavy library stays in its home.
+
+The order of the layers is that in engine/CMakeLists.txt and ui/CMakeLists.txt.
+"""
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HOMES = {
+    r"Q[A-Z]|Qt|q[a-z]+\.h": ("ui/", "app/window/"),
+    r"google/protobuf|.*\.pb\.h": ("engine/formats/",),
+    r"oneapi/|dnnl|hwy/": ("engine/kernels/",),
+    r"llvm": ("engine/jit/",),
+    r"graphviz/|gvc\.h|cgraph\.h": ("ui/layout/",),
+    r"CLI/": ("app/command.cpp",),
+}
+
+
+def layers_from_the_bottom() -> list[str]:
+    layers = []
+    for top in ("engine", "ui"):
+        names = re.findall(r"foreach\(layer IN ITEMS ([^)]+)\)", (ROOT / top / "CMakeLists.txt").read_text())[0]
+        layers += [f"{top}/{name}/" for name in names.split()]
+    return [*layers, "app/"]
+
+
+def height(path: str, layers: list[str]) -> int | None:
+    return next((index for index, layer in enumerate(layers) if path.startswith(layer)), None)
+
+
+def violations(path: str, layers: list[str]) -> list[str]:
+    own = height(path, layers)
+    if own is None:
+        return [f"{path}: is in no layer"]
+    found = []
+    for header in re.findall(r'^#include ["<]([^">]+)[">]', (ROOT / path).read_text(), re.MULTILINE):
+        if header.startswith(("tests/", "../")) or (height(header, layers) or 0) > own:
+            found.append(f"{path}: includes {header}, which is not below it")
+        for library, homes in HOMES.items():
+            if re.match(library, header) and not path.startswith(homes):
+                found.append(f"{path}: includes {header}, which belongs in {' or '.join(homes)}")
+    return found
+
+
+def main() -> int:
+    layers = layers_from_the_bottom()
+    sources = [path.relative_to(ROOT).as_posix() for top in ("engine", "ui", "app")
+               for path in sorted((ROOT / top).rglob("*")) if path.suffix in (".cpp", ".h")]
+    found = [line for source in sources for line in violations(source, layers)]
+    print("\n".join([*found, f"layers: {len(found)} wrong includes in {len(sources)} files"]))
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

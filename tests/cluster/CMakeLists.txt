@@ -1,0 +1,1 @@
+jitscope_tests(cluster LINK jitscope_cluster)

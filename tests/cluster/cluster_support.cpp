@@ -1,0 +1,111 @@
+#include "tests/cluster/cluster_support.h"
+
+#include "engine/formats/model.h"
+#include "engine/graph/resolve.h"
+#include "engine/graph/text.h"
+#include "tests/support/test.h"
+
+#include <QDir>
+#include <QJsonDocument>
+
+namespace jitscope::test {
+namespace {
+
+std::filesystem::path casePath(const std::string& name) { return sourcePath("tests/cluster/cases") / name; }
+
+AttrValue valueOf(std::string_view text) {
+    if (text.starts_with('[')) {
+        std::vector<std::int64_t> values;
+        for (const std::string_view item : split(text.substr(1, text.size() - 2), ',')) {
+            values.push_back(std::stoi(std::string(item)));
+        }
+        const Shape shape = values.size() == 1 ? Shape::scalar() : Shape::of({std::ssize(values)});
+        return AttrValue::ofTensor(Literal::ofIntegers(DataType::Int32, shape, values));
+    }
+    if (const auto type = parseDataType(text)) {
+        return AttrValue::ofType(*type);
+    }
+    if (text == "true" || text == "false") {
+        return AttrValue::ofBool(text == "true");
+    }
+    return std::isdigit(text[0]) != 0 ? AttrValue::ofInt(std::stoi(std::string(text)))
+                                      : AttrValue::ofString(std::string(text));
+}
+
+NodeDef parseNode(std::string_view line) {
+    const std::size_t equals = line.find('=');
+    const std::size_t open = line.find('(');
+    const std::size_t close = line.find(')');
+    NodeDef node{.name = std::string(trimmed(line.substr(0, equals))),
+                 .op = std::string(trimmed(line.substr(equals + 1, open - equals - 1)))};
+    for (const std::string_view input : split(line.substr(open + 1, close - open - 1), ',')) {
+        if (!input.empty()) {
+            node.inputs.emplace_back(trimmed(input));
+        }
+    }
+    node.attrs.set("T", AttrValue::ofType(DataType::Float32));
+    node.attrs.set("dtype", AttrValue::ofType(DataType::Float32));
+    for (const std::string_view word : split(line.substr(close + 1), ' ')) {
+        if (word.starts_with('@')) {
+            node.device = word.substr(1);
+        } else if (const std::size_t sign = word.find('='); sign != std::string_view::npos) {
+            node.attrs.set(word.substr(0, sign), valueOf(word.substr(sign + 1)));
+        }
+    }
+    return node;
+}
+
+} // namespace
+
+void addCaseRows(std::initializer_list<const char*> folders) {
+    QTest::addColumn<QString>("name");
+    for (const char* folder : folders) {
+        for (const QFileInfo& file : QDir(casePath(folder)).entryInfoList({"*.json"})) {
+            const QString name = QString(folder) + '/' + file.baseName();
+            QTest::newRow(qPrintable(name)) << name;
+        }
+    }
+}
+
+StoredCase readCase(const QString& name) {
+    const std::string stem = casePath(name.toStdString());
+    QFile file(std::filesystem::path(stem + ".json"));
+    file.open(QIODevice::ReadOnly);
+    const auto model = readModel(stem + (std::filesystem::exists(stem + ".pbtxt") ? ".pbtxt" : ".pbtxt.gz"),
+                                 {.opsFile = casePath("extra_ops.pbtxt")});
+    return {.graph = model->graphs.front().graph, .answers = QJsonDocument::fromJson(file.readAll()).object()};
+}
+
+Graph sketch(std::string_view text) {
+    std::vector<NodeDef> nodes;
+    for (const std::string_view line : split(text, ';')) {
+        nodes.push_back(parseNode(line));
+    }
+    std::vector<Notice> notices;
+    return resolveGraph(std::move(nodes), std::make_shared<Library>(), notices);
+}
+
+ClusterOptions optionsFor(std::string_view flags, std::string_view passes) {
+    return {.flags = XlaFlags::parse(flags), .passes = Passes::parse(passes)};
+}
+
+std::string namesOf(const Graph& graph, std::span<const NodeId> nodes) {
+    std::vector<std::string> names;
+    for (const NodeId id : nodes) {
+        names.push_back(graph[id].name);
+    }
+    return join(names, " ");
+}
+
+std::string partitionOf(const Graph& graph, const Clustering& clustering) {
+    std::vector<std::string> parts;
+    for (const Cluster& cluster : clustering.clusters) {
+        std::vector<NodeId> nodes = cluster.nodes;
+        std::ranges::sort(nodes, {}, [&](NodeId id) { return graph[id].name; });
+        parts.push_back(concat('{', namesOf(graph, nodes), '}'));
+    }
+    std::ranges::sort(parts);
+    return join(parts, " ");
+}
+
+} // namespace jitscope::test

@@ -1,0 +1,1 @@
+jitscope_tests(shapes LINK jitscope_prepare)
