@@ -1,5 +1,6 @@
 find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
 
 set(schema_folder ${PROJECT_SOURCE_DIR}/resources/proto)
 set(generated_folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -18,4 +19,5 @@ target_include_directories(jitscope_schemas SYSTEM PUBLIC ${generated_folder})
 target_link_libraries(jitscope_schemas PUBLIC protobuf::libprotobuf)
 target_compile_options(jitscope_schemas PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
-jitscope_library(formats PUBLIC jitscope_graph PRIVATE jitscope_schemas ZLIB::ZLIB absl::flat_hash_map)
+jitscope_library(formats PUBLIC jitscope_graph PRIVATE jitscope_schemas ZLIB::ZLIB absl::flat_hash_map
+    ${MINIZIP_LIBRARY})

@@ -3,10 +3,13 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(ONEDNN_LIBRARY dnnl REQUIRED)
 
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
+find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
 # Without errno and traps, the compiler can turn the branches of a loop into vector selects. NaN keeps its meaning.
 set(options -fno-math-errno -fno-trapping-math)
 jitscope_shared_header(jitscope_kernels_header HEADERS <complex> LINK OpenMP::OpenMP_CXX OPTIONS ${options})
 jitscope_library(kernels HEADER jitscope_kernels_header PUBLIC jitscope_graph
-    PRIVATE OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY} PkgConfig::RE2 absl::strings absl::flat_hash_map)
+    PRIVATE OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY} PkgConfig::RE2 absl::strings absl::flat_hash_map
+        jitscope_formats PkgConfig::ICU ${FARMHASH_LIBRARY})
 target_compile_options(jitscope_kernels PRIVATE ${options})

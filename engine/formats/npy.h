@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/graph/job.h"
+#include "engine/graph/tensor.h"
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+
+/// NumPy's array files. Reading accepts either byte order and Fortran order, and never unpickles.
+namespace jitscope {
+
+/// Byte strings ("S") and Unicode strings ("U", as UTF-8) become strings without their padding. Throws a File error
+/// that starts with `source`.
+Tensor parseNpy(std::string_view bytes, const std::filesystem::path& source);
+/// NumPy has no bfloat16, so that is written as float32. Throws a Model error for resources and variants.
+std::string toNpy(const Tensor& tensor);
+
+bool isNpy(std::string_view bytes);
+bool isNpz(std::string_view bytes);
+/// The arrays of an archive, compressed or not, by name.
+std::map<std::string, Tensor> readNpz(const std::filesystem::path& path, const Job& job = {});
+
+} // namespace jitscope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/kernels/resources.h"
+
+#include <cstdint>
+
+namespace jitscope::kernels {
+
+/// Makes the random ops that have no seed of their own repeatable: each draws from this seed and its node's name.
+/// Without this call they behave as with the seed 0.
+void setSessionSeed(Resources& resources, std::uint64_t seed);
+
+} // namespace jitscope::kernels

@@ -1,0 +1,88 @@
+#include "engine/kernels/state/model_files.h"
+
+#include "engine/formats/checkpoint.h"
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+#include "engine/kernels/state/families.h"
+#include "engine/kernels/state/handles.h"
+
+#include <algorithm>
+
+namespace jitscope::kernels {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct OpenCheckpoint : Payload {
+    explicit OpenCheckpoint(std::shared_ptr<const Checkpoint> opened) : checkpoint(std::move(opened)) {}
+    [[nodiscard]] std::string describe() const override { return "a checkpoint"; }
+
+    std::shared_ptr<const Checkpoint> checkpoint;
+};
+
+std::string checkpointKey(const std::string& prefix) { return concat("checkpoint\n", prefix); }
+
+fs::path insideModelFolder(const Resources& resources, const std::string& path) {
+    std::error_code folderError;
+    std::error_code fileError;
+    const fs::path folder = fs::canonical(resources.modelFolder, folderError);
+    fs::path file = fs::weakly_canonical(folder / path, fileError);
+    const bool isInside = !folderError && !fileError && path.find('\0') == std::string::npos &&
+                          std::ranges::mismatch(folder, file).in1 == folder.end();
+    require(isInside, "a model may read only inside its own folder, and '", path, "' is not there");
+    return file;
+}
+
+std::shared_ptr<const Checkpoint> checkpointAt(Resources& resources, const std::string& prefix) {
+    const PayloadPtr open = resources.findOrCreate(checkpointKey(prefix), [&] {
+        insideModelFolder(resources, prefix + ".index");
+        std::shared_ptr<const Checkpoint> checkpoint = Checkpoint::open(fs::absolute(resources.modelFolder) / prefix);
+        for (const fs::path& file : checkpoint->files()) {
+            insideModelFolder(resources, file.string());
+        }
+        return std::make_shared<OpenCheckpoint>(std::move(checkpoint));
+    });
+    return static_cast<const OpenCheckpoint&>(*open).checkpoint;
+}
+
+void restore(Context& context) {
+    const auto checkpoint = checkpointAt(context.resources, context.input(0).item<std::string>());
+    const std::vector<DataType>& dtypes = context.attr("dtypes").asList().types;
+    const auto keys = context.input(1, 1).values<std::string>();
+    const auto slices = context.input(2, 1).values<std::string>();
+    require(keys.size() == dtypes.size() && slices.size() == dtypes.size(), "there are ", dtypes.size(), " types for ",
+            keys.size(), " names and ", slices.size(), " slices");
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+        context.job.throwIfStopped();
+        if (const Checkpoint::Entry* entry = checkpoint->find(keys[i])) {
+            requireRoom(static_cast<std::int64_t>(entry->bytes), 1, "a stored tensor");
+        }
+        const Literal stored = checkpoint->read(keys[i], slices[i]);
+        require(stored.type == dtypes[i], "the checkpoint holds '", keys[i], "' as ", stored.type, ", not ", dtypes[i]);
+        context.setOutput(static_cast<int>(i), Tensor::fromLiteral(stored));
+    }
+}
+
+} // namespace
+
+void shareCheckpoint(Resources& resources, std::shared_ptr<const Checkpoint> checkpoint) {
+    resources.findOrCreate(checkpointKey(checkpoint->prefix().string()),
+                           [&] { return std::make_shared<OpenCheckpoint>(checkpoint); });
+}
+
+std::string readModelFile(const Resources& resources, const std::string& path, const Job& job) {
+    const fs::path file = insideModelFolder(resources, path);
+    require(fs::is_regular_file(file), "there is no file '", path, "' in the model's folder");
+    return readFile(file, job);
+}
+
+void registerModelFiles(Registry& registry) {
+    registry.beginFamily("Checkpoints and assets");
+    registry.add("RestoreV2", types::plain | types::string, restore);
+    registry.add("ReadFile", types::string, [](Context& context) {
+        const std::string& path = context.input(0).item<std::string>();
+        context.setOutput(0, Tensor::scalar(readModelFile(context.resources, path, context.job)));
+    });
+}
+
+} // namespace jitscope::kernels

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/graph/job.h"
+#include "engine/kernels/resources.h"
+
+#include <memory>
+#include <string>
+
+namespace jitscope {
+class Checkpoint;
+}
+
+/// The only way in which an op reaches the file system: by reading inside the model's folder.
+namespace jitscope::kernels {
+
+/// Lets the restore ops use the checkpoint that came with the model, by its prefix.
+void shareCheckpoint(Resources& resources, std::shared_ptr<const Checkpoint> checkpoint);
+
+/// A relative path starts at the model's folder. Throws an Error for one that leads out of it, also through a link.
+std::string readModelFile(const Resources& resources, const std::string& path, const Job& job);
+
+} // namespace jitscope::kernels

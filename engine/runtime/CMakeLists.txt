@@ -1,0 +1,1 @@
+jitscope_library(runtime PUBLIC jitscope_predict jitscope_kernels)

@@ -1,0 +1,194 @@
+#include "engine/runtime/executable.h"
+
+#include "engine/graph/instantiate.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/kernels/core/parallel.h"
+#include "engine/kernels/registry.h"
+#include "engine/kernels/state/handles.h"
+#include "engine/prepare/prepare.h"
+#include "engine/runtime/gradient.h"
+#include "engine/runtime/interpreter.h"
+
+#include <unordered_map>
+
+namespace jitscope::runtime {
+namespace {
+
+/// A function that passes itself ever longer attributes has no last instance.
+constexpr std::size_t maxFunctions = 100'000;
+constexpr std::size_t maxFramesShown = 12;
+
+std::string describeFailure(const std::string& cause, const std::string& op, const std::vector<StackFrame>& stack) {
+    std::string text = concat("node '", stack.back().node, "' (", op, ") failed: ", cause);
+    if (stack.size() == 1 && stack[0].function.empty()) {
+        return text;
+    }
+    std::vector<std::string> frames;
+    for (std::size_t i = 0; i < stack.size(); ++i) {
+        if (i < maxFramesShown / 2 || stack.size() - i <= maxFramesShown / 2) {
+            frames.push_back(concat(stack[i].node, stack[i].function.empty() ? "" : " in ", stack[i].function));
+        } else if (i == maxFramesShown / 2) {
+            frames.emplace_back("...");
+        }
+    }
+    return concat(text, " (stack: ", join(frames, " > "), ")");
+}
+
+bool reachesOutside(std::string_view op) {
+    return isOneOf(op, {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints", "WriteFile", "MatchingFiles", "PyFunc",
+                        "PyFuncStateless", "EagerPyFunc", "CreateSummaryFileWriter", "CreateSummaryDbWriter", "Rpc",
+                        "TryRpc", "RemoteCall", "Abort", "ImmutableConst"});
+}
+
+Ports portsOf(const Instance& instance) {
+    Ports ports{.targets = instance.controlResults};
+    for (const NodeId arg : instance.args) {
+        ports.feeds.push_back({.node = arg});
+    }
+    for (const NodeId result : instance.results) {
+        ports.fetches.push_back({.node = result});
+    }
+    // Functions from before control results rely on every stateful op being run.
+    for (const NodeId id : instance.graph.ids()) {
+        if (instance.graph[id].def->isStateful) {
+            ports.targets.push_back(id);
+        }
+    }
+    return ports;
+}
+
+} // namespace
+
+OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written)
+    : Error(Kind::Model, describeFailure(cause, op, stack), codes::opFailed), m_stack(std::move(stack)),
+      m_written(written) {}
+
+void requireKernels(const MissingKernels& missing) {
+    std::vector<std::string> entries;
+    for (const auto& [what, node] : missing) {
+        entries.push_back(
+            concat(what, " (node '", node, reachesOutside(what) ? "'; a model may not reach outside itself)" : "')"));
+    }
+    if (!entries.empty()) {
+        throw Error(Error::Kind::Model,
+                    concat("no kernel for ", counted(entries.size(), "op"), ": ", join(entries, ", ")),
+                    codes::noKernel);
+    }
+}
+
+struct Executable::State {
+    Program program;
+    kernels::Resources& resources;
+    /// The program's own graph comes first.
+    std::vector<std::unique_ptr<Routine>> routines;
+    std::unordered_map<std::string, Routine*> functions;
+    FoldedConstants folded;
+    MissingKernels missing;
+    std::size_t computeNodeCount = 0;
+
+    void planAll() {
+        routines.push_back(std::make_unique<Routine>(Routine{.graph = program.graph, .ports = program.ports}));
+        std::vector<NodeId> foldedValues;
+        for (std::size_t next = 0; next < routines.size(); ++next) {
+            plan(*routines[next], foldedValues);
+        }
+        folded = FoldedConstants(program.folded, foldedValues);
+        for (const NodeId id : folded.needed()) {
+            checkKernel((*program.folded)[id]);
+        }
+    }
+
+    void plan(Routine& routine, std::vector<NodeId>& foldedValues) {
+        routine.plan = makePlan(*routine.graph, routine.ports);
+        for (const Instruction& instruction : routine.plan.instructions) {
+            Routine::Kept& kept = routine.kept.emplace_back();
+            if (!instruction.node) {
+                continue;
+            }
+            const Node& node = (*routine.graph)[instruction.node];
+            if (instruction.kind == Instruction::Kind::Call) {
+                kept.callees = link(node);
+            } else if (instruction.kind == Instruction::Kind::Kernel) {
+                checkKernel(node);
+                computeNodeCount += isComputeOp(node) ? 1 : 0;
+            } else if (const AttrValue& value = node.attrs[foldedAttr]) {
+                foldedValues.emplace_back(value.asInt());
+            }
+        }
+    }
+
+    void checkKernel(const Node& node) {
+        if (std::string what = kernels::Registry::builtin().whatIsMissing(node); !what.empty()) {
+            missing.emplace(std::move(what), node.name);
+        }
+    }
+
+    std::vector<Routine::Callee> link(const Node& node) {
+        const std::shared_ptr<const Library>& library = program.graph->sharedLibrary();
+        if (node.is(OpFamily::SymbolicGradient)) {
+            const FunctionRef& forward = node.attrs["f"].asFunction();
+            return {{.routine = routineFor(concat("gradient of ", forward.name), concat('\'', forward.key()),
+                                           [&] { return gradientOf(library, forward); })}};
+        }
+        std::vector<Callee> callees = calleesOf(node);
+        if (node.is(OpFamily::Other)) {
+            callees.push_back({.function = node.attrs["function"].asFunction()});
+        }
+        std::vector<Routine::Callee> linked;
+        for (const Callee& callee : callees) {
+            const FunctionRef& function = callee.function;
+            linked.push_back(
+                {.routine = routineFor(function.name, function.key(), [&] { return instantiate(library, function); }),
+                 .role = callee.role});
+        }
+        return linked;
+    }
+
+    Routine* routineFor(const std::string& name, const std::string& key, const std::function<Instance()>& make) {
+        Routine*& routine = functions[key];
+        if (routine == nullptr) {
+            kernels::require(routines.size() <= maxFunctions, "the model calls more than ", maxFunctions, " functions");
+            Instance instance = make();
+            Ports ports = portsOf(instance);
+            const AttrValue owner = AttrValue::ofString(key);
+            for (const NodeId stateful : ports.targets) {
+                if (Node& node = instance.graph[stateful]; node.is(OpFamily::Other)) {
+                    node.attrs.set(kernels::stateOwnerAttr, owner);
+                }
+            }
+            routines.push_back(
+                std::make_unique<Routine>(Routine{.function = name,
+                                                  .graph = std::make_shared<const Graph>(std::move(instance.graph)),
+                                                  .ports = std::move(ports)}));
+            routine = routines.back().get();
+        }
+        return routine;
+    }
+};
+
+Executable::Executable(Program program, kernels::Resources& resources)
+    : m_state(std::make_unique<State>(State{.program = std::move(program), .resources = resources})) {
+    m_state->planAll();
+}
+
+Executable::~Executable() = default;
+
+const Graph& Executable::graph() const { return *m_state->program.graph; }
+const MissingKernels& Executable::missingKernels() const { return m_state->missing; }
+const std::vector<NodeId>& Executable::placeholders() const { return m_state->routines[0]->plan.placeholders; }
+std::size_t Executable::computeNodeCount() const { return m_state->computeNodeCount; }
+
+std::vector<Tensor> Executable::run(std::vector<Tensor> feeds, const Job& job, Observer* observer) {
+    requireKernels(m_state->missing);
+    const kernels::CancellationScope cancellation(job);
+    const kernels::FlushSubnormalsScope flushSubnormals;
+    return interpret(*m_state->routines[0], std::move(feeds),
+                     {.resources = m_state->resources,
+                      .folded = m_state->folded,
+                      .written = m_state->program.written.get(),
+                      .job = job,
+                      .observer = observer});
+}
+
+} // namespace jitscope::runtime

@@ -1,0 +1,66 @@
+#include "engine/runtime/folded_constants.h"
+
+#include "engine/graph/signature.h"
+#include "engine/kernels/registry.h"
+
+namespace jitscope::runtime {
+
+FoldedConstants::FoldedConstants(std::shared_ptr<const Graph> graph, std::span<const NodeId> wanted)
+    : m_graph(std::move(graph)), m_values(m_graph ? m_graph->size() : 0) {
+    const auto addReader = [&](NodeId id) {
+        kernels::require(m_values.contains(id), "a folded constant refers to nothing");
+        if (m_values[id].readersLeft++ == 0) {
+            m_needed.push_back(id);
+        }
+    };
+    for (const NodeId id : wanted) {
+        addReader(id);
+    }
+    for (std::size_t next = 0; next < m_needed.size(); ++next) {
+        for (const Endpoint input : (*m_graph)[m_needed[next]].inputs) {
+            addReader(input.node);
+        }
+    }
+}
+
+Tensor FoldedConstants::valueOf(NodeId id, kernels::Resources& resources, const Job& job) {
+    std::vector<NodeId> pending{id};
+    while (!pending.empty()) {
+        const NodeId top = pending.back();
+        if (m_values[top].isComputed) {
+            pending.pop_back();
+            continue;
+        }
+        for (const Endpoint input : (*m_graph)[top].inputs) {
+            if (!m_values[input.node].isComputed) {
+                pending.push_back(input.node);
+            }
+        }
+        if (pending.back() == top) {
+            compute(top, resources, job);
+        }
+    }
+    return m_values[id].outputs.at(0);
+}
+
+void FoldedConstants::compute(NodeId id, kernels::Resources& resources, const Job& job) {
+    job.throwIfStopped();
+    const Node& node = (*m_graph)[id];
+    std::vector<Tensor> inputs;
+    for (const Endpoint input : node.inputs) {
+        inputs.push_back(m_values[input.node].outputs.at(static_cast<std::size_t>(input.port)));
+    }
+    std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(node)));
+    kernels::Context context{node, inputs, outputs, resources, job};
+    kernels::Registry::builtin().create(node)->compute(context);
+
+    m_values[id].outputs = std::move(outputs);
+    m_values[id].isComputed = true;
+    for (const Endpoint input : node.inputs) {
+        if (Value& producer = m_values[input.node]; --producer.readersLeft == 0) {
+            producer.outputs.clear();
+        }
+    }
+}
+
+} // namespace jitscope::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/graph/job.h"
+#include "engine/graph/tensor.h"
+#include "engine/kernels/resources.h"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace jitscope::runtime {
+
+/// Computes the constants that Grappler would have folded, each when it is first asked for. A value on the way to
+/// them is kept only until its last reader has been computed.
+class FoldedConstants {
+public:
+    FoldedConstants() = default;
+    /// `graph` is as Prepared::folded, and `wanted` are the nodes that will be asked for.
+    FoldedConstants(std::shared_ptr<const Graph> graph, std::span<const NodeId> wanted);
+
+    /// The nodes that it may have to compute.
+    [[nodiscard]] const std::vector<NodeId>& needed() const { return m_needed; }
+    Tensor valueOf(NodeId id, kernels::Resources& resources, const Job& job);
+
+private:
+    struct Value {
+        int readersLeft = 0;
+        bool isComputed = false;
+        std::vector<Tensor> outputs;
+    };
+
+    void compute(NodeId id, kernels::Resources& resources, const Job& job);
+
+    std::shared_ptr<const Graph> m_graph;
+    PerNode<Value> m_values;
+    std::vector<NodeId> m_needed;
+};
+
+} // namespace jitscope::runtime
