@@ -37,6 +37,15 @@ Analysed analyseWithFileScopes(const std::shared_ptr<const Model>& model, Shared
     return {std::move(project), std::move(analysis)};
 }
 
+Analysed analyseAfter(const Analysis& previous, const SharedProject& project, const Job& job) {
+    const Prediction& before = *previous.prediction;
+    const std::string& opsFile = project->settings.opsFile;
+    if (opsFile == before.project.settings.opsFile) {
+        return analyseWithFileScopes(before.model, project, job, &previous);
+    }
+    return analyseWithFileScopes(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
+}
+
 ProjectFile readRequest(const OpenRequest& request) {
     ProjectFile file = isProjectFile(request.path) ? loadProject(request.path) : ProjectFile{.model = request.path};
     if (file.model.empty()) {
@@ -227,17 +236,18 @@ void Document::startNextEdit() {
 
 bool Document::isModified() const { return !m_undoStack->isClean(); }
 
+std::function<std::shared_ptr<const Analysis>(const Job&)> Document::currentAnalysis() const {
+    return [isCurrent = isAnalysisCurrent(), last = m_analysis, project = m_project](const Job& job) {
+        return isCurrent ? last : analyseAfter(*last, project, job).analysis;
+    };
+}
+
 void Document::analyseAgain() {
     if (!isOpen()) {
         return;
     }
     m_analysisJob->start([this, project = m_project, previous = m_analysis](const Job& job) -> BackgroundJob::Delivery {
-        const Prediction& before = *previous->prediction;
-        const std::string& opsFile = project->settings.opsFile;
-        const Analysed result =
-            opsFile == before.project.settings.opsFile
-                ? analyseWithFileScopes(before.model, project, job, previous.get())
-                : analyseWithFileScopes(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
+        const Analysed result = analyseAfter(*previous, project, job);
         return [this, result] {
             const bool isNewProject = result.project != m_project;
             replace(m_project, result.project);

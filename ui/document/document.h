@@ -87,6 +87,8 @@ public:
     /// The one it replaced; null for a model's first.
     [[nodiscard]] const std::shared_ptr<const Analysis>& previousAnalysis() const { return m_previous; }
     [[nodiscard]] bool isAnalysisCurrent() const { return m_analysedProject == m_project; }
+    /// For a worker that must not lag: gives the analysis of the project as it is now, working it out if need be.
+    [[nodiscard]] std::function<std::shared_ptr<const Analysis>(const Job&)> currentAnalysis() const;
     /// For an analysis that failed or was cancelled.
     void analyseAgain();
     /// Of the written graph. Null until shapesChanged(), which follows graphChanged().

@@ -10,6 +10,12 @@ QString pathToQt(const std::filesystem::path& path) { return QFile::decodeName(p
 
 std::filesystem::path pathFromQt(const QString& path) { return QFile::encodeName(path).toStdString(); }
 
+std::string modelName(const std::filesystem::path& path) {
+    const bool isNamedByFolder = !path.has_filename() || path.stem() == "saved_model";
+    const std::filesystem::path name = isNamedByFolder ? path.parent_path().filename() : path.filename();
+    return name.empty() ? path.string() : name.string();
+}
+
 QString displayText(std::string_view text) {
     // Laying out a name of a megabyte would stall the window.
     constexpr std::size_t keptAtEachEnd = 1000;

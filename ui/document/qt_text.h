@@ -12,6 +12,9 @@ inline QString toQt(std::string_view text) { return QString::fromUtf8(text.data(
 QString pathToQt(const std::filesystem::path& path);
 std::filesystem::path pathFromQt(const QString& path);
 
+/// What users call a model: its file or, for a SavedModel, its folder.
+std::string modelName(const std::filesystem::path& path);
+
 /// A name or a message as one line of bounded length, with control characters spelt out.
 QString displayText(std::string_view text);
 /// For use inside rich text. Control characters are spelt out.

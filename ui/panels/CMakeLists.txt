@@ -1,0 +1,5 @@
+jitscope_ui_library(panels PUBLIC jitscope_document $<TARGET_NAME_IF_EXISTS:jitscope_canvas> $<TARGET_NAME_IF_EXISTS:jitscope_runtime>
+    PRIVATE Qt6::Svg)
+
+file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
+qt_add_resources(jitscope_panels icons PREFIX /icons BASE ${PROJECT_SOURCE_DIR}/resources/icons FILES ${icons})

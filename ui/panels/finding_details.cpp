@@ -1,0 +1,123 @@
+#include "ui/panels/finding_details.h"
+
+#include "engine/graph/text.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/widgets/row_model.h"
+
+namespace jitscope {
+namespace {
+
+using Kind = Paragraph::Kind;
+
+void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
+    const WrittenGraph& painted = *prediction.painting.painted;
+    const std::vector<NodeId> calls = callStack(prediction, finding.node);
+    if (calls.size() < 2 && finding.stack.size() < 2) {
+        return;
+    }
+    page.push_back({Kind::Heading, DetailsView::tr("Stack trace")});
+    const auto where = [](const std::string& function) {
+        return function.empty() ? DetailsView::tr("at top level") : DetailsView::tr("in %1").arg(displayText(function));
+    };
+    const std::size_t skipped = calls.size() - std::min(calls.size(), maxListedNodes);
+    if (skipped > 0) {
+        page.push_back({Kind::Note, toQt(counted(skipped, "outer call"))});
+    }
+    for (const NodeId call : std::span(calls).subspan(skipped)) {
+        page.push_back(nodeLink(prediction, call, where(painted.functionOf(call))));
+        page.back().text = displayText(painted.localName(call));
+    }
+    // Frames inside a function that could not be opened have no node to jump to.
+    for (std::size_t depth = calls.size(); depth < std::min(finding.stack.size(), maxListedNodes); ++depth) {
+        page.push_back({Kind::Field, displayText(finding.stack[depth].node), where(finding.stack[depth].function)});
+    }
+}
+
+} // namespace
+
+QString nodeName(const Prediction& prediction, NodeId painted) {
+    return displayText(prediction.painting.painted->graph[painted].name);
+}
+
+Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note) {
+    return {.kind = Kind::Link,
+            .text = nodeName(prediction, painted),
+            .value = note.isEmpty() ? displayText(prediction.painting.painted->graph[painted].op) : note,
+            .action = [painted](Document& document) { document.reveal({.node = painted}); }};
+}
+
+void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction,
+                 std::span<const NodeId> nodes) {
+    if (nodes.empty()) {
+        return;
+    }
+    page.push_back({Kind::Heading, heading});
+    for (const NodeId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
+        if (node) {
+            page.push_back(nodeLink(prediction, node));
+        }
+    }
+    if (nodes.size() > maxListedNodes) {
+        page.push_back({Kind::Note, moreRow(nodes.size() - maxListedNodes).cells.front().text});
+    }
+}
+
+std::vector<NodeId> callStack(const Prediction& prediction, NodeId painted) {
+    std::vector<NodeId> calls;
+    for (; painted; painted = prediction.painting.painted->enclosingCall(painted)) {
+        calls.push_back(painted);
+    }
+    std::ranges::reverse(calls);
+    return calls;
+}
+
+Spotlight spotlightOf(const Finding& finding) {
+    return {.node = finding.node,
+            .path = finding.path,
+            .related = finding.related,
+            .pathIsCycle = finding.code.name.find("cycle") != std::string_view::npos};
+}
+
+void applyFix(Document& document, const Fix& fix) { document.edit(displayText(fix.label), fix.apply); }
+
+void addExplanation(Paragraphs& page, const Finding& finding, const Analysis& analysis) {
+    page.push_back({Kind::Text, displayText(finding.message)});
+    if (!finding.remedy.empty()) {
+        page.push_back({Kind::Text, DetailsView::tr("Remedy: %1").arg(displayText(finding.remedy))});
+    }
+    for (const Fix& fix : finding.fixes) {
+        page.push_back({.kind = Kind::Button, .text = displayText(fix.label), .action = [fix](Document& document) {
+                            applyFix(document, fix);
+                        }});
+        if (fix.promised) {
+            page.push_back(
+                {Kind::Note, DetailsView::tr("Gives %1").arg(toQt(fix.promised->toString(&analysis.summary)))});
+        }
+    }
+    if (finding.gain && (finding.fixes.empty() || finding.fixes.front().promised != finding.gain)) {
+        page.push_back(
+            {Kind::Note,
+             DetailsView::tr("Without this cause: %1").arg(toQt(finding.gain->toString(&analysis.summary)))});
+    }
+}
+
+void addEvidence(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
+    if (const std::optional<SourceLine>& source = finding.source) {
+        page.push_back({Kind::Heading, DetailsView::tr("Source")});
+        page.push_back({Kind::Code, displayText(concat(source->file, ":", source->line, " ", source->function))});
+    }
+    addStackTrace(page, finding, prediction);
+    if (!finding.path.empty()) {
+        const Spotlight spotlight = spotlightOf(finding);
+        addNodeList(page, spotlight.pathIsCycle ? DetailsView::tr("Cycle") : DetailsView::tr("Path"), prediction,
+                    finding.path);
+        page.push_back({.kind = Kind::Button,
+                        .text = DetailsView::tr("Draw it on the graph"),
+                        .action = [spotlight](Document& document) {
+                            document.reveal({.path = spotlight.path, .pathIsCycle = spotlight.pathIsCycle});
+                        }});
+    }
+    addNodeList(page, DetailsView::tr("Related"), prediction, finding.related);
+}
+
+} // namespace jitscope

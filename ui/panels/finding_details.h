@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/analysis/analysis.h"
+#include "ui/document/document.h"
+#include "ui/panels/widgets/details_view.h"
+
+#include <span>
+
+/// Findings and nodes as paragraphs, for the Problems panel and the inspector. Safe on a worker.
+namespace jitscope {
+
+/// A longer list of nodes on a page is cut short.
+inline constexpr std::size_t maxListedNodes = 25;
+
+QString nodeName(const Prediction& prediction, NodeId painted);
+/// Shows the node when clicked. The note is its op unless one is given.
+Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note = {});
+void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction, std::span<const NodeId> nodes);
+/// The calls around a node from the outside in, then the node.
+std::vector<NodeId> callStack(const Prediction& prediction, NodeId painted);
+
+/// Its node, with its path drawn on top.
+Spotlight spotlightOf(const Finding& finding);
+/// One undo step.
+void applyFix(Document& document, const Fix& fix);
+
+/// The message and the remedy, with a button for each fix.
+void addExplanation(Paragraphs& page, const Finding& finding, const Analysis& analysis);
+/// The source line, the stack trace, the path and the related nodes.
+void addEvidence(Paragraphs& page, const Finding& finding, const Prediction& prediction);
+
+} // namespace jitscope

@@ -1,0 +1,224 @@
+#include "ui/panels/problems_panel.h"
+
+#include "engine/explain/catalog.h"
+#include "engine/graph/text.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/finding_details.h"
+#include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/row_view.h"
+
+#include <QAction>
+#include <QHBoxLayout>
+#include <QSplitter>
+
+namespace jitscope {
+namespace {
+
+using Kind = Paragraph::Kind;
+
+constexpr int pauseBeforeMeasuringMs = 600;
+constexpr std::size_t maxFindings = 2000;
+constexpr std::size_t maxInstances = 500;
+
+QString titleOf(const Finding& finding) {
+    const QString title = toQt(titleOf(finding.code));
+    return finding.cause ? title + ": " + toQt(titleOf(finding.cause)) : title;
+}
+
+Cell gainOf(const Finding& finding, const Summary& now) {
+    std::optional<Summary> gain = finding.gain;
+    if (!gain && !finding.fixes.empty()) {
+        gain = finding.fixes.front().promised;
+    }
+    if (!gain || *gain == now) {
+        return {{}, 0};
+    }
+    QStringList parts;
+    if (gain->clusters != now.clusters) {
+        parts.append(toQt(counted(gain->clusters, "cluster")));
+    }
+    if (gain->compiledOps != now.compiledOps || parts.isEmpty()) {
+        parts.append(QString("%1%").arg(gain->compiledPercent()));
+    }
+    return {parts.join(", "), double(gain->largestCluster)};
+}
+
+Row nodeRow(const Prediction& prediction, NodeId node, const QString& title, int finding) {
+    return {.key = QString::number(node.value()),
+            .cells = {{title}, {nodeName(prediction, node)}},
+            .toolTip = nodeName(prediction, node),
+            .iconName = "node",
+            .spotlight = {.node = node},
+            .item = finding};
+}
+
+/// The instances of a cause, or else the frames of the stack.
+std::vector<Row> childRows(const Finding& finding, const Prediction& prediction, int index) {
+    const WrittenGraph& painted = *prediction.painting.painted;
+    std::vector<Row> rows;
+    if (finding.instances.size() > 1) {
+        for (const NodeId node : std::span(finding.instances).first(std::min(finding.instances.size(), maxInstances))) {
+            rows.push_back(nodeRow(prediction, node, displayText(painted.graph[node].op), index));
+        }
+        if (finding.instances.size() > maxInstances) {
+            rows.push_back(moreRow(finding.instances.size() - maxInstances));
+        }
+    } else if (const std::vector<NodeId> calls = callStack(prediction, finding.node); calls.size() > 1) {
+        for (const NodeId node : std::span(calls).last(std::min(calls.size(), maxInstances))) {
+            const QString function = displayText(painted.functionOf(node));
+            const QString where =
+                function.isEmpty() ? ProblemsPanel::tr("at top level") : ProblemsPanel::tr("in %1").arg(function);
+            rows.push_back(nodeRow(prediction, node, where, index));
+            rows.back().iconName = "frame";
+        }
+    }
+    return rows;
+}
+
+std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job) {
+    const Prediction& prediction = *analysis.prediction;
+    std::vector<Row> rows;
+    for (const Finding& finding : std::span(analysis.findings).first(std::min(analysis.findings.size(), maxFindings))) {
+        job.throwIfStopped();
+        const int index = int(rows.size());
+        QString title = titleOf(finding);
+        if (finding.instances.size() > 1) {
+            title += " ×" + Cell::count(finding.instances.size()).text;
+        }
+        const QString where = finding.node ? nodeName(prediction, finding.node) : QString();
+        rows.push_back({.key = toQt(concat(finding.code.name, " ", finding.cause.name, " ")) +
+                               (finding.node ? where : displayText(finding.message)),
+                        .cells = {{title, double(index)}, {where}, gainOf(finding, analysis.summary)},
+                        .toolTip = displayText(finding.message),
+                        .severity = finding.severity,
+                        .spotlight = spotlightOf(finding),
+                        .item = index,
+                        .children = childRows(finding, prediction, index)});
+    }
+    if (analysis.findings.size() > maxFindings) {
+        rows.push_back(moreRow(analysis.findings.size() - maxFindings));
+    }
+    return rowTree(std::move(rows));
+}
+
+} // namespace
+
+ProblemsPanel::ProblemsPanel(Document& document)
+    : Panel(document),
+      m_list(new RowView(tr("Problems"),
+                         {{tr("Problem")}, {.title = tr("Node"), .holdsNames = true}, {tr("If fixed"), 15}})),
+      m_details(new DetailsView(tr("Problem details"), document)),
+      m_applyRemedy(makeAction(this, tr("Apply &Remedy"), [this] { applyRemedy(); }, tr("Ctrl+."), "remedy")) {
+    m_actions = {makeAction(
+                     this, tr("&Next Problem"), [this] { step(1); }, tr("F8")),
+                 makeAction(
+                     this, tr("&Previous Problem"), [this] { step(-1); }, tr("Shift+F8")),
+                 m_applyRemedy, makeAction(this, tr("Measure &Gains Now"), [this] { measure(); })};
+    m_list->setEmptyText(tr("Nothing is in the way."));
+    auto* splitter = new QSplitter;
+    splitter->addWidget(m_list);
+    splitter->addWidget(m_details);
+    splitter->setSizes({5800, 4200});
+    splitter->setChildrenCollapsible(false);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(splitter);
+
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(pauseBeforeMeasuringMs);
+    connect(&m_pause, &QTimer::timeout, this, &ProblemsPanel::measure);
+    connect(m_list, &RowView::chosen, this, [&document](const Row& row) { document.reveal(row.spotlight); });
+    connect(m_list, &RowView::currentRowChanged, this, &ProblemsPanel::showDetails);
+    connect(&document, &Document::analysisChanged, this, &ProblemsPanel::analysisChanged);
+    connect(&document, &Document::graphChanged, this, [this] { m_list->setRows(nullptr); });
+    connect(&document, &Document::projectChanged, this, [this] {
+        m_pause.stop();
+        m_gainsJob.cancel();
+    });
+    connect(&m_gainsJob, &BackgroundJob::failed, &document, &Document::editRefused);
+    showDetails();
+}
+
+void ProblemsPanel::setMeasuresGains(bool automatically) {
+    m_measuresGains = automatically;
+    if (automatically) {
+        measure();
+    } else {
+        m_pause.stop();
+        m_gainsJob.cancel();
+    }
+}
+
+void ProblemsPanel::analysisChanged() {
+    m_gainsJob.cancel();
+    releaseInBackground(std::exchange(m_measured, nullptr));
+    if (m_measuresGains) {
+        m_pause.start();
+    }
+    invalidate();
+}
+
+void ProblemsPanel::measure() {
+    m_pause.stop();
+    const std::shared_ptr<const Analysis>& analysis = document().analysis();
+    if (!analysis || analysis->findings.empty() || m_measured) {
+        return;
+    }
+    m_gainsJob.start([this, analysis](const Job& job) -> BackgroundJob::Delivery {
+        return [this, measured = measureGains(*analysis, job)] {
+            m_measured = measured;
+            invalidate();
+        };
+    });
+}
+
+void ProblemsPanel::refresh() {
+    job().start(
+        [this, analysis = m_measured ? m_measured : document().analysis()](const Job& job) -> BackgroundJob::Delivery {
+            return [this, analysis, rows = analysis ? findingRows(*analysis, job) : nullptr] {
+                releaseInBackground(std::exchange(m_shown, analysis));
+                m_list->setRows(rows);
+            };
+        });
+}
+
+void ProblemsPanel::step(int by) {
+    emit attentionWanted();
+    if (const int count = int(std::min(m_list->rows().size(), maxFindings)); count > 0) {
+        m_list->chooseRow(m_list->rows()[std::size_t(m_list->itemAfter(by, count))]);
+    }
+}
+
+const Finding* ProblemsPanel::currentFinding() const {
+    if (m_list->rows().empty()) {
+        return nullptr;
+    }
+    // The most important finding is explained without a click.
+    const Row* row = m_list->currentRow();
+    return &m_shown->findings[row != nullptr ? std::size_t(std::max(row->item, 0)) : 0];
+}
+
+void ProblemsPanel::showDetails() {
+    const Finding* finding = currentFinding();
+    Paragraphs page;
+    if (finding != nullptr) {
+        page.push_back({.kind = Kind::Verdict, .text = titleOf(*finding), .severity = finding->severity});
+        addExplanation(page, *finding, *m_shown);
+        addEvidence(page, *finding, *m_shown->prediction);
+        page.push_back({Kind::Note, toQt(concat(severityName(finding->severity), " · ", finding->code.name))});
+    }
+    m_details->setParagraphs(std::move(page));
+    m_details->setVisible(finding != nullptr);
+    m_applyRemedy->setEnabled(finding != nullptr && !finding->fixes.empty());
+}
+
+void ProblemsPanel::applyRemedy() {
+    // Rows that are out of sight may be of an older analysis.
+    emit attentionWanted();
+    const Finding* finding = currentFinding();
+    if (finding != nullptr && !finding->fixes.empty() && m_shown->prediction == document().analysis()->prediction) {
+        applyFix(document(), finding->fixes.front());
+    }
+}
+
+} // namespace jitscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/panels/widgets/panel.h"
+
+class QLineEdit;
+
+namespace jitscope {
+
+class DetailsView;
+class RowView;
+struct Finding;
+
+/// The findings of the analysis, most important first, beside the chosen one's remedies and stack trace. Once the
+/// user pauses, it measures what each remedy would gain and ranks the causes by that.
+class ProblemsPanel : public Panel {
+    Q_OBJECT
+
+public:
+    explicit ProblemsPanel(Document& document);
+
+    /// Next problem, previous problem, apply the remedy, measure gains.
+    [[nodiscard]] const QList<QAction*>& menuActions() const { return m_actions; }
+    void setMeasuresGains(bool automatically);
+    [[nodiscard]] bool isMeasuring() const { return m_pause.isActive() || m_gainsJob.isRunning(); }
+    [[nodiscard]] BackgroundJob& gainsJob() { return m_gainsJob; }
+
+protected:
+    void refresh() override;
+
+private:
+    void analysisChanged();
+    void measure();
+    void step(int by);
+    void showDetails();
+    void applyRemedy();
+    [[nodiscard]] const Finding* currentFinding() const;
+
+    RowView* m_list;
+    DetailsView* m_details;
+    QAction* m_applyRemedy;
+    QList<QAction*> m_actions;
+    BackgroundJob m_gainsJob;
+    QTimer m_pause;
+    bool m_measuresGains = true;
+    /// The document's analysis with its gains, once they are measured.
+    std::shared_ptr<const Analysis> m_measured;
+    /// What the rows were made from.
+    std::shared_ptr<const Analysis> m_shown;
+};
+
+} // namespace jitscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/canvas/view_options.h"
+#include "ui/document/background_job.h"
+#include "ui/window/window_context.h"
+
+#include <QList>
+
+#include <filesystem>
+
+class QAction;
+class QMenu;
+
+namespace jitscope {
+
+/// Writes the annotated model, Python code, reports and pictures. The extension decides the format.
+class ExportActions : public QObject {
+    Q_OBJECT
+
+public:
+    explicit ExportActions(const WindowContext& context);
+
+    void addTo(QMenu& menu) const;
+    [[nodiscard]] QAction* modelAction() const { return m_actions.front(); }
+
+private:
+    void chooseModelFile();
+    void chooseFile(const QString& title, const QString& suffix, const QStringList& filters,
+                    PictureExtent extent = PictureExtent::WholeGraph);
+    void exportTo(std::filesystem::path path, PictureExtent extent);
+    void write(const std::filesystem::path& path, PictureExtent extent, bool overwriteInput);
+    void fail(const QString& message) const;
+
+    WindowContext m_context;
+    QList<QAction*> m_actions;
+    QAction* m_recordClusters;
+    BackgroundJob m_job;
+};
+
+} // namespace jitscope

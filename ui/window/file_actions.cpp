@@ -1,0 +1,193 @@
+#include "ui/window/file_actions.h"
+
+#include "engine/formats/model.h"
+#include "engine/graph/error.h"
+#include "engine/graph/text.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/widgets/controls.h"
+#include "ui/window/banners.h"
+#include "ui/window/dialogs.h"
+#include "ui/window/preferences.h"
+#include "ui/window/status_line.h"
+
+#include <QDir>
+#include <QMenu>
+
+namespace jitscope {
+namespace {
+
+QString fullPath(const std::filesystem::path& path) {
+    return QDir::cleanPath(QFileInfo(pathToQt(path)).absoluteFilePath());
+}
+
+QDateTime timeOf(const std::filesystem::path& file) { return QFileInfo(pathToQt(file)).lastModified(); }
+
+} // namespace
+
+QString suggestedStem(const Document& document) {
+    const bool hasProject = !document.projectFile().empty();
+    QFileInfo file(fullPath(hasProject ? document.projectFile() : document.model()->path));
+    if (!hasProject && file.baseName() == "saved_model" && file.isFile()) {
+        file.setFile(file.path());
+    }
+    const QString name = file.baseName().isEmpty() ? "model" : file.baseName();
+    return QDir(QFileInfo(file.path()).isWritable() ? file.path() : QDir::homePath()).filePath(name);
+}
+
+FileActions::FileActions(const WindowContext& context)
+    : m_context(context), m_open(makeAction(
+                              this, tr("&Open…"), [this] { chooseFile(false); }, QKeySequence::Open, "open")),
+      m_openFolder(makeAction(
+          this, tr("Open &Folder…"), [this] { chooseFile(true); }, tr("Ctrl+Shift+O"))),
+      m_save(makeAction(this, tr("&Save Project"), [this] { save(); }, QKeySequence::Save, "save")) {
+    Document& document = context.document;
+    Banners& banners = context.banners;
+    m_needModel = {m_save,
+                   makeAction(
+                       this, tr("Save Project &As…"), [this] { saveAs(); }, tr("Ctrl+Shift+S")),
+                   makeAction(
+                       this, tr("Re&load Model"), [&document] { document.reload(); }, tr("Ctrl+Shift+R")),
+                   makeAction(
+                       this, tr("&Close"), [this, &document] { whenEditsAreSafe([&document] { document.close(); }); },
+                       tr("Ctrl+W"))};
+    connect(&document, &Document::modelChanged, this, &FileActions::modelChanged);
+    connect(&document, &Document::projectFileChanged, this, &FileActions::rememberFile);
+    connect(&document, &Document::openFailed, this,
+            [&banners](const QString& message) { banners.post({"open", Severity::Error, message}); });
+    connect(&document, &Document::saveFailed, this, [this](const QString& message) {
+        m_afterSave = {};
+        m_context.banners.post(
+            {"save", Severity::Error, tr("Not saved. %1").arg(message), {{tr("Save As…"), [this] { saveAs(); }}}});
+    });
+    connect(&document, &Document::saved, this, [this] {
+        m_projectTime = timeOf(m_context.document.projectFile());
+        m_context.banners.dismiss("save");
+        m_context.status.note(tr("Saved %1").arg(fullPath(m_context.document.projectFile())));
+        if (const std::function<void()> next = std::exchange(m_afterSave, {})) {
+            whenEditsAreSafe(next);
+        }
+    });
+    connect(&m_watcher, &ModelWatcher::changed, this, [&document, &banners] {
+        banners.post({"reload",
+                      Severity::Warning,
+                      tr("%1 has changed on disk. Reloading keeps your edits.")
+                          .arg(displayText(modelName(document.model()->path))),
+                      {{tr("Reload"), [&document] { document.reload(); }}}});
+    });
+    modelChanged();
+}
+
+void FileActions::open(const OpenRequest& request) {
+    whenEditsAreSafe([this, request] {
+        m_context.banners.dismiss("open");
+        m_context.document.open(request);
+    });
+}
+
+void FileActions::openExample(const Example& example) {
+    try {
+        open({.path = pathFromQt(unpackExample(example))});
+    } catch (const Error& error) {
+        m_context.banners.post({"open", Severity::Error, displayText(error.what())});
+    }
+}
+
+void FileActions::whenEditsAreSafe(const std::function<void()>& next) {
+    if (!m_context.document.isModified()) {
+        next();
+        return;
+    }
+    ask(m_context.window, tr("Save your edits to %1?").arg(displayText(modelName(m_context.document.model()->path))),
+        tr("Scopes and flags are kept in a project file. The model itself is not changed."),
+        {{tr("&Save"), [this, next] { save(next); }}, {tr("&Discard"), next}});
+}
+
+void FileActions::addOpeningTo(QMenu& menu) {
+    menu.addActions(openActions());
+    QMenu* recent = menu.addMenu(tr("Open &Recent"));
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
+    QMenu* exampleMenu = menu.addMenu(tr("Open E&xample"));
+    for (const Example& example : examples()) {
+        exampleMenu->addAction(makeAction(this, example.title, [this, example] { openExample(example); }));
+    }
+}
+
+void FileActions::addSavingTo(QMenu& menu) { menu.addActions(m_needModel); }
+
+const QStringList& FileActions::recentFiles() const { return m_context.preferences.recentFiles; }
+
+void FileActions::chooseFile(bool isFolder) {
+    const FileQuestion question{
+        .kind = isFolder ? FileQuestion::Kind::OpenFolder : FileQuestion::Kind::OpenFile,
+        .title = isFolder ? tr("Open a SavedModel, Checkpoint, Log or Dump Folder") : tr("Open a Model or a Project"),
+        .start = recentFiles().isEmpty() ? QString() : QFileInfo(recentFiles().front()).path(),
+        .filters = {tr("All files (*)"), tr("Projects (*.jitscope)"), tr("Graphs (*.pb *.pbtxt *.meta *.gz)")}};
+    askForFile(m_context.window, question, [this](const QString& path) { open({.path = pathFromQt(path)}); });
+}
+
+void FileActions::save(const std::function<void()>& next) {
+    const std::filesystem::path file = m_context.document.projectFile();
+    if (file.empty()) {
+        saveAs(next);
+    } else if (const QDateTime time = timeOf(file); !time.isValid() || time == m_projectTime) {
+        write(file, next);
+    } else {
+        ask(m_context.window, tr("%1 has changed on disk since you opened it.").arg(pathToQt(file.filename())),
+            tr("Overwriting it loses those changes."),
+            {{tr("Save &As…"), [this, next] { saveAs(next); }},
+             {tr("&Overwrite"), [this, file, next] { write(file, next); }}});
+    }
+}
+
+void FileActions::saveAs(const std::function<void()>& next) {
+    askForFile(m_context.window,
+               {FileQuestion::Kind::Save,
+                tr("Save Project"),
+                suggestedStem(m_context.document) + ".jitscope",
+                {tr("Jitscope project (*.jitscope)")}},
+               [this, next](const QString& path) { write(pathFromQt(path), next); });
+}
+
+void FileActions::write(const std::filesystem::path& file, const std::function<void()>& next) {
+    m_afterSave = next;
+    if (!m_context.document.save(file)) {
+        m_context.status.note(tr("The last save is still under way."));
+    }
+}
+
+void FileActions::modelChanged() {
+    const Document& document = m_context.document;
+    for (QAction* action : m_needModel) {
+        action->setEnabled(document.isOpen());
+    }
+    m_watcher.watch(document.isOpen() ? document.model()->path : std::filesystem::path());
+    if (!document.warnings().empty()) {
+        m_context.banners.post({"open", Severity::Warning, displayText(join(document.warnings(), "; "))});
+    }
+}
+
+void FileActions::rememberFile() {
+    const Document& document = m_context.document;
+    if (document.isOpen() && !document.model()->path.empty()) {
+        m_projectTime = timeOf(document.projectFile());
+        m_context.preferences.addRecentFile(
+            fullPath(document.projectFile().empty() ? document.model()->path : document.projectFile()));
+        emit recentFilesChanged();
+    }
+}
+
+void FileActions::fillRecentMenu(QMenu& menu) {
+    menu.clear();
+    for (const QString& path : recentFiles()) {
+        menu.addAction(makeAction(&menu, withoutMnemonics(path), [this, path] { open({.path = pathFromQt(path)}); }));
+    }
+    menu.addSeparator();
+    QAction* clear = makeAction(&menu, tr("&Clear the List"), [this] {
+        m_context.preferences.recentFiles.clear();
+        emit recentFilesChanged();
+    });
+    clear->setEnabled(!recentFiles().isEmpty());
+    menu.addAction(clear);
+}
+
+} // namespace jitscope

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ui/document/document.h"
+#include "ui/window/examples.h"
+#include "ui/window/model_watcher.h"
+#include "ui/window/window_context.h"
+
+#include <QDateTime>
+
+class QAction;
+class QMenu;
+
+namespace jitscope {
+
+/// Opens, saves, reloads and closes, and sees to it that no edit is lost on the way.
+class FileActions : public QObject {
+    Q_OBJECT
+
+public:
+    explicit FileActions(const WindowContext& context);
+
+    void open(const OpenRequest& request);
+    void openExample(const Example& example);
+    /// Runs `next` once unsaved edits are saved or given up, and never if the user cancels.
+    void whenEditsAreSafe(const std::function<void()>& next);
+
+    void addOpeningTo(QMenu& menu);
+    void addSavingTo(QMenu& menu);
+    /// A file, then a folder.
+    [[nodiscard]] QList<QAction*> openActions() const { return {m_open, m_openFolder}; }
+    [[nodiscard]] QAction* saveAction() const { return m_save; }
+    [[nodiscard]] const QStringList& recentFiles() const;
+
+signals:
+    void recentFilesChanged();
+
+private:
+    void chooseFile(bool isFolder);
+    void save(const std::function<void()>& next = {});
+    void saveAs(const std::function<void()>& next = {});
+    void write(const std::filesystem::path& file, const std::function<void()>& next);
+    void modelChanged();
+    void rememberFile();
+    void fillRecentMenu(QMenu& menu);
+
+    WindowContext m_context;
+    ModelWatcher m_watcher;
+    QAction* m_open;
+    QAction* m_openFolder;
+    QAction* m_save;
+    QList<QAction*> m_needModel;
+    std::function<void()> m_afterSave;
+    /// Of the project file, when it was last read or written here.
+    QDateTime m_projectTime;
+};
+
+/// The folder and the name without extensions that files made from the open model are offered under.
+QString suggestedStem(const Document& document);
+
+} // namespace jitscope

@@ -1,0 +1,425 @@
+#include "ui/window/main_window.h"
+
+#include "engine/formats/model.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/changes_panel.h"
+#include "ui/panels/clusters_panel.h"
+#include "ui/panels/flags_panel.h"
+#include "ui/panels/inspector_panel.h"
+#include "ui/panels/ops_panel.h"
+#include "ui/panels/problems_panel.h"
+#include "ui/panels/scopes_panel.h"
+#include "ui/panels/search_panel.h"
+#include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/icons.h"
+#include "ui/tools/tool_box.h"
+#include "ui/window/appearance.h"
+#include "ui/window/banners.h"
+#include "ui/window/export_actions.h"
+#include "ui/window/file_actions.h"
+#include "ui/window/model_actions.h"
+#include "ui/window/selection_actions.h"
+#include "ui/window/status_line.h"
+#include "ui/window/view_link.h"
+#include "ui/window/welcome_page.h"
+#include "ui/window/workspace.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QCloseEvent>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QToolBar>
+#include <QToolButton>
+#include <QUndoStack>
+#include <QUndoView>
+
+namespace jitscope {
+namespace {
+
+QString droppedFile(const QMimeData& data) {
+    const QList<QUrl> urls = data.urls();
+    return urls.isEmpty() ? QString() : urls.front().toLocalFile();
+}
+
+/// A button that names the checked one of some exclusive actions, and offers the others.
+QToolButton* choiceButton(const QString& name, const QList<QAction*>& choices, const QString& iconName = {}) {
+    QToolButton* button = menuButton(name, nullptr);
+    button->setMenu(new QMenu(button));
+    button->menu()->addActions(choices);
+    button->setToolTip(name);
+    if (!iconName.isEmpty()) {
+        button->setIcon(icon(iconName));
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    }
+    for (QAction* choice : choices) {
+        const auto show = [button, choice] {
+            if (choice->isChecked()) {
+                button->setText(choice->iconText());
+            }
+        };
+        QObject::connect(choice, &QAction::toggled, button, show);
+        show();
+    }
+    return button;
+}
+
+QUndoView* historyView(QUndoStack& stack) {
+    auto* history = named(new QUndoView(&stack), MainWindow::tr("History"));
+    history->setEmptyLabel(MainWindow::tr("As opened"));
+    history->setCleanIcon(icon("save"));
+    history->setFrameShape(QFrame::NoFrame);
+    history->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    return history;
+}
+
+void addSections(QMenu& menu, const QList<QList<QAction*>>& sections) {
+    for (const QList<QAction*>& section : sections) {
+        menu.addSeparator();
+        menu.addActions(section);
+    }
+}
+
+} // namespace
+
+/// In the order in which they are made. The widgets among them belong to the window.
+struct MainWindow::Parts {
+    Parts(MainWindow& window, const Preferences& stored, QString file)
+        : preferences(stored), preferencesFile(std::move(file)), view(new GraphView), pages(new QStackedWidget),
+          banners(new Banners(*view)), status(new StatusLine(document)),
+          context{window, document, *view, *banners, *status, preferences} {}
+
+    Preferences preferences;
+    QString preferencesFile;
+    BackgroundJob preferencesJob;
+    Document document;
+    GraphView* view;
+    QStackedWidget* pages;
+    Banners* banners;
+    StatusLine* status;
+    WindowContext context;
+
+    std::optional<ToolBox> tools;
+    std::optional<FileActions> files;
+    std::optional<ExportActions> exports;
+    std::optional<ModelActions> model;
+    std::optional<SelectionActions> selection;
+    QAction* undo = nullptr;
+    QAction* redo = nullptr;
+
+    WelcomePage* welcome = nullptr;
+    Workspace* workspace = nullptr;
+    QLineEdit* searchField = nullptr;
+    ScopesPanel* scopes = nullptr;
+    ProblemsPanel* problems = nullptr;
+    SearchPanel* search = nullptr;
+    QList<QWidget*> needModel;
+};
+
+MainWindow::MainWindow(const Preferences& preferences, const QString& preferencesFile) {
+    applyAppearance(preferences.appearance);
+    m_parts = std::make_unique<Parts>(*this, preferences, preferencesFile);
+    Parts& parts = *m_parts;
+    Document& document = parts.document;
+    linkViewToDocument(*parts.view, document);
+    connect(&document, &Document::modelChanged, this, &MainWindow::showPage);
+    parts.status->watch(document.openJob(), tr("Opening"));
+    parts.status->watch(document.editJob(), tr("Editing"));
+    parts.status->watch(document.analysisJob(), tr("Analysing"));
+    parts.status->watch(document.baselineJob(), tr("Reading the baseline"));
+    parts.tools.emplace(*parts.view, document);
+    parts.files.emplace(parts.context);
+    parts.exports.emplace(parts.context);
+    parts.model.emplace(parts.context);
+    parts.selection.emplace(parts.context);
+    parts.undo =
+        makeAction(this, tr("&Undo"), [&document] { document.undoStack().undo(); }, QKeySequence::Undo, "undo");
+    parts.redo =
+        makeAction(this, tr("&Redo"), [&document] { document.undoStack().redo(); }, tr("Ctrl+Shift+Z"), "redo");
+    parts.redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
+
+    addPanels();
+    addMenus();
+    addMainToolBar();
+    parts.welcome = new WelcomePage(*parts.files);
+    parts.pages->addWidget(parts.welcome);
+    parts.pages->addWidget(parts.workspace);
+    setCentralWidget(parts.pages);
+    setStatusBar(parts.status);
+    setWindowIcon(icon("jitscope"));
+    setAcceptDrops(true);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    if (!restoreGeometry(preferences.geometry)) {
+        resize(QSize(1480, 920).boundedTo(screen()->availableSize()));
+    }
+
+    connect(parts.view, &GraphView::message, parts.status, &StatusLine::note);
+    connect(parts.view, &GraphView::contextMenuRequested, this, &MainWindow::showContextMenu);
+    connect(&*parts.files, &FileActions::recentFilesChanged, this, &MainWindow::storePreferences);
+    connect(&document, &Document::projectFileChanged, this, &MainWindow::showTitle);
+    connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::showTitle);
+    connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
+    showPage();
+    showTitle();
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the document, and the tools to the view, so neither may wait for QWidget's destructor.
+    m_parts->document.undoStack().disconnect(this);
+    m_parts->document.blockSignals(true);
+    m_parts->tools.reset();
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+    delete centralWidget();
+    delete m_parts->status;
+}
+
+void MainWindow::open(const OpenRequest& request) { m_parts->files->open(request); }
+
+Document& MainWindow::document() const { return m_parts->document; }
+
+GraphView& MainWindow::view() const { return *m_parts->view; }
+
+bool MainWindow::isSettled() const {
+    if (document().isBusy() || !document().isOpen()) {
+        return !document().isBusy();
+    }
+    return view().isPictureReady() && !m_parts->problems->isMeasuring() &&
+           std::ranges::all_of(findChildren<Panel*>(), &Panel::isUpToDate);
+}
+
+void MainWindow::addPanels() {
+    using Place = Workspace::Place;
+    Parts& parts = *m_parts;
+    Document& document = parts.document;
+    parts.workspace = new Workspace(parts.view);
+    parts.searchField = filterField(tr("Search"));
+    parts.scopes = new ScopesPanel(document);
+    parts.problems = new ProblemsPanel(document);
+    parts.search = new SearchPanel(document, *parts.searchField);
+    auto* inspector = new InspectorPanel(document, *parts.view);
+
+    Workspace& workspace = *parts.workspace;
+    workspace.addPanel("scopes", tr("Scopes"), Place::LeftTop, parts.scopes);
+    workspace.addPanel("ops", tr("Ops"), Place::LeftBottom, new OpsPanel(document));
+    workspace.addPanel("history", tr("History"), Place::LeftBottom, historyView(document.undoStack()));
+    workspace.addPanel("inspector", tr("Inspector"), Place::Right, inspector);
+    workspace.addPanel("flags", tr("Flags"), Place::Right, new FlagsPanel(document));
+    workspace.addPanel("problems", tr("Problems"), Place::Bottom, parts.problems);
+    workspace.addPanel("clusters", tr("Clusters"), Place::Bottom, new ClustersPanel(document, *parts.view));
+    workspace.addPanel("changes", tr("Changes"), Place::Bottom,
+                       new ChangesPanel(document, parts.model->baselineActions()));
+    workspace.addPanel("search", tr("Search"), Place::Bottom, parts.search);
+
+    workspace.restoreLayout(parts.preferences.layout);
+    workspace.setLocked(parts.preferences.panelsAreLocked);
+    parts.problems->setMeasuresGains(parts.preferences.measuresGains);
+    parts.status->watch(parts.problems->gainsJob(), tr("Measuring gains"));
+    connect(&*parts.selection, &SelectionActions::inspectorWanted, inspector, &Panel::attentionWanted);
+    connect(parts.search, &SearchPanel::left, parts.view, qOverload<>(&QWidget::setFocus));
+}
+
+void MainWindow::addMenus() {
+    Parts& parts = *m_parts;
+    QMenu& file = *menuBar()->addMenu(tr("&File"));
+    parts.files->addOpeningTo(file);
+    file.addSeparator();
+    parts.files->addSavingTo(file);
+    file.addSeparator();
+    parts.exports->addTo(*file.addMenu(tr("&Export")));
+    addSections(file,
+                {{parts.status->cancelAction()}, {makeAction(this, tr("&Quit"), [this] { close(); }, tr("Ctrl+Q"))}});
+
+    QMenu& edit = *menuBar()->addMenu(tr("&Edit"));
+    addSections(edit, {{parts.undo, parts.redo},
+                       parts.tools->toolActions(),
+                       parts.tools->selectionActions() + parts.selection->editActions(),
+                       parts.selection->queryActions()});
+    QMenu& scope = *menuBar()->addMenu(tr("&Scope"));
+    scope.addActions(parts.scopes->menuActions());
+    addViewMenu();
+
+    QMenu& go = *menuBar()->addMenu(tr("&Go"));
+    go.addActions(parts.search->menuActions());
+    go.addMenu(tr("Search B&y"))->addActions(parts.search->modeActions());
+    const QList<QAction*>& problems = parts.problems->menuActions();
+    addSections(go, {problems.mid(0, 2), view().menuActions().tracing, view().menuActions().history});
+
+    QMenu& model = *menuBar()->addMenu(tr("&Model"));
+    parts.model->addTo(model);
+    QAction* measures = makeToggle(this, tr("&Measure Gains After Each Edit"), [&parts](bool on) {
+        parts.preferences.measuresGains = on;
+        parts.problems->setMeasuresGains(on);
+    });
+    measures->setChecked(parts.preferences.measuresGains);
+    addSections(model, {problems.mid(2) + QList{measures}});
+    parts.needModel += {&edit, &scope, &go, &model};
+
+    addWindowMenu();
+    menuBar()->addMenu(tr("&Help"))->addAction(makeAction(this, tr("&About Jitscope"), [this] { showAbout(); }));
+}
+
+void MainWindow::addViewMenu() {
+    const GraphView::Actions& actions = view().menuActions();
+    QMenu& menu = *menuBar()->addMenu(tr("&View"));
+    menu.addActions(actions.viewModes);
+    menu.addMenu(tr("Colour &By"))->addActions(actions.colourModes);
+    addSections(menu, {actions.zoom, actions.groups, actions.toggles});
+    m_parts->needModel.append(&menu);
+}
+
+void MainWindow::addWindowMenu() {
+    Parts& parts = *m_parts;
+    QMenu& menu = *menuBar()->addMenu(tr("&Window"));
+    QAction* lock = makeToggle(this, tr("&Lock Panels"), [&parts](bool locked) {
+        parts.preferences.panelsAreLocked = locked;
+        parts.workspace->setLocked(locked);
+    });
+    lock->setChecked(parts.preferences.panelsAreLocked);
+    addSections(menu, {{makeAction(
+                           this, tr("&Graph"), [this] { view().setFocus(); }, tr("F6"))},
+                       parts.workspace->panelActions(),
+                       {lock, makeAction(this, tr("&Reset Layout"), [&parts] { parts.workspace->resetLayout(); })}});
+    QMenu& themes = *menu.addMenu(tr("&Theme"));
+    auto* group = new QActionGroup(this);
+    for (const QString& name : {tr("&System"), tr("&Light"), tr("&Dark")}) {
+        const auto appearance = Appearance(group->actions().size());
+        group
+            ->addAction(makeToggle(this, name,
+                                   [&parts, appearance](bool) {
+                                       parts.preferences.appearance = appearance;
+                                       applyAppearance(appearance);
+                                   }))
+            ->setChecked(appearance == parts.preferences.appearance);
+    }
+    themes.addActions(group->actions());
+}
+
+void MainWindow::addMainToolBar() {
+    Parts& parts = *m_parts;
+    QToolBar& bar = *named(addToolBar(tr("Main")), "Main");
+    bar.setMovable(false);
+    bar.setIconSize({20, 20});
+    const QList<QAction*> tools = parts.tools->toolActions();
+    for (int index = 0; const char* name : {"select", "brush", "erase", "never", "fill", "rectangle"}) {
+        tools[index++]->setIcon(icon(name));
+    }
+    const QList<QAction*> files{parts.files->openActions().front(), parts.files->saveAction(),
+                                parts.exports->modelAction(), parts.model->verifyAction()};
+    for (const QList<QAction*>& section : {files, {parts.undo, parts.redo}, tools, parts.model->modeActions()}) {
+        bar.addActions(section);
+        bar.addSeparator();
+    }
+    bar.addWidget(choiceButton(tr("Target"), parts.model->targetActions()));
+    bar.addSeparator();
+    bar.addWidget(choiceButton(tr("Graph to show"), view().menuActions().viewModes, "node"));
+    bar.addWidget(choiceButton(tr("Colour by"), view().menuActions().colourModes, "colour"));
+    auto* gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar.addWidget(gap);
+    parts.searchField->setMaximumWidth(300);
+    parts.searchField->setMinimumWidth(140);
+    bar.addWidget(parts.searchField);
+    parts.needModel.append(&bar);
+}
+
+void MainWindow::showContextMenu(const QPoint& position) {
+    const Parts& parts = *m_parts;
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    addSections(*menu,
+                {parts.tools->selectionActions() + parts.selection->editActions(), parts.selection->queryActions(),
+                 view().menuActions().tracing, view().menuActions().groups.mid(0, 2)});
+    menu->popup(position);
+}
+
+void MainWindow::showPage() {
+    const Parts& parts = *m_parts;
+    const bool isOpen = document().isOpen();
+    for (QWidget* widget : parts.needModel) {
+        if (auto* menu = qobject_cast<QMenu*>(widget)) {
+            menu->menuAction()->setEnabled(isOpen);
+        } else {
+            widget->setVisible(isOpen);
+        }
+    }
+    parts.pages->setCurrentWidget(isOpen ? static_cast<QWidget*>(parts.workspace) : parts.welcome);
+    parts.banners->dismissAll();
+    parts.banners->moveTo(isOpen ? static_cast<QWidget&>(view()) : *parts.welcome);
+    if (isOpen) {
+        view().setFocus();
+    }
+}
+
+void MainWindow::showTitle() {
+    const Document& open = document();
+    const QUndoStack& stack = open.undoStack();
+    const auto name = [](QAction* action, const QString& verb, const QString& step, bool enabled) {
+        action->setText(verb + (step.isEmpty() ? "" : " " + withoutMnemonics(step.left(60))));
+        action->setEnabled(enabled);
+        describeAction(action);
+    };
+    name(m_parts->undo, tr("&Undo"), stack.undoText(), stack.canUndo());
+    name(m_parts->redo, tr("&Redo"), stack.redoText(), stack.canRedo());
+    const QString file =
+        open.isOpen() ? displayText(modelName(open.projectFile().empty() ? open.model()->path : open.projectFile()))
+                      : QString();
+    setWindowTitle(file.isEmpty() ? "Jitscope[*]" : file + "[*] – Jitscope");
+    setWindowModified(open.isModified());
+}
+
+void MainWindow::showAbout() {
+    auto* box = new QMessageBox(
+        QMessageBox::NoIcon, tr("About Jitscope"),
+        tr("Jitscope %1\n\nShows what TensorFlow's XLA JIT will do to a model, says why, and lets you change "
+           "it by painting.\n\nThe op tables and the clustering rules are those of TensorFlow 2.19.")
+            .arg(JITSCOPE_VERSION),
+        QMessageBox::Close, this);
+    box->setIconPixmap(windowIcon().pixmap({64, 64}, devicePixelRatioF()));
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
+void MainWindow::storePreferences() {
+    Parts& parts = *m_parts;
+    parts.preferences.geometry = saveGeometry();
+    parts.preferences.layout = parts.workspace->savedLayout();
+    parts.preferencesJob.start(
+        [preferences = parts.preferences, file = parts.preferencesFile](const Job&) -> BackgroundJob::Delivery {
+            preferences.save(file);
+            return {};
+        });
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (m_mayClose || !document().isModified()) {
+        storePreferences();
+        event->accept();
+        return;
+    }
+    event->ignore();
+    m_parts->files->whenEditsAreSafe([this] {
+        m_mayClose = true;
+        close();
+    });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!droppedFile(*event->mimeData()).isEmpty()) {
+        // Accepting a move would tell the file manager to delete the file.
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    open({.path = pathFromQt(droppedFile(*event->mimeData()))});
+}
+
+} // namespace jitscope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ui/window/preferences.h"
+
+#include <QMainWindow>
+
+#include <memory>
+
+namespace jitscope {
+
+class Document;
+class GraphView;
+struct OpenRequest;
+
+/// Puts the document, the graph view, the panels and the actions together.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    /// Changed preferences are stored in `preferencesFile`, unless its name is empty.
+    explicit MainWindow(const Preferences& preferences = {}, const QString& preferencesFile = {});
+    ~MainWindow() override;
+
+    /// Asks about unsaved edits first.
+    void open(const OpenRequest& request);
+    [[nodiscard]] Document& document() const;
+    [[nodiscard]] GraphView& view() const;
+    /// Whether the picture and every panel on screen show the newest analysis, and no work is under way.
+    [[nodiscard]] bool isSettled() const;
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    struct Parts;
+    void addPanels();
+    void addMenus();
+    void addViewMenu();
+    void addWindowMenu();
+    void addMainToolBar();
+    void showContextMenu(const QPoint& position);
+    void showPage();
+    void showTitle();
+    void showAbout();
+    void storePreferences();
+
+    std::unique_ptr<Parts> m_parts;
+    bool m_mayClose = false;
+};
+
+} // namespace jitscope

@@ -1,0 +1,167 @@
+#include "ui/window/selection_actions.h"
+
+#include "engine/explain/why.h"
+#include "engine/graph/error.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/finding_details.h"
+#include "ui/panels/widgets/controls.h"
+#include "ui/window/banners.h"
+#include "ui/window/status_line.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+
+namespace jitscope {
+
+SelectionActions::SelectionActions(const WindowContext& context)
+    : m_context(context),
+      m_jitCompile(makeToggle(this, tr("&jit_compile This Call"), [this](bool on) { setJitCompiled(on); })),
+      m_whyApart(makeAction(this, tr("&Why Are These Two Apart?"), [this] { explainPair(); }, tr("Ctrl+D"))) {
+    m_jitCompile->setShortcut(tr("Ctrl+J"));
+    m_edits = {
+        makeAction(this, tr("&Always Compile Selection"), [this] { alwaysCompile(); }),
+        makeAction(this, tr("Make Compile Re&gion"), [this] { makeCompileRegion(); }, tr("Ctrl+G")), m_jitCompile};
+    m_queries = {m_whyApart,
+                 makeAction(
+                     this, tr("Select W&hole Cluster"), [this] { selectClusters(); }, tr("Ctrl+K")),
+                 makeAction(this, tr("&Copy Names"), [this] { copyNames(); }, QKeySequence::Copy)};
+    for (const auto changed : {&Document::selectionChanged, &Document::analysisChanged}) {
+        connect(&context.document, changed, this, &SelectionActions::update);
+    }
+    connect(&context.document, &Document::graphChanged, &m_job, &BackgroundJob::cancel);
+    connect(&m_job, &BackgroundJob::failed, &context.document, &Document::editRefused);
+    update();
+}
+
+namespace {
+
+/// The call that the selection is, or that it is with all of its bodies, as when its box is clicked.
+NodeId selectedCall(const WrittenGraph& written, std::span<const NodeId> selection) {
+    if (selection.empty()) {
+        return {};
+    }
+    // A call comes before its bodies.
+    const NodeId first = std::ranges::min(selection);
+    if (first.index() >= written.graph.size()) {
+        return {};
+    }
+    NodeId call = first;
+    if (!canJitCompile(written, call)) {
+        call = written.enclosingCall(first);
+        if (!call || !canJitCompile(written, call) ||
+            selection.size() < written.bodies[written.bodyOf[first]].nodes.size()) {
+            return {};
+        }
+    }
+    const std::string prefix = written.graph[call].name + "/";
+    const auto isInside = [&](NodeId id) {
+        return id == call || id.index() >= written.graph.size() || written.graph[id].name.starts_with(prefix);
+    };
+    return std::ranges::all_of(selection, isInside) ? call : NodeId();
+}
+
+} // namespace
+
+void SelectionActions::update() {
+    const Document& document = m_context.document;
+    const std::vector<NodeId>& selection = document.selection();
+    for (QAction* action : m_edits + m_queries) {
+        action->setEnabled(!selection.empty());
+    }
+    m_whyApart->setEnabled(selection.size() == 2);
+    const Prediction* prediction = document.isOpen() ? document.analysis()->prediction.get() : nullptr;
+    const NodeId call = prediction != nullptr ? selectedCall(*prediction->written, selection) : NodeId();
+    m_jitCompile->setEnabled(bool(call));
+    m_jitCompile->setChecked(call && prediction->fates[call].kind == Fate::Kind::MustCompile);
+}
+
+void SelectionActions::alwaysCompile() {
+    Document& document = m_context.document;
+    document.editInBackground(tr("Always compile %1").arg(toQt(counted(document.selection().size(), "node"))),
+                              [written = document.analysis()->prediction->written, nodes = document.selection()](
+                                  Project& project) { overrideNodes(project, *written, nodes, true); });
+}
+
+void SelectionActions::makeCompileRegion() {
+    const Document& document = m_context.document;
+    m_job.start([this, before = document.sharedProject(), written = document.analysis()->prediction->written,
+                 nodes = document.selection()](const Job&) -> BackgroundJob::Delivery {
+        // A trial on a copy, because a refusal comes with a path to draw.
+        Project trial = *before;
+        if (const std::optional<Notice> refusal = makeRegion(trial, *written, nodes).refusal) {
+            return [this, refusal] {
+                m_context.banners.post({"refusal", Severity::Warning,
+                                        tr("No compile region was made: %1").arg(displayText(refusal->message))});
+                m_context.document.reveal(
+                    {.path = refusal->path, .related = refusal->node ? std::vector{refusal->node} : refusal->related});
+            };
+        }
+        return [this, written, nodes] {
+            m_context.document.editInBackground(
+                tr("Make a compile region of %1").arg(toQt(counted(nodes.size(), "node"))),
+                [written, nodes](Project& project) {
+                    if (const std::optional<Notice> refusal = makeRegion(project, *written, nodes).refusal) {
+                        throw Error(Error::Kind::Usage, refusal->message);
+                    }
+                });
+        };
+    });
+}
+
+void SelectionActions::setJitCompiled(bool compile) {
+    Document& document = m_context.document;
+    const Prediction& prediction = *document.analysis()->prediction;
+    const NodeId call = selectedCall(*prediction.written, document.selection());
+    const QString label =
+        (compile ? tr("jit_compile %1") : tr("Take jit_compile off %1")).arg(nodeName(prediction, call));
+    if (!document.edit(label, [&](Project& project) { setJitCompile(project, *prediction.written, call, compile); })) {
+        update();
+    }
+}
+
+void SelectionActions::explainPair() {
+    emit inspectorWanted();
+    m_job.start([this, prediction = m_context.document.analysis()->prediction,
+                 pair = m_context.document.selection()](const Job&) -> BackgroundJob::Delivery {
+        Spotlight spotlight = spotlightOf(explainApart(*prediction, pair[0], pair[1]));
+        // The pair stays selected, so that the inspector goes on explaining it.
+        spotlight.node = {};
+        spotlight.related = pair;
+        return [this, spotlight] { m_context.document.reveal(spotlight); };
+    });
+}
+
+void SelectionActions::selectClusters() {
+    Document& document = m_context.document;
+    const Prediction& prediction = *document.analysis()->prediction;
+    IdVector<ClusterId, bool> isTouched(prediction.clustering.clusters.size());
+    for (const NodeId id : document.selection()) {
+        if (const ClusterId cluster = prediction.fates[id].cluster) {
+            isTouched[cluster] = true;
+        }
+    }
+    std::vector<NodeId> nodes = prediction.fates.ids().toVector();
+    std::erase_if(nodes,
+                  [&](NodeId id) { return !prediction.fates[id].cluster || !isTouched[prediction.fates[id].cluster]; });
+    if (nodes.empty()) {
+        m_context.status.note(tr("Nothing in the selection is clustered."));
+    } else {
+        document.setSelection(nodes);
+    }
+}
+
+void SelectionActions::copyNames() {
+    const Graph& graph = m_context.document.analysis()->prediction->painting.painted->graph;
+    std::string names;
+    for (const NodeId id : m_context.document.selection()) {
+        names += graph[id].name + '\n';
+    }
+    names.pop_back();
+    QApplication::clipboard()->setText(toQt(names));
+    m_context.status.note(tr("Copied %1").arg(toQt(counted(m_context.document.selection().size(), "name"))));
+}
+
+} // namespace jitscope
