@@ -30,7 +30,8 @@ void setOpCompiled(Project& project, std::string_view op, bool compiled);
 
 /// Adds an empty scope with an unused colour. The name is made unique; an empty one becomes "scope_K".
 ScopeId addScope(Project& project, std::string_view name = {}, ScopeId parent = {});
-/// Removes it with the scopes nested in it. The nodes of a nested scope go back to its parent.
+/// Removes it with the scopes nested in it. What was painted into a nested scope, by the user or in the file,
+/// goes to its parent.
 void removeScope(Project& project, ScopeId scope);
 /// Throws a Usage error for an empty name or one that is taken.
 void renameScope(Project& project, ScopeId scope, std::string_view name);

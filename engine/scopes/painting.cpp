@@ -131,18 +131,18 @@ private:
             names[scope.id] = brush.name;
             try {
                 brush.predicate = Predicate::parse(scope.compileOps);
+                for (const FilePaint& paint : scope.fromFile) {
+                    m_brushOfFilePaint[paint] = &brush;
+                }
                 for (const auto [node, hold] : m_membership.nodesOf(scope)) {
                     if (hold != Hold::None) {
                         m_holders[node] = {.brush = &brush, .hold = hold};
-                    } else if (scope.fromFile) {
+                    } else if (!scope.fromFile.empty()) {
                         brush.exceptions.insert(node);
                     }
                 }
             } catch (const Error& error) {
                 fail(codes::invalidScope, scope, error);
-            }
-            if (scope.fromFile && brush.predicate) {
-                m_brushOfFilePaint[*scope.fromFile] = &brush;
             }
         }
     }
@@ -162,10 +162,10 @@ private:
             paintNode(op.node, &op);
         }
         for (const Brush& brush : m_brushes) {
-            if (brush.scope->fromFile && brush.predicate && !brush.matchesFile) {
+            if (!brush.scope->fromFile.empty() && brush.predicate && !brush.matchesFile) {
                 m_membership.unmatched().push_back({.kind = UnmatchedEdit::Kind::FileScope,
                                                     .owner = brush.scope->name,
-                                                    .text = brush.scope->fromFile->scope});
+                                                    .text = brush.scope->fromFile.begin()->scope});
             }
         }
     }

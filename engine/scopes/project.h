@@ -44,8 +44,8 @@ struct Scope {
     std::vector<std::string> prefixes;
     /// Regular expressions, searched for in paths.
     std::vector<std::string> patterns;
-    /// Holds the nodes that have these attributes in the file.
-    std::optional<FilePaint> fromFile;
+    /// Holds the nodes that have one of these paints in the file.
+    std::set<FilePaint> fromFile;
     /// Left out, though a prefix, a pattern, the file or a painted call would bring them in.
     NodePaths exceptNodes;
 

@@ -180,7 +180,7 @@ void readScope(Fields& fields, Project& project, std::map<std::string, ScopeId>&
                 .patterns = fields.texts("patterns"),
                 .exceptNodes = fields.textSet("except"),
                 .separateGradients = fields.flag("separate_compiled_gradients")};
-    fields.object("from_model", [&](Fields& paint) { scope.fromFile = readFilePaint(paint); });
+    fields.objects("from_model", [&](Fields& paint) { scope.fromFile.insert(readFilePaint(paint)); });
     if (scope.colour.empty()) {
         scope.colour = unusedColour(project);
     } else if (!isColour(scope.colour)) {
@@ -326,9 +326,14 @@ void setUnlessEmpty(Json& object, const char* key, Json value) {
     }
 }
 
-Json toJson(const FilePaint& paint) {
-    return {
-        {"scope", paint.scope}, {"compile", paint.compile}, {"separate_compiled_gradients", paint.separateGradients}};
+Json toJson(const std::set<FilePaint>& paints) {
+    Json json;
+    for (const FilePaint& paint : paints) {
+        json.push_back({{"scope", paint.scope},
+                        {"compile", paint.compile},
+                        {"separate_compiled_gradients", paint.separateGradients}});
+    }
+    return json;
 }
 
 Json toJson(const Scope& scope, const Project& project) {
@@ -343,7 +348,7 @@ Json toJson(const Scope& scope, const Project& project) {
     setUnlessEmpty(json, "patterns", scope.patterns);
     setUnlessEmpty(json, "painted", scope.nodes);
     setUnlessEmpty(json, "except", scope.exceptNodes);
-    setUnlessEmpty(json, "from_model", scope.fromFile ? toJson(*scope.fromFile) : Json());
+    setUnlessEmpty(json, "from_model", toJson(scope.fromFile));
     return json;
 }
 
@@ -429,9 +434,7 @@ std::string formatProject(const fs::path& model, const Project& project, const f
     for (const CompileRegion& region : project.regions) {
         json["regions"].push_back({{"name", region.name}, {"nodes", region.nodes}});
     }
-    for (const FilePaint& paint : project.erasedPaints) {
-        json["erased_scopes"].push_back(toJson(paint));
-    }
+    setUnlessEmpty(json, "erased_scopes", toJson(project.erasedPaints));
     setUnlessEmpty(json, "excluded_ops", project.excludedOps);
     setUnlessEmpty(json, "overrides", project.overrides);
     setUnlessEmpty(json, "jit_compile", project.jitCompileCalls);

@@ -163,10 +163,7 @@ void removeScope(Project& project, ScopeId scope) {
             }
             parent->nodes.merge(each.nodes);
         }
-        if (!each.fromFile) {
-            continue;
-        }
-        project.erasedPaints.insert(*each.fromFile);
+        (parent != nullptr ? parent->fromFile : project.erasedPaints).merge(each.fromFile);
     }
 }
 
@@ -222,9 +219,7 @@ void setSeparateGradients(Project& project, ScopeId scope, bool separate) {
 void adoptFileScopes(Project& project, const WrittenGraph& written) {
     std::set<FilePaint> known = project.erasedPaints;
     for (const Scope& scope : project.scopes) {
-        if (scope.fromFile) {
-            known.insert(*scope.fromFile);
-        }
+        known.insert(scope.fromFile.begin(), scope.fromFile.end());
     }
     std::vector<FilePaint> paints = filePaintsOf(written);
     std::erase_if(paints, [&](const FilePaint& paint) { return known.contains(paint); });
@@ -246,7 +241,7 @@ void adoptFileScopes(Project& project, const WrittenGraph& written) {
             name += paint.compile ? "_part" : "_hole";
         }
         Scope& scope = requireScope(project, addScope(project, name, parent));
-        scope.fromFile = paint;
+        scope.fromFile = {paint};
         scope.compileOps = paint.compile ? "True" : "False";
         scope.separateGradients = paint.separateGradients;
     }
@@ -274,7 +269,7 @@ void dropEdits(Project& project, std::span<const UnmatchedEdit> edits) {
         } else if (scope != nullptr && edit.kind == Node) {
             scope->nodes.erase(edit.text);
         } else if (scope != nullptr && edit.kind == FileScope) {
-            scope->fromFile.reset();
+            scope->fromFile.clear();
         } else if (scope != nullptr) {
             std::erase(edit.kind == Prefix ? scope->prefixes : scope->patterns, edit.text);
         }
