@@ -8,6 +8,7 @@
 #include <QList>
 #include <QWidget>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -77,6 +78,8 @@ public:
 
     /// The format follows the extension: .svg, .png, .pdf or .dot. Throws a Usage or File error.
     void exportPicture(const QString& path, PictureExtent extent) const;
+    /// The same as a task that holds what it needs, for a worker: a big graph takes seconds.
+    [[nodiscard]] std::function<void()> pictureExporter(const QString& path, PictureExtent extent) const;
     /// True when the newest analysis is laid out and nothing is under way, so that grab() gives the final picture.
     [[nodiscard]] bool isPictureReady() const;
 
@@ -99,6 +102,9 @@ signals:
     void pictureReady();
     /// A line of plain text for the status bar.
     void message(const QString& text);
+
+protected:
+    void mousePressEvent(QMouseEvent* event) override;
 
 private:
     class Parts;

@@ -11,7 +11,7 @@ enum class ViewMode : std::uint8_t {
     Clusters, ///< One box per cluster, with the unclustered ops between them.
 };
 
-enum class ColourMode : std::uint8_t { Cluster, Scope, Reason, Device, OpFamily, Moved, Heat };
+enum class ColourMode : std::uint8_t { Cluster, Fate, Scope, Reason, Device, OpFamily, Moved, Heat };
 
 enum class TraceDirection : std::uint8_t { Upstream, Downstream };
 

@@ -1,0 +1,88 @@
+#include "ui/canvas/first_view.h"
+
+#include "ui/layout/layouter.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+constexpr double readableZoom = 0.66;
+/// Worth putting up with for the group that is most of the model.
+constexpr double legibleZoom = 0.56;
+constexpr std::size_t maxBoxes = 72;
+constexpr std::size_t fewBoxes = 7;
+
+class FirstView {
+public:
+    FirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport)
+        : m_outline(outline), m_viewport(viewport), m_shown((*outline)[Outline::root].children) {}
+
+    OpenGroups choose() {
+        while (openMore()) {
+        }
+        return m_open;
+    }
+
+private:
+    bool openMore() {
+        const Outline& outline = *m_outline;
+        std::vector<ItemId> closed = m_shown;
+        std::erase_if(closed,
+                      [&](ItemId id) { return !outline[id].isGroup() || outline[id].kind == ItemKind::Cluster; });
+        if (closed.empty()) {
+            return false;
+        }
+        const std::vector largest{std::ranges::max(closed, {}, [&](ItemId id) { return outline[id].ops; })};
+        const double share = double(outline[largest.front()].ops) / std::max(1.0, double(outline[Outline::root].ops));
+        if (m_shown.size() == 1 || (share > 0.85 && m_shown.size() < 3 * fewBoxes)) {
+            return tryToOpen(largest, m_shown.size() <= fewBoxes ? 0 : legibleZoom);
+        }
+        return tryToOpen(closed, readableZoom) ||
+               ((share > 0.4 || m_shown.size() < fewBoxes) && tryToOpen(largest, legibleZoom));
+    }
+
+    bool tryToOpen(const std::vector<ItemId>& groups, double minZoom) {
+        auto open = std::make_shared<OpenGroups>(m_open);
+        std::vector<ItemId> shown;
+        for (const ItemId id : groups) {
+            open->insert((*m_outline)[id].key);
+        }
+        for (const ItemId id : m_shown) {
+            const Item& item = (*m_outline)[id];
+            if (item.isGroup() && open->contains(item.key)) {
+                shown.insert(shown.end(), item.children.begin(), item.children.end());
+            } else {
+                shown.push_back(id);
+            }
+        }
+        if (minZoom > 0 && (shown.size() > maxBoxes || zoomFor(open) < minZoom)) {
+            return false;
+        }
+        m_open = *open;
+        m_shown = std::move(shown);
+        return true;
+    }
+
+    [[nodiscard]] double zoomFor(std::shared_ptr<const OpenGroups> open) const {
+        LayoutCache cache;
+        Layouter plain(cache, {});
+        const QSizeF size = Scene(m_outline, {.open = std::move(open)}, plain).bounds().size();
+        return std::min(m_viewport.width() / size.width(), m_viewport.height() / size.height());
+    }
+
+    const std::shared_ptr<const Outline>& m_outline;
+    QSizeF m_viewport;
+    OpenGroups m_open;
+    /// The ops and closed groups.
+    std::vector<ItemId> m_shown;
+};
+
+} // namespace
+
+OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport) {
+    // A view that is not on screen yet has no size to go by.
+    return FirstView(outline, viewport.expandedTo({800, 520})).choose();
+}
+
+} // namespace jitscope

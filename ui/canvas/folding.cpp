@@ -1,0 +1,172 @@
+#include "ui/canvas/folding.h"
+
+#include "engine/graph/text.h"
+#include "ui/layout/ranking.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+constexpr std::size_t minSiblingsForPrefixes = 20;
+constexpr std::size_t minSiblingsForSeries = 12;
+constexpr std::size_t minPrefixMembers = 3;
+constexpr std::size_t minSeriesMembers = 5;
+constexpr std::size_t maxParallelRows = 8;
+constexpr std::size_t sectionSize = 26;
+constexpr std::size_t maxSections = 20;
+
+bool isDigit(char c) { return c >= '0' && c <= '9'; }
+
+struct Candidate {
+    Fold fold;
+    /// How many parts its members form through the edges among themselves.
+    std::size_t parts = 0;
+};
+
+/// The siblings by key, in the order of their first members.
+std::vector<Candidate> gather(const Siblings& siblings, const std::function<std::string(std::string_view)>& keyOf) {
+    std::vector<Candidate> candidates;
+    std::vector<std::size_t> candidateOf;
+    std::unordered_map<std::string, std::size_t> byKey;
+    for (std::size_t i = 0; i < siblings.labels.size(); ++i) {
+        const auto [entry, isNew] = byKey.try_emplace(keyOf(siblings.labels[i]), candidates.size());
+        if (isNew) {
+            candidates.push_back({.fold = {.label = entry->first}});
+        }
+        candidates[entry->second].fold.members.push_back(i);
+        candidateOf.push_back(entry->second);
+    }
+    std::vector<LayoutEdge> inner = siblings.edges;
+    std::erase_if(inner, [&](const LayoutEdge& edge) { return candidateOf[edge.from] != candidateOf[edge.to]; });
+    const Components components = findComponents(candidateOf.size(), inner);
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < candidateOf.size(); ++i) {
+        if (components.of[i] == next) {
+            ++next;
+            ++candidates[candidateOf[i]].parts;
+        }
+    }
+    return candidates;
+}
+
+/// The length of the whole words that every label starts with.
+std::size_t sharedWordsLength(const Siblings& siblings) {
+    std::string_view shared = siblings.labels.front();
+    for (const std::string_view label : siblings.labels) {
+        shared = shared.substr(0, std::size_t(std::ranges::mismatch(shared, label).in1 - shared.begin()));
+    }
+    return shared.find_last_of("_/") + 1;
+}
+
+std::vector<std::size_t> ranksOf(const Siblings& siblings) {
+    std::vector<LayoutEdge> edges = siblings.edges;
+    breakCycles(siblings.labels.size(), edges);
+    return rankNodes(siblings.labels.size(), edges);
+}
+
+/// The name of a layer says more than that of its only op.
+std::string_view briefly(std::string_view label) {
+    const std::size_t last = label.rfind('/');
+    return last == std::string_view::npos || last == 0 ? label : label.substr(0, last);
+}
+
+} // namespace
+
+std::string stemOf(std::string_view label) {
+    std::string stem;
+    for (std::size_t i = 0; i < label.size(); ++i) {
+        if (!isDigit(label[i]) && !(label[i] == '_' && i + 1 < label.size() && isDigit(label[i + 1]))) {
+            stem += label[i];
+        }
+    }
+    return stem;
+}
+
+std::vector<Fold> foldByPrefix(const Siblings& siblings) {
+    std::vector<Fold> folds;
+    if (siblings.labels.size() <= minSiblingsForPrefixes) {
+        return folds;
+    }
+    const std::size_t shared = sharedWordsLength(siblings);
+    const auto prefixOf = [&](std::string_view label) {
+        return std::string(label.substr(0, label.find_first_of("_/", shared + 1)));
+    };
+    for (Candidate& candidate : gather(siblings, prefixOf)) {
+        const std::vector<std::size_t>& members = candidate.fold.members;
+        if (members.size() < minPrefixMembers || members.size() == siblings.labels.size() ||
+            candidate.parts * minPrefixMembers > members.size()) {
+            continue;
+        }
+        const std::string stem = stemOf(siblings.labels[members.front()]);
+        if (std::ranges::any_of(members, [&](std::size_t i) { return stemOf(siblings.labels[i]) != stem; })) {
+            folds.push_back(std::move(candidate.fold));
+        }
+    }
+    return folds;
+}
+
+std::vector<Fold> foldSeries(const Siblings& siblings) {
+    std::vector<Fold> folds;
+    if (siblings.labels.size() <= minSiblingsForSeries) {
+        return folds;
+    }
+    const std::vector<std::size_t> ranks = ranksOf(siblings);
+    for (Candidate& candidate : gather(siblings, stemOf)) {
+        const std::vector<std::size_t>& members = candidate.fold.members;
+        if (members.size() < minSeriesMembers || members.size() == siblings.labels.size()) {
+            continue;
+        }
+        std::vector<std::size_t> rows;
+        for (const std::size_t member : members) {
+            rows.push_back(ranks[member]);
+        }
+        std::ranges::sort(rows);
+        const auto rowCount = std::size_t(std::unique(rows.begin(), rows.end()) - rows.begin());
+        if (candidate.parts == 1 || rowCount <= std::min(members.size() / 4, maxParallelRows)) {
+            // The first name up to its last number keeps the digits that belong to an op, as in Conv2D_7.
+            std::string_view name = siblings.labels[members.front()];
+            name = name.substr(0, name.find_last_not_of("_0123456789") + 1);
+            const bool isShared =
+                std::ranges::all_of(members, [&](std::size_t i) { return siblings.labels[i].starts_with(name); });
+            candidate.fold.label = concat(isShared ? std::string(name) : candidate.fold.label, " ×", members.size());
+            folds.push_back(std::move(candidate.fold));
+        }
+    }
+    return folds;
+}
+
+std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit) {
+    std::vector<Fold> folds;
+    const std::size_t count = siblings.labels.size();
+    if (count <= limit) {
+        return folds;
+    }
+    const std::vector<std::size_t> ranks = ranksOf(siblings);
+    const Components components = findComponents(count, siblings.edges);
+    std::vector<std::size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t i) { return std::tuple(components.of[i], ranks[i], i); });
+    std::vector<std::size_t> placeOf(count);
+    for (std::size_t place = 0; place < count; ++place) {
+        placeOf[order[place]] = place;
+    }
+    const std::size_t parts = std::clamp<std::size_t>(count / std::max(sectionSize, limit / 3), 2, maxSections);
+    std::vector<std::size_t> ends =
+        chooseCuts(std::vector(count, 1.0), countCrossings(count, placeOf, siblings.edges), parts);
+    ends.push_back(count);
+    std::size_t start = 0;
+    for (const std::size_t end : ends) {
+        if (end - start > 1) {
+            folds.push_back({.label = concat(briefly(siblings.labels[order[start]]), " … ",
+                                             briefly(siblings.labels[order[end - 1]])),
+                             .members = {order.begin() + std::ptrdiff_t(start), order.begin() + std::ptrdiff_t(end)}});
+        }
+        start = end;
+    }
+    return folds;
+}
+
+} // namespace jitscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/layout/layout.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Groups that the names of a model do not spell out, for scopes with more children than can be read at once.
+namespace jitscope {
+
+struct Siblings {
+    std::vector<std::string_view> labels;
+    /// Without repeats.
+    std::vector<LayoutEdge> edges;
+};
+
+/// At least two siblings, never all of them, that become one.
+struct Fold {
+    std::string label;
+    std::vector<std::size_t> members;
+};
+
+/// Siblings that start with the same word and are joined by edges: conv2_block1_relu and conv2_block2_add as conv2.
+std::vector<Fold> foldByPrefix(const Siblings& siblings);
+/// Siblings that differ only in their numbers, and stand in a chain or side by side. Others would hide the flow.
+std::vector<Fold> foldSeries(const Siblings& siblings);
+/// When there are more than `limit`: consecutive stretches of the flow, cut where it is narrow.
+std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit);
+
+/// The label without its numbers: "conv_block" for "conv2_block_1".
+std::string stemOf(std::string_view label);
+
+} // namespace jitscope

@@ -1,0 +1,142 @@
+#include "ui/canvas/labels.h"
+
+#include "engine/graph/text.h"
+#include "engine/graph/written_graph.h"
+#include "ui/canvas/folding.h"
+#include "ui/document/qt_text.h"
+
+#include <QFontMetricsF>
+#include <QGuiApplication>
+
+#include <array>
+
+namespace jitscope {
+namespace {
+
+constexpr std::array<int, 3> pixelSizes{12, 11, 10};
+constexpr double maxOpText = 170;
+constexpr double maxGroupText = 230;
+/// Room for "1,234 ops · 12 clusters".
+constexpr double minGroupText = 136;
+/// Far more than a box can show.
+constexpr std::size_t maxLabelBytes = 400;
+
+QString shownText(std::string_view text) {
+    if (text.size() > maxLabelBytes) {
+        return toQt(printable(text.substr(0, maxLabelBytes / 2))) + u'…' +
+               toQt(printable(text.substr(text.size() - maxLabelBytes / 2)));
+    }
+    return toQt(printable(text));
+}
+
+double advanceOf(QChar character, Face face) {
+    using Advances = std::array<std::array<double, 256>, pixelSizes.size()>;
+    static const Advances advances = [] {
+        Advances table{};
+        for (std::size_t i = 0; i < table.size(); ++i) {
+            const QFontMetricsF metrics(fontOf(Face(i)));
+            for (char16_t code = u' '; code < 256; ++code) {
+                const bool isCommon = code < 127 || code == u'·' || code == u'×';
+                table[i][code] = isCommon ? metrics.horizontalAdvance(QChar(code)) : 0.8 * pixelSizes[i];
+            }
+        }
+        return table;
+    }();
+    const auto row = std::size_t(face);
+    return character.unicode() < 256 ? advances[row][character.unicode()] : pixelSizes[row];
+}
+
+BoxText textOfOp(const Node& node, const std::string& label) {
+    if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
+        return {shownText(label), node.is(OpFamily::Arg) ? QObject::tr("input") : QObject::tr("output")};
+    }
+    if (label.starts_with(node.op) && stemOf(label.substr(node.op.size())).empty()) {
+        return {shownText(label), {}};
+    }
+    const std::string ending = '/' + node.op;
+    return {shownText(node.op),
+            shownText(label.ends_with(ending) ? label.substr(0, label.size() - ending.size()) : label)};
+}
+
+/// "call" for "__inference_call_1234". A call node's own name is mostly just its op.
+std::string titleOfCall(const Outline& outline, const Item& item) {
+    const WrittenGraph& written = *outline.shown().written();
+    std::string_view function = written.bodies[written.firstBodyOf[item.node]].function.name;
+    if (stemOf(item.label) != written.graph[item.node].op || !written.graph[item.node].is(OpFamily::PartitionedCall)) {
+        return item.label;
+    }
+    if (constexpr std::string_view traced = "__inference_"; function.starts_with(traced)) {
+        function = function.substr(0, function.rfind('_')).substr(traced.size() - 1);
+        function.remove_prefix(function.empty() ? 0 : 1);
+    }
+    return function.empty() ? item.label : concat(function, "()");
+}
+
+} // namespace
+
+QFont fontOf(Face face) {
+    static const QString family = QGuiApplication::font().family();
+    QFont font(family);
+    font.setPixelSize(pixelSizes[std::size_t(face)]);
+    font.setWeight(face == Face::Title ? QFont::DemiBold : QFont::Normal);
+    // Widths must scale with the zoom and agree with the table.
+    font.setHintingPreference(QFont::PreferNoHinting);
+    font.setKerning(false);
+    return font;
+}
+
+double widthOf(QStringView text, Face face) {
+    double width = 0;
+    for (const QChar character : text) {
+        width += advanceOf(character, face);
+    }
+    return width;
+}
+
+QString elided(const QString& text, Face face, double width) {
+    if (widthOf(text, face) <= width + 0.01) {
+        return text;
+    }
+    double left = width - advanceOf(u'…', face);
+    qsizetype head = 0;
+    qsizetype tail = 0;
+    while (true) {
+        const bool takesHead = 3 * head < 2 * tail;
+        left -= advanceOf(takesHead ? text[head] : text[text.size() - 1 - tail], face);
+        if (left < 0) {
+            break;
+        }
+        ++(takesHead ? head : tail);
+    }
+    head -= head > 0 && text[head - 1].isHighSurrogate() ? 1 : 0;
+    tail -= tail > 0 && text[text.size() - tail].isLowSurrogate() ? 1 : 0;
+    return tail == 0 ? QString() : text.left(head) + u'…' + text.right(tail);
+}
+
+BoxText textOf(const Outline& outline, ItemId id) {
+    const Item& item = outline[id];
+    if (item.kind == ItemKind::Op) {
+        return textOfOp(outline.shown().graph()[item.node], item.label);
+    }
+    const std::string size = item.ops > 0 ? counted(item.ops, "op") : counted(outline.nodesOf(id).size(), "node");
+    return {shownText(item.kind == ItemKind::Call ? titleOfCall(outline, item) : item.label), toQt(size)};
+}
+
+QString fullNameOf(const Outline& outline, ItemId id) {
+    const Item& item = outline[id];
+    return shownText(item.node ? outline.shown().graph()[item.node].name : item.label);
+}
+
+QSizeF closedSizeOf(const Outline& outline, ItemId id) {
+    const BoxText text = textOf(outline, id);
+    const double title = widthOf(text.title, Face::Title);
+    // Steps of eight make like layers alike, so that they share a layout.
+    const auto rounded = [](double width) { return std::ceil((width + 2 * textInset) / 8) * 8; };
+    if (outline[id].isGroup()) {
+        return {rounded(std::clamp(title + toggleWidth - textInset / 2, minGroupText, maxGroupText)), 54};
+    }
+    const double width = std::clamp(std::max(title, widthOf(text.detail, Face::Detail)), 40.0, maxOpText);
+    return {rounded(width), text.detail.isEmpty() ? 28.0 : 40.0};
+}
+
+} // namespace jitscope

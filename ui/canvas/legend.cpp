@@ -1,0 +1,141 @@
+#include "ui/canvas/legend.h"
+
+#include "ui/canvas/box_painter.h"
+#include "ui/canvas/drawing.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+
+namespace jitscope {
+namespace {
+
+constexpr double swatchWidth = 20;
+constexpr double entryGap = 16;
+/// More would only repeat the colours.
+constexpr std::size_t maxClusters = 8;
+
+QString labelOf(const Category& category) { return elided(category.label, Face::Detail, 200); }
+
+QString sizeText(std::size_t size) {
+    return size > 0 ? QLocale(QLocale::English).toString(qulonglong(size)) : QString();
+}
+
+double entryWidth(const QString& label, const QString& size) {
+    return swatchWidth + widthOf(label, Face::Detail) + (size.isEmpty() ? 0 : 5 + widthOf(size, Face::Small)) +
+           entryGap;
+}
+
+/// Those without a colour are few and say the most, so they are the last to go.
+std::vector<CategoryId> chooseEntries(const Colouring& colouring, double room) {
+    std::vector<CategoryId> chosen;
+    std::size_t clusters = 0;
+    for (const bool takesColoured : {false, true}) {
+        for (const CategoryId id : colouring.legend()) {
+            const Category& category = colouring[id];
+            if ((category.look == Category::Look::Coloured) != takesColoured ||
+                (category.isCluster && ++clusters > maxClusters)) {
+                continue;
+            }
+            room -= entryWidth(labelOf(category), sizeText(colouring.sizeOf(id)));
+            if (room >= 0) {
+                chosen.push_back(id);
+            }
+        }
+    }
+    std::ranges::stable_sort(chosen, {}, [&](CategoryId id) { return colouring[id].order; });
+    return chosen;
+}
+
+} // namespace
+
+std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, const QRectF& row) {
+    const Colouring& colouring = *picture.colouring;
+    const Theme& theme = *picture.theme;
+    BoxPainter boxes(painter, picture, 1);
+    painter.setRenderHint(QPainter::Antialiasing);
+    const double y = row.center().y();
+
+    double right = row.right();
+    const Tone& whole = colouring[Outline::root];
+    for (const bool isError : {false, true}) {
+        if (const std::uint32_t count = isError ? whole.errors : whole.warnings; count > 0 && row.width() > 520) {
+            const QString label = isError ? QObject::tr("Blocker") : QObject::tr("Splits or warns");
+            const QColor colour = isError ? theme.error : theme.warning;
+            right -= entryWidth(label, {});
+            drawBordered(painter, {right, y - 7, 14, 14}, 7, isError ? colour : theme.tint(colour), colour);
+            boxes.drawText({right + 7 - widthOf(u"!", Face::Title) * 0.4, y}, QStringLiteral("!"), Face::Title,
+                           isError ? theme.background : theme.text, 0.8);
+            boxes.drawText({right + swatchWidth, y}, label, Face::Detail, theme.text);
+        }
+    }
+
+    double x = row.left() + 10;
+    std::vector<CategoryId> chosen = chooseEntries(colouring, right - x);
+    if (chosen.size() < colouring.legend().size()) {
+        chosen = chooseEntries(colouring, right - x - 80);
+    }
+    std::size_t hidden = colouring.legend().size() - chosen.size();
+    const auto drawMore = [&] {
+        if (hidden > 0) {
+            const QString more = QObject::tr("%1 more").arg(std::exchange(hidden, 0));
+            boxes.drawText({x, y}, more, Face::Detail, theme.faintText);
+            x += widthOf(more, Face::Detail) + entryGap;
+        }
+    };
+    std::vector<LegendEntry> entries;
+    for (const CategoryId id : chosen) {
+        if (colouring[id].look != Category::Look::Coloured) {
+            drawMore();
+        }
+        const QString label = labelOf(colouring[id]);
+        const QString size = sizeText(colouring.sizeOf(id));
+        const QRectF swatch(x, y - 6, 14, 12);
+        if (colouring[id].look == Category::Look::Coloured) {
+            drawBordered(painter, swatch, 3, colouring[id].colour, colouring[id].colour);
+        } else {
+            drawSwatch(painter, swatch, 3, colouring[id], theme);
+        }
+        boxes.drawText({x + swatchWidth, y}, label, Face::Detail, theme.text);
+        boxes.drawText({x + swatchWidth + widthOf(label, Face::Detail) + 5, y + 0.4}, size, Face::Small,
+                       theme.faintText);
+        entries.push_back({id, QRectF(x, row.top(), entryWidth(label, size) - entryGap, row.height())});
+        x += entryWidth(label, size);
+    }
+    drawMore();
+    return entries;
+}
+
+Legend::Legend(QWidget* parent) : QWidget(parent) {
+    setFixedHeight(legendHeight);
+    setAccessibleName(tr("Legend"));
+    setToolTip(tr("The numbers count ops. Click an entry to highlight its nodes."));
+}
+
+void Legend::setPicture(const Picture& picture) {
+    if (picture.colouring != m_picture.colouring) {
+        m_entries.clear();
+    }
+    m_picture = picture;
+    update();
+}
+
+void Legend::paintEvent(QPaintEvent* /*event*/) {
+    m_picture.theme = &Theme::of(palette());
+    const Theme& theme = *m_picture.theme;
+    QPainter painter(this);
+    painter.fillRect(rect(), theme.background);
+    painter.fillRect(0, 0, width(), 1, blend(theme.background, theme.outline, 0.35));
+    if (m_picture.colouring) {
+        m_entries = paintLegend(painter, m_picture, rect());
+    }
+}
+
+void Legend::mousePressEvent(QMouseEvent* event) {
+    const auto entry = std::ranges::find_if(
+        m_entries, [&](const LegendEntry& candidate) { return candidate.rect.contains(event->position()); });
+    if (event->button() == Qt::LeftButton && entry != m_entries.end()) {
+        emit entryClicked(entry->category);
+    }
+}
+
+} // namespace jitscope

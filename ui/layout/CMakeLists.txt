@@ -1,0 +1,1 @@
+jitscope_ui_library(layout PUBLIC jitscope_graph)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ui/layout/layouter.h"
+
+namespace jitscope {
+
+/// Lays out any graph so that it suits a screen whose width is `aspect` times its height. Unconnected parts are packed
+/// side by side, and a long part is wrapped into columns, like text, at places where few edges pass.
+Layout arrange(LayoutGraph graph, double aspect, Layouter& layouter);
+
+} // namespace jitscope

@@ -1,0 +1,1 @@
+jitscope_ui_library(tools PUBLIC jitscope_canvas)

@@ -1,0 +1,72 @@
+#include "ui/tools/node_edits.h"
+
+#include "engine/analysis/analysis.h"
+#include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
+#include "ui/document/background_job.h"
+#include "ui/document/document.h"
+#include "ui/document/qt_text.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+/// An edit of more nodes than this would hold up the window.
+constexpr std::size_t maxImmediateNodes = 2000;
+
+ScopeId scopeNamed(Project& project, const std::string& name) {
+    const auto found = std::ranges::find(project.scopes, name, &Scope::name);
+    return found != project.scopes.end() ? found->id : addScope(project, name);
+}
+
+QString labelOf(NodeEdit edit, std::size_t count) {
+    const QString nodes = toQt(counted(count, "node"));
+    return edit == NodeEdit::Paint   ? QObject::tr("Paint %1").arg(nodes)
+           : edit == NodeEdit::Erase ? QObject::tr("Erase %1").arg(nodes)
+                                     : QObject::tr("Never compile %1").arg(nodes);
+}
+
+} // namespace
+
+void editNodes(Document& document, NodeEdit edit, std::vector<NodeId> nodes) {
+    if (nodes.empty() || !document.analysis()) {
+        return;
+    }
+    const std::size_t count = nodes.size();
+    auto change = [edit, nodes = std::move(nodes), written = document.analysis()->prediction->written,
+                   scope = document.currentScope()](Project& project) {
+        switch (edit) {
+        case NodeEdit::Paint:
+            paintNodes(project, *written, nodes, scopeNamed(project, scope));
+            break;
+        case NodeEdit::Erase:
+            eraseNodes(project, *written, nodes);
+            break;
+        case NodeEdit::Never:
+            neverCompile(project, *written, nodes);
+            break;
+        }
+    };
+    // A small edit must not overtake a big one.
+    if (count > maxImmediateNodes || document.editJob().isRunning()) {
+        document.editInBackground(labelOf(edit, count), std::move(change));
+    } else {
+        document.edit(labelOf(edit, count), change);
+    }
+}
+
+QColor previewColour(const Document& document, NodeEdit edit) {
+    if (edit != NodeEdit::Paint) {
+        return edit == NodeEdit::Erase ? QColor(0x9aa3b2) : QColor(0xd12435);
+    }
+    const std::vector<Scope>& scopes = document.project().scopes;
+    if (const auto scope = std::ranges::find(scopes, document.currentScope(), &Scope::name); scope != scopes.end()) {
+        return toQt(scope->colour);
+    }
+    Project blank;
+    const ScopeId first = addScope(blank);
+    return toQt(blank.findScope(first)->colour);
+}
+
+} // namespace jitscope

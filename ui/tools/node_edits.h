@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/graph/ids.h"
+
+#include <QColor>
+
+#include <cstdint>
+#include <vector>
+
+namespace jitscope {
+
+class Document;
+
+enum class NodeEdit : std::uint8_t { Paint, Erase, Never };
+
+/// Makes one undo step of an edit to painted nodes. Painting uses the current scope, or adds the first one.
+void editNodes(Document& document, NodeEdit edit, std::vector<NodeId> nodes);
+
+/// The colour in which to show that edit until it is analysed.
+QColor previewColour(const Document& document, NodeEdit edit);
+
+} // namespace jitscope
