@@ -30,11 +30,14 @@ struct ExportResult {
 bool isModelExportPath(const std::filesystem::path& path);
 
 /// Writes the model with the project's edits and nothing else changed; a path without an extension, or an existing
-/// folder, gets a SavedModel. What was at `path` is replaced whole or left as it was. Throws a Usage or a File error.
+/// folder, gets a SavedModel. What was at `path` is replaced whole or left as it was. Throws a Usage or a File error,
+/// or a Model error when an edit could not be applied.
 ExportResult exportModel(const Prediction& prediction, const std::filesystem::path& path,
                          const ExportOptions& options = {}, const Job& job = {});
 
 /// Whether writing `path` would replace something that the model was read from.
 bool wouldOverwriteInput(const Model& model, const std::filesystem::path& path);
+/// Throws a Usage error if it would.
+void refuseToOverwriteInput(const Model& model, const std::filesystem::path& path);
 
 } // namespace jitscope

@@ -142,6 +142,17 @@ int producerOf(std::string_view graphDef) {
     return static_cast<int>(wire::findNumber(versions, proto::VersionDef::kProducerFieldNumber).value_or(0));
 }
 
+/// Before graph version 22 a placeholder could not tell a scalar from an unknown shape, and TensorFlow takes the
+/// latter.
+void widenLegacyPlaceholders(StoredGraph& stored) {
+    constexpr int lastAmbiguousProducer = 21;
+    for (const NodeId id : IdRange<NodeId>(stored.producer <= lastAmbiguousProducer ? stored.graph.size() : 0)) {
+        if (Node& node = stored.graph[id]; node.op == "Placeholder" && node.attrs["shape"].asShape().rank() == 0) {
+            node.attrs.set("shape", AttrValue::ofShape({}));
+        }
+    }
+}
+
 } // namespace
 
 std::vector<OpDef> decodeOpList(std::string_view bytes) {
@@ -171,6 +182,7 @@ StoredGraph decodeGraph(std::shared_ptr<const StoredMessage> message, const std:
     StoredGraph stored{.producer = producerOf(message->graphDef)};
     stored.graph = resolveGraph(decoder.decodeNodes(message->graphDef, proto::GraphDef::kNodeFieldNumber),
                                 std::move(library), stored.notices);
+    widenLegacyPlaceholders(stored);
     if (!message->metaGraph.empty()) {
         decodeMetaGraph(message->metaGraph, stored);
     }

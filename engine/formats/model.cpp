@@ -29,8 +29,6 @@ bool hasOp(const Graph& graph, std::initializer_list<std::string_view> ops) {
     return std::ranges::any_of(graph, [&](const Node& node) { return isOneOf(node.op, ops); });
 }
 
-bool hasVariables(const StoredGraph& stored) { return hasOp(stored.graph, {"VarHandleOp", "VariableV2", "Variable"}); }
-
 std::vector<std::string> labelsOf(const Model& model) {
     std::vector<std::string> labels;
     for (const StoredGraph& stored : model.graphs) {
@@ -117,7 +115,8 @@ private:
             notify(codes::missingVariables, concat("The model can be analysed but not run, because its variables ",
                                                    "cannot be read: ", cause, "."));
         };
-        if (!isFile(concat(prefix.native(), ".index")) && std::ranges::none_of(m_model.graphs, hasVariables)) {
+        if (!isFile(concat(prefix.native(), ".index")) &&
+            std::ranges::none_of(m_model.graphs, hasVariables, &StoredGraph::graph)) {
             return;
         }
         try {
@@ -263,6 +262,8 @@ std::shared_ptr<const Model> parseModel(std::string_view graphDefText, const Rea
     const Job job;
     return std::make_shared<const Model>(ModelReader({}, options, job).parse(graphDefText));
 }
+
+bool hasVariables(const Graph& graph) { return hasOp(graph, {"VarHandleOp", "VariableV2", "Variable"}); }
 
 const StoredGraph& chooseGraph(const Model& model, std::string_view label) {
     const auto found = std::ranges::find(model.graphs, label, &StoredGraph::label);

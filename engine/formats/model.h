@@ -92,6 +92,9 @@ std::shared_ptr<const Model> readModel(const std::filesystem::path& path, const 
 /// A GraphDef in text form, without a file.
 std::shared_ptr<const Model> parseModel(std::string_view graphDefText, const ReadOptions& options = {});
 
+/// Whether a top-level graph needs values that it does not hold.
+bool hasVariables(const Graph& graph);
+
 /// The graph with that label, or the first for an empty label. Throws a Usage error that lists the labels.
 const StoredGraph& chooseGraph(const Model& model, std::string_view label);
 

@@ -103,4 +103,27 @@ void appendDelimited(std::string& out, int number, std::string_view content) {
     out += content;
 }
 
+std::string replaced(std::string_view message, int number, std::string_view content) {
+    if (const auto old = find(message, number)) {
+        return replacedPart(message, *old, content);
+    }
+    std::string out(message);
+    appendDelimited(out, number, content);
+    return out;
+}
+
+std::string replacedPart(std::string_view message, std::string_view old, std::string_view content) {
+    std::string out;
+    out.reserve(message.size() - old.size() + content.size());
+    Field field;
+    for (Reader reader(message); reader.next(field);) {
+        if (field.type == Type::Delimited && field.bytes.data() == old.data()) {
+            appendDelimited(out, field.number, content);
+        } else {
+            out += field.raw;
+        }
+    }
+    return out;
+}
+
 } // namespace jitscope::wire

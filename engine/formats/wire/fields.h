@@ -82,4 +82,10 @@ void appendTag(std::string& out, int number, Type type);
 void appendNumber(std::string& out, int number, Type type, std::uint64_t bits);
 void appendDelimited(std::string& out, int number, std::string_view content);
 
+/// A copy of a sound message in which the first delimited field with that number has other content. An absent field
+/// is added.
+std::string replaced(std::string_view message, int number, std::string_view content);
+/// The same for the field whose content is `old`, which is a view into the message.
+std::string replacedPart(std::string_view message, std::string_view old, std::string_view content);
+
 } // namespace jitscope::wire

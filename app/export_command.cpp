@@ -1,0 +1,106 @@
+#include "app/command.h"
+#include "app/exporters.h"
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/exports/export_model.h"
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+std::string knownExtensions() {
+    std::string list = ".pb, .pbtxt, .meta, .py";
+    for (const Exporter& exporter : exporters()) {
+        list += concat(", ", exporter.extension);
+    }
+    return list;
+}
+
+class ExportCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.add("MODEL", m_path, "A model file or folder, or a project");
+        arguments.add("-o,--output", m_output, concat("What to write: a SavedModel folder, or ", knownExtensions()));
+        arguments.require("--output");
+        arguments.add("--overwrite", m_export.overwriteInput, "Allow the export to replace the model that was read");
+        arguments.add("--record-clusters", m_export.recordClusters,
+                      "Also write the predicted _XlaCluster of each node, for TensorBoard");
+        m_options.declare(arguments);
+    }
+
+    ExitStatus run(bool json) override {
+        if (isModelExportPath(m_output)) {
+            writeModel(json);
+        } else {
+            writeOther(json);
+        }
+        return ExitStatus::Done;
+    }
+
+private:
+    void writeModel(bool json) const {
+        const OpenedModel opened = m_options.open(m_path);
+        const auto prediction = predict(opened.model, opened.project);
+        const ExportResult result = exportModel(*prediction, m_output, m_export);
+        std::ranges::for_each(result.warnings, printWarning);
+        if (json) {
+            printJson({{"output", m_output},
+                       {"format", result.format},
+                       {"changed_nodes", result.changedNodes},
+                       {"copied_functions", result.copiedFunctions},
+                       {"xla_flags", prediction->flags.text},
+                       {"passes", prediction->passes.names()},
+                       {"warnings", result.warnings}});
+        } else if (result.format == "python") {
+            printLine(concat("Wrote ", m_output, ". Its first lines say how to use it."));
+        } else {
+            printLine(concat(
+                "Wrote ", m_output, ": ", counted(result.changedNodes, "node"), " changed",
+                result.copiedFunctions > 0 ? concat(", ", counted(result.copiedFunctions, "function"), " copied") : "",
+                '.'));
+            printLine(concat("Run it with TF_XLA_FLAGS=\"", prediction->flags.text, "\" to get ",
+                             counted(prediction->clustering.clusters.size(), "cluster"), '.'));
+        }
+    }
+
+    void writeOther(bool json) const {
+        const std::string extension = extensionOf(m_output);
+        const std::vector<Exporter> all = exporters();
+        const auto exporter =
+            std::ranges::find_if(all, [&](const Exporter& each) { return each.extension == extension; });
+        if (exporter == all.end()) {
+            throw Error(Error::Kind::Usage, concat(m_output, ": the extension chooses the format, and must be one of ",
+                                                   knownExtensions(), "; end the name with / for a SavedModel folder"));
+        }
+        const OpenedModel opened = m_options.open(m_path);
+        if (!m_export.overwriteInput) {
+            refuseToOverwriteInput(*opened.model, m_output);
+            if (isWithin(m_path, m_output) ||
+                (!m_options.scopesFile().empty() && isWithin(m_options.scopesFile(), m_output))) {
+                throw Error(Error::Kind::Usage,
+                            concat(m_output, ": the project was read from here; choose another name"));
+            }
+        }
+        replaceAtomically(m_output, [&](const std::filesystem::path& fresh) { exporter->write(opened, fresh); });
+        if (json) {
+            printJson({{"output", m_output}, {"format", extension.substr(1)}, {"warnings", Json::array()}});
+        } else {
+            printLine(concat("Wrote ", m_output, ", ", exporter->description, '.'));
+        }
+    }
+
+    std::string m_path;
+    std::string m_output;
+    ExportOptions m_export;
+    ModelOptions m_options;
+};
+
+const bool registered = registerCommand<ExportCommand>("export", "Write the painted model, a picture or a report");
+
+} // namespace
+} // namespace jitscope

@@ -1,0 +1,124 @@
+#include "app/command.h"
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/exports/verify.h"
+#include "engine/graph/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+namespace jitscope {
+namespace {
+
+std::atomic<int> caughtSignal{0};
+
+/// Turns Ctrl-C into a stop request, so that the child ends and the temporary files go before the program does.
+class Interruption {
+public:
+    Interruption() {
+        for (const int signal : {SIGINT, SIGTERM}) {
+            std::signal(signal, [](int caught) { caughtSignal = caught; });
+        }
+    }
+    Interruption(const Interruption&) = delete;
+    Interruption& operator=(const Interruption&) = delete;
+    ~Interruption() {
+        for (const int signal : {SIGINT, SIGTERM}) {
+            std::signal(signal, SIG_DFL);
+        }
+        if (caughtSignal != 0) {
+            std::raise(caughtSignal);
+        }
+    }
+
+    [[nodiscard]] std::stop_token token() const { return m_source.get_token(); }
+
+private:
+    std::stop_source m_source;
+    std::jthread m_watcher{[this](const std::stop_token& done) {
+        while (!done.stop_requested() && caughtSignal == 0) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        }
+        m_source.request_stop();
+    }};
+};
+
+Json toJson(const Verification::Timing& timing) {
+    return {{"first_call_ms", timing.firstCallMs}, {"median_ms", timing.medianMs}};
+}
+
+Json toJson(const Verification& result) {
+    Json json = {{"tensorflow_version", result.tensorflowVersion},
+                 {"xla_flags", result.xlaFlags},
+                 {"agrees", result.agrees()},
+                 {"agreement", result.agreement},
+                 {"clusters", Json::array()},
+                 {"predicted_clusters", result.predictedClusters},
+                 {"mismatches", Json::array()},
+                 {"largest_difference", result.largestDifference},
+                 {"outputs_are_close", result.outputsAreClose},
+                 {"without_xla", toJson(result.withoutXla)},
+                 {"with_xla", toJson(result.withXla)},
+                 {"warnings", result.warnings}};
+    for (const Verification::LiveCluster& cluster : result.clusters) {
+        json["clusters"].push_back({{"name", cluster.name}, {"nodes", cluster.nodes}});
+    }
+    for (const Verification::Mismatch& op : result.mismatches) {
+        json["mismatches"].push_back({{"node", op.node}, {"predicted", op.predicted}, {"live", op.live}});
+    }
+    return json;
+}
+
+class VerifyCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.add("MODEL", m_path, "A model file or folder, or a project");
+        arguments.add("--python", m_python,
+                      "A Python that has TensorFlow, or its virtual environment. Default: python3");
+        arguments.add("--steps", m_verify.timedSteps, "How many steps to time");
+        m_options.declare(arguments);
+    }
+
+    ExitStatus run(bool json) override {
+        const OpenedModel opened = m_options.open(m_path);
+        m_verify.python = m_python;
+        for (const ModelOptions::Feed& feed : m_options.feeds()) {
+            if (!feed.file.empty()) {
+                m_verify.feeds[feed.name] = feed.file;
+            }
+        }
+        const auto prediction = predict(opened.model, opened.project);
+        const Verification result = [&] {
+            const Interruption interruption;
+            const auto progress = [](std::string_view stage, double) {
+                if (stage.starts_with("Running")) {
+                    std::cerr << printable(stage) << '\n';
+                }
+            };
+            return verify(*prediction, m_verify, {.stop = interruption.token(), .progress = progress});
+        }();
+        std::ranges::for_each(result.warnings, printWarning);
+        if (json) {
+            printJson(toJson(result));
+        } else {
+            std::ranges::for_each(result.summary(), printLine);
+        }
+        return result.agrees() ? ExitStatus::Done : ExitStatus::ModelError;
+    }
+
+private:
+    std::string m_path;
+    std::string m_python = "python3";
+    VerifyOptions m_verify;
+    ModelOptions m_options;
+};
+
+const bool registered = registerCommand<VerifyCommand>("verify", "Run the export in your own TensorFlow");
+
+} // namespace
+} // namespace jitscope

@@ -1,0 +1,191 @@
+#include "engine/exports/export_model.h"
+
+#include "engine/exports/python_script.h"
+#include "engine/exports/saved_model_folder.h"
+#include "engine/exports/stored_edits.h"
+#include "engine/formats/checkpoint.h"
+#include "engine/formats/files.h"
+#include "engine/formats/gzip.h"
+#include "engine/formats/message_reader.h"
+#include "engine/formats/message_writer.h"
+#include "engine/formats/model_source.h"
+#include "engine/formats/notice_codes.h"
+#include "engine/graph/name_index.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool namesFolder(const fs::path& path) { return !path.has_extension() || isFolder(path); }
+
+/// The extension that says what the content is, which is the one before any ".gz".
+std::string contentExtension(const fs::path& path) {
+    return extensionOf(extensionOf(path) == ".gz" ? path.stem() : path);
+}
+
+/// What the entry feeds and fetches, for a graph that has no signature to be loaded by.
+std::optional<Signature> signatureOf(const Prediction& prediction) {
+    const Entry& entry = prediction.entry;
+    if (!entry.function.empty() || entry.fetches.empty()) {
+        return std::nullopt;
+    }
+    const Graph& graph = prediction.stored->graph;
+    const NameIndex names(graph);
+    const auto convert = [&](const Entry::Tensor& tensor) {
+        const TensorName name = TensorName::parse(tensor.tensor);
+        const NodeId node = names.find(name.node);
+        const std::string_view key = tensor.name.empty() ? tensor.tensor : tensor.name;
+        return SignatureTensor{std::string(key.ends_with(":0") ? key.substr(0, key.size() - 2) : key),
+                               concat(name.node, ':', name.port),
+                               node ? outputType(graph[node], name.port) : tensor.type, tensor.shape};
+    };
+    Signature signature{.name = "serving_default"};
+    std::ranges::transform(entry.feeds, std::back_inserter(signature.inputs), convert);
+    std::ranges::transform(entry.fetches, std::back_inserter(signature.outputs), convert);
+    return signature;
+}
+
+class ModelExporter {
+public:
+    ModelExporter(const Prediction& prediction, const ExportOptions& options, const Job& job)
+        : m_prediction(prediction), m_model(*prediction.model), m_stored(*prediction.stored), m_job(job),
+          m_edits(storedEditsOf(prediction, options.recordClusters, job)) {
+        m_result.changedNodes = m_edits.topLevel.changedNodes();
+        for (const auto& [function, variants] : m_edits.functions) {
+            for (const auto& [name, edit] : variants) {
+                m_result.changedNodes += edit.changedNodes();
+                m_result.copiedFunctions += name == function ? 0 : 1;
+            }
+        }
+        warnOf({codes::editMatchesNothing, codes::paintLost});
+        if (options.recordClusters) {
+            m_result.warnings.emplace_back("TensorFlow would compile the recorded clusters as they stand, without "
+                                           "checking them, so use this file only for viewing.");
+        }
+    }
+
+    ExportResult writeFolder(const fs::path& folder) {
+        const bool isText = m_model.format == formatName(MessageKind::SavedModel, true);
+        const std::string message = serialize({MessageKind::SavedModel, isText, signatureOf(m_prediction)});
+        writeSavedModel(m_model, m_stored, {message, isText, m_edits.empty()}, folder, m_job);
+        warnOf({codes::missingVariables, codes::missingAsset});
+        if (!m_model.checkpoint && m_stored.message->kind == MessageKind::GraphDef && hasVariables(m_stored.graph)) {
+            m_result.warnings.emplace_back("The graph came without values for its variables, so the export has none.");
+        }
+        return m_result;
+    }
+
+    ExportResult writeOneFile(const fs::path& path) {
+        const std::string extension = contentExtension(path);
+        // Loaders take whatever has this name for a SavedModel.
+        const MessageKind kind = extension == ".meta"                                 ? MessageKind::MetaGraph
+                                 : withoutExtension(path).filename() == "saved_model" ? MessageKind::SavedModel
+                                                                                      : MessageKind::GraphDef;
+        const std::string content = serialize({kind, extension == ".pbtxt", signatureOf(m_prediction)});
+        writeFileAtomically(path, extensionOf(path) == ".gz" ? gzip(content) : content);
+        if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
+            placeCheckpoint(withoutExtension(path));
+        } else if (m_model.checkpoint && hasVariables(m_stored.graph) && !wouldOverwriteInput(m_model, path)) {
+            m_result.warnings.emplace_back(
+                "This file holds no values of variables; export to a folder for a SavedModel that does.");
+        }
+        return m_result;
+    }
+
+private:
+    void warnOf(std::initializer_list<Code> wanted) {
+        constexpr std::size_t mostWarnings = 10;
+        for (const Notice& notice : m_prediction.notices) {
+            if (std::ranges::count(wanted, notice.code) > 0 && m_result.warnings.size() < mostWarnings) {
+                m_result.warnings.push_back(notice.message);
+            }
+        }
+    }
+
+    std::string serialize(const MessageRequest& request) {
+        m_job.report("Writing");
+        m_result.format = formatName(request.kind, request.asText);
+        WrittenMessage written = writeMessage(m_stored, m_edits, request);
+        if (written.lostFields > 0) {
+            m_result.warnings.push_back(concat(counted(written.lostFields, "unknown field"), " had to be left out; ",
+                                               request.asText ? "a binary" : "a text", " export keeps them."));
+        }
+        return std::move(written.content);
+    }
+
+    /// Weights are never replaced: the user named only the graph's file.
+    void placeCheckpoint(const fs::path& prefix) {
+        const fs::path index = concat(prefix.native(), ".index");
+        const fs::path ownIndex = m_model.checkpoint->files().front();
+        if (!isFile(index)) {
+            copyCheckpoint(*m_model.checkpoint, prefix, m_job);
+        } else if (!isFile(ownIndex) || readFile(index) != readFile(ownIndex)) {
+            m_result.warnings.push_back(concat("Another checkpoint, ", prefix.native(),
+                                               ", lies beside the export and was left as it is. The model's own is ",
+                                               m_model.checkpoint->prefix().native(), '.'));
+        }
+    }
+
+    const Prediction& m_prediction;
+    const Model& m_model;
+    const StoredGraph& m_stored;
+    const Job& m_job;
+    GraphEdits m_edits;
+    ExportResult m_result;
+};
+
+} // namespace
+
+bool isModelExportPath(const fs::path& path) {
+    return !path.empty() && (namesFolder(path) || extensionOf(path) == ".py" ||
+                             isOneOf(contentExtension(path), {".pb", ".pbtxt", ".meta"}));
+}
+
+bool wouldOverwriteInput(const Model& model, const fs::path& path) {
+    std::vector<fs::path> inputs = model.files;
+    if (model.checkpoint) {
+        std::ranges::copy(model.checkpoint->files(), std::back_inserter(inputs));
+    }
+    const auto holdsPath = [&](std::string_view part) {
+        return !model.savedModelFolder.empty() && isWithin(path, model.savedModelFolder / part);
+    };
+    return std::ranges::any_of(inputs, [&](const fs::path& input) { return isWithin(input, path); }) ||
+           std::ranges::any_of(savedModelParts, holdsPath) ||
+           (!model.savedModelFolder.empty() && isWithin(model.savedModelFolder, path));
+}
+
+void refuseToOverwriteInput(const Model& model, const fs::path& path) {
+    if (wouldOverwriteInput(model, path)) {
+        throw Error(Error::Kind::Usage, concat(path.native(), ": the model was read from here; choose another name, "
+                                                              "or pass --overwrite to replace it"));
+    }
+}
+
+ExportResult exportModel(const Prediction& prediction, const fs::path& path, const ExportOptions& options,
+                         const Job& job) {
+    if (!isModelExportPath(path)) {
+        throw Error(Error::Kind::Usage,
+                    concat(path.native(), ": a model is exported as .pb, .pbtxt, .meta, .py or a folder"));
+    }
+    if (!options.overwriteInput) {
+        refuseToOverwriteInput(*prediction.model, path);
+    }
+    job.report("Exporting");
+    if (namesFolder(path)) {
+        return ModelExporter(prediction, options, job).writeFolder(path);
+    }
+    if (extensionOf(path) != ".py") {
+        return ModelExporter(prediction, options, job).writeOneFile(path);
+    }
+    ExportResult result{.format = "python"};
+    writeFileAtomically(path, pythonScript(prediction, &result.warnings));
+    return result;
+}
+
+} // namespace jitscope

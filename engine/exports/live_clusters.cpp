@@ -1,0 +1,108 @@
+#include "engine/exports/live_clusters.h"
+
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+/// Lowering numbers its nodes from one counter, whose values depend on what the process did before.
+std::string withoutCounters(std::string_view name) {
+    std::string plain;
+    for (const std::string_view part : split(name, '/')) {
+        const bool isCounter =
+            part.size() > 1 && part[0] == '_' && part.find_first_not_of("0123456789", 1) == std::string_view::npos;
+        plain += concat(isCounter ? "_" : part, '/');
+    }
+    return plain;
+}
+
+/// How many compute ops have each pair of a predicted and a live cluster. An empty name means left out.
+using Overlaps = std::map<std::pair<std::string, std::string>, std::size_t>;
+
+double pairAgreement(const Overlaps& overlaps) {
+    const auto pairs = [](std::size_t count) {
+        return static_cast<double>(count) * static_cast<double>(count - 1) / 2;
+    };
+    std::map<std::string_view, std::size_t> predicted;
+    std::map<std::string_view, std::size_t> live;
+    double both = 0;
+    for (const auto& [clusters, count] : overlaps) {
+        predicted[clusters.first] += count;
+        live[clusters.second] += count;
+        both += clusters.first.empty() || clusters.second.empty() ? 0 : pairs(count);
+    }
+    double either = -both;
+    for (const auto* sizes : {&predicted, &live}) {
+        for (const auto& [cluster, count] : *sizes) {
+            either += cluster.empty() ? 0 : pairs(count);
+        }
+    }
+    return either > 0 ? both / either : 1;
+}
+
+/// The two sides number their clusters apart, so those that overlap most are taken to be the same.
+std::map<std::string, std::string> counterparts(const Overlaps& overlaps) {
+    std::vector<std::pair<Overlaps::key_type, std::size_t>> sorted(overlaps.begin(), overlaps.end());
+    std::ranges::stable_sort(sorted, [](const auto& a, const auto& b) { return a.second > b.second; });
+    std::map<std::string, std::string> liveOf{{"", ""}};
+    std::set<std::string> taken{""};
+    for (const auto& [clusters, count] : sorted) {
+        if (!liveOf.contains(clusters.first) && taken.insert(clusters.second).second) {
+            liveOf.insert(clusters);
+        }
+    }
+    return liveOf;
+}
+
+} // namespace
+
+void compareWithLive(const Prediction& prediction, const Graph& live, Verification& result) {
+    const Clustering& clustering = prediction.clustering;
+    result.predictedClusters = clustering.clusters.size();
+    std::unordered_map<std::string, std::string> predicted;
+    for (const NodeId id : prediction.graph.ids()) {
+        const ClusterId cluster = clustering.clusterOf[id];
+        predicted[withoutCounters(prediction.graph[id].name)] = cluster ? clustering.clusters[cluster].name : "";
+    }
+
+    std::map<std::string, std::vector<std::string>> members;
+    std::vector<Verification::Mismatch> shared;
+    Overlaps overlaps;
+    std::size_t computeOps = 0;
+    for (const Node& node : live) {
+        const std::string& cluster = node.attrs["_XlaCluster"].asString();
+        if (!cluster.empty()) {
+            members[cluster].push_back(node.name);
+        }
+        if (isComputeOp(node)) {
+            ++computeOps;
+            if (const auto found = predicted.find(withoutCounters(node.name)); found != predicted.end()) {
+                ++overlaps[{found->second, cluster}];
+                shared.push_back({node.name, found->second, cluster});
+            }
+        }
+    }
+    for (auto& [name, nodes] : members) {
+        result.clusters.push_back({name, std::move(nodes)});
+    }
+
+    result.agreement = pairAgreement(overlaps);
+    constexpr double leastShare = 0.8;
+    if (const auto all = static_cast<double>(computeOps); static_cast<double>(shared.size()) < leastShare * all) {
+        result.agreement *= static_cast<double>(shared.size()) / all;
+        result.warnings.push_back(concat("Only ", shared.size(), " of the ", counted(computeOps, "compute op"),
+                                         " that TensorFlow ran are in the prediction."));
+    }
+    const std::map<std::string, std::string> liveOf = counterparts(overlaps);
+    std::erase_if(shared, [&](const Verification::Mismatch& op) {
+        const auto found = liveOf.find(op.predicted);
+        return found != liveOf.end() && found->second == op.live;
+    });
+    result.mismatches = std::move(shared);
+}
+
+} // namespace jitscope

@@ -1,0 +1,101 @@
+#include "engine/exports/saved_model_folder.h"
+
+#include "engine/formats/checkpoint.h"
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view fingerprint = "fingerprint.pb";
+
+/// A copy of a read-only model must not be read-only, or the next export could not replace it.
+void copyFile(const fs::path& from, const fs::path& to, const Job& job) {
+    job.throwIfStopped();
+    fs::create_directories(to.parent_path());
+    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+    fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
+}
+
+/// Does nothing for a path that does not exist.
+void copyTree(const fs::path& from, const fs::path& to, const Job& job) {
+    if (isFile(from)) {
+        copyFile(from, to, job);
+    } else if (isFolder(from)) {
+        fs::create_directories(to);
+        for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+            copyTree(entry.path(), to / entry.path().filename(), job);
+        }
+    }
+}
+
+void checkHoldsOnlyAModel(const fs::path& folder) {
+    if (!isFolder(folder)) {
+        return;
+    }
+    const bool isModel = isFile(folder / "saved_model.pb") || isFile(folder / "saved_model.pbtxt");
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        const std::string name = entry.path().filename();
+        if (!isModel || (!isOneOf(name, {"saved_model.pb", "saved_model.pbtxt", fingerprint}) &&
+                         std::ranges::count(savedModelParts, name) == 0)) {
+            throw fileError(folder, concat("an export would replace this whole folder, and with it '", name,
+                                           "'; name a new folder"));
+        }
+    }
+}
+
+void copyBelongings(const Model& model, const StoredGraph& stored, const fs::path& folder, const Job& job) {
+    if (!model.savedModelFolder.empty()) {
+        for (const std::string_view part : savedModelParts) {
+            copyTree(model.savedModelFolder / part, folder / part, job);
+        }
+        return;
+    }
+    fs::create_directory(folder / "variables");
+    if (model.checkpoint) {
+        copyCheckpoint(*model.checkpoint, folder / "variables" / "variables", job);
+    }
+    for (const Asset& asset : stored.assets) {
+        copyTree(asset.file, folder / "assets" / asset.file.filename(), job);
+    }
+}
+
+} // namespace
+
+void writeSavedModel(const Model& model, const StoredGraph& stored, const SavedModelContent& content,
+                     const fs::path& folder, const Job& job) {
+    const std::string_view messageName = content.isText ? "saved_model.pbtxt" : "saved_model.pb";
+    if (std::error_code error; fs::equivalent(folder, model.savedModelFolder, error)) {
+        writeFileAtomically(folder / messageName, content.message);
+        if (!content.isUnchanged) {
+            fs::remove(folder / fingerprint, error);
+        }
+        return;
+    }
+    replaceAtomically(folder, [&](const fs::path& fresh) {
+        checkHoldsOnlyAModel(folder);
+        fs::create_directory(fresh);
+        writeFile(fresh / messageName, content.message);
+        copyBelongings(model, stored, fresh, job);
+        if (content.isUnchanged && !model.savedModelFolder.empty()) {
+            copyTree(model.savedModelFolder / fingerprint, fresh / fingerprint, job);
+        }
+    });
+}
+
+void copyCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, const Job& job) {
+    std::vector<fs::path> files = checkpoint.files();
+    std::ranges::reverse(files);
+    for (const fs::path& file : files) {
+        if (isFile(file)) {
+            replaceAtomically(concat(prefix.native(), file.extension().native()),
+                              [&](const fs::path& fresh) { copyFile(file, fresh, job); });
+        }
+    }
+}
+
+} // namespace jitscope

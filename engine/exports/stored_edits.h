@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/formats/graph_edits.h"
+#include "engine/predict/prediction.h"
+
+namespace jitscope {
+
+/// The changes to the file that make it hold the painted graph. A function is edited in place where all its calls
+/// agree, and copied where they do not. Throws a Model error when the painting failed.
+GraphEdits storedEditsOf(const Prediction& prediction, bool recordClusters, const Job& job);
+
+} // namespace jitscope
