@@ -41,7 +41,9 @@ bool reachesOutside(std::string_view op) {
                         "TryRpc", "RemoteCall", "Abort", "ImmutableConst"});
 }
 
-Ports portsOf(const Instance& instance) {
+} // namespace
+
+Ports openFunction(Instance& instance, const std::string& key) {
     Ports ports{.targets = instance.controlResults};
     for (const NodeId arg : instance.args) {
         ports.feeds.push_back({.node = arg});
@@ -55,14 +57,18 @@ Ports portsOf(const Instance& instance) {
             ports.targets.push_back(id);
         }
     }
+    const AttrValue owner = AttrValue::ofString(key);
+    for (const NodeId stateful : ports.targets) {
+        if (Node& node = instance.graph[stateful]; node.is(OpFamily::Other)) {
+            node.attrs.set(kernels::stateOwnerAttr, owner);
+        }
+    }
     return ports;
 }
 
-} // namespace
-
 OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written)
-    : Error(Kind::Model, describeFailure(cause, op, stack), codes::opFailed), m_stack(std::move(stack)),
-      m_written(written) {}
+    : Error(Kind::Model, describeFailure(cause, op, stack), codes::opFailed), m_cause(cause), m_op(op),
+      m_stack(std::move(stack)), m_written(written) {}
 
 void requireKernels(const MissingKernels& missing) {
     std::vector<std::string> entries;
@@ -88,6 +94,7 @@ struct Executable::State {
     std::size_t computeNodeCount = 0;
 
     void planAll() {
+        missing = program.missing;
         routines.push_back(std::make_unique<Routine>(Routine{.graph = program.graph, .ports = program.ports}));
         std::vector<NodeId> foldedValues;
         for (std::size_t next = 0; next < routines.size(); ++next) {
@@ -101,14 +108,19 @@ struct Executable::State {
 
     void plan(Routine& routine, std::vector<NodeId>& foldedValues) {
         routine.plan = makePlan(*routine.graph, routine.ports);
-        for (const Instruction& instruction : routine.plan.instructions) {
+        for (Instruction& instruction : routine.plan.instructions) {
             Routine::Kept& kept = routine.kept.emplace_back();
             if (!instruction.node) {
                 continue;
             }
             const Node& node = (*routine.graph)[instruction.node];
             if (instruction.kind == Instruction::Kind::Call) {
-                kept.callees = link(node);
+                kept.kernel = program.compileCall ? program.compileCall(node) : nullptr;
+                if (kept.kernel) {
+                    instruction.kind = Instruction::Kind::Kernel;
+                } else {
+                    kept.callees = link(node);
+                }
             } else if (instruction.kind == Instruction::Kind::Kernel) {
                 checkKernel(node);
                 computeNodeCount += isComputeOp(node) ? 1 : 0;
@@ -150,13 +162,7 @@ struct Executable::State {
         if (routine == nullptr) {
             kernels::require(routines.size() <= maxFunctions, "the model calls more than ", maxFunctions, " functions");
             Instance instance = make();
-            Ports ports = portsOf(instance);
-            const AttrValue owner = AttrValue::ofString(key);
-            for (const NodeId stateful : ports.targets) {
-                if (Node& node = instance.graph[stateful]; node.is(OpFamily::Other)) {
-                    node.attrs.set(kernels::stateOwnerAttr, owner);
-                }
-            }
+            Ports ports = openFunction(instance, key);
             routines.push_back(
                 std::make_unique<Routine>(Routine{.function = name,
                                                   .graph = std::make_shared<const Graph>(std::move(instance.graph)),

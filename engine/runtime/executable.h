@@ -1,10 +1,11 @@
 #pragma once
 
 #include "engine/graph/error.h"
+#include "engine/graph/instantiate.h"
 #include "engine/graph/job.h"
 #include "engine/graph/tensor.h"
 #include "engine/graph/written_graph.h"
-#include "engine/kernels/resources.h"
+#include "engine/kernels/kernel.h"
 #include "engine/runtime/plan.h"
 
 #include <map>
@@ -20,6 +21,9 @@ inline constexpr Code noKernel{"no-kernel"};
 inline constexpr Code opFailed{"op-failed"};
 } // namespace codes
 
+/// What has no kernel, such as "Svd" or "Conv2D for int8", and the first node that needs it.
+using MissingKernels = std::map<std::string, std::string>;
+
 /// A graph and what to run of it.
 struct Program {
     std::shared_ptr<const Graph> graph;
@@ -28,7 +32,15 @@ struct Program {
     std::shared_ptr<const Graph> folded;
     /// What the origins of the nodes refer to, for the stack of a failure; may be null.
     std::shared_ptr<const WrittenGraph> written;
+    /// Offered every call, if, while, case and launch node. A kernel that it gives runs in place of the functions.
+    std::function<std::unique_ptr<kernels::Kernel>(const Node&)> compileCall;
+    /// What those kernels would lack.
+    MissingKernels missing;
 };
+
+/// The ports of a function: its arguments and results, and every stateful node as a target. Marks those nodes as
+/// belonging to `key`, which must identify the instance.
+Ports openFunction(Instance& instance, const std::string& key);
 
 /// An op that failed while it ran.
 class OpError : public Error {
@@ -39,8 +51,12 @@ public:
     [[nodiscard]] const std::vector<StackFrame>& stack() const { return m_stack; }
     /// The node of the written graph that failed, or the call around it. Invalid without a written graph.
     [[nodiscard]] NodeId written() const { return m_written; }
+    [[nodiscard]] const std::string& cause() const { return m_cause; }
+    [[nodiscard]] const std::string& op() const { return m_op; }
 
 private:
+    std::string m_cause;
+    std::string m_op;
     std::vector<StackFrame> m_stack;
     NodeId m_written;
 };
@@ -57,8 +73,6 @@ public:
     virtual void leaveCall() = 0;
 };
 
-/// What has no kernel, such as "Svd" or "Conv2D for int8", and the first node that needs it.
-using MissingKernels = std::map<std::string, std::string>;
 /// Throws one Model error that lists them all, if there are any.
 void requireKernels(const MissingKernels& missing);
 

@@ -108,6 +108,17 @@ private:
         } catch (Unwinding& failure) {
             addFrames(failure, routine, instructions[at].node);
             throw;
+        } catch (const OpError& error) {
+            // Compiled code knows the stack inside itself, and all of it if it stands for nodes of the entry.
+            Unwinding failure;
+            failure.cause = error.cause();
+            failure.op = error.op();
+            failure.innermostFirst.assign(error.stack().rbegin(), error.stack().rend());
+            failure.written = error.written();
+            if (!failure.written) {
+                addFrames(failure, routine, instructions[at].node);
+            }
+            throw std::move(failure);
         } catch (const std::exception& error) {
             Unwinding failure;
             const bool isMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||

@@ -5,6 +5,7 @@
 #include "engine/graph/text.h"
 #include "engine/kernels/data/random.h"
 #include "engine/predict/prediction.h"
+#include "engine/runtime/backend.h"
 #include "engine/runtime/model_loader.h"
 
 #include <algorithm>
@@ -50,7 +51,13 @@ public:
            const Job& job) {
         kernels::setSessionSeed(m_resources, options.seed);
         Project running = forRunning(project, options.optimize);
-        m_step = plan(predict(model, running, job));
+        if (options.backend) {
+            Project compiled = running;
+            compiled.settings = options.backend->settingsFor(project.settings, running.settings);
+            m_step = plan(predict(model, compiled, job), options.backend.get());
+        } else {
+            m_step = plan(predict(model, running, job));
+        }
         for (const std::vector<std::string>* nodes : {&options.initNodes, &options.runNodes}) {
             if (!nodes->empty()) {
                 running.settings.entry = {.graph = project.settings.entry.graph,
@@ -109,8 +116,12 @@ private:
         std::vector<Source> sources;
     };
 
-    Stage plan(const std::shared_ptr<const Prediction>& prediction) {
-        Stage stage{prediction, std::make_unique<Executable>(programOf(prediction), m_resources), {}};
+    Stage plan(const std::shared_ptr<const Prediction>& prediction, Backend* backend = nullptr) {
+        Program program = programOf(prediction);
+        if (backend != nullptr) {
+            program = backend->compile(prediction, std::move(program));
+        }
+        Stage stage{prediction, std::make_unique<Executable>(std::move(program), m_resources), {}};
         const Entry& entry = prediction->entry;
         const auto addInput = [&](Input input) {
             if (prediction->stored->producer <= lastVersionWithAmbiguousScalars && input.shape.rank() == 0) {
@@ -142,7 +153,7 @@ private:
             }
         }
         for (const NodeId id : stage.executable->placeholders()) {
-            const Node& node = prediction->graph[id];
+            const Node& node = stage.executable->graph()[id];
             addInput({node.name, node.name, outputType(node, 0), node.attr("shape").asShape()});
         }
         return stage;

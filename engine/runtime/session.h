@@ -15,6 +15,7 @@ struct Project;
 
 namespace jitscope::runtime {
 
+class Backend;
 class Observer;
 
 struct SessionOptions {
@@ -27,6 +28,8 @@ struct SessionOptions {
     bool optimize = true;
     /// For the random ops that have no seed of their own.
     std::uint64_t seed = 0;
+    /// Compiles parts of the step; null to run it op by op. One backend serves one session.
+    std::shared_ptr<Backend> backend;
 };
 
 struct Output {
