@@ -4,6 +4,8 @@
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
 #include "engine/explain/blockers.h"
+#include "engine/explain/notice_findings.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
 #include <nlohmann/json.hpp>
@@ -53,17 +55,45 @@ public:
         passes = passes.value_or(Passes{.lower = true});
         const std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
         const CheckOptions options = checkOptions(*prediction);
-        Json object = settingsJson(*prediction);
-        object["can_trigger_xla_compilation"] = canTriggerXla(prediction->stored->graph);
-        object["nodes"] = verdictsJson(prediction->stored->graph, options);
-        object["findings"] = Json::array();
+        const Blockers blockers =
+            findBlockers(*prediction, LazyShapes(prediction), {.check = options, .orWholeEntry = true});
+        std::vector<Finding> findings = blockers.findings;
+        std::ranges::copy_if(noticeFindings(*prediction), std::back_inserter(findings),
+                             [](const Finding& finding) { return finding.severity != Severity::Remark; });
+        std::ranges::stable_sort(findings, {}, &Finding::severity);
+        const std::size_t errors = errorCount(findings);
         if (json) {
+            Json object = settingsJson(*prediction);
+            object["mode"] = m_mode;
+            object["device"] = device(*prediction);
+            object["blockers"] = errors;
+            object["can_trigger_xla_compilation"] = canTriggerXla(prediction->stored->graph);
+            object["nodes"] = verdictsJson(prediction->stored->graph, options);
+            object["findings"] = toJson(*prediction, findings);
             printJson(object);
+        } else {
+            printHeading(concat(m_model, ": ", errors == 0 ? "no blocker" : counted(errors, "blocker")));
+            printField("entry", prediction->entry.description);
+            printField("checked",
+                       concat(subject(*prediction, blockers), m_mode == "must" ? ", for XLA" : ", for auto-clustering",
+                              " on ", device(*prediction)));
+            printFindings(*prediction, findings, m_all);
         }
-        return ExitStatus::Done;
+        return errors == 0 ? ExitStatus::Done : ExitStatus::ModelError;
     }
 
 private:
+    [[nodiscard]] std::string subject(const Prediction& prediction, const Blockers& blockers) const {
+        std::vector<std::string> names;
+        for (const NodeId id : blockers.units) {
+            names.push_back(prediction.painting.painted->graph[id].name);
+        }
+        if (!names.empty()) {
+            return "the code that must be compiled, at " + listed(std::move(names), 3);
+        }
+        return m_mode == "must" ? "the whole entry as though it had jit_compile=True" : "the whole entry";
+    }
+
     [[nodiscard]] std::string device(const Prediction& prediction) const {
         return !m_device.empty() ? m_device : prediction.project.settings.target == Target::Gpu ? "GPU" : "CPU";
     }

@@ -3,12 +3,58 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
+#include "engine/explain/cluster_table.h"
 #include "engine/graph/text.h"
 
 #include <nlohmann/json.hpp>
 
 namespace jitscope {
 namespace {
+
+void printTable(std::span<const std::vector<std::string>> lines) {
+    std::vector<std::size_t> widths(lines.front().size());
+    for (const std::vector<std::string>& cells : lines) {
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            widths[column] = std::max(widths[column], displayWidth(cells[column]));
+        }
+    }
+    for (const std::vector<std::string>& cells : lines) {
+        std::string line = cells.front() + std::string(widths.front() - displayWidth(cells.front()), ' ');
+        for (std::size_t column = 1; column + 1 < cells.size(); ++column) {
+            line += std::string(2 + widths[column] - displayWidth(cells[column]), ' ') + cells[column];
+        }
+        printLine(concat(line, "  ", cells.back()));
+    }
+}
+
+/// Unless `complete`, only those that do the most work.
+void printClusters(const Analysis& analysis, bool complete) {
+    constexpr std::size_t shortList = 8;
+    std::vector<ClusterRow> rows = clusterTable(*analysis.prediction, analysis.shapes);
+    if (rows.empty()) {
+        return;
+    }
+    const std::size_t total = rows.size();
+    if (!complete && total > shortList) {
+        std::ranges::stable_sort(rows, std::greater(), [](const ClusterRow& row) { return row.work.value; });
+        rows.resize(shortList);
+    }
+    std::vector<std::vector<std::string>> lines{
+        {"cluster", "nodes", "ops", "in", "bytes", "out", "bytes", "work", "where"}};
+    for (const ClusterRow& row : rows) {
+        std::vector<std::string> keys;
+        std::ranges::transform(row.keys, std::back_inserter(keys), &CompilationKey::text);
+        lines.push_back({row.name, concat(row.nodes), concat(row.computeOps), concat(row.inputs.size()),
+                         row.inputBytes.asBytes(), concat(row.outputs.size()), row.outputBytes.asBytes(),
+                         row.work.asWork(),
+                         row.extent + (complete && !keys.empty() ? "; keyed on " + join(keys, ", ") : "")});
+    }
+    printLine();
+    printTable(lines);
+    if (rows.size() < total) {
+        printLine(concat("These do the most work; --all lists all ", total, '.'));
+    }
+}
 
 class ClusterCommand : public Command {
 public:
@@ -23,12 +69,16 @@ public:
         OpenedModel opened = m_options.open(m_model);
         std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
         throwIfFailed(*analysis->prediction);
+        if (!m_quick) {
+            analysis = measureGains(*analysis);
+        }
         if (json) {
             printJson(toJson(*analysis));
         } else {
             printHeading(concat(m_model, ": ", analysis->headline()));
             printSettings(*analysis->prediction);
             printFindings(*analysis->prediction, analysis->findings, m_all);
+            printClusters(*analysis, m_all);
         }
         return ExitStatus::Done;
     }

@@ -1,19 +1,147 @@
 #include "engine/analysis/analysis.h"
 
+#include "engine/explain/blockers.h"
+#include "engine/explain/causes.h"
+#include "engine/explain/ineffective.h"
+#include "engine/explain/notice_findings.h"
+#include "engine/explain/recompilation.h"
+#include "engine/graph/error.h"
 #include "engine/graph/stopwatch.h"
 #include "engine/graph/text.h"
 
-namespace jitscope {
+#include <algorithm>
 
-std::size_t Analysis::blockerCount() const {
-    std::size_t count = 0;
-    for (const Finding& finding : findings) {
-        if (finding.severity == Severity::Error) {
-            count += std::max<std::size_t>(1, finding.instances.size());
+namespace jitscope {
+namespace {
+
+/// The causes that get an entry of their own.
+constexpr std::size_t mostCauses = 8;
+/// Above this many nodes, the shapes of the rewritten graph are too slow for a brush stroke.
+constexpr std::size_t mostNodesForQuickShapes = 5'000;
+
+void append(std::vector<Finding>& findings, std::vector<Finding> more) {
+    std::ranges::move(more, std::back_inserter(findings));
+}
+
+/// Predicts again, for a fix or without a cause. Large graphs get fewer tries.
+class Experiments {
+public:
+    Experiments(const Prediction& prediction, const Job& job)
+        : m_prediction(prediction), m_job(job),
+          m_limit(std::clamp<std::size_t>(2'000'000 / (prediction.graph.size() + 1), 2, 60)) {}
+
+    void measure(Finding& finding) {
+        for (Fix& fix : finding.fixes) {
+            Project project = m_prediction.project;
+            fix.apply(project);
+            fix.promised = outcomeOf(std::move(project));
         }
     }
-    return count;
+
+    /// Only the first fix is sure to remove the cause and nothing else.
+    void measure(Finding& finding, const Cause& cause) {
+        measure(finding);
+        if (!finding.fixes.empty()) {
+            finding.gain = finding.fixes.front().promised;
+        } else if (mayTry()) {
+            finding.gain = summaryWithout(m_prediction, cause, {.stop = m_job.stop});
+        }
+    }
+
+private:
+    bool mayTry() {
+        m_job.report("Measuring remedies");
+        return ++m_tries <= m_limit;
+    }
+
+    std::optional<Summary> outcomeOf(Project project) {
+        for (const auto& [tried, outcome] : m_outcomes) {
+            if (tried == project) {
+                return outcome;
+            }
+        }
+        std::optional<Summary> outcome;
+        try {
+            const auto result =
+                mayTry() ? predict(m_prediction.model, project, {.stop = m_job.stop}, &m_prediction) : nullptr;
+            outcome = result && !result->failure ? std::optional(summarize(*result)) : std::nullopt;
+        } catch (const Error&) {
+            // A corrected flag can still have a bad value. Such a fix promises nothing.
+            outcome.reset();
+        }
+        return m_outcomes.emplace_back(std::move(project), outcome).second;
+    }
+
+    const Prediction& m_prediction;
+    const Job& m_job;
+    std::size_t m_limit;
+    std::size_t m_tries = 0;
+    std::vector<std::pair<Project, std::optional<Summary>>> m_outcomes;
+};
+
+/// With `experiments`, the causes are ranked by their gain; otherwise by their size.
+std::vector<Finding> causeFindings(const Analysis& analysis, Experiments* experiments) {
+    constexpr std::size_t mostMeasured = 3 * mostCauses;
+    const Prediction& prediction = *analysis.prediction;
+    std::vector<Cause> causes = findCauses(prediction);
+    std::vector<std::pair<Finding, Cause>> worded;
+    const std::size_t count = std::min(causes.size(), experiments ? mostMeasured : mostCauses + 1);
+    for (Cause& cause : std::span(causes).first(count)) {
+        Finding finding = wordCause(prediction, analysis.shapes, cause);
+        if (experiments) {
+            experiments->measure(finding, cause);
+        }
+        worded.emplace_back(std::move(finding), cause);
+    }
+    std::ranges::stable_sort(worded, {}, [&](const auto& entry) {
+        return std::pair(entry.first.severity, entry.first.gain.value_or(analysis.summary).launches());
+    });
+
+    std::vector<Finding> findings;
+    const std::size_t shown = causes.size() > mostCauses + 1 ? mostCauses : causes.size();
+    for (std::size_t i = 0; i < count; ++i) {
+        causes[i] = std::move(worded[i].second);
+        if (i < shown) {
+            findings.push_back(std::move(worded[i].first));
+        }
+    }
+    if (shown < causes.size()) {
+        findings.push_back(wordOtherCauses(prediction, std::span(causes).subspan(shown)));
+    }
+    return findings;
 }
+
+std::vector<Finding> allFindings(const Analysis& analysis, const Job& job, Experiments* experiments) {
+    const Prediction& prediction = *analysis.prediction;
+    std::vector<Finding> causes = causeFindings(analysis, experiments);
+    std::vector<Finding> findings =
+        findBlockers(prediction, analysis.shapes, {.check = mustCompileOptions(prediction)}, job).findings;
+    append(findings, flagFindings(prediction));
+    append(findings, scopeFindings(prediction));
+    if (!prediction.clustering.clusters.empty() &&
+        (experiments || prediction.graph.size() <= mostNodesForQuickShapes)) {
+        append(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
+    }
+    append(findings, noticeFindings(prediction));
+    for (Finding& finding : findings) {
+        if (experiments) {
+            experiments->measure(finding);
+        }
+    }
+
+    // A flag or scope that does nothing is the first thing to put right; the causes of splits are the second.
+    const auto rest = std::ranges::stable_partition(findings, [&](const Finding& finding) {
+        return (finding.code == codes::flagHasNoEffect || finding.code == codes::scopeHasNoEffect) &&
+               finding.severity == Severity::Warning;
+    });
+    findings.insert(rest.begin(), std::move_iterator(causes.begin()), std::move_iterator(causes.end()));
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+    return findings;
+}
+
+} // namespace
+
+std::size_t Analysis::blockerCount() const { return errorCount(findings); }
 
 std::string Analysis::headline(const Analysis* before) const {
     std::string text = summary.toString(before ? &before->summary : nullptr);
@@ -29,9 +157,20 @@ std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Proj
     auto analysis = std::make_shared<Analysis>();
     analysis->prediction =
         predict(std::move(model), std::move(project), job, previous ? previous->prediction.get() : nullptr);
+    job.report("Explaining");
+    analysis->shapes = LazyShapes(analysis->prediction, previous ? &previous->shapes : nullptr);
     analysis->summary = summarize(*analysis->prediction);
+    analysis->findings = allFindings(*analysis, job, nullptr);
     analysis->seconds = stopwatch.seconds();
     return analysis;
+}
+
+std::shared_ptr<const Analysis> measureGains(const Analysis& analysis, const Job& job) {
+    auto measured = std::make_shared<Analysis>(analysis);
+    Experiments experiments(*analysis.prediction, job);
+    measured->findings = allFindings(analysis, job, &experiments);
+    measured->hasGains = true;
+    return measured;
 }
 
 } // namespace jitscope

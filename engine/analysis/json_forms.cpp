@@ -1,6 +1,8 @@
 #include "engine/analysis/json_forms.h"
 
 #include "engine/analysis/reports.h"
+#include "engine/explain/cluster_table.h"
+#include "engine/graph/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -63,20 +65,63 @@ Json findingJson(const WrittenGraph& painted, const Finding& finding) {
     return object;
 }
 
+Json tensorsJson(const Graph& graph, std::span<const Endpoint> tensors) {
+    Json names = Json::array();
+    for (const Endpoint tensor : tensors) {
+        names.push_back(concat(graph[tensor.node].name, ':', tensor.port));
+    }
+    return names;
+}
+
+Json estimateJson(const Estimate& estimate) {
+    return {{"value", estimate.value}, {"is_lower_bound", estimate.isLowerBound}};
+}
+
 Json clustersJson(const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
+    const Graph& graph = prediction.graph;
     Json clusters = Json::array();
-    for (const Cluster& cluster : prediction.clustering.clusters) {
+    for (const ClusterRow& row : clusterTable(prediction, analysis.shapes)) {
+        const Cluster& cluster = prediction.clustering.clusters[row.id];
         Json object;
         object["name"] = cluster.name;
         object["device"] = cluster.device;
         Json& nodes = object["nodes"] = Json::array();
         for (const NodeId id : cluster.nodes) {
-            nodes.push_back(prediction.graph[id].name);
+            nodes.push_back(graph[id].name);
+        }
+        object["ops"] = row.computeOps;
+        object["inputs"] = tensorsJson(graph, row.inputs);
+        object["outputs"] = tensorsJson(graph, row.outputs);
+        object["input_bytes"] = estimateJson(row.inputBytes);
+        object["output_bytes"] = estimateJson(row.outputBytes);
+        object["work"] = estimateJson(row.work);
+        Json& keys = object["compilation_keys"] = Json::array();
+        for (const CompilationKey& key : row.keys) {
+            keys.push_back({{"kind", key.kind == CompilationKey::Kind::Shape ? "shape" : "value"},
+                            {"input", concat(graph[key.input.node].name, ':', key.input.port)},
+                            {"source", key.source ? prediction.painting.painted->graph[key.source].name : ""},
+                            {"text", key.text}});
         }
         clusters.push_back(std::move(object));
     }
     return clusters;
+}
+
+Json regroupingsJson(std::span<const Comparison::Regrouping> regroupings) {
+    Json list = Json::array();
+    for (const Comparison::Regrouping& regrouping : regroupings) {
+        list.push_back({{"whole", regrouping.whole}, {"parts", regrouping.parts}});
+    }
+    return list;
+}
+
+Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
+    Json list = Json::array();
+    for (const NodeId id : nodes) {
+        list.push_back(prediction.painting.painted->graph[id].name);
+    }
+    return list;
 }
 
 } // namespace
@@ -127,6 +172,28 @@ Json toJson(const Analysis& analysis) {
     object["read_seconds"] = prediction.model->readSeconds;
     object["prepare_seconds"] = prediction.prepareSeconds;
     object["pass_seconds"] = prediction.clustering.markSeconds;
+    return object;
+}
+
+Json toJson(const Comparison& comparison, const Prediction& before, const Prediction& after) {
+    const auto unit = [](const std::string& name) { return name.empty() ? Json() : Json(name); };
+    Json object;
+    object["before"] = settingsJson(before);
+    object["before"]["summary"] = toJson(comparison.before);
+    object["after"] = settingsJson(after);
+    object["after"]["summary"] = toJson(comparison.after);
+    Json& moved = object["moved"] = Json::array();
+    for (const Comparison::Move& move : comparison.moved) {
+        moved.push_back({{"node", before.painting.painted->graph[move.before].name},
+                         {"from", unit(move.from)},
+                         {"to", unit(move.to)}});
+    }
+    object["split"] = regroupingsJson(comparison.split);
+    object["joined"] = regroupingsJson(comparison.joined);
+    object["common_ops"] = comparison.commonOps;
+    object["only_before"] = pathsJson(before, comparison.onlyBefore);
+    object["only_after"] = pathsJson(after, comparison.onlyAfter);
+    object["regression"] = comparison.isRegression();
     return object;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analysis/analysis.h"
+#include "engine/explain/comparison.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -15,5 +16,6 @@ nlohmann::json toJson(const Prediction& prediction, std::span<const Finding> fin
 nlohmann::json settingsJson(const Prediction& prediction);
 /// Settings, summary, clusters, unclustered nodes, findings and times.
 nlohmann::json toJson(const Analysis& analysis);
+nlohmann::json toJson(const Comparison& comparison, const Prediction& before, const Prediction& after);
 
 } // namespace jitscope

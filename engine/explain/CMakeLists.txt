@@ -1,1 +1,2 @@
 jitscope_library(explain PUBLIC jitscope_predict)
+jitscope_embed(jitscope_explain codeTable ${PROJECT_SOURCE_DIR}/resources/findings/codes.txt)

@@ -26,4 +26,10 @@ struct Blockers {
 Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, const BlockerOptions& options,
                       const Job& job = {});
 
+/// Whether a call would compile if it were given jit_compile=True.
+bool wouldCompile(const Prediction& prediction, const LazyShapes& shapes, NodeId call);
+
+/// The options with which code that must be compiled is judged on the project's target.
+CheckOptions mustCompileOptions(const Prediction& prediction);
+
 } // namespace jitscope

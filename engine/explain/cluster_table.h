@@ -28,9 +28,9 @@ struct CompilationKey {
     Endpoint input;
     /// The model input or the op that it is traced to, in the painted graph. Invalid when the trace is lost.
     NodeId source;
-    /// From the source to the node of the cluster that reads the input, in the rewritten graph.
+    /// From the source to the node of the cluster that reads the input, in the rewritten graph. Empty if very long.
     std::vector<NodeId> rewrittenPath;
-    /// "dimension 0 of frames", "the value of depth"
+    /// "dimension 0 of 'frames'", "the value of 'depth'"
     std::string text;
 };
 

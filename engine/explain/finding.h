@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -64,9 +65,22 @@ inline constexpr Code splitsCluster{"splits-cluster"};
 inline constexpr Code willRecompile{"will-recompile"};
 inline constexpr Code flagHasNoEffect{"flag-has-no-effect"};
 inline constexpr Code scopeHasNoEffect{"scope-has-no-effect"};
+inline constexpr Code remapperUnderJit{"remapper-under-jit"};
+inline constexpr Code controlFlow{"control-flow"};
+inline constexpr Code unboundedList{"unbounded-list"};
+inline constexpr Code shapeNotFixed{"shape-not-fixed"};
+inline constexpr Code droppedByXla{"dropped-by-xla"};
+
+// Answers about nodes that the user picks.
+inline constexpr Code clustered{"clustered"};
+inline constexpr Code mustCompile{"must-compile"};
+inline constexpr Code compiledTogether{"compiled-together"};
+inline constexpr Code notConnected{"not-connected"};
 } // namespace codes
 
 /// "error", "warning" or "remark".
 std::string_view severityName(Severity severity);
+/// The findings that are errors, counting each instance.
+std::size_t errorCount(std::span<const Finding> findings);
 
 } // namespace jitscope

@@ -23,6 +23,9 @@ struct Summary {
     [[nodiscard]] int compiledPercent() const;
     /// "49 clusters · 79% of ops compiled". With `before`, a figure that changed is followed by "(was 52)".
     [[nodiscard]] std::string toString(const Summary* before = nullptr) const;
+    /// How many things TensorFlow starts for one run: each cluster, each unit, and each op outside them. The fewer
+    /// that a remedy leaves, the higher it ranks.
+    [[nodiscard]] std::size_t launches() const { return clusters + mustCompileUnits + ops - compiledOps; }
     bool operator==(const Summary&) const = default;
 };
 

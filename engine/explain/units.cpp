@@ -54,7 +54,7 @@ std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction) {
             if (const std::string& region = node.attrs["_xla_compile_id"].asString(); !region.empty()) {
                 const auto [place, isNew] = regions.emplace(region, units.size());
                 if (isNew) {
-                    units.push_back({.node = id, .name = body.prefix + region});
+                    units.push_back({.node = id, .name = body.prefix + region, .region = region});
                 }
                 units[place->second].members.push_back(id);
             } else if (asksToBeCompiled(painted, id)) {
@@ -65,6 +65,22 @@ std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction) {
         }
     }
     return units;
+}
+
+PerNode<int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
+    PerNode<int> positions(painted.graph.size(), -1);
+    for (std::size_t position = 0; position < units.size(); ++position) {
+        for (const NodeId id : units[position].members) {
+            positions[id] = static_cast<int>(position);
+        }
+    }
+    // A body's nodes come after its call.
+    for (const NodeId id : painted.graph.ids()) {
+        if (const NodeId call = painted.enclosingCall(id); call && positions[call] >= 0) {
+            positions[id] = positions[call];
+        }
+    }
+    return positions;
 }
 
 } // namespace jitscope

@@ -2,6 +2,7 @@
 
 #include "engine/predict/prediction.h"
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,17 @@ struct MustCompileUnit {
     std::string name;
     /// Its outermost nodes, which lie in one body of the painted graph.
     std::vector<NodeId> members;
+    /// The _xla_compile_id of a region; otherwise empty.
+    std::string region;
+
+    [[nodiscard]] bool isCall() const { return node && region.empty(); }
 };
 
 /// The outermost units that the entry runs, in the order of the painted graph.
 std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction);
 /// The entry, as though it had jit_compile=True.
 MustCompileUnit wholeEntry(const Prediction& prediction);
+/// For each node, the position of the unit that holds it at any depth, or -1.
+PerNode<int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units);
 
 } // namespace jitscope

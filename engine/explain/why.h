@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/explain/finding.h"
+#include "engine/explain/node_search.h"
 #include "engine/predict/prediction.h"
 
 #include <string>
@@ -18,6 +19,8 @@ Finding explainRewrittenNode(const Prediction& prediction, NodeId rewritten);
 
 /// Why two nodes of the painted graph are not compiled together, or that they are.
 Finding explainApart(const Prediction& prediction, NodeId first, NodeId second);
+/// The same where either may be a node that TensorFlow made.
+Finding explainApart(const Prediction& prediction, const NamedNode& first, const NamedNode& second);
 
 /// Why the cluster or group of a painted node ends where it does: one finding for each reason that kept a neighbour
 /// out.

@@ -1,0 +1,129 @@
+#include "app/command.h"
+#include "app/finding_output.h"
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/analysis/json_forms.h"
+#include "engine/explain/why.h"
+#include "engine/explain/wording.h"
+#include "engine/graph/error.h"
+#include "engine/graph/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+/// TensorFlow never clusters such a dump again, so its own answer is the only one to compare.
+bool recordsClusters(const OpenedModel& opened) {
+    return std::ranges::any_of(chooseGraph(*opened.model, opened.project.settings.entry.graph).graph,
+                               [](const Node& node) { return static_cast<bool>(node.attrs["_XlaAlreadyClustered"]); });
+}
+
+class DiffCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.add("before", m_before, "A model, a project file, or one of TensorFlow's dumps");
+        arguments.add("after", m_after, "The one to compare it with");
+        arguments.add("--after-xla-flags", m_afterFlags, "A TF_XLA_FLAGS value for the second one alone");
+        arguments.add("--fail-on-regression", m_failOnRegression,
+                      "Exit with 1 if a cluster is split or an op is no longer compiled");
+        arguments.add("--all", m_all, "List every change");
+        m_options.declare(arguments);
+    }
+
+    ExitStatus run(bool json) override {
+        const std::shared_ptr<const Prediction> before = predictSide(m_before, std::nullopt);
+        const std::shared_ptr<const Prediction> after = predictSide(m_after, m_afterFlags);
+        const Comparison comparison = compare(*before, *after);
+        if (comparison.commonOps == 0 && comparison.before.ops + comparison.after.ops > 0) {
+            throw Error(Error::Kind::Usage, concat(m_before, " and ", m_after, " have no op name in common"));
+        }
+        if (json) {
+            printJson(toJson(comparison, *before, *after));
+        } else {
+            printHeading(comparison.toString());
+            printField("before", concat(m_before, ": ", comparison.before.toString()));
+            printSettings(*before);
+            printField("after", concat(m_after, ": ", comparison.after.toString()));
+            printSettings(*after);
+            printChanges(comparison, *before, *after);
+        }
+        return m_failOnRegression && comparison.isRegression() ? ExitStatus::ModelError : ExitStatus::Done;
+    }
+
+private:
+    [[nodiscard]] std::shared_ptr<const Prediction> predictSide(const std::string& path,
+                                                                const std::optional<std::string>& flags) const {
+        OpenedModel opened = m_options.open(path);
+        Settings& settings = opened.project.settings;
+        settings.showRecordedClusters |= recordsClusters(opened);
+        settings.xlaFlags = flags ? flags : settings.xlaFlags;
+        std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
+        throwIfFailed(*prediction);
+        return prediction;
+    }
+
+    [[nodiscard]] std::size_t limit(std::size_t shortLimit) const { return m_all ? SIZE_MAX : shortLimit; }
+
+    void printList(std::string_view label, const std::vector<std::string>& lines) const {
+        const std::size_t shown = std::min(lines.size(), limit(5));
+        for (std::size_t i = 0; i < shown; ++i) {
+            printField(i == 0 ? label : "", lines[i]);
+        }
+        if (shown < lines.size()) {
+            printField("", concat("and ", lines.size() - shown, " more; --all lists them"));
+        }
+    }
+
+    void printChanges(const Comparison& comparison, const Prediction& before, const Prediction& after) const {
+        const auto path = [](const Prediction& side, NodeId id) { return side.painting.painted->graph[id].name; };
+        std::map<std::string_view, std::vector<std::string>> lists;
+        for (const Comparison::Regrouping& each : comparison.split) {
+            lists["split"].push_back(concat(each.whole, " into ", listed(each.parts, limit(4))));
+        }
+        for (const Comparison::Regrouping& each : comparison.joined) {
+            lists["joined"].push_back(concat(listed(each.parts, limit(4)), " into ", each.whole));
+        }
+        NodeId firstLost;
+        for (const Comparison::Move& move : comparison.moved) {
+            const std::string name = path(before, move.before);
+            if (move.to.empty()) {
+                lists["left"].push_back(concat(name, " from ", move.from));
+                firstLost = firstLost ? firstLost : move.after;
+            } else if (move.from.empty()) {
+                lists["entered"].push_back(concat(name, " into ", move.to));
+            } else if (m_all) {
+                lists["moved"].push_back(concat(name, " from ", move.from, " to ", move.to));
+            }
+        }
+        for (const NodeId id : comparison.onlyBefore) {
+            lists["gone"].push_back(path(before, id));
+        }
+        for (const NodeId id : comparison.onlyAfter) {
+            lists["added"].push_back(path(after, id));
+        }
+        if (!lists.empty()) {
+            printLine();
+        }
+        for (const std::string_view label : {"split", "left", "joined", "entered", "moved", "gone", "added"}) {
+            printList(label, lists[label]);
+        }
+        if (firstLost && !after.project.settings.showRecordedClusters) {
+            printFindings(after, std::vector{explainNode(after, firstLost)}, m_all);
+        }
+    }
+
+    std::string m_before;
+    std::string m_after;
+    std::optional<std::string> m_afterFlags;
+    bool m_failOnRegression = false;
+    bool m_all = false;
+    ModelOptions m_options;
+};
+
+const bool registered = registerCommand<DiffCommand>("diff", "Compare the clusters of two projects, models or dumps");
+
+} // namespace
+} // namespace jitscope

@@ -1,0 +1,117 @@
+#include "engine/analysis/cluster_picture.h"
+#include "engine/analysis/html_text.h"
+#include "engine/analysis/reports.h"
+#include "engine/explain/cluster_table.h"
+#include "engine/explain/finding_text.h"
+#include "engine/graph/text.h"
+
+namespace jitscope {
+namespace embedded {
+std::string_view reportStyle();
+}
+namespace {
+
+/// Keeps the page quick to open; the JSON report has everything.
+constexpr std::size_t mostRows = 1000;
+
+std::string element(std::string_view tag, std::string_view text, std::string_view style = {}) {
+    return concat('<', tag, style.empty() ? "" : concat(" class='", style, '\''), '>', escapedHtml(text), "</", tag,
+                  '>');
+}
+
+std::string fieldList(std::span<const Field> fields) {
+    std::string html = "<dl>";
+    for (const Field& field : fields) {
+        const bool holdsNames = isOneOf(field.label, {"", "at", "source", "stack", "path", "also", "flags"});
+        html += element("dt", field.label) + element("dd", field.text, holdsNames ? "names" : field.label);
+    }
+    return html + "</dl>\n";
+}
+
+std::string figures(const Analysis& analysis) {
+    const Summary& summary = analysis.summary;
+    const auto figure = [](const std::string& value, std::string_view label) {
+        return concat("<div>", element("b", value), escapedHtml(label), "</div>");
+    };
+    const auto count = [&](std::size_t value, std::string_view noun) {
+        return figure(concat(value), concat(noun, value == 1 ? "" : "s"));
+    };
+    return concat(
+        "<div class='figures'>", count(summary.clusters, "cluster"),
+        summary.mustCompileUnits > 0 ? count(summary.mustCompileUnits, "must-compile unit") : "",
+        figure(concat(summary.compiledPercent(), '%'), concat("of ", counted(summary.ops, "op"), " compiled")),
+        figure(concat(summary.largestCluster), "ops in the largest cluster"), count(analysis.blockerCount(), "blocker"),
+        "</div>\n");
+}
+
+std::string findingHtml(const Prediction& prediction, const Finding& finding) {
+    const FindingText text = findingText(prediction, finding, false);
+    std::string html = concat("<article class='", severityName(finding.severity), "'>",
+                              element("span", concat(severityName(finding.severity), " · ", finding.code.name), "code"),
+                              element("h3", text.headline), fieldList(text.fields));
+    if (finding.instances.size() > 3) {
+        html +=
+            "<details>" + element("summary", "All " + counted(finding.instances.size(), "node")) + "<ul class='names'>";
+        for (const NodeId id : std::span(finding.instances).first(std::min(mostRows, finding.instances.size()))) {
+            html += element("li", prediction.painting.painted->graph[id].name);
+        }
+        html += finding.instances.size() > mostRows ? "<li>…</li></ul></details>" : "</ul></details>";
+    }
+    return html + "</article>\n";
+}
+
+std::string tableHtml(const Analysis& analysis) {
+    const std::vector<ClusterRow> rows = clusterTable(*analysis.prediction, analysis.shapes);
+    std::string html = "<table><tr><th>Cluster<th>Where<th class='number'>Nodes<th class='number'>Ops"
+                       "<th class='number'>Inputs<th class='number'>Outputs<th class='number'>Work"
+                       "<th>Compiled again for</tr>\n";
+    for (const ClusterRow& row : std::span(rows).first(std::min(mostRows, rows.size()))) {
+        std::vector<std::string> keys;
+        std::ranges::transform(row.keys, std::back_inserter(keys), &CompilationKey::text);
+        html += concat("<tr><td><i style='background:", clusterColour(row.id), "'></i>", escapedHtml(row.name), "</td>",
+                       element("td", row.extent, "names"));
+        for (const std::string& cell :
+             {concat(row.nodes), concat(row.computeOps), concat(row.inputs.size(), " · ", row.inputBytes.asBytes()),
+              concat(row.outputs.size(), " · ", row.outputBytes.asBytes()), row.work.asWork()}) {
+            html += element("td", cell, "number");
+        }
+        html += element("td", join(keys, ", ")) + "</tr>\n";
+    }
+    html += "</table>";
+    return rows.size() > mostRows ? html + element("p", concat("The JSON report lists all ", rows.size(), '.')) : html;
+}
+
+} // namespace
+
+std::string escapedHtml(std::string_view text) {
+    std::string html;
+    for (const char each : printable(text)) {
+        const bool isMarkup = std::string_view("<>&\"'").find(each) != std::string_view::npos;
+        html += isMarkup ? concat("&#", static_cast<int>(each), ';') : std::string(1, each);
+    }
+    return html;
+}
+
+std::string htmlReport(const Analysis& analysis) {
+    const Prediction& prediction = *analysis.prediction;
+    const std::string name = prediction.model->path.empty() ? "Model" : prediction.model->path.string();
+    std::string html = concat("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
+                              "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src "
+                              "'unsafe-inline'\">\n<meta name='viewport' content='width=device-width'>\n",
+                              element("title", name + " · Jitscope"), "\n<style>\n", embedded::reportStyle(),
+                              "</style></head>\n<body>", element("h1", name), figures(analysis),
+                              fieldList(settingsText(prediction)), "<h2>Findings</h2>\n");
+    for (const Finding& finding : analysis.findings) {
+        html += findingHtml(prediction, finding);
+    }
+    html += analysis.findings.empty() ? "<p>Nothing is in the way.</p>\n" : "";
+    if (const std::string picture = clusterPicture(prediction); !picture.empty()) {
+        html += concat("<h2>Clusters</h2>\n<p>In the order in which they run. Dashed boxes are ops that are not "
+                       "compiled.</p>\n",
+                       picture, '\n');
+    }
+    html += prediction.clustering.clusters.empty() ? "" : tableHtml(analysis);
+    return html + "\n<footer>Predicted by Jitscope.</footer></body></html>\n";
+}
+
+} // namespace jitscope

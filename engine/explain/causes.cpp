@@ -1,0 +1,165 @@
+#include "engine/explain/causes.h"
+
+#include "engine/cluster/codes.h"
+#include "engine/explain/op_facts.h"
+#include "engine/explain/wording.h"
+#include "engine/graph/fanout.h"
+#include "engine/graph/signature.h"
+#include "engine/prepare/codes.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+/// For each node outside every group that computes, its next step towards the nearest such group in one direction.
+struct Ways {
+    PerNode<NodeId> step;
+    PerNode<NodeId> end;
+};
+
+class CauseSearch {
+public:
+    explicit CauseSearch(const Prediction& prediction)
+        : m_prediction(prediction), m_graph(prediction.graph), m_clustering(prediction.clustering), m_fanout(m_graph),
+          m_computes(m_graph.size()) {
+        std::unordered_set<GroupId> computing;
+        for (const NodeId id : m_graph.ids()) {
+            if (m_clustering.groupOf[id] && isComputeOp(m_graph[id])) {
+                computing.insert(m_clustering.groupOf[id]);
+            }
+        }
+        for (const NodeId id : m_graph.ids()) {
+            m_computes[id] = m_clustering.clusterOf[id] || computing.contains(m_clustering.groupOf[id]);
+        }
+    }
+
+    std::vector<Cause> run() {
+        const Ways up = findWays(true);
+        const Ways down = findWays(false);
+        for (const NodeId id : m_graph.ids()) {
+            const bool isBetween = up.step[id] && down.step[id];
+            if (const Code code = causeAt(id, isBetween ? up.end[id] : NodeId(), down.end[id])) {
+                Cause& cause = causeFor(code, sharesEntry(code) ? std::string_view() : m_graph[id].op);
+                cause.nodes.push_back(id);
+                if (isBetween && cause.bridge.empty() && code != codes::tooSmall) {
+                    std::swap(cause.nodes.front(), cause.nodes.back());
+                    cause.bridge = bridgeThrough(id, up, down);
+                }
+            }
+        }
+        for (const Refusal& refusal : m_clustering.refusals) {
+            // A cycle and a change of condition are effects of nodes that are left out.
+            if (refusal.code != codes::wouldCreateCycle && refusal.code != codes::deadnessMismatch &&
+                m_computes[refusal.producer] && m_computes[refusal.consumer]) {
+                Cause& cause = causeFor(refusal.code, {});
+                cause.consumer = cause.consumer ? cause.consumer : refusal.consumer;
+                cause.nodes.push_back(refusal.producer);
+            }
+        }
+        std::ranges::stable_sort(m_causes, std::greater(), [](const Cause& cause) {
+            return std::tuple(cause.splits(), cause.code != codes::tooSmall, cause.nodes.size());
+        });
+        return std::move(m_causes);
+    }
+
+private:
+    /// One edit undoes these whatever the op.
+    static bool sharesEntry(Code code) {
+        return code == codes::controlFlow || code == codes::fuseContraction || code == codes::fuseOnednn ||
+               code == codes::tooSmall || code == codes::jitNotEnabled || code == codes::outOfFuel ||
+               code == codes::noJitDevice || code == codes::variantTensor || code == codes::tensorArrayOp ||
+               code == codes::stackOp;
+    }
+
+    Cause& causeFor(Code code, std::string_view op) {
+        const auto [place, isNew] = m_places.emplace(std::pair(code, op), m_causes.size());
+        return isNew ? m_causes.emplace_back(Cause{.code = code}) : m_causes[place->second];
+    }
+
+    /// `before` and `after` are the compilable nodes that it lies between, if `before` is valid.
+    [[nodiscard]] Code causeAt(NodeId id, NodeId before, NodeId after) const {
+        const Node& node = m_graph[id];
+        const Code reason = m_clustering.reasonOf[id];
+        if (!reason || (m_clustering.groupOf[id] && reason != codes::tooSmall)) {
+            return {};
+        }
+        if (reason == codes::jitNotEnabled) {
+            // Only a gap in one scope is an accident.
+            const bool isGap = before && m_graph[before].attrs[paintAttrs::compile].isTrue() &&
+                               m_graph[after].attrs[paintAttrs::compile].isTrue() &&
+                               m_graph[before].attrs[paintAttrs::scope] == m_graph[after].attrs[paintAttrs::scope];
+            return isGap && !isBoundaryOp(node) ? (isDataflowControl(node) ? codes::controlFlow : reason) : Code();
+        }
+        const NodeId origin = node.origin.written;
+        const bool isCompiledAnyway =
+            node.op == "XlaLaunch" ||
+            (m_prediction.fates.contains(origin) && m_prediction.fates[origin].kind == Fate::Kind::MustCompile);
+        const bool matters = isComputeOp(node) || (before && !isBoundaryOp(node));
+        const bool isDeliberate = reason == codes::compileAttrFalse && !before;
+        return matters && !isCompiledAnyway && !isDeliberate ? causeOf(m_prediction, id) : Code();
+    }
+
+    [[nodiscard]] Ways findWays(bool upstream) const {
+        Ways ways{PerNode<NodeId>(m_graph.size()), PerNode<NodeId>(m_graph.size())};
+        std::vector<NodeId> queue;
+        for (const NodeId id : m_graph.ids()) {
+            if (m_computes[id]) {
+                ways.end[id] = id;
+                queue.push_back(id);
+            }
+        }
+        for (std::size_t next = 0; next < queue.size(); ++next) {
+            const NodeId from = queue[next];
+            const auto reach = [&](NodeId id) {
+                if (!ways.end[id]) {
+                    ways.step[id] = from;
+                    ways.end[id] = ways.end[from];
+                    queue.push_back(id);
+                }
+            };
+            if (upstream) {
+                std::ranges::for_each(m_fanout[from], reach, &Use::consumer);
+            } else {
+                forEachProducer(m_graph[from], reach);
+            }
+        }
+        return ways;
+    }
+
+    static std::vector<NodeId> bridgeThrough(NodeId id, const Ways& up, const Ways& down) {
+        std::vector<NodeId> path;
+        for (NodeId each = id; each; each = up.step[each]) {
+            path.push_back(each);
+        }
+        std::ranges::reverse(path);
+        for (NodeId each = down.step[id]; each; each = down.step[each]) {
+            path.push_back(each);
+        }
+        return path;
+    }
+
+    const Prediction& m_prediction;
+    const Graph& m_graph;
+    const Clustering& m_clustering;
+    Fanout m_fanout;
+    PerNode<bool> m_computes;
+    std::map<std::pair<Code, std::string_view>, std::size_t> m_places;
+    std::vector<Cause> m_causes;
+};
+
+} // namespace
+
+std::vector<Cause> findCauses(const Prediction& prediction) {
+    const Clustering& clustering = prediction.clustering;
+    const auto isGraphWide = [](Code code) {
+        return code == codes::alreadyClustered || code == codes::tpuGraph || code == codes::loopFrameCycle ||
+               code == codes::notMarked || code == codes::notRecorded;
+    };
+    if (prediction.failure || !prediction.passes.mark || std::ranges::any_of(clustering.reasonOf, isGraphWide)) {
+        return {};
+    }
+    return CauseSearch(prediction).run();
+}
+
+} // namespace jitscope

@@ -1,0 +1,126 @@
+#include "engine/explain/wording.h"
+
+#include "engine/cluster/codes.h"
+#include "engine/explain/catalog.h"
+#include "engine/explain/op_facts.h"
+#include "engine/formats/debug_info.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace jitscope {
+namespace {
+
+/// The innermost line of the user's own code, or else the innermost of all.
+std::optional<SourceLine> sourceOf(const Prediction& prediction, NodeId id) {
+    const WrittenGraph& painted = *prediction.painting.painted;
+    const std::vector<SourceFrame> frames =
+        sourceFramesOf(*prediction.stored, painted.functionOf(id), painted.localName(id));
+    if (frames.empty()) {
+        return std::nullopt;
+    }
+    const auto own = std::find_if(frames.rbegin(), frames.rend(), std::mem_fn(&SourceFrame::isUserCode));
+    const SourceFrame& frame = own == frames.rend() ? frames.back() : *own;
+    return SourceLine{.file = frame.file, .line = frame.line, .function = frame.function};
+}
+
+} // namespace
+
+Finding findingAt(const Prediction& prediction, Code code, Severity severity, NodeId painted) {
+    Finding finding{.code = code, .severity = severity, .node = painted};
+    const WrittenGraph& graph = *prediction.painting.painted;
+    finding.remedy = remedyOf(code, painted ? std::string_view(graph.graph[painted].op) : std::string_view());
+    if (painted) {
+        finding.stack = graph.stackOf(painted);
+        finding.source = sourceOf(prediction, painted);
+    }
+    return finding;
+}
+
+Finding findingAt(const Prediction& prediction, Code code, Severity severity, std::vector<NodeId> instances) {
+    Finding finding = findingAt(prediction, code, severity, instances.empty() ? NodeId() : instances.front());
+    if (instances.size() > 1) {
+        finding.instances = std::move(instances);
+    }
+    return finding;
+}
+
+void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vector<NodeId> path) {
+    finding.path.clear();
+    for (const NodeId id : path) {
+        const NodeId origin = prediction.graph[id].origin.written;
+        if (origin && (finding.path.empty() || finding.path.back() != origin)) {
+            finding.path.push_back(origin);
+        }
+    }
+    finding.rewrittenPath = std::move(path);
+}
+
+std::vector<NodeId> originsOf(const Prediction& prediction, std::span<const NodeId> rewritten) {
+    std::vector<NodeId> origins;
+    std::unordered_set<NodeId> seen;
+    for (const NodeId id : rewritten) {
+        const NodeId origin = prediction.graph[id].origin.written;
+        if (origin && seen.insert(origin).second) {
+            origins.push_back(origin);
+        }
+    }
+    return origins;
+}
+
+std::string quotedName(const Prediction& prediction, NodeId painted) {
+    return concat('\'', prediction.painting.painted->localName(painted), '\'');
+}
+
+std::string nameAndOp(const Prediction& prediction, NodeId painted) {
+    return concat(quotedName(prediction, painted), " (", prediction.painting.painted->graph[painted].op, ')');
+}
+
+std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
+    const Node& node = prediction.graph[rewritten];
+    return node.origin.written ? quotedName(prediction, node.origin.written) : concat('\'', node.name, '\'');
+}
+
+std::string originAndOp(const Prediction& prediction, NodeId rewritten) {
+    return concat(quotedOrigin(prediction, rewritten), " (", prediction.graph[rewritten].op, ')');
+}
+
+std::string asSentence(std::string text) {
+    const std::size_t wordEnd = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+    if (wordEnd != 0 && wordEnd != std::string::npos && text[wordEnd] == ' ') {
+        text.front() = static_cast<char>(text.front() - 'a' + 'A');
+    }
+    return text.ends_with('.') || text.ends_with('?') ? text : text + '.';
+}
+
+std::string listed(std::vector<std::string> items, std::size_t limit) {
+    if (items.size() > limit) {
+        const std::size_t hidden = items.size() - limit;
+        items.resize(limit);
+        items.push_back(concat(hidden, " more"));
+    }
+    if (items.size() < 2) {
+        return join(items, "");
+    }
+    return concat(join(std::span(items).first(items.size() - 1), ", "), " and ", items.back());
+}
+
+std::string andOthers(std::size_t total, std::string_view noun) {
+    return total > 1 ? " and " + counted(total - 1, concat("other ", noun)) : "";
+}
+
+Code causeOf(const Prediction& prediction, NodeId rewritten) {
+    const Code reason = prediction.clustering.reasonOf[rewritten];
+    const Node& node = prediction.graph[rewritten];
+    if (reason == codes::loopPivotIdentity || (reason == codes::noXlaKernel && isDataflowControl(node))) {
+        return codes::controlFlow;
+    }
+    if (reason == codes::noXlaKernel && isFusedOp(node)) {
+        return node.origin.rewrite == codes::fuseOnednn ? codes::fuseOnednn : codes::fuseContraction;
+    }
+    return reason;
+}
+
+} // namespace jitscope
