@@ -8,8 +8,8 @@ namespace jitscope {
 
 using Kind = UnmatchedEdit::Kind;
 
-Membership::Membership(const WrittenGraph& written, const Project& project)
-    : m_written(written), m_project(project), m_finder(written, project), m_decidedIn(written.graph.size()) {}
+Membership::Membership(const WrittenGraph& written, const Project& project, const PathShift& shift)
+    : m_written(written), m_project(project), m_finder(written, project, shift), m_decidedIn(written.graph.size()) {}
 
 std::span<const NodeId> Membership::find(const std::string& path, Kind kind, const std::string& owner) {
     const std::span<const NodeId> nodes = m_finder.atPath(path);

@@ -21,7 +21,7 @@ struct HeldNode {
 /// project must outlive it.
 class Membership {
 public:
-    Membership(const WrittenGraph& written, const Project& project);
+    Membership(const WrittenGraph& written, const Project& project, const PathShift& shift);
 
     /// What its painted nodes, prefixes and patterns bring in, less its exceptions, whatever other scopes hold. Of
     /// the calls around a node, the nearest that is listed counts. An exception is returned with Hold::None. Throws a

@@ -53,6 +53,8 @@ struct Selection {
     std::vector<NodeId> nodes;
     /// Those that are in no picked call.
     std::vector<NodeId> roots;
+    /// Outer ones first.
+    std::set<NodeId> callsAround;
     /// Invalid for other nodes.
     PerNode<NodeId> rootOf;
 
@@ -71,6 +73,10 @@ struct Selection {
             roots.push_back(root);
             add(root);
             forEachNodeBelow(written, root, add);
+            NodeId call = written.enclosingCall(root);
+            while (call && callsAround.insert(call).second) {
+                call = written.enclosingCall(call);
+            }
         }
     }
 };
@@ -81,13 +87,7 @@ void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& s
         return;
     }
     // The override of a call around the selection passes to the nodes in it, from the outside in.
-    std::set<NodeId> calls;
-    for (NodeId id : selection.roots) {
-        do {
-            id = written.enclosingCall(id);
-        } while (id && calls.insert(id).second);
-    }
-    for (const NodeId call : calls) {
+    for (const NodeId call : selection.callsAround) {
         if (const auto entry = overrides.extract(draft.pathOf(call))) {
             forEachNodeBelow(written, call, [&](NodeId id) {
                 if (canPaint(written, id)) {
@@ -102,6 +102,31 @@ void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& s
     }
 }
 
+/// The scopes without the paths that cannot bear on a selection, so that a stroke takes no longer after many others.
+Project scopesAround(const Draft& draft, const Selection& selection) {
+    Project part;
+    const std::string_view start = draft.pathStart();
+    std::vector<std::string> paths{std::string(start.substr(0, start.size() - 1))};
+    for (const NodeId id : selection.nodes) {
+        paths.push_back(draft.pathOf(id));
+    }
+    for (const NodeId id : selection.callsAround) {
+        paths.push_back(draft.pathOf(id));
+    }
+    for (const Scope& scope : draft.project.scopes) {
+        Scope& kept = part.scopes.emplace_back(Scope{.prefixes = scope.prefixes, .patterns = scope.patterns});
+        for (const std::string& path : paths) {
+            if (scope.nodes.contains(path)) {
+                kept.nodes.insert(path);
+            }
+            if (scope.exceptNodes.contains(path)) {
+                kept.exceptNodes.insert(path);
+            }
+        }
+    }
+    return part;
+}
+
 /// Takes the selection out of every scope but `target`, which may be invalid, and the rules of the scopes around that.
 void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selection, ScopeId target) {
     Project& project = draft.project;
@@ -109,16 +134,14 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
     for (const NodeId id : selection.nodes) {
         const std::string path = draft.pathOf(id);
         for (Scope& scope : project.scopes) {
-            if (scope.id == target) {
-                scope.exceptNodes.erase(path);
-            } else {
-                scope.nodes.erase(path);
-            }
+            (scope.id == target ? scope.exceptNodes : scope.nodes).erase(path);
         }
     }
 
-    Membership membership(written, project);
-    for (Scope& scope : project.scopes) {
+    const Project part = scopesAround(draft, selection);
+    Membership membership(written, part, {.inProject = draft.pathStart()});
+    for (std::size_t i = 0; i < project.scopes.size(); ++i) {
+        Scope& scope = project.scopes[i];
         if (scope.id != target && project.isWithin(target, scope.id)) {
             continue;
         }
@@ -126,7 +149,7 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
         if (scope.id == target) {
             listed.insert(selection.roots.begin(), selection.roots.end());
         }
-        for (const auto [id, hold] : membership.nodesOf(scope)) {
+        for (const auto [id, hold] : membership.nodesOf(part.scopes[i])) {
             if (hold == Hold::None || !selection.rootOf[id]) {
                 continue;
             }
@@ -191,7 +214,7 @@ void overrideNodes(Project& project, const WrittenGraph& written, std::span<cons
         draft.commit();
         return;
     }
-    const PerNode<std::optional<bool>> before = Membership(written, project).overrides();
+    const PerNode<std::optional<bool>> before = Membership(written, project, pathShift(written, project)).overrides();
     for (const NodeId id : selection.nodes) {
         if (before[id] != compile) {
             draft.project.overrides.erase(draft.pathOf(id));

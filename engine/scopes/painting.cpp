@@ -68,8 +68,9 @@ private:
 class Painter {
 public:
     Painter(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job)
-        : m_written(*written), m_project(project), m_job(job), m_membership(*written, project),
-          m_holders(written->graph.size()), m_edited(written->graph.size()),
+        : m_written(*written), m_project(project), m_job(job),
+          m_membership(*written, project, pathShift(*written, project)), m_holders(written->graph.size()),
+          m_edited(written->graph.size()),
           m_painting{.painted = written, .paints = PerNode<Paint>(written->graph.size())} {}
 
     Painting run(std::span<const Signature> signatures) {

@@ -78,22 +78,22 @@ std::string withoutInliningNumbers(std::string_view prefix) {
 
 } // namespace
 
-PathShift::PathShift(const WrittenGraph& written, const Project& project) {
+PathShift pathShift(const WrittenGraph& written, const Project& project) {
     if (!project.pathRoot || written.bodies.empty() ||
         *project.pathRoot == written.bodies[WrittenGraph::entry].function.name) {
-        return;
+        return {};
     }
     if (project.pathRoot->empty()) {
-        inProject = mostEditedTopLevelCall(project);
-    } else if (const Body* body = findBody(written, *project.pathRoot)) {
-        inGraph = body->prefix;
+        return {.inProject = mostEditedTopLevelCall(project)};
     }
+    const Body* body = findBody(written, *project.pathRoot);
+    return {.inGraph = body == nullptr ? "" : body->prefix};
 }
 
 std::string anchorPaths(Project& project, const WrittenGraph& written) {
     bool hasPaths = false;
     forEachPathAndPrefix(project, [&](std::string_view) { hasPaths = true; });
-    const PathShift shift(written, project);
+    const PathShift shift = pathShift(written, project);
     if (hasPaths && !shift.inProject.empty()) {
         return shift.inProject;
     }
@@ -171,10 +171,9 @@ struct NodeFinder::Tables {
     }
 };
 
-NodeFinder::NodeFinder(const WrittenGraph& written, const Project& project) {
-    const auto tables = std::make_shared<Tables>(Tables{.shift = PathShift(written, project)});
+NodeFinder::NodeFinder(const WrittenGraph& written, const Project& project, const PathShift& shift) {
+    const auto tables = std::make_shared<Tables>(Tables{.shift = shift});
     m_tables = tables;
-    const PathShift& shift = tables->shift;
     forEachPath(project, [&](std::string_view path) {
         if (path.starts_with(shift.inProject)) {
             tables->named.try_emplace(path.substr(shift.inProject.size()));

@@ -19,9 +19,8 @@ struct PathShift {
     std::string inProject;
     /// What the graph's paths have in front of the project's.
     std::string inGraph;
-
-    PathShift(const WrittenGraph& written, const Project& project);
 };
+PathShift pathShift(const WrittenGraph& written, const Project& project);
 
 /// Rewrites the project, with an unchanged meaning, so that every node of the graph has a path in it. Returns what
 /// to put in front of a node's name to get that path.
@@ -30,7 +29,7 @@ std::string anchorPaths(Project& project, const WrittenGraph& written);
 /// Looks up all of a project's paths and prefixes in one sweep. The project must outlive it, and lose no path.
 class NodeFinder {
 public:
-    NodeFinder(const WrittenGraph& written, const Project& project);
+    NodeFinder(const WrittenGraph& written, const Project& project, const PathShift& shift);
 
     /// The argument has to be one of the project's.
     [[nodiscard]] std::span<const NodeId> atPath(std::string_view path) const;

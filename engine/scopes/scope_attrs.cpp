@@ -43,9 +43,17 @@ GradientOp readName(const WrittenGraph& written, const NameIndex& names, NodeId 
 } // namespace
 
 ScopeAttrs ScopeAttrs::of(const Node& node) {
-    return {.compile = asBool(node.attrs[paintAttrs::compile]),
-            .scope = node.attrs[paintAttrs::scope],
-            .separateGradients = asBool(node.attrs[paintAttrs::separateGradients])};
+    ScopeAttrs attrs;
+    for (const auto& [name, value] : node.attrs) {
+        if (name == paintAttrs::compile) {
+            attrs.compile = asBool(value);
+        } else if (name == paintAttrs::scope) {
+            attrs.scope = value;
+        } else if (name == paintAttrs::separateGradients) {
+            attrs.separateGradients = asBool(value);
+        }
+    }
+    return attrs;
 }
 
 std::optional<FilePaint> ScopeAttrs::asFilePaint() const {

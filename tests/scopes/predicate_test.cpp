@@ -122,6 +122,7 @@ private slots:
         row("1 <= node_def.name.count('/') < 2", "Conv2D");
         row("node_def.name[:5] == 'block' and int(node_def.name[6:].partition('/')[0]) > 2", "MatMul");
         row("node_def.op.replace('Mat', '').upper().strip('L') == 'MU'", "MatMul");
+        row("'ab'.replace(node_def.device, '-') == '-a-b-'", "Placeholder Conv2D");
         row("re.match('conv', node_def.name)", "");
         row("re.search(r'_\\d{2}/', node_def.name) is not None", "MatMul");
         row("re.fullmatch('sha.e', node_def.op, re.I)", "Shape");
@@ -175,6 +176,7 @@ private slots:
         row("re.match('(?!a)', node_def.op)", 10, "look-around");
         row("re.match(node_def.op, 'a')", 19, "has to be a string written here");
         row("node_def.op is 'Neg'", 16, "compare values with ==");
+        row("{[]}", 1, "a set cannot hold list");
         row("__import__('os')", 1, "not known");
         row("node_def.__class__", 10, "it has op, name, device, attr");
         row("node_def.name.split('/')[1] == 'a'", 25, "the index 1 is out of range, at node 'x'");

@@ -357,7 +357,9 @@ private:
             }
         }
         result.place = since(begin);
-        if (std::ranges::all_of(result.operands, [](const Expression& item) { return item.kind == Kind::Literal; })) {
+        if (std::ranges::all_of(result.operands, [](const Expression& item) {
+                return item.kind == Kind::Literal && item.type != Type::NodeDef;
+            })) {
             std::vector<Value> items;
             std::ranges::transform(result.operands, std::back_inserter(items), &Expression::value);
             result.value = Value::ofItems(type, std::move(items));

@@ -75,16 +75,11 @@ Value stripped(const Call& call, bool left, bool right) {
     return likeSelf(call, right ? text.substr(0, text.find_last_not_of(letters) + 1) : text);
 }
 
-const std::string& separatorOf(const Call& call) {
+std::vector<std::string_view> piecesOf(const Call& call, bool fromLeft, std::int64_t maxSplits) {
     const std::string& separator = textLike(call.self, call.args[0]);
     if (separator.empty()) {
-        throw Fault("the text to look for is empty");
+        throw Fault("the separator is empty");
     }
-    return separator;
-}
-
-std::vector<std::string_view> piecesOf(const Call& call, bool fromLeft, std::int64_t maxSplits) {
-    const std::string& separator = separatorOf(call);
     std::string_view rest = call.self.text;
     std::vector<std::string_view> pieces;
     for (std::int64_t splits = 0; splits != maxSplits; ++splits) {
@@ -102,6 +97,19 @@ std::vector<std::string_view> piecesOf(const Call& call, bool fromLeft, std::int
         std::ranges::reverse(pieces);
     }
     return pieces;
+}
+
+/// What stands between the occurrences of a text. An empty one occurs at both ends and between any two letters.
+std::vector<std::string_view> gapsOf(const Call& call) {
+    if (!textLike(call.self, call.args[0]).empty()) {
+        return piecesOf(call, true, -1);
+    }
+    std::vector<std::string_view> gaps(1);
+    for (const char& letter : call.self.text) {
+        gaps.emplace_back(&letter, 1);
+    }
+    gaps.emplace_back();
+    return gaps;
 }
 
 Value splitText(const Call& call, bool fromLeft) {
@@ -127,7 +135,7 @@ Value replaced(const Call& call) {
     // Each replace() could multiply the length, so a short predicate could otherwise fill any memory.
     constexpr std::size_t maxLength = 1U << 20U;
     const std::string& replacement = textLike(call.self, call.args[1]);
-    const std::vector<std::string_view> pieces = piecesOf(call, true, -1);
+    const std::vector<std::string_view> pieces = gapsOf(call);
     std::string text(pieces[0]);
     for (const std::string_view piece : std::span(pieces).subspan(1)) {
         if (text.append(replacement).append(piece).size() > maxLength) {
@@ -250,7 +258,7 @@ constexpr auto members = std::to_array<Member>({
     {Str, "replace", Any, 2, 2, replaced},
     {Str, "find", Int, 1, 1, [](const Call& c) { return found(c, true); }},
     {Str, "rfind", Int, 1, 1, [](const Call& c) { return found(c, false); }},
-    {Str, "count", Int, 1, 1, [](const Call& c) { return Value::ofInt(std::ssize(piecesOf(c, true, -1)) - 1); }},
+    {Str, "count", Int, 1, 1, [](const Call& c) { return Value::ofInt(std::ssize(gapsOf(c)) - 1); }},
     {Str, "isdigit", Bool, 0, 0, [](const Call& c) { return consistsOf(c, isDigit); }},
     {Str, "isalpha", Bool, 0, 0, [](const Call& c) { return consistsOf(c, isAlpha); }},
     {Str, "isalnum", Bool, 0, 0, [](const Call& c) { return consistsOf(c, isAlnum); }},
@@ -266,6 +274,11 @@ constexpr auto functions = std::to_array<Member>({
     {None, "bool", Bool, 1, 1, [](const Call& c) { return Value::ofBool(isTruthy(c.args[0], c.subject)); }},
     {None, "int", Int, 1, 1, toInt},
 });
+
+bool isHashable(const Value& value) {
+    return value.type == Tuple ? std::ranges::all_of(*value.items, isHashable)
+                               : !isCollection(value.type) && value.type < NodeDef;
+}
 
 bool serves(const Member& member, Type owner) {
     return owner == Any || member.owner == owner || (member.owner == Str && owner == Bytes);
@@ -288,6 +301,9 @@ Value Value::ofItems(Type type, std::vector<Value> values) {
     if (type == Set) {
         std::vector<Value> distinct;
         for (Value& value : values) {
+            if (!isHashable(value)) {
+                throw Fault(concat("a set cannot hold ", value.type == Tuple ? "this " : "", nameOf(value.type)));
+            }
             if (std::ranges::none_of(distinct, [&](const Value& kept) { return areEqual(kept, value); })) {
                 distinct.push_back(std::move(value));
             }
@@ -312,7 +328,7 @@ bool areEqual(const Value& left, const Value& right) {
         return left.type == Float || right.type == Float ? left.number() == right.number()
                                                          : left.integer == right.integer;
     }
-    if (left.type != right.type) {
+    if (left.type != right.type || left.type == Match) {
         return false;
     }
     if (left.type == Set) {

@@ -54,6 +54,7 @@ struct Value {
     static Value ofInt(std::int64_t value) { return {.type = Type::Int, .integer = value}; }
     static Value ofFloat(double value) { return {.type = Type::Float, .real = value}; }
     static Value ofText(Type type, std::string_view value) { return {.type = type, .text = std::string(value)}; }
+    /// Throws a Fault for a set of what Python cannot hash.
     static Value ofItems(Type type, std::vector<Value> values);
 
     [[nodiscard]] double number() const { return type == Type::Float ? real : static_cast<double>(integer); }
