@@ -97,6 +97,10 @@ QString styleSheetFor(const QPalette& palette) {
         QToolButton:focus { border-color: @accent; }
         QToolButton[opensMenu="true"] { padding-right: 15px; }
         QToolButton::menu-indicator { subcontrol-position: center right; right: 3px; width: 8px; }
+        QPushButton { background: @button; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
+        QPushButton:hover { background: @hover; }
+        QPushButton:pressed { background: @selected; }
+        QPushButton:default, QPushButton:focus { border-color: @accent; outline: none; }
         QLineEdit, QPlainTextEdit { background: @base; border: 1px solid @line; border-radius: 5px; }
         QLineEdit { padding: 2px 3px; }
         QLineEdit:focus, QPlainTextEdit:focus { border-color: @accent; }
@@ -123,9 +127,15 @@ QString styleSheetFor(const QPalette& palette) {
         QFrame[isCard="true"] { background: @base; border: 1px solid @faint; border-radius: 7px; }
     )";
     const std::initializer_list<std::pair<const char*, QPalette::ColorRole>> names{
-        {"@window", QPalette::Window},         {"@base", QPalette::Base},  {"@text", QPalette::Text},
-        {"@faint", QPalette::PlaceholderText}, {"@line", QPalette::Mid},   {"@hover", QPalette::Midlight},
-        {"@selected", QPalette::Highlight},    {"@accent", QPalette::Link}};
+        {"@window", QPalette::Window},
+        {"@base", QPalette::Base},
+        {"@button", QPalette::Button},
+        {"@text", QPalette::Text},
+        {"@faint", QPalette::PlaceholderText},
+        {"@line", QPalette::Mid},
+        {"@hover", QPalette::Midlight},
+        {"@selected", QPalette::Highlight},
+        {"@accent", QPalette::Link}};
     for (const auto& [name, role] : names) {
         sheet.replace(name, palette.color(role).name());
     }

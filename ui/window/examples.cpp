@@ -17,6 +17,7 @@ QList<Example> examples() {
         title[0] = title[0].toUpper();
         result.append({entry.fileName(), title, line.startsWith('#') ? line.mid(1).trimmed() : QString()});
     }
+    std::ranges::stable_partition(result, [](const Example& example) { return example.file == "tour.pbtxt"; });
     return result;
 }
 

@@ -13,6 +13,7 @@ struct Example {
     QString description;
 };
 
+/// The tour first.
 QList<Example> examples();
 /// Projects and reloading need a file, so this copies the examples to the user's data folder and gives the path to
 /// open: the example's project if it has one. Throws a File error.

@@ -21,17 +21,21 @@ namespace {
 
 QString flagsLine(const std::string& flags) { return "TF_XLA_FLAGS=\"" + toQt(flags) + "\""; }
 
+Banner exported(const std::filesystem::path& path) {
+    return {"export", Severity::Remark, ExportActions::tr("Exported %1.").arg(pathToQt(path.filename()))};
+}
+
 Banner writeReport(const Analysis& analysis, const std::filesystem::path& path, const Job& job) {
     const std::shared_ptr<const Analysis> measured = measureGains(analysis, job);
     writeFileAtomically(path, extensionOf(path) == ".html" ? htmlReport(*measured) : jsonReport(*measured));
-    return {"export", Severity::Remark, ExportActions::tr("Exported %1.").arg(pathToQt(path.filename()))};
+    return exported(path);
 }
 
 Banner writeModel(const Prediction& prediction, const std::filesystem::path& path, const ExportOptions& options,
                   const Job& job) {
     const ExportResult result = exportModel(prediction, path, options, job);
-    Banner banner{"export", result.warnings.empty() ? Severity::Remark : Severity::Warning,
-                  ExportActions::tr("Exported %1.").arg(pathToQt(path.filename()))};
+    Banner banner = exported(path);
+    banner.severity = result.warnings.empty() ? Severity::Remark : Severity::Warning;
     if (result.format != "python" && !prediction.flags.text.empty()) {
         const QString line = flagsLine(prediction.flags.text);
         banner.text += ExportActions::tr(" Run it with %1").arg(line);
@@ -123,12 +127,11 @@ void ExportActions::write(const std::filesystem::path& path, PictureExtent exten
     m_context.banners.dismiss("export");
     const std::string extension = extensionOf(path);
     if (isOneOf(extension, {".svg", ".png", ".pdf", ".dot"})) {
-        try {
-            m_context.view.exportPicture(pathToQt(path), extent);
-            m_context.status.note(tr("Exported %1").arg(pathToQt(path)));
-        } catch (const Error& error) {
-            fail(displayText(error.what()));
-        }
+        m_job.start([this, path, draw = m_context.view.pictureExporter(pathToQt(path), extent)](
+                        const Job&) -> BackgroundJob::Delivery {
+            draw();
+            return [this, path] { m_context.banners.post(exported(path)); };
+        });
         return;
     }
     const ExportOptions options{.overwriteInput = overwriteInput, .recordClusters = m_recordClusters->isChecked()};

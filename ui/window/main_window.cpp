@@ -16,6 +16,7 @@
 #include "ui/tools/tool_box.h"
 #include "ui/window/appearance.h"
 #include "ui/window/banners.h"
+#include "ui/window/edit_backup.h"
 #include "ui/window/export_actions.h"
 #include "ui/window/file_actions.h"
 #include "ui/window/model_actions.h"
@@ -28,6 +29,7 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QCloseEvent>
+#include <QFileInfo>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -109,6 +111,7 @@ struct MainWindow::Parts {
     std::optional<ExportActions> exports;
     std::optional<ModelActions> model;
     std::optional<SelectionActions> selection;
+    std::optional<EditBackup> backup;
     QAction* undo = nullptr;
     QAction* redo = nullptr;
 
@@ -137,6 +140,9 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
     parts.exports.emplace(parts.context);
     parts.model.emplace(parts.context);
     parts.selection.emplace(parts.context);
+    if (!preferencesFile.isEmpty()) {
+        parts.backup.emplace(parts.context, QFileInfo(preferencesFile).path() + "/unsaved");
+    }
     parts.undo =
         makeAction(this, tr("&Undo"), [&document] { document.undoStack().undo(); }, QKeySequence::Undo, "undo");
     parts.redo =

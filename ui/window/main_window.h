@@ -17,7 +17,8 @@ class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
-    /// Changed preferences are stored in `preferencesFile`, unless its name is empty.
+    /// Changed preferences are stored in `preferencesFile`, and copies of unsaved edits beside it. With an empty name
+    /// the window leaves no trace.
     explicit MainWindow(const Preferences& preferences = {}, const QString& preferencesFile = {});
     ~MainWindow() override;
 

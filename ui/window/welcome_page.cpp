@@ -83,9 +83,8 @@ QLayout* titleRow() {
 QLayout* openRow(const QList<QAction*>& actions) {
     auto* row = new QHBoxLayout;
     for (QAction* action : actions) {
-        auto* button =
-            named(new QPushButton(action->icon(), QString(action->text()).remove('&')), action->objectName());
-        button->setMinimumSize(button->sizeHint() + QSize(20, 10));
+        auto* button = named(new QPushButton(QString(action->text()).remove('&')), action->objectName());
+        button->setMinimumSize(button->sizeHint() + QSize(20, 6));
         QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
         row->addWidget(button);
     }
