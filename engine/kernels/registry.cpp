@@ -22,6 +22,24 @@ private:
 const Registry& Registry::builtin() {
     static const Registry instance = [] {
         Registry registry;
+        registerValueOps(registry);
+        registerLayoutOps(registry);
+        registerBlockOps(registry);
+        registerIndexOps(registry);
+        registerDiagonalOps(registry);
+        registerSearchOps(registry);
+        registerSparseOps(registry);
+        registerElementwiseOps(registry);
+        registerReductionOps(registry);
+        registerSegmentOps(registry);
+        registerMatrixOps(registry);
+        registerFourierOps(registry);
+        registerConvolutionOps(registry);
+        registerPoolingOps(registry);
+        registerNormalizationOps(registry);
+        registerSoftmaxOps(registry);
+        registerResizeOps(registry);
+        registerWarpOps(registry);
         registerStateKernels(registry);
         registerDataKernels(registry);
         return registry;

@@ -1,0 +1,213 @@
+#include "engine/kernels/core/cast.h"
+#include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/movement.h"
+#include "engine/kernels/families.h"
+#include "engine/kernels/math/matrix_product.h"
+#include "engine/kernels/nn/epilogue.h"
+#include "engine/kernels/registry.h"
+
+namespace jitscope::kernels {
+namespace {
+
+/// A convolution as a product of matrices, one for each group of channels, for what oneDNN does not take.
+class PatchProduct {
+public:
+    PatchProduct(const Window& window, const Dims& filter)
+        : m_window(window), m_filter(filter), m_positions(window.outputDims(1).count()), m_taps(window.kernel.count()),
+          m_inputs(filter[filter.rank() - 2]), m_groups(window.channels() / m_inputs) {}
+
+    [[nodiscard]] Tensor forward(const Tensor& images, const Tensor& weights) const {
+        const Tensor product = MatrixProduct().multiply(patchesOf(images), byGroup(weights, m_taps * m_inputs));
+        return transpose(product, {1, 0, 2}).reshaped(m_window.outputDims(m_filter.back()));
+    }
+
+    [[nodiscard]] Tensor inputGradient(const Tensor& weights, const Tensor& gradient) const {
+        const Tensor product =
+            MatrixProduct().multiply(byGroup(gradient, m_positions), byGroup(weights, m_taps * m_inputs), {.b = true});
+        const Tensor patches = transpose(product.reshaped({m_groups, m_positions * m_taps, m_inputs}), {1, 0, 2});
+        return sumPatches(m_window, patches.reshaped({m_positions, m_taps, m_window.channels()}));
+    }
+
+    [[nodiscard]] Tensor filterGradient(const Tensor& images, const Tensor& gradient) const {
+        const Tensor product = MatrixProduct().multiply(patchesOf(images), byGroup(gradient, m_positions), {.a = true});
+        return transpose(product, {1, 0, 2}).reshaped(m_filter);
+    }
+
+private:
+    /// [groups, positions, taps * input channels]
+    [[nodiscard]] Tensor patchesOf(const Tensor& images) const {
+        const Tensor patches = extractPatches(m_window, images).reshaped({m_positions * m_taps, m_groups, m_inputs});
+        return transpose(patches, {1, 0, 2}).reshaped({m_groups, m_positions, m_taps * m_inputs});
+    }
+
+    /// [groups, rows, output channels]
+    [[nodiscard]] Tensor byGroup(const Tensor& x, std::int64_t rows) const {
+        return transpose(x.reshaped({rows, m_groups, m_filter.back() / m_groups}), {1, 0, 2});
+    }
+
+    const Window& m_window;
+    const Dims& m_filter;
+    std::int64_t m_positions;
+    std::int64_t m_taps;
+    std::int64_t m_inputs;
+    std::int64_t m_groups;
+};
+
+/// What a convolution and its two gradients have in common.
+class ConvolutionKernel : public Kernel {
+public:
+    explicit ConvolutionKernel(const Node& node)
+        : m_format(node), m_strides(node.attr("strides").asList().ints),
+          m_dilations(node.attr("dilations").asList().ints),
+          m_isDepthwise(node.op.find("Depthwise") != std::string::npos) {}
+
+protected:
+    [[nodiscard]] const DataFormat& format() const { return m_format; }
+    [[nodiscard]] Tensor imagesFrom(const Tensor& x) const { return m_format.toChannelsLast(widened(x)); }
+
+    /// A depthwise filter is that of a convolution with a group for each channel.
+    [[nodiscard]] Dims groupedFilter(const Dims& filter, std::int64_t channels) const {
+        require(filter.rank() >= 3 && filter.rank() <= 5 && filter.count() > 0, "the filter cannot have the shape ",
+                filter);
+        const int spatial = filter.rank() - 2;
+        const std::int64_t inputs = filter[spatial];
+        const bool fits = m_isDepthwise
+                              ? inputs == channels
+                              : channels > 0 && channels % inputs == 0 && filter.back() % (channels / inputs) == 0;
+        require(fits, "a filter of the shape ", filter, " does not fit an input with ", channels, " channels");
+        return m_isDepthwise ? filter.slice(0, spatial) + Dims{1, inputs * filter.back()} : filter;
+    }
+
+    [[nodiscard]] Window windowFor(const Context& context, const Dims& images, const Dims& filter) const {
+        return Window::of(context.node, images, filter.slice(0, filter.rank() - 2), m_strides, m_dilations);
+    }
+
+    [[nodiscard]] Tensor gradientFrom(const Context& context, const Window& window, const Dims& filter) const {
+        Tensor gradient = imagesFrom(context.input(2, window.input.rank()));
+        requireDims(gradient, window.outputDims(filter.back()), "out_backprop");
+        return gradient;
+    }
+
+    /// Null when the convolution is not for oneDNN.
+    onednn::Convolution* library(const Window& window, const Tensor& a, const Tensor& b) {
+        requireSameType(a, b);
+        return a.type() == DataType::Float32 && window.suitsOneDnn() ? &m_library : nullptr;
+    }
+
+private:
+    DataFormat m_format;
+    Dims m_strides;
+    Dims m_dilations;
+    bool m_isDepthwise;
+    onednn::Convolution m_library;
+};
+
+class Forward final : public ConvolutionKernel {
+public:
+    explicit Forward(const Node& node) : ConvolutionKernel(node), m_epilogue(node) {}
+
+    void compute(Context& context) override {
+        // Axes before those that the filter implies are all batches.
+        const Tensor& x = context.input(0);
+        const int batchRank = x.rank() - context.input(1).rank() + 1;
+        require(batchRank >= 1 && batchRank < x.rank(), "a filter of the shape ", context.input(1).dims(),
+                " does not fit an input of the shape ", x.dims());
+        const Dims batch = x.dims().slice(0, batchRank);
+        const Tensor images = imagesFrom(x.reshaped(Dims{batch.count()} + x.dims().slice(batchRank)));
+        const Tensor weights =
+            widened(context.input(1)).reshaped(groupedFilter(context.input(1).dims(), images.dims().back()));
+        m_epilogue.prepare(context, weights.dims().back());
+        Tensor result =
+            format().fromChannelsLast(convolve(windowFor(context, images.dims(), weights.dims()), images, weights));
+        result = cast(m_epilogue.finish(context, std::move(result)), x.type());
+        context.setOutput(0, result.reshaped(batch + result.dims().slice(1)));
+    }
+
+private:
+    Tensor convolve(const Window& window, const Tensor& images, const Tensor& weights) {
+        const Tensor& scale = m_epilogue.scale();
+        const Tensor& bias = m_epilogue.bias();
+        if (onednn::Convolution* fast = library(window, images, weights)) {
+            return fast->forward(window, images, {.weights = weights, .scale = scale, .bias = bias});
+        }
+        Tensor result = PatchProduct(window, weights.dims()).forward(images, scale ? weights * scale : weights);
+        return bias ? std::move(result) + bias : result;
+    }
+
+    Epilogue m_epilogue;
+};
+
+/// Also what transposed convolutions are made of.
+class InputGradient final : public ConvolutionKernel {
+public:
+    using ConvolutionKernel::ConvolutionKernel;
+
+    void compute(Context& context) override {
+        const Dims input = inputDims(context);
+        const Tensor weights = widened(context.input(1)).reshaped(groupedFilter(context.input(1).dims(), input.back()));
+        const Window window = windowFor(context, input, weights.dims());
+        const Tensor gradient = gradientFrom(context, window, weights.dims());
+        onednn::Convolution* fast = library(window, weights, gradient);
+        Tensor result = fast != nullptr ? fast->inputGradient(window, weights, gradient)
+                                        : PatchProduct(window, weights.dims()).inputGradient(weights, gradient);
+        context.setOutput(0, cast(format().fromChannelsLast(std::move(result)), context.input(1).type()));
+    }
+
+private:
+    [[nodiscard]] Dims inputDims(const Context& context) const {
+        const Dims sizes = context.input(0, 1).toDims();
+        // Conv2DBackpropInput may be given the height and the width alone.
+        if (sizes.rank() == 2) {
+            return Dims{context.input(2, 4).dim(0)} + sizes + Dims{context.input(1, 4).dim(2)};
+        }
+        return format().toChannelsLast(sizes);
+    }
+};
+
+class FilterGradient final : public ConvolutionKernel {
+public:
+    using ConvolutionKernel::ConvolutionKernel;
+
+    void compute(Context& context) override {
+        const Dims given = context.input(1, 1).toDims();
+        const Tensor images = imagesFrom(context.input(0, given.rank()));
+        const Dims filter = groupedFilter(given, images.dims().back());
+        const Window window = windowFor(context, images.dims(), filter);
+        const Tensor gradient = gradientFrom(context, window, filter);
+        onednn::Convolution* fast = library(window, images, gradient);
+        const Tensor result = fast != nullptr ? fast->filterGradient(window, images, filter, gradient)
+                                              : PatchProduct(window, filter).filterGradient(images, gradient);
+        context.setOutput(0, cast(result.reshaped(given), context.input(0).type()));
+    }
+};
+
+void extractImagePatches(Context& context) {
+    const Tensor& images = context.input(0);
+    const auto list = [&](std::string_view name) { return Dims(context.attr(name).asList().ints); };
+    const Dims kernel = spatialEntries(context.node, list("ksizes"), images.rank(), "ksizes");
+    const Window window = Window::of(context.node, images.dims(), kernel, list("strides"), list("rates"));
+    const Tensor patches = extractPatches(window, images);
+    context.setOutput(0, patches.reshaped(window.outputDims(patches.dim(1) * patches.dim(2))));
+}
+
+} // namespace
+
+void registerConvolutionOps(Registry& registry) {
+    registry.beginFamily("Convolution");
+    constexpr TypeSet convolved = types::floats | TypeSet{DataType::Int32};
+    registry.add<Forward>("Conv2D", convolved);
+    for (const char* op : {"Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "_FusedDepthwiseConv2dNative"}) {
+        registry.add<Forward>(op, types::floats);
+    }
+    registry.add<InputGradient>("Conv2DBackpropInput", convolved);
+    for (const char* op : {"Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"}) {
+        registry.add<InputGradient>(op, types::floats);
+    }
+    for (const char* op : {"Conv2DBackpropFilter", "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"}) {
+        registry.add<FilterGradient>(op, types::floats);
+    }
+    registry.add("ExtractImagePatches", types::plain, extractImagePatches);
+    registry.add("ExtractVolumePatches", types::plain, extractImagePatches);
+}
+
+} // namespace jitscope::kernels
