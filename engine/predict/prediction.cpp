@@ -2,6 +2,7 @@
 
 #include "engine/cluster/cluster_graph.h"
 #include "engine/graph/stopwatch.h"
+#include "engine/graph/text.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
@@ -40,7 +41,7 @@ PrepareOptions prepareOptionsFor(const Prediction& prediction) {
             .jitIsOn = flags.jitIsOn(settings.setJit, true) && flags.jitIsOn(settings.setJit, false),
             .remapperSeesCpuJit = flags.cpuGlobalJit && flags.words.size() == 1,
             .disabledOptimizers = settings.disabledOptimizers,
-            .producer = prediction.stored->producer};
+            .shapes = prediction.grapplerShapes.get()};
 }
 
 /// The reader's ids are those of the top-level graph, which is not there when a function is the entry.
@@ -94,24 +95,68 @@ void append(std::vector<Notice>& notices, const std::vector<Notice>& more) {
     notices.insert(notices.end(), more.begin(), more.end());
 }
 
-/// Fills in the entry and the written graph.
+/// Fills in all that painting does not change: the entry, the written graph and its shapes.
 void open(Prediction& prediction, const Job& job, const Prediction* previous) {
-    if (previous != nullptr && previous->stored == prediction.stored &&
-        previous->entry.function == prediction.entry.function) {
+    const Passes& passes = prediction.passes;
+    const EntryRequest& request = prediction.project.settings.entry;
+    previous = previous != nullptr && previous->stored == prediction.stored ? previous : nullptr;
+    if (previous != nullptr && previous->passes == passes && previous->project.settings.entry == request) {
+        prediction.entry = previous->entry;
+    } else if (passes.lower) {
+        prediction.entry = chooseEntry(*prediction.stored, request);
+    } else if (passes.optimize) {
+        // Grappler has to be told what is wanted of the top-level graph.
+        EntryRequest topLevel = request;
+        topLevel.function.clear();
+        topLevel.loader = Loader::Session;
+        prediction.entry = chooseEntry(*prediction.stored, topLevel);
+    }
+    if (previous != nullptr && previous->entry.function == prediction.entry.function) {
         prediction.written = previous->written;
     } else {
         job.report("Opening functions");
         prediction.written =
             std::make_shared<const WrittenGraph>(openCalls(prediction.stored->graph, prediction.entry.function, job));
     }
-    append(prediction.notices, readerNotices(prediction));
+    if (passes.optimize) {
+        prediction.grapplerShapes =
+            previous != nullptr && previous->grapplerShapes && previous->entry == prediction.entry
+                ? previous->grapplerShapes
+                : std::make_shared<const Shapes>(shapesForGrappler(*prediction.written, prediction.entry, job));
+    }
+}
+
+void addCaveats(Prediction& prediction) {
+    if (prediction.entry.isAssumed) {
+        prediction.notices.push_back(
+            {.code = codes::entryAssumed,
+             .severity = Severity::Remark,
+             .message = concat("The file has no signature, so this is for ", prediction.entry.description, '.')});
+    }
+    const auto isOnGpu = [](const Node& node) {
+        return node.device.find("GPU") != std::string::npos || node.device.find("gpu") != std::string::npos;
+    };
+    const Graph& stored = prediction.stored->graph;
+    if (prediction.passes.mark &&
+        (prediction.project.settings.target == Target::Gpu || std::ranges::any_of(stored, isOnGpu))) {
+        prediction.notices.push_back({.code = codes::gpuSimulated,
+                                      .severity = Severity::Remark,
+                                      .message = "GPU answers are simulated: they were not checked on a GPU."});
+    }
+}
+
+/// In a dump folder, the graph after the pass holds the record.
+Clustering recordedClustersOf(const Prediction& prediction) {
+    const std::string& label = prediction.stored->recordedLabel;
+    const Graph& record = label.empty() ? prediction.graph : chooseGraph(*prediction.model, label).graph;
+    return recordedClusters(record.size() == prediction.graph.size() ? record : prediction.graph);
 }
 
 void cluster(Prediction& prediction, const Job& job) {
     const Settings& settings = prediction.project.settings;
     job.report("Clustering");
     prediction.clustering = settings.showRecordedClusters
-                                ? recordedClusters(prediction.graph)
+                                ? recordedClustersOf(prediction)
                                 : clusterGraph(prediction.graph,
                                                {.flags = prediction.flags,
                                                 .setJit = settings.setJit,
@@ -119,6 +164,9 @@ void cluster(Prediction& prediction, const Job& job) {
                                                 .target = settings.target,
                                                 .passes = prediction.failure ? Passes() : prediction.passes},
                                                job);
+    if (prediction.clustering.loadFailure) {
+        prediction.notices.push_back(withWrittenIds(*prediction.clustering.loadFailure, prediction.graph));
+    }
     if (prediction.clustering.failure && !prediction.failure) {
         prediction.failure = withWrittenIds(*prediction.clustering.failure, prediction.graph);
     }
@@ -143,8 +191,10 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
     prediction.stored = &chooseGraph(*prediction.model, settings.entry.graph);
     prediction.passes = passesFor(settings, prediction.stored->graph);
     open(prediction, job, previous);
+    prediction.notices = readerNotices(prediction);
+    addCaveats(prediction);
 
-    prediction.painting = applyProject(prediction.written, prediction.project, job);
+    prediction.painting = applyProject(prediction.written, prediction.project, job, prediction.stored->signatures);
     append(prediction.notices, prediction.painting.notices);
     const WrittenGraph& painted = *prediction.painting.painted;
     prediction.flags = flagsFor(settings, painted.graph);

@@ -52,6 +52,8 @@ struct Prediction {
 
     /// As the user wrote it, without the project's edits. The pointer stays the same while the model and the entry do.
     std::shared_ptr<const WrittenGraph> written;
+    /// What Grappler knows of the shapes in `written`; null when it does not run.
+    std::shared_ptr<const Shapes> grapplerShapes;
     Painting painting;
     /// By the ids of `painting.painted`, of which those of `written` are the first.
     PerNode<Fate> fates;

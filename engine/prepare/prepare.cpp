@@ -1,21 +1,166 @@
 #include "engine/prepare/prepare.h"
 
+#include "engine/graph/error.h"
+#include "engine/graph/name_index.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/graph/xla_marks.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/optimize.h"
+#include "engine/prepare/lower/feeds_and_fetches.h"
+#include "engine/prepare/lower/lowering.h"
+#include "engine/prepare/lower/placement.h"
+#include "engine/prepare/lower/region_launch.h"
+
+#include <algorithm>
 #include <array>
+#include <map>
 
 namespace jitscope {
+namespace {
 
-Prepared prepare(const WrittenGraph& written, const Entry& /*entry*/, const PrepareOptions& /*options*/,
-                 const Job& job) {
-    job.throwIfStopped();
-    Prepared prepared{.graph = written.graph, .outcomes = PerNode<Outcome>(written.graph.size())};
+void checkOptimizers(const std::set<std::string>& disabled) {
+    const std::span<const std::string_view> names = optimizerNames();
+    for (const std::string& name : disabled) {
+        if (std::ranges::find(names, name) == names.end()) {
+            throw Error(Error::Kind::Usage, concat("there is no optimizer '", name, "'; the optimizers are ",
+                                                   join(std::vector<std::string>(names.begin(), names.end()), ", ")));
+        }
+    }
+}
+
+/// The entry's nodes, in file order and unchanged.
+Prepared asWritten(const WrittenGraph& written) {
     const std::vector<NodeId>& nodes = written.bodies[WrittenGraph::entry].nodes;
-    const PerNode<NodeId> newIds = prepared.graph.keepOnly(nodes);
-    for (const NodeId id : written.graph.ids()) {
-        const NodeId call = written.enclosingCall(id);
-        prepared.outcomes[id] =
-            call ? prepared.outcomes[call] : Outcome{.kind = Outcome::Kind::Kept, .node = newIds[id]};
+    Prepared prepared{.graph = Graph(written.graph.sharedLibrary()),
+                      .outcomes = PerNode<Outcome>(written.graph.size())};
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        prepared.outcomes[nodes[i]] = {.kind = Outcome::Kind::Kept, .node = NodeId(i)};
+    }
+    const auto renumber = [&](NodeId& id) { id = id ? prepared.outcomes[id].node : id; };
+    prepared.graph.reserve(nodes.size());
+    for (const NodeId id : nodes) {
+        Node& node = prepared.graph[prepared.graph.add(written.graph[id])];
+        std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
+        std::ranges::for_each(node.controlInputs, renumber);
     }
     return prepared;
+}
+
+Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job) {
+    const bool inSession = entry.loader == Loader::Session;
+    const Shapes ownShapes =
+        options.optimize && options.shapes == nullptr ? shapesForGrappler(written, entry, job) : Shapes();
+    const Shapes* shapes = options.shapes != nullptr || !options.optimize ? options.shapes : &ownShapes;
+
+    job.report("Inlining functions");
+    Draft draft(written.graph.sharedLibrary());
+    Lowering lowering(draft, written, shapes, inSession);
+    if (!lowering.copyEntry()) {
+        // TensorFlow cannot even load the graph; clustering says why.
+        return asWritten(written);
+    }
+    FeedsAndFetches ends(draft, written, entry);
+    std::optional<Notice> failure;
+    if (options.lower) {
+        const Function* function = draft.library().findFunction(entry.function);
+        if (function != nullptr && function->attrs[paintAttrs::mustCompile].isTrue()) {
+            ends.compileWhole({.name = entry.function});
+        }
+        lowering.openAll(inSession ? Opener::Session : Opener::Function, job);
+        if (inSession && !options.optimize) {
+            lowering.openAll(Opener::Grappler, job);
+        }
+        if (!inSession) {
+            ends.attach();
+        }
+        failure = launchRegions(draft);
+        place(draft, options.target);
+    }
+    if (options.optimize && !failure) {
+        job.report("Optimizing");
+        optimize(draft, options, job, [&] {
+            if (lowering.openAll(Opener::Grappler, job) && options.lower) {
+                failure = launchRegions(draft);
+                place(draft, options.target);
+            }
+        });
+    }
+    if (options.lower && inSession) {
+        ends.attach();
+    }
+    if (options.lower && entry.function.empty()) {
+        ends.prune();
+    }
+    Prepared prepared = std::move(draft).finish(ends.boundary(), written.graph.size());
+    prepared.failure = std::move(failure);
+    return prepared;
+}
+
+/// The nodes inside a call that was not opened share its outcome.
+void settleKeptCalls(const WrittenGraph& written, Prepared& prepared) {
+    const auto settle = [&](Outcome& outcome) {
+        if (outcome.kind == Outcome::Kind::Kept && mustCompile(prepared.graph[outcome.node])) {
+            outcome.kind = Outcome::Kind::Compiled;
+            outcome.rewrite = codes::keptWhole;
+        }
+    };
+    for (const Body& body : written.bodies) {
+        const Outcome* call = body.call ? &prepared.outcomes[body.call] : nullptr;
+        for (const NodeId id : body.nodes) {
+            if (call != nullptr && call->kind != Outcome::Kind::Inlined) {
+                prepared.outcomes[id] = *call;
+            } else {
+                settle(prepared.outcomes[id]);
+            }
+        }
+    }
+}
+
+/// One notice for each rewrite that made painted work lose its scope.
+void noteLostPaint(const WrittenGraph& written, Prepared& prepared) {
+    std::map<Code, std::vector<NodeId>> lost;
+    for (const NodeId id : written.graph.ids()) {
+        const Outcome& outcome = prepared.outcomes[id];
+        if (outcome.kind == Outcome::Kind::Fused && written.graph[id].attrs[paintAttrs::compile].isTrue() &&
+            isComputeOp(written.graph[id]) && !prepared.graph[outcome.node].attrs[paintAttrs::compile].isTrue()) {
+            lost[outcome.rewrite].push_back(id);
+        }
+    }
+    for (const auto& [rewrite, nodes] : lost) {
+        prepared.notices.push_back({.code = codes::paintLost,
+                                    .message = concat("Grappler's rewrite ", rewrite.name, " drops the jit scope of ",
+                                                      counted(nodes.size(), "node"), '.'),
+                                    .node = nodes.front(),
+                                    .related = {nodes.begin() + 1, nodes.end()}});
+    }
+}
+
+} // namespace
+
+Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job) {
+    checkOptimizers(options.disabledOptimizers);
+    Prepared prepared = options.lower || options.optimize ? rewrite(written, entry, options, job) : asWritten(written);
+    settleKeptCalls(written, prepared);
+    if (options.optimize && !options.jitIsOn) {
+        noteLostPaint(written, prepared);
+    }
+    return prepared;
+}
+
+Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job) {
+    job.report("Inferring shapes");
+    if (entry.loader == Loader::Function) {
+        return inferShapes(written, job);
+    }
+    // A session accepts a tensor of any shape for a feed, so Grappler assumes nothing about it.
+    const NameIndex names(written.graph);
+    ShapeOptions options{.trustRecordedShapes = false};
+    for (const Entry::Tensor& feed : entry.feeds) {
+        options.unknown.push_back(names.findTensor(feed.tensor).node);
+    }
+    std::erase(options.unknown, NodeId());
+    return inferShapes(written, options, job);
 }
 
 std::span<const std::string_view> optimizerNames() {

@@ -4,6 +4,7 @@
 #include "engine/graph/notice.h"
 #include "engine/graph/written_graph.h"
 #include "engine/prepare/entry.h"
+#include "engine/prepare/shapes/infer_shapes.h"
 #include "engine/scopes/settings.h"
 
 #include <optional>
@@ -31,8 +32,8 @@ struct PrepareOptions {
     bool remapperSeesCpuJit = false;
     /// Of optimizerNames().
     std::set<std::string> disabledOptimizers;
-    /// The graph version of the file.
-    int producer = 0;
+    /// From shapesForGrappler(), to save the work; null to have them inferred.
+    const Shapes* shapes = nullptr;
 };
 
 /// How the rewrites disposed of a node of the written graph.
@@ -65,12 +66,15 @@ struct Prepared {
     /// By the ids of the written graph.
     PerNode<Outcome> outcomes;
     std::vector<Notice> notices;
-    /// Set when TensorFlow would fail. The graph is then the entry as written.
+    /// Set when TensorFlow would fail. The graph is then as far as it got.
     std::optional<Notice> failure;
 };
 
 /// Lowers and optimizes the entry of a written graph. Throws a Usage error for an unknown optimizer.
 Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job = {});
+
+/// The shapes that Grappler can know, which are fewer than the file records. Painting does not change them.
+Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job = {});
 
 /// The keys of tf.config.optimizer.set_experimental_options that can be turned off.
 std::span<const std::string_view> optimizerNames();

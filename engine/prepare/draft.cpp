@@ -1,0 +1,425 @@
+#include "engine/prepare/draft.h"
+
+#include "engine/graph/fanout.h"
+#include "engine/graph/text.h"
+#include "engine/graph/xla_marks.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace jitscope {
+namespace {
+
+bool isPureOp(const OpDef& def) {
+    return def.isRegistered && !def.isStateful && def.family != OpFamily::FunctionCall &&
+           std::ranges::none_of(def.inputs, &ArgDef::isRef) && !def.name.starts_with("Placeholder") &&
+           def.name.find("Queue") == std::string::npos && lowered(def.name).find("inplace") == std::string::npos;
+}
+
+} // namespace
+
+const AttrMap& typeAttrs(DataType type) {
+    static const auto maps = [] {
+        std::array<AttrMap, std::numeric_limits<std::uint8_t>::max() + 1> result;
+        for (std::size_t i = 0; i < result.size(); ++i) {
+            result[i].set("T", AttrValue::ofType(static_cast<DataType>(i)));
+        }
+        return result;
+    }();
+    return maps[static_cast<std::size_t>(type)];
+}
+
+Draft::Draft(std::shared_ptr<const Library> library) : m_library(std::move(library)), m_folded(m_library) {
+    m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
+}
+
+std::vector<NodeId> Draft::nodes() const {
+    if (m_order.size() == m_size) {
+        return m_order;
+    }
+    std::vector<NodeId> result;
+    result.reserve(m_size);
+    std::ranges::copy_if(m_order, std::back_inserter(result), [&](NodeId id) { return has(id); });
+    return result;
+}
+
+Endpoint Draft::input(NodeId id, std::size_t index) const {
+    const std::vector<Endpoint>& inputs = stateOf(id).node.inputs;
+    return index < inputs.size() ? inputs[index] : Endpoint();
+}
+
+std::size_t Draft::useCount(Endpoint tensor) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(uses(tensor.node), [&](Use use) { return portOf(use) == tensor.port; }));
+}
+
+std::vector<NodeId> Draft::consumers(NodeId id) const {
+    std::vector<NodeId> result;
+    result.reserve(uses(id).size());
+    std::ranges::transform(uses(id), std::back_inserter(result), [](Use use) { return use.consumer; });
+    std::ranges::sort(result);
+    result.erase(std::ranges::unique(result).begin(), result.end());
+    return result;
+}
+
+bool Draft::joins(NodeId consumer, NodeId producer, bool controlOnly) const {
+    // Either end may have a huge number of edges, so look from the one that has fewer.
+    const Node& node = (*this)[consumer];
+    if (uses(producer).size() < node.inputs.size() + node.controlInputs.size()) {
+        return std::ranges::any_of(
+            uses(producer), [&](Use use) { return use.consumer == consumer && (use.isControl || !controlOnly); });
+    }
+    return std::ranges::find(node.controlInputs, producer) != node.controlInputs.end() ||
+           (!controlOnly && std::ranges::find(node.inputs, producer, &Endpoint::node) != node.inputs.end());
+}
+
+bool Draft::hasControlEdges(NodeId id) const { return controlUseCount(id) > 0 || !(*this)[id].controlInputs.empty(); }
+
+const TensorInfo& Draft::info(Endpoint tensor) const {
+    static const TensorInfo unknown;
+    const State& state = stateOf(tensor.node);
+    const auto port = static_cast<std::size_t>(state.node.is(OpFamily::Switch) ? 0 : tensor.port);
+    return port < state.outputs.size() ? state.outputs[port] : unknown;
+}
+
+void Draft::setShape(NodeId id, DataType type, Shape shape) {
+    m_ownInfos.push_back({.type = type, .shape = std::move(shape)});
+    setInfo(id, {&m_ownInfos.back(), 1});
+}
+
+void Draft::lookUpOp(State& state) {
+    const auto [entry, isNew] = m_ops.try_emplace(state.node.op);
+    if (isNew) {
+        const OpDef& def = m_library->findOp(state.node.op);
+        entry->second = {.def = &def, .pure = isPureOp(def)};
+    }
+    state.node.def = entry->second.def;
+    state.pure = entry->second.pure;
+}
+
+NodeId Draft::add(Node node) {
+    const NodeId id(m_idLimit++);
+    if (m_idLimit % blockSize == 0) {
+        m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
+    }
+    std::vector<Endpoint> inputs = std::exchange(node.inputs, {});
+    std::vector<NodeId> controls = std::exchange(node.controlInputs, {});
+    State& state = stateOf(id);
+    state.node = std::move(node);
+    state.alive = true;
+    state.marks.preserved = state.node.attrs[paintAttrs::preserve].isTrue();
+    lookUpOp(state);
+    setInputs(id, std::move(inputs));
+    setControls(id, std::move(controls));
+    state.position = m_order.size();
+    m_order.push_back(id);
+    m_isSorted = false;
+    ++m_size;
+    return id;
+}
+
+NodeId Draft::derive(NodeId source, Code rewrite, std::string name, std::string_view op, std::vector<Endpoint> inputs,
+                     AttrMap attrs) {
+    return add({.name = std::move(name),
+                .op = std::string(op),
+                .device = (*this)[source].device,
+                .inputs = std::move(inputs),
+                .attrs = std::move(attrs),
+                .origin = {.written = (*this)[source].origin.written, .rewrite = rewrite}});
+}
+
+void Draft::become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs) {
+    State& state = stateOf(id);
+    state.node.op = op;
+    state.node.attrs = std::move(attrs);
+    state.node.origin.rewrite = rewrite;
+    lookUpOp(state);
+}
+
+void Draft::setAttr(NodeId id, std::string_view name, AttrValue value) {
+    stateOf(id).node.attrs.set(name, std::move(value));
+}
+
+void Draft::addFunction(Function function) {
+    auto extended = std::make_shared<Library>(*m_library);
+    extended->addFunction(std::move(function));
+    m_library = std::move(extended);
+}
+
+std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, bool isControl) {
+    m_isSorted = false;
+    if (!producer) {
+        return 0;
+    }
+    State& state = stateOf(producer);
+    constexpr std::uint32_t inputMask = std::numeric_limits<std::uint32_t>::max() >> 1U;
+    state.uses.push_back(
+        {.consumer = consumer, .input = static_cast<std::uint32_t>(input) & inputMask, .isControl = isControl});
+    state.controlUses += isControl ? 1 : 0;
+    return static_cast<std::uint32_t>(state.uses.size() - 1);
+}
+
+void Draft::unlink(NodeId producer, std::uint32_t slot) {
+    m_isSorted = false;
+    if (!producer) {
+        return;
+    }
+    State& state = stateOf(producer);
+    state.controlUses -= state.uses[slot].isControl ? 1 : 0;
+    const Use last = state.uses[slot] = state.uses.back();
+    state.uses.pop_back();
+    State& moved = stateOf(last.consumer);
+    (last.isControl ? moved.controlSlots : moved.dataSlots)[last.input] = slot;
+}
+
+void Draft::setInput(NodeId id, std::size_t index, Endpoint tensor) {
+    State& state = stateOf(id);
+    unlink(state.node.inputs[index].node, state.dataSlots[index]);
+    state.node.inputs[index] = tensor;
+    state.dataSlots[index] = link(tensor.node, id, index, false);
+}
+
+void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
+    State& state = stateOf(id);
+    for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
+        unlink(state.node.inputs[i].node, state.dataSlots[i]);
+    }
+    state.node.inputs = std::move(inputs);
+    state.dataSlots.resize(state.node.inputs.size());
+    for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
+        state.dataSlots[i] = link(state.node.inputs[i].node, id, i, false);
+    }
+}
+
+void Draft::addControl(NodeId id, NodeId producer) {
+    if (producer && !joins(id, producer, true)) {
+        State& state = stateOf(id);
+        state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
+        state.node.controlInputs.push_back(producer);
+    }
+}
+
+void Draft::removeControlAt(NodeId id, std::size_t index) {
+    State& state = stateOf(id);
+    std::vector<NodeId>& controls = state.node.controlInputs;
+    unlink(controls[index], state.controlSlots[index]);
+    const NodeId last = controls.back();
+    if (index + 1 < controls.size()) {
+        unlink(last, state.controlSlots.back());
+        controls[index] = last;
+        state.controlSlots[index] = link(last, id, index, true);
+    }
+    controls.pop_back();
+    state.controlSlots.pop_back();
+}
+
+void Draft::setControls(NodeId id, std::vector<NodeId> controls) {
+    while (!(*this)[id].controlInputs.empty()) {
+        removeControlAt(id, (*this)[id].controlInputs.size() - 1);
+    }
+    for (const NodeId control : controls) {
+        addControl(id, control);
+    }
+}
+
+void Draft::dropRepeatedControls(NodeId id) {
+    const Node& node = (*this)[id];
+    if (node.controlInputs.empty() || node.inputs.empty() || node.is(OpFamily::Merge)) {
+        return;
+    }
+    std::vector<Endpoint> sorted = node.inputs;
+    std::ranges::sort(sorted);
+    for (std::size_t i = 0; i < node.controlInputs.size();) {
+        if (std::ranges::binary_search(sorted, node.controlInputs[i], {}, &Endpoint::node)) {
+            removeControlAt(id, i);
+        } else {
+            ++i;
+        }
+    }
+}
+
+void Draft::moveDataUses(NodeId from, std::span<const Endpoint> byPort) {
+    for (const Use use : std::vector(stateOf(from).uses)) {
+        if (!use.isControl) {
+            const auto port = static_cast<std::size_t>(portOf(use));
+            setInput(use.consumer, use.input, port < byPort.size() ? byPort[port] : Endpoint());
+        }
+    }
+}
+
+void Draft::moveUses(Endpoint from, Endpoint to) {
+    for (const Use use : std::vector(stateOf(from.node).uses)) {
+        if (portOf(use) == from.port && use.consumer != to.node) {
+            setInput(use.consumer, use.input, to);
+        }
+    }
+}
+
+void Draft::moveControlUses(NodeId from, NodeId to) {
+    if (controlUseCount(from) == 0) {
+        return;
+    }
+    // A consumer has one control edge from a node at most, so the positions in this copy hold until they are used.
+    for (const Use use : std::vector(stateOf(from).uses)) {
+        if (use.isControl && use.consumer != to) {
+            addControl(use.consumer, to);
+            removeControlAt(use.consumer, use.input);
+        }
+    }
+}
+
+void Draft::supersede(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor) {
+    Outcome& end = stateOf(id).end;
+    if (end.kind == Outcome::Kind::Kept) {
+        end = {.kind = kind, .node = successor, .rewrite = rewrite};
+    }
+}
+
+void Draft::remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor) {
+    supersede(id, kind, rewrite, successor);
+    setInputs(id, {});
+    setControls(id, {});
+    while (!uses(id).empty()) {
+        const Use use = uses(id).back();
+        if (use.isControl) {
+            removeControlAt(use.consumer, use.input);
+        } else {
+            setInput(use.consumer, use.input, {});
+        }
+    }
+    stateOf(id).alive = false;
+    --m_size;
+}
+
+void Draft::setOrder(std::vector<NodeId> order) {
+    m_order = std::move(order);
+    for (std::size_t i = 0; i < m_order.size(); ++i) {
+        stateOf(m_order[i]).position = i;
+    }
+    m_isSorted = false;
+}
+
+void Draft::moveToEnd(NodeId id) {
+    m_order[std::exchange(stateOf(id).position, m_order.size())] = {};
+    m_order.push_back(id);
+    m_isSorted = false;
+}
+
+void Draft::fillGaps() {
+    for (std::size_t i = m_order.size(); i-- > 0 && m_order.size() > m_size;) {
+        if (!has(m_order[i])) {
+            m_order[i] = m_order.back();
+            stateOf(m_order[i]).position = i;
+            m_order.pop_back();
+            m_isSorted = false;
+        }
+    }
+}
+
+bool Draft::sort() {
+    if (m_isSorted && m_order.size() == m_size) {
+        return true;
+    }
+    const std::vector<NodeId> listed = nodes();
+    PerNode<int> waiting(m_idLimit);
+    std::vector<NodeId> sorted;
+    sorted.reserve(listed.size());
+    for (const NodeId id : listed) {
+        const Node& node = (*this)[id];
+        const bool isMerge = node.is(OpFamily::Merge);
+        forEachProducer(
+            node, [&](NodeId from) { waiting[id] += isMerge && (*this)[from].is(OpFamily::NextIteration) ? 0 : 1; });
+        if (waiting[id] == 0) {
+            sorted.push_back(id);
+        }
+    }
+    for (std::size_t next = 0; next < sorted.size(); ++next) {
+        const auto firstReady = static_cast<std::ptrdiff_t>(sorted.size());
+        const State& state = stateOf(sorted[next]);
+        const bool closesLoop = state.node.is(OpFamily::NextIteration);
+        for (const Use use : state.uses) {
+            if (!(closesLoop && (*this)[use.consumer].is(OpFamily::Merge)) && --waiting[use.consumer] == 0) {
+                sorted.push_back(use.consumer);
+            }
+        }
+        std::sort(sorted.begin() + firstReady, sorted.end(),
+                  [&](NodeId left, NodeId right) { return stateOf(left).position < stateOf(right).position; });
+    }
+    if (sorted.size() != listed.size()) {
+        return false;
+    }
+    setOrder(std::move(sorted));
+    m_isSorted = true;
+    return true;
+}
+
+void Draft::adopt(NodeId written, NodeId id) {
+    if (!m_standIns.contains(written)) {
+        m_standIns.resize(written.index() + 1);
+    }
+    m_standIns[written] = id;
+}
+
+NodeId Draft::standInFor(NodeId written) const { return m_standIns.contains(written) ? m_standIns[written] : NodeId(); }
+
+/// With ids of the draft. The first thing that happened to a node names its outcome, and the last of its successors
+/// does its work.
+PerNode<Outcome> Draft::resolveOutcomes() const {
+    PerNode<Outcome> outcomes(m_idLimit);
+    std::vector<bool> done(m_idLimit);
+    std::vector<NodeId> chain;
+    for (const NodeId start : outcomes.ids()) {
+        for (NodeId id = start; id && !done[id.index()]; id = has(id) ? NodeId() : stateOf(id).end.node) {
+            done[id.index()] = true;
+            chain.push_back(id);
+        }
+        for (; !chain.empty(); chain.pop_back()) {
+            const State& state = stateOf(chain.back());
+            const Outcome after = state.alive || !state.end.node ? state.end : outcomes[state.end.node];
+            Outcome& outcome = outcomes[chain.back()];
+            outcome = state.alive || state.change.kind != Outcome::Kind::Kept ? state.change : state.end;
+            outcome.node = state.alive ? chain.back() : after.node;
+            const bool needsNode = outcome.kind == Outcome::Kind::Fused || outcome.kind == Outcome::Kind::Merged ||
+                                   outcome.kind == Outcome::Kind::Compiled;
+            if (needsNode && !outcome.node) {
+                outcome = after;
+            }
+        }
+    }
+    return outcomes;
+}
+
+Prepared Draft::finish(const Boundary& boundary, std::size_t writtenSize) && {
+    const std::vector<NodeId> listed = nodes();
+    PerNode<NodeId> newIds(m_idLimit);
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+        newIds[listed[i]] = NodeId(i);
+    }
+    const auto renumber = [&](NodeId& id) { id = id ? newIds[id] : id; };
+
+    Prepared prepared{.graph = Graph(m_library),
+                      .boundary = boundary,
+                      .folded = std::move(m_folded),
+                      .outcomes = PerNode<Outcome>(writtenSize)};
+    const PerNode<Outcome> outcomes = resolveOutcomes();
+    for (const NodeId written : m_standIns.ids()) {
+        if (m_standIns[written]) {
+            prepared.outcomes[written] = outcomes[m_standIns[written]];
+            renumber(prepared.outcomes[written].node);
+        }
+    }
+    for (std::vector<NodeId>* ids : {&prepared.boundary.args, &prepared.boundary.results, &prepared.boundary.targets}) {
+        std::ranges::for_each(*ids, renumber);
+    }
+    std::erase(prepared.boundary.targets, NodeId());
+    prepared.graph.reserve(listed.size());
+    for (const NodeId id : listed) {
+        Node& node = stateOf(id).node;
+        std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
+        std::ranges::for_each(node.controlInputs, renumber);
+        prepared.graph.add(std::move(node));
+    }
+    return prepared;
+}
+
+} // namespace jitscope

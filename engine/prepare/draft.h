@@ -1,0 +1,181 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/prepare/prepare.h"
+#include "engine/prepare/shapes/infer_shapes.h"
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace jitscope {
+
+/// A graph that is being rewritten. Every edit of an edge takes constant time, ids and references to nodes stay valid,
+/// and what becomes of each node is recorded. An invalid id reads as an empty node, so that rewrites need no check
+/// for the inputs that an imperfect file lacks.
+class Draft {
+public:
+    /// One edge, seen from its producer.
+    struct Use {
+        NodeId consumer;
+        /// The position among the consumer's data inputs, or among its control inputs.
+        std::uint32_t input : 31;
+        bool isControl : 1;
+    };
+
+    /// What TensorFlow notes in attributes and side tables.
+    struct Marks {
+        /// Grappler keeps the node and its name.
+        bool preserved = false;
+        bool fetched = false;
+        bool fed = false;
+        /// These stand for attributes, which keep a node from merging with one that lacks them.
+        bool colocated = false;
+        bool recordsShapes = false;
+        bool regrouped = false;
+        bool reordered = false;
+        bool operator==(const Marks&) const = default;
+    };
+
+    explicit Draft(std::shared_ptr<const Library> library);
+
+    const Node& operator[](NodeId id) const { return stateOf(id).node; }
+    [[nodiscard]] bool has(NodeId id) const { return stateOf(id).alive; }
+    /// The ids that were ever given out.
+    [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
+    [[nodiscard]] std::size_t size() const { return m_size; }
+    /// In TensorFlow's list order, which decides ties.
+    [[nodiscard]] std::vector<NodeId> nodes() const;
+    [[nodiscard]] const Library& library() const { return *m_library; }
+
+    /// Invalid past the last input.
+    [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const;
+    [[nodiscard]] NodeId producer(NodeId id, std::size_t index) const { return input(id, index).node; }
+    /// In no particular order, and only until the next edit.
+    [[nodiscard]] std::span<const Use> uses(NodeId id) const { return stateOf(id).uses; }
+    [[nodiscard]] std::size_t controlUseCount(NodeId id) const { return stateOf(id).controlUses; }
+    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return uses(id).size() - controlUseCount(id); }
+    [[nodiscard]] std::size_t useCount(Endpoint tensor) const;
+    [[nodiscard]] int portOf(Use use) const { return use.isControl ? -1 : input(use.consumer, use.input).port; }
+    /// Each once, by id.
+    [[nodiscard]] std::vector<NodeId> consumers(NodeId id) const;
+    /// Whether an edge of either kind joins them.
+    [[nodiscard]] bool reads(NodeId consumer, NodeId producer) const { return joins(consumer, producer, false); }
+    [[nodiscard]] bool hasControlEdges(NodeId id) const;
+
+    [[nodiscard]] const Marks& marks(NodeId id) const { return stateOf(id).marks; }
+    [[nodiscard]] Marks& marks(NodeId id) { return stateOf(id).marks; }
+    /// Without state or side effects, so it can be moved, merged or dropped.
+    [[nodiscard]] bool isPure(NodeId id) const { return stateOf(id).pure; }
+
+    [[nodiscard]] const TensorInfo& info(Endpoint tensor) const;
+    [[nodiscard]] const Shape& shape(Endpoint tensor) const { return info(tensor).shape; }
+    /// The facts must outlive the draft. One fact stands for every output of a switch.
+    void setInfo(NodeId id, std::span<const TensorInfo> outputs) { stateOf(id).outputs = outputs; }
+    void setInfo(NodeId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
+    void setShape(NodeId id, DataType type, Shape shape);
+
+    /// Adds a node, edges included, at the end of the list.
+    NodeId add(Node node);
+    /// Adds a node that `rewrite` makes on behalf of `source`, on the same device.
+    NodeId derive(NodeId source, Code rewrite, std::string name, std::string_view op, std::vector<Endpoint> inputs = {},
+                  AttrMap attrs = {});
+    /// Changes what a node does, under the same name.
+    void become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs);
+    void setAttr(NodeId id, std::string_view name, AttrValue value);
+    void setName(NodeId id, std::string name) { stateOf(id).node.name = std::move(name); }
+    void setDevice(NodeId id, const std::string& device) { stateOf(id).node.device = device; }
+    void setOrigin(NodeId id, Origin origin) { stateOf(id).node.origin = origin; }
+    void addFunction(Function function);
+
+    void setInput(NodeId id, std::size_t index, Endpoint tensor);
+    void setInputs(NodeId id, std::vector<Endpoint> inputs);
+    /// Does nothing if that control edge exists.
+    void addControl(NodeId id, NodeId producer);
+    /// The last control input takes its place.
+    void removeControlAt(NodeId id, std::size_t index);
+    void setControls(NodeId id, std::vector<NodeId> controls);
+    /// Drops the control inputs that repeat another input.
+    void dropRepeatedControls(NodeId id);
+    /// Gives every data consumer of `from` the tensor that stands at its port.
+    void moveDataUses(NodeId from, std::span<const Endpoint> byPort);
+    void moveUses(Endpoint from, Endpoint to);
+    void moveControlUses(NodeId from, NodeId to);
+
+    /// Records, for a node that stays, that it is no longer what the user wrote.
+    void note(NodeId id, Outcome::Kind kind, Code rewrite) { stateOf(id).change = {.kind = kind, .rewrite = rewrite}; }
+    /// Records what will have become of a node once it is removed. The first record counts.
+    void supersede(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor = {});
+    /// Its control consumers lose the edge; any data consumer is left with a missing input.
+    void remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor = {});
+
+    /// Lists the nodes, which must be all of them, in this order.
+    void setOrder(std::vector<NodeId> order);
+    void moveToEnd(NodeId id);
+    /// Lets the last nodes of the list take the places of removed ones, as some of Grappler's passes do.
+    void fillGaps();
+    /// Sorts the list breadth first, producers before consumers. False, with no change, if there is a cycle.
+    bool sort();
+
+    /// What computes the folded constants.
+    [[nodiscard]] Graph& folded() { return m_folded; }
+
+    /// Notes that a node stands for one of the written graph.
+    void adopt(NodeId written, NodeId id);
+    [[nodiscard]] NodeId standInFor(NodeId written) const;
+    /// Moves the nodes out. `boundary` has ids of the draft; nodes that were never adopted are left as pruned.
+    Prepared finish(const Boundary& boundary, std::size_t writtenSize) &&;
+
+private:
+    struct State {
+        Node node;
+        std::vector<Use> uses;
+        /// Where each input stands among the uses of its producer.
+        std::vector<std::uint32_t> dataSlots;
+        std::vector<std::uint32_t> controlSlots;
+        std::span<const TensorInfo> outputs;
+        std::uint32_t controlUses = 0;
+        std::size_t position = 0;
+        bool alive = false;
+        bool pure = false;
+        Marks marks;
+        Outcome change{.kind = Outcome::Kind::Kept};
+        Outcome end{.kind = Outcome::Kind::Kept};
+    };
+    struct Op {
+        const OpDef* def = nullptr;
+        bool pure = false;
+    };
+    static constexpr std::size_t blockSize = 128;
+
+    /// The state before the first is that of the invalid id.
+    [[nodiscard]] State& stateOf(NodeId id) const {
+        const auto position = static_cast<std::size_t>(id.value() + 1);
+        return (*m_blocks[position / blockSize])[position % blockSize];
+    }
+    void lookUpOp(State& state);
+    std::uint32_t link(NodeId producer, NodeId consumer, std::size_t input, bool isControl);
+    void unlink(NodeId producer, std::uint32_t slot);
+    [[nodiscard]] bool joins(NodeId consumer, NodeId producer, bool controlOnly) const;
+    [[nodiscard]] PerNode<Outcome> resolveOutcomes() const;
+
+    std::shared_ptr<const Library> m_library;
+    std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
+    std::size_t m_idLimit = 0;
+    std::size_t m_size = 0;
+    /// May still hold removed nodes.
+    std::vector<NodeId> m_order;
+    bool m_isSorted = false;
+    std::unordered_map<std::string, Op> m_ops;
+    std::deque<TensorInfo> m_ownInfos;
+    PerNode<NodeId> m_standIns;
+    Graph m_folded;
+};
+
+/// The attributes {T: type}, shared between all nodes that have just those.
+const AttrMap& typeAttrs(DataType type);
+
+} // namespace jitscope

@@ -1,0 +1,57 @@
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+bool isComposable(const Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    if (node.inputs.size() != 1 || draft.marks(id).preserved || draft.marks(id).regrouped ||
+        draft.hasControlEdges(id)) {
+        return false;
+    }
+    const DataType type = typeAttr(node);
+    const bool isWide = type == DataType::Float32 || type == DataType::Float64;
+    return ((isWide &&
+             isOneOf(node.op, {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Rint", "Sinh", "Tan"})) ||
+            ((isWide || type == DataType::Float16) &&
+             isOneOf(node.op, {"Abs",    "Ceil", "Cos",        "Expm1", "Exp",   "Floor",   "Inv", "Log",
+                               "Log1p",  "Neg",  "Reciprocal", "Round", "Rsqrt", "Sigmoid", "Sin", "Sqrt",
+                               "Square", "Tanh", "Elu",        "Relu",  "Relu6", "Selu"}))) &&
+           isOnDevice(node, "CPU");
+}
+
+} // namespace
+
+NodeId composeUnaryOps(Draft& draft, NodeId id) {
+    if (!isComposable(draft, id)) {
+        return {};
+    }
+    std::vector<NodeId> chain{id};
+    for (NodeId next = draft.producer(id, 0); draft.uses(next).size() == 1 && isComposable(draft, next);
+         next = draft.producer(next, 0)) {
+        chain.push_back(next);
+    }
+    if (chain.size() == 1) {
+        return {};
+    }
+    AttrList ops;
+    std::transform(chain.rbegin(), chain.rend(), std::back_inserter(ops.strings),
+                   [&](NodeId each) { return draft[each].op; });
+    const NodeId composition =
+        draft.derive(id, codes::composeUnaryOps, draft[id].name + "/unary_ops_composition", "_UnaryOpsComposition",
+                     {draft.input(chain.back(), 0)},
+                     AttrMap({{"T", draft[id].attr("T")}, {"op_names", AttrValue::ofList(std::move(ops))}}));
+    draft.setInfo(composition, Endpoint{id});
+    for (const NodeId each : chain) {
+        draft.supersede(each, Outcome::Kind::Fused, codes::composeUnaryOps, composition);
+        draft.marks(each).regrouped = true;
+    }
+    return composition;
+}
+
+} // namespace jitscope

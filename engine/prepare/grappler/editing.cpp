@@ -1,0 +1,183 @@
+#include "engine/prepare/grappler/editing.h"
+
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace jitscope {
+
+bool isAdd(const Node& node) { return node.op == "AddV2" || (node.op == "Add" && typeAttr(node) != DataType::String); }
+
+bool isBatchNorm(const Node& node) {
+    return isOneOf(node.op, {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"});
+}
+
+bool changesFrame(const Node& node) {
+    return node.is(OpFamily::Enter) || node.is(OpFamily::Exit) || node.is(OpFamily::NextIteration);
+}
+
+bool isPlainIdentity(const Node& node) {
+    return node.inputs.size() == 1 && (node.is(OpFamily::Identity) || node.op == "IdentityN");
+}
+
+bool isOnDevice(const Node& node, std::string_view type) {
+    const std::string_view device = std::string_view(node.device).substr(0, node.device.rfind(':'));
+    return device.empty() ? type == "CPU" : device.substr(device.find_last_of(":/") + 1) == type;
+}
+
+DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
+
+bool isConstant(const Draft& draft, NodeId id) { return draft[id].is(OpFamily::Constant) && !draft.marks(id).fed; }
+
+const Literal* valueOf(const Draft& draft, NodeId id) {
+    if (!isConstant(draft, id) || draft[id].attrs[foldedAttr]) {
+        return nullptr;
+    }
+    const AttrValue& value = draft[id].attrs["value"];
+    return value.kind() == AttrValue::Kind::Tensor ? &value.asTensor() : nullptr;
+}
+
+std::optional<double> uniformValue(const Literal& value) {
+    if (value.shape.elementCount().value_or(0) == 0) {
+        return std::nullopt;
+    }
+    const std::optional<double> first = value.numberAt(0);
+    for (std::int64_t i = 1; first && i < value.storedCount(); ++i) {
+        if (value.numberAt(i) != first) {
+            return std::nullopt;
+        }
+    }
+    return first;
+}
+
+std::optional<double> uniformValue(const Draft& draft, NodeId id) {
+    const Literal* value = valueOf(draft, id);
+    return value != nullptr ? uniformValue(*value) : std::nullopt;
+}
+
+std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, NodeId id) {
+    const Literal* value = valueOf(draft, id);
+    return value != nullptr ? value->integers() : std::nullopt;
+}
+
+std::optional<Literal> uniformLiteral(DataType type, Shape shape, double value) {
+    if (shape.elementCount().value_or(0) == 0) {
+        return std::nullopt;
+    }
+    if (type == DataType::Float32) {
+        return Literal::ofFloats(std::move(shape), {static_cast<float>(value)});
+    }
+    if (type == DataType::Float64) {
+        std::string content(sizeof value, '\0');
+        std::memcpy(content.data(), &value, sizeof value);
+        return Literal{.type = type, .shape = std::move(shape), .content = Bytes::owning(std::move(content))};
+    }
+    const double limit = type == DataType::Bool ? 1 : byteSize(type) < sizeof(std::int32_t) ? 0x7f : 0x7fff'ffff;
+    const double lowest = isUnsigned(type) || type == DataType::Bool ? 0 : -limit;
+    if ((isInteger(type) || type == DataType::Bool) && value >= lowest && value <= limit &&
+        value == std::trunc(value)) {
+        return Literal::ofIntegers(type, std::move(shape), {static_cast<std::int64_t>(value)});
+    }
+    return std::nullopt;
+}
+
+AttrMap constantAttrs(Literal value) {
+    const DataType type = value.type;
+    return AttrMap({{"dtype", AttrValue::ofType(type)}, {"value", AttrValue::ofTensor(std::move(value))}});
+}
+
+bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second) {
+    const Shape& shape = draft.shape(first);
+    return shape.hasRank && (first == second || (shape.isFullyKnown() && shape == draft.shape(second)));
+}
+
+Shape broadcastShape(const Shape& first, const Shape& second) {
+    if (!first.hasRank || !second.hasRank) {
+        return {};
+    }
+    const bool firstIsLonger = first.dims.size() >= second.dims.size();
+    Shape result = firstIsLonger ? first : second;
+    const std::vector<std::int64_t>& other = firstIsLonger ? second.dims : first.dims;
+    for (std::size_t i = 1; i <= other.size(); ++i) {
+        std::int64_t& dim = result.dims[result.dims.size() - i];
+        const std::int64_t otherDim = other[other.size() - i];
+        dim = dim == 1 || (dim == Shape::unknownDim && otherDim != 1) ? otherDim : dim;
+    }
+    return result;
+}
+
+void refreshShape(Draft& draft, NodeId id) {
+    Shape shape = Shape::scalar();
+    for (const Endpoint input : draft[id].inputs) {
+        shape = broadcastShape(shape, draft.shape(input));
+    }
+    draft.setShape(id, typeAttr(draft[id]), std::move(shape));
+}
+
+AttrMap withInternalAttrs(const Node& node, const AttrMap& attrs) {
+    const auto isInternal = [](const Attr& attr) { return attr.name.starts_with('_') && attr.name != foldedAttr; };
+    if (std::ranges::none_of(node.attrs, isInternal)) {
+        return attrs;
+    }
+    std::vector<Attr> all;
+    std::ranges::copy_if(node.attrs, std::back_inserter(all), isInternal);
+    all.insert(all.end(), attrs.begin(), attrs.end());
+    return AttrMap(std::move(all));
+}
+
+void changeOp(Draft& draft, NodeId id, Code rewrite, std::string_view op) {
+    draft.become(id, rewrite, op, withInternalAttrs(draft[id], typeAttrs(outputType(draft[id], 0))));
+}
+
+NodeId addConstant(Draft& draft, NodeId source, Code rewrite, std::string name, Literal value) {
+    const NodeId id = draft.derive(source, rewrite, std::move(name), "Const", {}, constantAttrs(value));
+    draft.setShape(id, value.type, std::move(value.shape));
+    return id;
+}
+
+NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite) {
+    const Node& producer = draft[tensor.node];
+    if (!producer.is(OpFamily::Switch)) {
+        return tensor.node;
+    }
+    std::string name = concat("ConstantFoldingCtrl/", producer.name, '_', tensor.port);
+    for (const Draft::Use use : draft.uses(tensor.node)) {
+        if (draft[use.consumer].name == name && draft.portOf(use) == tensor.port) {
+            return use.consumer;
+        }
+    }
+    const NodeId anchor =
+        draft.derive(tensor.node, rewrite, std::move(name), "Identity", {tensor}, typeAttrs(typeAttr(producer)));
+    draft.setInfo(anchor, tensor);
+    return anchor;
+}
+
+void keepInputs(Draft& draft, NodeId id, Code rewrite, std::vector<Endpoint> inputs) {
+    const std::vector<Endpoint> old = draft[id].inputs;
+    std::vector<Endpoint> kept = inputs;
+    std::ranges::sort(kept);
+    draft.setInputs(id, std::move(inputs));
+    for (const Endpoint input : old) {
+        if (!std::ranges::binary_search(kept, input)) {
+            draft.addControl(id, controlAnchor(draft, input, rewrite));
+        }
+    }
+    draft.dropRepeatedControls(id);
+}
+
+void inheritControls(Draft& draft, NodeId id, NodeId from) {
+    for (const NodeId control : draft[from].controlInputs) {
+        draft.addControl(id, control);
+    }
+}
+
+std::string arithmeticName(const Node& node, std::string_view stage) {
+    const std::string_view name = node.name;
+    const std::size_t start = name.rfind('/') + 1;
+    return concat(name.substr(0, start), "ArithmeticOptimizer/", stage, '_', name.substr(start));
+}
+
+} // namespace jitscope

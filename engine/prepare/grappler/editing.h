@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/prepare/draft.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+/// What several of Grappler's rewrites ask of a node, or do to it.
+namespace jitscope {
+
+bool isAdd(const Node& node);
+bool isBatchNorm(const Node& node);
+/// Enter, Exit and NextIteration.
+bool changesFrame(const Node& node);
+/// An Identity, or an IdentityN of one tensor.
+bool isPlainIdentity(const Node& node);
+bool isOnDevice(const Node& node, std::string_view type);
+DataType typeAttr(const Node& node);
+
+/// A Const that is not fed.
+bool isConstant(const Draft& draft, NodeId id);
+/// Null for any other node, and for a folded constant whose value was not computed.
+const Literal* valueOf(const Draft& draft, NodeId id);
+/// The number that every element is, if there is one. Stops reading at the first that differs.
+std::optional<double> uniformValue(const Literal& value);
+std::optional<double> uniformValue(const Draft& draft, NodeId id);
+std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, NodeId id);
+/// Nothing for a type other than float32, float64, the integers and bool, and for a number that it cannot hold.
+std::optional<Literal> uniformLiteral(DataType type, Shape shape, double value);
+AttrMap constantAttrs(Literal value);
+
+/// Whether two tensors are known to have one shape.
+bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second);
+/// The shape that an elementwise op gives to two operands.
+Shape broadcastShape(const Shape& first, const Shape& second);
+/// Forgets what was known of an elementwise node whose operands have changed, and works out its shape again.
+void refreshShape(Draft& draft, NodeId id);
+
+/// `attrs` and the attributes of `node` that start with an underscore, such as its scope.
+AttrMap withInternalAttrs(const Node& node, const AttrMap& attrs);
+/// Changes the op of a node that keeps its type and scope.
+void changeOp(Draft& draft, NodeId id, Code rewrite, std::string_view op);
+NodeId addConstant(Draft& draft, NodeId source, Code rewrite, std::string name, Literal value);
+/// The node to wait for in place of reading a tensor. One output of a switch needs an Identity for that.
+NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite);
+/// Gives a node new data inputs, and makes it wait for those that it no longer reads.
+void keepInputs(Draft& draft, NodeId id, Code rewrite, std::vector<Endpoint> inputs);
+void inheritControls(Draft& draft, NodeId id, NodeId from);
+
+/// "scope/ArithmeticOptimizer/STAGE_name", for a node named "scope/name".
+std::string arithmeticName(const Node& node, std::string_view stage);
+
+} // namespace jitscope

@@ -1,0 +1,276 @@
+#include "engine/graph/fanout.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jitscope {
+namespace {
+
+/// The value of an elementwise op on operands that each repeat one number.
+std::optional<double> applyToUniform(const Node& node, const std::vector<double>& operands) {
+    using Binary = double (*)(double, double);
+    static constexpr auto ops = std::to_array<std::pair<std::string_view, Binary>>({
+        {"Add", [](double x, double y) { return x + y; }},
+        {"AddV2", [](double x, double y) { return x + y; }},
+        {"Sub", [](double x, double y) { return x - y; }},
+        {"Mul", [](double x, double y) { return x * y; }},
+        {"RealDiv", [](double x, double y) { return x / y; }},
+        {"Neg", [](double x, double) { return -x; }},
+        {"Square", [](double x, double) { return x * x; }},
+        {"Sqrt", [](double x, double) { return std::sqrt(x); }},
+        {"Reciprocal", [](double x, double) { return 1 / x; }},
+        {"Cast", [](double x, double) { return x; }},
+    });
+    const auto* const found = std::ranges::find(ops, node.op, &std::pair<std::string_view, Binary>::first);
+    if (found == ops.end() || operands.size() != node.def->inputs.size() || node.attr("Truncate").isTrue()) {
+        return std::nullopt;
+    }
+    return found->second(operands.front(), operands.back());
+}
+
+/// The value of an output, where that costs next to nothing. Weights are left for the runtime to compute.
+std::optional<Literal> cheapValue(const Draft& draft, Endpoint output, DataType type) {
+    const Node& node = draft[output.node];
+    const TensorInfo& info = draft.info(output);
+    const Literal* first = valueOf(draft, draft.producer(output.node, 0));
+    if (first != nullptr &&
+        (isPlainIdentity(node) || node.is(OpFamily::Switch) || isOneOf(node.op, {"Snapshot", "StopGradient"}))) {
+        return *first;
+    }
+    if (!info.shape.isFullyKnown()) {
+        return std::nullopt;
+    }
+    if (info.elements && std::ranges::all_of(*info.elements, &std::optional<std::int64_t>::has_value)) {
+        std::vector<std::int64_t> elements;
+        std::ranges::transform(*info.elements, std::back_inserter(elements), [](const auto& each) { return *each; });
+        return Literal::ofIntegers(type, info.shape, elements);
+    }
+    if (first != nullptr && isOneOf(node.op, {"Reshape", "ExpandDims", "Squeeze"}) &&
+        first->shape.elementCount() == info.shape.elementCount()) {
+        return Literal{.type = type, .shape = info.shape, .content = first->content};
+    }
+    // Only what a double holds exactly goes through one.
+    constexpr double exactLimit = 0x1p53;
+    std::vector<double> operands;
+    for (const Endpoint input : node.inputs) {
+        const Literal* value = valueOf(draft, input.node);
+        const std::optional<double> number =
+            value != nullptr && value->storedCount() <= 1 ? uniformValue(*value) : std::nullopt;
+        if (!number || (isInteger(value->type) && std::abs(*number) >= exactLimit)) {
+            return std::nullopt;
+        }
+        operands.push_back(*number);
+    }
+    const std::optional<double> result = applyToUniform(node, operands);
+    return result ? uniformLiteral(type, info.shape, *result) : std::nullopt;
+}
+
+std::int64_t bytesOf(DataType type, const Shape& shape) {
+    constexpr std::int64_t plenty = std::int64_t{1} << 40;
+    return std::min(shape.elementCount().value_or(shape.isFullyKnown() ? plenty : 0), plenty) *
+           static_cast<std::int64_t>(byteSize(type));
+}
+
+class Folder {
+public:
+    explicit Folder(Draft& draft) : m_draft(draft) {}
+
+    /// Folds every node that can be, and then those that this lets fold.
+    bool foldAll() {
+        bool changed = false;
+        std::vector<NodeId> queue;
+        std::ranges::copy_if(m_draft.nodes(), std::back_inserter(queue),
+                             [&](NodeId id) { return hasConstantInputs(id); });
+        for (std::size_t next = 0; next < queue.size(); ++next) {
+            const NodeId id = queue[next];
+            if (hasConstantInputs(id) && canFold(id)) {
+                const std::vector<NodeId> consumers = m_draft.consumers(id);
+                if (fold(id)) {
+                    changed = true;
+                    queue.insert(queue.end(), consumers.begin(), consumers.end());
+                }
+            }
+        }
+        return changed;
+    }
+
+    void removeUnused() {
+        std::vector<NodeId> stack = m_draft.nodes();
+        if (std::ranges::none_of(stack, [&](NodeId id) { return m_draft.marks(id).preserved; })) {
+            return;
+        }
+        while (!stack.empty()) {
+            const NodeId id = stack.back();
+            stack.pop_back();
+            if (m_draft.has(id) && m_draft.uses(id).empty() && !m_draft.marks(id).preserved) {
+                forEachProducer(m_draft[id], [&](NodeId producer) { stack.push_back(producer); });
+                const bool wasConstant = m_draft[id].is(OpFamily::Constant);
+                m_draft.remove(id, wasConstant ? Outcome::Kind::Folded : Outcome::Kind::Pruned, codes::foldConstants);
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] bool hasConstantInputs(NodeId id) const {
+        // From the back, because a long list of inputs tends to become constant from the front.
+        const std::vector<Endpoint>& inputs = m_draft[id].inputs;
+        return !inputs.empty() && std::all_of(inputs.rbegin(), inputs.rend(),
+                                              [&](Endpoint input) { return isConstant(m_draft, input.node); });
+    }
+
+    [[nodiscard]] bool canFold(NodeId id) const {
+        constexpr std::int64_t maxGrowth = 100 * 1024;
+        const Node& node = m_draft[id];
+        const Draft::Marks& marks = m_draft.marks(id);
+        const std::vector<DataType> types = outputTypes(node);
+        const auto isOpaque = [](DataType type) {
+            return type == DataType::Variant || type == DataType::Resource || type == DataType::Invalid;
+        };
+        const bool mayChange =
+            marks.preserved ? marks.fetched && !marks.fed && types.size() == 1 : m_draft.dataUseCount(id) > 0;
+        const bool isPlainOp = node.is(OpFamily::Other) || node.is(OpFamily::Identity) || node.op == "Switch";
+        if (!mayChange || !isPlainOp || !m_draft.isPure(id) || std::ranges::any_of(types, isOpaque) ||
+            hasInputOfType(node, DataType::String) || node.op.starts_with("Sparse") ||
+            node.op.find("Quantized") != std::string::npos ||
+            isOneOf(node.op, {"LoopCond", "FakeParam", "AccumulateNV2"}) ||
+            (findKernel(node, KernelTable::Cpu) == nullptr && findKernel(node, KernelTable::Default) == nullptr)) {
+            return false;
+        }
+        std::int64_t inputBytes = 0;
+        for (const Endpoint input : node.inputs) {
+            const Literal& value = m_draft[input.node].attrs["value"].asTensor();
+            inputBytes += bytesOf(value.type, value.shape);
+        }
+        for (int port = 0; const DataType type : types) {
+            if (bytesOf(type, m_draft.shape({id, port++})) > std::max(inputBytes, maxGrowth)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// The node of the folded graph that gives a constant's value.
+    NodeId recipeOf(NodeId constant) {
+        const Node& node = m_draft[constant];
+        if (const AttrValue& recipe = node.attrs[foldedAttr]) {
+            return NodeId(recipe.asInt());
+        }
+        return m_draft.folded().add({.name = node.name, .op = "Const", .attrs = node.attrs, .origin = node.origin});
+    }
+
+    /// `recipe` is that of the whole node; it is made on first need.
+    AttrMap attrsOfOutput(Endpoint output, NodeId& recipe) {
+        const Node& node = m_draft[output.node];
+        const DataType type = outputType(node, output.port);
+        if (std::optional<Literal> value = cheapValue(m_draft, output, type)) {
+            return constantAttrs(std::move(*value));
+        }
+        Graph& folded = m_draft.folded();
+        NodeId source;
+        if (isPlainIdentity(node) || node.is(OpFamily::Switch)) {
+            source = recipeOf(node.inputs.front().node);
+        } else {
+            if (!recipe) {
+                Node step{.name = node.name, .op = node.op, .attrs = node.attrs, .origin = node.origin};
+                for (const Endpoint input : node.inputs) {
+                    step.inputs.push_back({recipeOf(input.node)});
+                }
+                recipe = folded.add(std::move(step));
+            }
+            source = output.port == 0 ? recipe
+                                      : folded.add({.name = concat(node.name, '_', output.port),
+                                                    .op = "Identity",
+                                                    .inputs = {{recipe, output.port}},
+                                                    .attrs = typeAttrs(type),
+                                                    .origin = node.origin});
+        }
+        AttrMap attrs = constantAttrs({.type = type, .shape = m_draft.shape(output)});
+        attrs.set(foldedAttr, AttrValue::ofInt(source.value()));
+        return attrs;
+    }
+
+    void inheritOrder(NodeId constant, NodeId from) {
+        if (constant != from) {
+            inheritControls(m_draft, constant, from);
+        }
+        for (const Endpoint input : m_draft[from].inputs) {
+            inheritControls(m_draft, constant, input.node);
+        }
+    }
+
+    bool fold(NodeId id) {
+        const Node& node = m_draft[id];
+        NodeId recipe;
+        if (outputCount(node) == 1) {
+            AttrMap attrs = attrsOfOutput({id}, recipe);
+            inheritOrder(id, id);
+            m_draft.setInputs(id, {});
+            m_draft.become(id, codes::foldConstants, "Const", std::move(attrs));
+            m_draft.note(id, Outcome::Kind::Folded, codes::foldConstants);
+            Draft::Marks& marks = m_draft.marks(id);
+            marks = {.preserved = marks.preserved, .fetched = marks.fetched};
+            return true;
+        }
+        // The dead output of a switch stays as it is.
+        const std::optional<double> taken =
+            node.is(OpFamily::Switch) ? uniformValue(m_draft, m_draft.producer(id, 1)) : std::nullopt;
+        std::vector<Endpoint> outputs(static_cast<std::size_t>(outputCount(node)));
+        bool changed = false;
+        for (const Draft::Use use : std::vector(m_draft.uses(id).begin(), m_draft.uses(id).end())) {
+            const int port = m_draft.portOf(use);
+            if (port < 0 || static_cast<std::size_t>(port) >= outputs.size() ||
+                (node.is(OpFamily::Switch) && taken != port)) {
+                continue;
+            }
+            Endpoint& output = outputs[static_cast<std::size_t>(port)];
+            if (!output.node) {
+                output.node =
+                    m_draft.derive(id, codes::foldConstants, concat("ConstantFolding/", node.name, "-folded-", port),
+                                   "Const", {}, attrsOfOutput({id, port}, recipe));
+                m_draft.setInfo(output.node, Endpoint{id, port});
+                inheritOrder(output.node, id);
+                m_draft.supersede(id, Outcome::Kind::Folded, codes::foldConstants, output.node);
+            }
+            m_draft.setInput(use.consumer, use.input, output);
+            changed = true;
+        }
+        return changed;
+    }
+
+    Draft& m_draft;
+};
+
+/// Where buffers are changed in place, `x * 1` has to stay a copy.
+bool writesInPlace(const Node& node) {
+    return node.def->resource == ResourceKind::Variable
+               ? node.def->access != ResourceAccess::Read
+               : std::ranges::any_of(node.def->inputs, &ArgDef::isRef) || node.op.starts_with("Inplace");
+}
+
+} // namespace
+
+void foldConstants(Draft& draft) {
+    // Real graphs settle in three or four rounds.
+    constexpr int maxRounds = 12;
+    const bool copies = std::ranges::any_of(draft.nodes(), [&](NodeId id) { return writesInPlace(draft[id]); });
+    Folder folder(draft);
+    bool changed = true;
+    for (int round = 0; changed && round < maxRounds; ++round) {
+        changed = false;
+        for (const NodeId id : draft.nodes()) {
+            changed = foldShape(draft, id) || changed;
+        }
+        changed = folder.foldAll() || changed;
+        folder.removeUnused();
+        for (const NodeId id : draft.nodes()) {
+            changed = simplifyOp(draft, id, copies ? "Snapshot" : "Identity") || pushConstantDown(draft, id) || changed;
+        }
+    }
+}
+
+} // namespace jitscope

@@ -1,0 +1,134 @@
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace jitscope {
+namespace {
+
+std::optional<Literal> integerLiteral(DataType type, const std::vector<std::int64_t>& values, bool isScalar = false) {
+    const auto fits = [&](std::int64_t value) {
+        return type == DataType::Int64 || value <= std::numeric_limits<std::int32_t>::max();
+    };
+    if ((type != DataType::Int32 && type != DataType::Int64) || !std::ranges::all_of(values, fits)) {
+        return std::nullopt;
+    }
+    return Literal::ofIntegers(type, isScalar ? Shape::scalar() : Shape::of({std::ssize(values)}), values);
+}
+
+std::optional<Literal> shapeLiteral(DataType type, const Shape& shape) {
+    return shape.isFullyKnown() ? integerLiteral(type, shape.dims) : std::nullopt;
+}
+
+/// The value of a node that does not depend on the elements of its input.
+std::optional<Literal> staticValue(const Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    const Shape& shape = draft.shape(draft.input(id, 0));
+    if (node.op == "Shape") {
+        return shapeLiteral(outputType(node, 0), shape);
+    }
+    if (node.op == "Size" && shape.elementCount()) {
+        return integerLiteral(outputType(node, 0), {*shape.elementCount()}, true);
+    }
+    if (node.op == "Rank" && shape.hasRank) {
+        return integerLiteral(DataType::Int32, {shape.rank()}, true);
+    }
+    if (node.op == "ZerosLike" || node.op == "OnesLike") {
+        return uniformLiteral(typeAttr(node), shape, node.op == "OnesLike" ? 1 : 0);
+    }
+    if (node.op == "Fill" && isConstant(draft, draft.producer(id, 0)) &&
+        draft.shape({id}).elementCount().value_or(0) > 0) {
+        if (const Literal* value = valueOf(draft, draft.producer(id, 1));
+            value != nullptr && value->shape.rank() == 0) {
+            Literal filled = *value;
+            filled.shape = draft.shape({id});
+            return filled;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Gives the consumers of one output a constant that waits for the node.
+bool replaceOutput(Draft& draft, Endpoint output, std::string_view suffix, std::optional<Literal> value) {
+    if (!value || draft.useCount(output) == 0) {
+        return false;
+    }
+    const NodeId constant =
+        addConstant(draft, output.node, codes::foldShapes,
+                    concat("ConstantFolding/", draft[output.node].name, suffix, output.port), std::move(*value));
+    draft.moveUses(output, {constant});
+    draft.addControl(constant, output.node);
+    draft.supersede(output.node, Outcome::Kind::Folded, codes::foldShapes, constant);
+    return true;
+}
+
+/// The axes along which each of two shapes was broadcast; nothing if they do not fit each other.
+std::optional<std::array<std::vector<std::int64_t>, 2>> broadcastAxes(std::array<std::vector<std::int64_t>, 2> shapes) {
+    std::array<std::vector<std::int64_t>, 2> axes;
+    if (shapes[0] == shapes[1]) {
+        return axes;
+    }
+    const std::size_t rank = std::max(shapes[0].size(), shapes[1].size());
+    for (std::vector<std::int64_t>& dims : shapes) {
+        dims.insert(dims.begin(), rank - dims.size(), 1);
+    }
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (shapes[0][axis] != shapes[1][axis] && shapes[0][axis] != 1 && shapes[1][axis] != 1) {
+            return std::nullopt;
+        }
+        for (const std::size_t side : {0U, 1U}) {
+            if (shapes.at(side)[axis] == 1) {
+                axes.at(side).push_back(static_cast<std::int64_t>(axis));
+            }
+        }
+    }
+    return axes;
+}
+
+bool foldBroadcastAxes(Draft& draft, NodeId id) {
+    const auto first = integersOf(draft, draft.producer(id, 0));
+    const auto second = integersOf(draft, draft.producer(id, 1));
+    const auto axes = first && second ? broadcastAxes({*first, *second}) : std::nullopt;
+    bool changed = false;
+    for (int port = 0; axes && port < 2; ++port) {
+        changed = replaceOutput(draft, {id, port}, "-bcastargs-",
+                                integerLiteral(typeAttr(draft[id]), axes->at(static_cast<std::size_t>(port)))) ||
+                  changed;
+    }
+    return changed;
+}
+
+} // namespace
+
+bool foldShape(Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    if (node.inputs.empty() || draft.marks(id).fed) {
+        return false;
+    }
+    if (node.op == "ShapeN") {
+        bool changed = false;
+        for (int port = 0; const Endpoint input : node.inputs) {
+            changed = replaceOutput(draft, {id, port++}, "-matshapes-",
+                                    shapeLiteral(outputType(node, 0), draft.shape(input))) ||
+                      changed;
+        }
+        return changed;
+    }
+    if (node.op == "BroadcastGradientArgs") {
+        return foldBroadcastAxes(draft, id);
+    }
+    std::optional<Literal> value = staticValue(draft, id);
+    if (!value) {
+        return false;
+    }
+    keepInputs(draft, id, codes::foldShapes, {});
+    draft.become(id, codes::foldShapes, "Const", withInternalAttrs(node, constantAttrs(std::move(*value))));
+    draft.note(id, Outcome::Kind::Folded, codes::foldShapes);
+    return true;
+}
+
+} // namespace jitscope

@@ -1,0 +1,140 @@
+#include "engine/graph/fanout.h"
+#include "engine/graph/signature.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+/// The order that this leaves decides which of two duplicates survives.
+void removeDeadNodes(Draft& draft) {
+    const std::vector<NodeId> nodes = draft.nodes();
+    std::vector<NodeId> stack;
+    std::ranges::copy_if(nodes, std::back_inserter(stack), [&](NodeId id) { return draft.marks(id).preserved; });
+    if (stack.empty()) {
+        return;
+    }
+    std::ranges::sort(stack, {}, [&](NodeId id) -> const std::string& { return draft[id].name; });
+    std::vector<bool> needed(draft.idLimit());
+    std::vector<NodeId> order;
+    while (!stack.empty()) {
+        const NodeId id = stack.back();
+        stack.pop_back();
+        if (!needed[id.index()]) {
+            needed[id.index()] = true;
+            order.push_back(id);
+            forEachProducer(draft[id], [&](NodeId producer) { stack.push_back(producer); });
+        }
+    }
+    for (const NodeId id : nodes) {
+        if (!needed[id.index()]) {
+            draft.remove(id, Outcome::Kind::Pruned, codes::deadNodes);
+        }
+    }
+    std::ranges::reverse(order);
+    draft.setOrder(std::move(order));
+}
+
+/// An IdentityN needs only the tensors that are read from it. A custom gradient leaves such a node.
+bool dropUnreadInputs(Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    const std::vector<DataType>& types = node.attr("T").asList().types;
+    if (draft.marks(id).preserved || draft.controlUseCount(id) > 0 || types.size() != node.inputs.size()) {
+        return false;
+    }
+    std::vector<Endpoint> newPorts(types.size());
+    for (const Draft::Use use : draft.uses(id)) {
+        if (static_cast<std::size_t>(draft.portOf(use)) < types.size()) {
+            newPorts[static_cast<std::size_t>(draft.portOf(use))].node = id;
+        }
+    }
+    std::vector<Endpoint> inputs;
+    AttrList keptTypes;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+        if (newPorts[i].node) {
+            newPorts[i].port = static_cast<int>(inputs.size());
+            inputs.push_back(node.inputs[i]);
+            keptTypes.types.push_back(types[i]);
+        }
+    }
+    if (inputs.size() == types.size() || inputs.empty()) {
+        return false;
+    }
+    draft.setInfo(id, inputs.front());
+    draft.setInputs(id, std::move(inputs));
+    draft.setAttr(id, "T", AttrValue::ofList(std::move(keptTypes)));
+    draft.moveDataUses(id, newPorts);
+    return true;
+}
+
+bool onlyPassesOn(const Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    if (isPlainIdentity(node)) {
+        return !draft.hasControlEdges(id) && !draft[draft.producer(id, 0)].is(OpFamily::Switch) &&
+               std::ranges::none_of(draft.uses(id),
+                                    [&](Draft::Use use) { return draft[use.consumer].is(OpFamily::Merge); });
+    }
+    // Waiting for a switch itself is not the same as waiting for one of its outputs.
+    return node.inputs.size() == 1 &&
+           (node.op == "StopGradient" || node.op == "PreventGradient" || node.op == "AddN") &&
+           (draft.controlUseCount(id) == 0 || !draft[draft.producer(id, 0)].is(OpFamily::Switch));
+}
+
+bool canBypass(const Draft& draft, NodeId id) {
+    const Node& node = draft[id];
+    if (draft.marks(id).preserved) {
+        return false;
+    }
+    if (node.inputs.empty()) {
+        return node.controlInputs.empty() && draft.dataUseCount(id) == 0 && (node.op == "NoOp" || node.op == "Const");
+    }
+    const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
+    const std::size_t outputs = draft.uses(id).size();
+    if (!onlyPassesOn(draft, id) || inputs * outputs > inputs + outputs) {
+        return false;
+    }
+    const Node& producer = draft[node.inputs.front().node];
+    const auto isCallByName = [&](Draft::Use use) { return draft[use.consumer].is(OpFamily::FunctionCall); };
+    return producer.device == node.device && !producer.is(OpFamily::FunctionCall) && producer.def->isRegistered &&
+           !isReference(outputType(producer, node.inputs.front().port)) &&
+           std::ranges::none_of(draft.uses(id), isCallByName);
+}
+
+void bypass(Draft& draft, NodeId id) {
+    const Endpoint input = draft.input(id, 0);
+    if (!draft[id].controlInputs.empty()) {
+        for (const NodeId consumer : draft.consumers(id)) {
+            inheritControls(draft, consumer, id);
+        }
+    }
+    draft.moveUses({id}, input);
+    draft.moveControlUses(id, input.node);
+    draft.remove(id, Outcome::Kind::Bypassed, codes::passThrough, input.node);
+}
+
+} // namespace
+
+void pruneModel(Draft& draft) {
+    removeDeadNodes(draft);
+    bool droppedInputs = false;
+    for (const NodeId id : draft.nodes()) {
+        droppedInputs = (draft[id].op == "IdentityN" && dropUnreadInputs(draft, id)) || droppedInputs;
+    }
+    if (droppedInputs) {
+        removeDeadNodes(draft);
+    }
+    // All are judged before any goes.
+    std::vector<NodeId> trivial = draft.nodes();
+    std::erase_if(trivial, [&](NodeId id) { return !canBypass(draft, id); });
+    for (const NodeId id : trivial) {
+        bypass(draft, id);
+    }
+    for (const NodeId id : trivial.empty() ? trivial : draft.nodes()) {
+        draft.dropRepeatedControls(id);
+    }
+}
+
+} // namespace jitscope

@@ -1,0 +1,122 @@
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+constexpr Code rewrite = codes::simplifyOps;
+
+bool isSum(const Node& node) { return isAdd(node) || node.op == "Sub"; }
+
+/// Whether the constant would make the inner op work on more elements than it does now.
+bool wouldGrow(const Shape& constant, const Shape& operand) {
+    if (constant.isFullyKnown() && operand.isFullyKnown() && constant.elementCount() > operand.elementCount()) {
+        return true;
+    }
+    for (std::size_t axis = 0; axis < std::min(constant.dims.size(), operand.dims.size()); ++axis) {
+        if (operand.dims[axis] >= 0 && constant.dims[axis] > operand.dims[axis]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// A node with two operands, of which exactly one is a constant and the other is read by it alone.
+struct Tree {
+    NodeId outer;
+    NodeId inner;
+    Endpoint constant;
+    bool constantIsFirst = false;
+};
+
+std::optional<Tree> treeAt(const Draft& draft, NodeId id) {
+    const bool constantIsFirst = isConstant(draft, draft.producer(id, 0));
+    const NodeId inner = draft.producer(id, constantIsFirst ? 1 : 0);
+    const Endpoint constant = draft.input(id, constantIsFirst ? 0 : 1);
+    if (draft[id].inputs.size() != 2 || !isConstant(draft, constant.node) || draft[inner].inputs.size() != 2 ||
+        draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved ||
+        draft[inner].device != draft[id].device) {
+        return std::nullopt;
+    }
+    // Whatever waits for the inner node could lead to the constant, which that node is about to read.
+    if (draft.controlUseCount(inner) > 0 && !draft[constant.node].controlInputs.empty()) {
+        return std::nullopt;
+    }
+    return Tree{.outer = id, .inner = inner, .constant = constant, .constantIsFirst = constantIsFirst};
+}
+
+/// c + (x + y) becomes x + (c + y), and so for products and differences.
+bool rotate(Draft& draft, const Tree& tree) {
+    const Node& outer = draft[tree.outer];
+    const Node& inner = draft[tree.inner];
+    const bool firstIsConstant = isConstant(draft, inner.inputs[0].node);
+    const Endpoint x = inner.inputs[firstIsConstant ? 1 : 0];
+    const Endpoint y = inner.inputs[firstIsConstant ? 0 : 1];
+    const bool outerSubtracts = outer.op == "Sub";
+    const bool innerSubtracts = inner.op == "Sub";
+    if (isConstant(draft, x.node) || ((outerSubtracts || innerSubtracts) && !isFloating(typeAttr(outer))) ||
+        (!isConstant(draft, y.node) && wouldGrow(draft.shape(tree.constant), draft.shape(x)))) {
+        return false;
+    }
+    // The signs with which the three leaves count in the result. One at most of c and y, or else x, is negative.
+    const bool innerIsNegative = outerSubtracts && tree.constantIsFirst;
+    const bool constantIsNegative = outerSubtracts && !tree.constantIsFirst;
+    const bool xIsNegative = innerIsNegative != (innerSubtracts && firstIsConstant);
+    const bool yIsNegative = innerIsNegative != (innerSubtracts && !firstIsConstant);
+    const bool pairIsNegative = constantIsNegative && yIsNegative;
+    if (outerSubtracts || innerSubtracts) {
+        changeOp(draft, tree.inner, rewrite, constantIsNegative == yIsNegative ? "Add" : "Sub");
+        changeOp(draft, tree.outer, rewrite, xIsNegative || pairIsNegative ? "Sub" : "Add");
+    }
+    const bool yLeads = constantIsNegative && !yIsNegative;
+    draft.setInputs(tree.inner, {yLeads ? y : tree.constant, yLeads ? tree.constant : y});
+    draft.setInputs(tree.outer, {xIsNegative ? Endpoint{tree.inner} : x, xIsNegative ? x : Endpoint{tree.inner}});
+    refreshShape(draft, tree.inner);
+    return true;
+}
+
+/// A constant factor for each channel moves into the constant filter of a convolution, which takes the product's name.
+bool scaleFilter(Draft& draft, const Tree& tree) {
+    const Node& convolution = draft[tree.inner];
+    const Shape& scale = draft.shape(tree.constant);
+    const Endpoint filter = convolution.inputs[1];
+    const Shape& filterShape = draft.shape(filter);
+    if (!isConstant(draft, filter.node) || isConstant(draft, convolution.inputs[0].node) || !scale.isFullyKnown() ||
+        !filterShape.isFullyKnown() || scale.rank() > filterShape.rank() || draft.controlUseCount(tree.inner) > 0) {
+        return false;
+    }
+    const bool isPerChannel = convolution.attr("data_format").asString().ends_with('C') && scale.rank() > 0 &&
+                              scale.elementCount() == scale.dims.back() && scale.dims.back() == filterShape.dims.back();
+    if (scale.elementCount() != 1 && !isPerChannel) {
+        return false;
+    }
+    const NodeId scaled = draft.derive(tree.outer, rewrite, convolution.name + "/merged_input", "Mul",
+                                       {tree.constant, filter}, typeAttrs(typeAttr(convolution)));
+    refreshShape(draft, scaled);
+    draft.become(tree.outer, rewrite, convolution.op, convolution.attrs);
+    draft.setInputs(tree.outer, {convolution.inputs[0], {scaled}});
+    inheritControls(draft, tree.outer, tree.inner);
+    draft.note(tree.outer, Outcome::Kind::Fused, rewrite);
+    draft.remove(tree.inner, Outcome::Kind::Fused, rewrite, tree.outer);
+    return true;
+}
+
+} // namespace
+
+bool pushConstantDown(Draft& draft, NodeId id) {
+    const bool isProduct = draft[id].op == "Mul";
+    const std::optional<Tree> tree = isProduct || isSum(draft[id]) ? treeAt(draft, id) : std::nullopt;
+    if (!tree) {
+        return false;
+    }
+    const Node& inner = draft[tree->inner];
+    if (isProduct && (inner.op == "Conv2D" || inner.op == "Conv3D")) {
+        return scaleFilter(draft, *tree);
+    }
+    return (isProduct ? inner.op == "Mul" : isSum(inner)) && rotate(draft, *tree);
+}
+
+} // namespace jitscope

@@ -1,0 +1,112 @@
+#include "engine/graph/fanout.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+#include <bitset>
+
+namespace jitscope {
+namespace {
+
+/// Reachability is worked out for this many sources at a time, one bit each.
+constexpr std::size_t batchSize = 256;
+using Sources = std::bitset<batchSize>;
+
+/// The edges that a path may use, by the positions of their ends in the sorted list.
+struct Paths {
+    std::vector<std::size_t> starts{0};
+    std::vector<std::uint32_t> producers;
+
+    [[nodiscard]] std::span<const std::uint32_t> into(std::size_t position) const {
+        return std::span(producers).subspan(starts[position], starts[position + 1] - starts[position]);
+    }
+};
+
+struct ControlEdge {
+    std::uint32_t source = 0;
+    std::uint32_t target = 0;
+    /// Its position among the control inputs of the target.
+    std::uint32_t input = 0;
+};
+
+/// Appends the edges that a longer path implies. `edges` has at most batchSize sources, and is sorted by them.
+std::size_t findImplied(const Paths& paths, std::span<const ControlEdge> edges, std::vector<ControlEdge>& implied) {
+    const std::size_t first = edges.front().source;
+    const std::size_t end = std::ranges::max(edges, {}, &ControlEdge::target).target + std::size_t{1};
+    // The sources from which each node is reached in one step or more.
+    std::vector<Sources> reached(end - first);
+    std::vector<int> bitOf(end - first, -1);
+    for (int count = 0; const ControlEdge& edge : edges) {
+        int& bit = bitOf[edge.source - first];
+        bit = bit < 0 ? count++ : bit;
+    }
+    std::vector<Sources> reachedIndirectly(end - first);
+    for (std::size_t position = first; position < end; ++position) {
+        Sources& indirect = reachedIndirectly[position - first];
+        Sources& all = reached[position - first];
+        for (const std::uint32_t producer : paths.into(position)) {
+            if (producer >= first) {
+                indirect |= reached[producer - first];
+                if (const int bit = bitOf[producer - first]; bit >= 0) {
+                    all[static_cast<std::size_t>(bit)] = true;
+                }
+            }
+        }
+        all |= indirect;
+    }
+    std::ranges::copy_if(edges, std::back_inserter(implied), [&](const ControlEdge& edge) {
+        return reachedIndirectly[edge.target - first][static_cast<std::size_t>(bitOf[edge.source - first])];
+    });
+    return end - first;
+}
+
+} // namespace
+
+void reduceControlEdges(Draft& draft) {
+    const std::vector<NodeId> nodes = draft.nodes();
+    PerNode<std::uint32_t> positionOf(draft.idLimit());
+    std::vector<bool> leadsOn(draft.idLimit());
+    Paths paths;
+    std::vector<ControlEdge> edges;
+    for (std::uint32_t position = 0; position < nodes.size(); ++position) {
+        const Node& node = draft[nodes[position]];
+        positionOf[nodes[position]] = position;
+        // A merge runs as soon as one input is there, so nothing follows from a path through it.
+        leadsOn[nodes[position].index()] = !changesFrame(node) && !node.is(OpFamily::Merge);
+        if (!changesFrame(node) && node.def->isRegistered && !node.is(OpFamily::FunctionCall)) {
+            forEachProducer(node, [&](NodeId producer) {
+                if (leadsOn[producer.index()]) {
+                    paths.producers.push_back(positionOf[producer]);
+                }
+            });
+            for (std::uint32_t input = 0; input < node.controlInputs.size(); ++input) {
+                if (const NodeId source = node.controlInputs[input]; leadsOn[source.index()]) {
+                    edges.push_back({.source = positionOf[source], .target = position, .input = input});
+                }
+            }
+        }
+        paths.starts.push_back(paths.producers.size());
+    }
+    std::ranges::stable_sort(edges, {}, &ControlEdge::source);
+
+    // An implied edge does no harm, so a graph that is all long control edges keeps some instead of taking forever.
+    constexpr std::size_t maxSweeps = 64;
+    std::vector<ControlEdge> implied;
+    std::size_t visited = 0;
+    for (std::size_t begin = 0, end = 0; begin < edges.size() && visited < maxSweeps * nodes.size(); begin = end) {
+        for (std::size_t sources = 0; end < edges.size(); ++end) {
+            if ((end == begin || edges[end].source != edges[end - 1].source) && ++sources > batchSize) {
+                break;
+            }
+        }
+        visited += findImplied(paths, std::span(edges).subspan(begin, end - begin), implied);
+    }
+    // Later inputs go first, so that the positions of earlier ones hold.
+    std::ranges::sort(implied, std::greater(),
+                      [](const ControlEdge& edge) { return std::pair(edge.target, edge.input); });
+    for (const ControlEdge& edge : implied) {
+        draft.removeControlAt(nodes[edge.target], edge.input);
+    }
+}
+
+} // namespace jitscope

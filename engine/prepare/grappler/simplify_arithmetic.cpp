@@ -1,0 +1,413 @@
+#include "engine/graph/op_registry.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+constexpr Code rewrite = codes::simplifyArithmetic;
+
+/// Ops that only move elements, so a cast can go before or after them.
+bool movesElements(const Node& node) {
+    return isOneOf(node.op, {"Reshape", "ExpandDims", "Squeeze", "Transpose", "Reverse", "ReverseV2", "Roll",
+                             "DepthToSpace", "SpaceToDepth", "Snapshot"});
+}
+
+bool isIncreasing(const Node& node) {
+    return isOneOf(node.op, {"Acosh", "Asin",    "Asinh", "Atan", "Atanh",    "Ceil",     "Elu",   "Erf",
+                             "Exp",   "Expm1",   "Floor", "Log",  "Log1p",    "Relu",     "Relu6", "Rint",
+                             "Selu",  "Sigmoid", "Sign",  "Sinh", "Softsign", "Softplus", "Sqrt",  "Tanh"});
+}
+
+/// Identities of arithmetic that look at a node and its operands.
+class LocalRules {
+public:
+    LocalRules(Draft& draft, NodeId id) : m_draft(draft), m_id(id), m_node(draft[id]) {}
+
+    /// The tensor that stands for the node's result from now on; invalid if no rule applies.
+    Endpoint apply() {
+        using Rule = Endpoint (LocalRules::*)();
+        static const std::unordered_map<const OpDef*, std::vector<Rule>> rules = [] {
+            std::unordered_map<const OpDef*, std::vector<Rule>> table;
+            const auto add = [&](Rule rule, std::initializer_list<std::string_view> ops) {
+                for (const std::string_view op : ops) {
+                    table[findBuiltinOp(op)].push_back(rule);
+                }
+            };
+            add(&LocalRules::transposedOperands, {"MatMul", "BatchMatMul", "BatchMatMulV2"});
+            add(&LocalRules::voidTranspose, {"Transpose"});
+            add(&LocalRules::involution, {"Neg", "Reciprocal", "LogicalNot", "Invert", "Conj"});
+            add(&LocalRules::voidCast, {"Cast"});
+            add(&LocalRules::voidReshape, {"Reshape", "BroadcastTo"});
+            add(&LocalRules::negatedOperand, {"Add", "AddV2", "Sub"});
+            add(&LocalRules::square, {"Mul"});
+            add(&LocalRules::negatedComparison, {"LogicalNot"});
+            add(&LocalRules::castOrder, {"Cast", "Reshape", "ExpandDims", "Squeeze", "Transpose", "ReverseV2"});
+            add(&LocalRules::repeatedTerm, {"Add", "AddV2", "AddN"});
+            add(&LocalRules::overSquareRoot, {"Div", "RealDiv"});
+            add(&LocalRules::power, {"Pow"});
+            add(&LocalRules::logarithm, {"Log"});
+            add(&LocalRules::extremeOfIncreasing, {"Max", "Min", "MaxPool", "MaxPool3D", "ArgMax", "ArgMin"});
+            add(&LocalRules::exponentialLessOne, {"Sub"});
+            add(&LocalRules::squaredDifference, {"Square"});
+            return table;
+        }();
+        const auto found = rules.find(m_node.def);
+        if (found == rules.end() || m_node.inputs.size() < m_node.def->inputs.size()) {
+            return {};
+        }
+        for (const Rule rule : found->second) {
+            if (const Endpoint result = (this->*rule)(); result.node) {
+                return result;
+            }
+        }
+        return {};
+    }
+
+private:
+    [[nodiscard]] Endpoint input(std::size_t index) const { return m_draft.input(m_id, index); }
+    [[nodiscard]] const Node& operand(std::size_t index) const { return m_draft[input(index).node]; }
+    [[nodiscard]] bool isPreserved(NodeId id) const { return m_draft.marks(id).preserved; }
+    /// Whether an operand has that op, and can be looked through.
+    [[nodiscard]] bool operandIs(std::size_t index, std::string_view op) const {
+        return operand(index).op == op && operand(index).inputs.size() == operand(index).def->inputs.size() &&
+               !m_draft.marks(input(index).node).fed;
+    }
+    [[nodiscard]] bool ownsOperand(std::size_t index) const {
+        return m_draft.uses(input(index).node).size() == 1 && !isPreserved(input(index).node);
+    }
+
+    Endpoint become(std::string_view op, std::vector<Endpoint> inputs, NodeId absorbed) {
+        changeOp(m_draft, m_id, rewrite, op);
+        inheritControls(m_draft, m_id, absorbed);
+        m_draft.setInputs(m_id, std::move(inputs));
+        if (absorbed && m_draft.uses(absorbed).empty()) {
+            m_draft.supersede(absorbed, Outcome::Kind::Fused, rewrite, m_id);
+        }
+        return {m_id};
+    }
+
+    /// A new node that does this one's work.
+    Endpoint successor(std::string name, std::string_view op, std::vector<Endpoint> inputs, AttrMap attrs) {
+        const NodeId added = m_draft.derive(m_id, rewrite, std::move(name), op, std::move(inputs), std::move(attrs));
+        m_draft.setInfo(added, Endpoint{m_id});
+        inheritControls(m_draft, added, m_id);
+        m_draft.supersede(m_id, Outcome::Kind::Fused, rewrite, added);
+        return {added};
+    }
+
+    Endpoint skipTo(Endpoint tensor, NodeId alsoSkipped = {}) {
+        if (isPreserved(m_id) || !m_node.controlInputs.empty() || !m_draft[alsoSkipped].controlInputs.empty()) {
+            return {};
+        }
+        m_draft.supersede(m_id, Outcome::Kind::Bypassed, rewrite, tensor.node);
+        if (m_draft.uses(alsoSkipped).size() == 1) {
+            m_draft.supersede(alsoSkipped, Outcome::Kind::Bypassed, rewrite, tensor.node);
+        }
+        return tensor;
+    }
+
+    [[nodiscard]] bool swapsLastAxes(std::size_t index) const {
+        auto order = operandIs(index, "Transpose") ? integersOf(m_draft, operand(index).inputs[1].node) : std::nullopt;
+        if (!order || order->size() < 2) {
+            return false;
+        }
+        std::swap(order->back(), (*order)[order->size() - 2]);
+        return std::ranges::is_sorted(*order);
+    }
+
+    Endpoint transposedOperands() {
+        if (isPreserved(m_id) || isComplex(typeAttr(m_node)) || (!swapsLastAxes(0) && !swapsLastAxes(1))) {
+            return {};
+        }
+        const auto flags =
+            m_node.op == "MatMul" ? std::array{"transpose_a", "transpose_b"} : std::array{"adj_x", "adj_y"};
+        const Endpoint product =
+            successor(arithmeticName(m_node, "FoldTransposeIntoMatMul"), m_node.op, m_node.inputs, m_node.attrs);
+        for (const std::size_t side : {0U, 1U}) {
+            if (swapsLastAxes(side)) {
+                m_draft.setAttr(product.node, flags.at(side), AttrValue::ofBool(!m_node.attr(flags.at(side)).isTrue()));
+                m_draft.setInput(product.node, side, operand(side).inputs[0]);
+                inheritControls(m_draft, product.node, input(side).node);
+                m_draft.supersede(input(side).node, Outcome::Kind::Fused, rewrite, product.node);
+            }
+        }
+        return product;
+    }
+
+    Endpoint voidTranspose() {
+        const auto order = integersOf(m_draft, input(1).node);
+        if (order && std::ranges::is_sorted(*order)) {
+            return skipTo(input(0));
+        }
+        const auto before = operandIs(0, "Transpose") ? integersOf(m_draft, operand(0).inputs[1].node) : std::nullopt;
+        bool undoes = order && before && order->size() == before->size();
+        for (std::size_t axis = 0; undoes && axis < order->size(); ++axis) {
+            const auto source = static_cast<std::size_t>((*order)[axis]);
+            undoes = source < before->size() && std::cmp_equal((*before)[source], axis);
+        }
+        return undoes ? skipTo(operand(0).inputs[0], input(0).node) : Endpoint();
+    }
+
+    Endpoint involution() { return operandIs(0, m_node.op) ? skipTo(operand(0).inputs[0], input(0).node) : Endpoint(); }
+
+    Endpoint voidCast() { return m_node.attr("SrcT") == m_node.attr("DstT") ? skipTo(input(0)) : Endpoint(); }
+
+    Endpoint voidReshape() {
+        if (haveSameShape(m_draft, {m_id}, input(0))) {
+            if (const Endpoint skipped = skipTo(input(0)); skipped.node) {
+                return skipped;
+            }
+        }
+        // Elementwise ops do not mind which shape they work on.
+        std::vector<NodeId> chain{m_id};
+        NodeId earlier = input(0).node;
+        for (; isIncreasing(m_draft[earlier]) && m_draft.uses(earlier).size() == 1 && !isPreserved(earlier);
+             earlier = m_draft.producer(earlier, 0)) {
+            chain.push_back(earlier);
+        }
+        const Endpoint source = m_draft.input(earlier, 0);
+        if (m_node.op != "Reshape" || m_draft[earlier].op != "Reshape" || isPreserved(earlier) || !source.node) {
+            return {};
+        }
+        m_draft.setInput(chain.back(), 0, source);
+        inheritControls(m_draft, chain.back(), earlier);
+        for (std::size_t i = 1; i < chain.size(); ++i) {
+            m_draft.setShape(chain[i], typeAttr(m_draft[chain[i]]), m_draft.shape(source));
+        }
+        m_draft.supersede(earlier, Outcome::Kind::Bypassed, rewrite, m_id);
+        return {m_id};
+    }
+
+    Endpoint negatedOperand() {
+        if (isPreserved(m_id)) {
+            return {};
+        }
+        if (operandIs(1, "Neg")) {
+            return become(m_node.op == "Sub" ? "AddV2" : "Sub", {input(0), operand(1).inputs[0]}, input(1).node);
+        }
+        return m_node.op != "Sub" && operandIs(0, "Neg")
+                   ? become("Sub", {input(1), operand(0).inputs[0]}, input(0).node)
+                   : Endpoint();
+    }
+
+    Endpoint square() {
+        if (input(0) != input(1) || isPreserved(m_id)) {
+            return {};
+        }
+        return successor(arithmeticName(m_node, "ReplaceMulWithSquare"), "Square", {input(0)}, m_node.attrs);
+    }
+
+    Endpoint negatedComparison() {
+        const bool isEquality = operandIs(0, "Equal") || operandIs(0, "NotEqual");
+        const NodeId comparison = input(0).node;
+        if (!isEquality || !ownsOperand(0) || !skipTo(input(0)).node) {
+            return {};
+        }
+        m_draft.become(comparison, rewrite, operand(0).op == "Equal" ? "NotEqual" : "Equal", operand(0).attrs);
+        m_draft.setShape(comparison, DataType::Bool, m_draft.shape({m_id}));
+        return {comparison};
+    }
+
+    /// Elements are moved while they are smallest.
+    Endpoint castOrder() {
+        const bool castsLast = m_node.op == "Cast";
+        const Node& cast = castsLast ? m_node : operand(0);
+        const Node& mover = castsLast ? operand(0) : m_node;
+        const DataType from = cast.attr("SrcT").asType();
+        const DataType to = cast.attr("DstT").asType();
+        if (cast.op != "Cast" || !movesElements(mover) || operand(0).inputs.empty() || isPreserved(m_id) ||
+            isPreserved(input(0).node) || byteSize(from) == 0 || byteSize(to) == 0 ||
+            (castsLast ? byteSize(to) >= byteSize(from) : byteSize(to) <= byteSize(from))) {
+            return {};
+        }
+        const DataType small = castsLast ? to : from;
+        const auto copy = [&](const Node& node, NodeId source, DataType named, Endpoint first) {
+            std::vector<Endpoint> inputs = node.inputs;
+            inputs.front() = first;
+            const NodeId added = m_draft.derive(
+                source, rewrite, arithmeticName(node, "ReorderCastLikeAndValuePreserving_" + shortTypeName(named)),
+                node.op, std::move(inputs), node.attrs);
+            inheritControls(m_draft, added, source);
+            if (&node == &mover) {
+                m_draft.setAttr(added, "T", AttrValue::ofType(small));
+            }
+            m_draft.supersede(source, Outcome::Kind::Fused, rewrite, added);
+            return added;
+        };
+        const Endpoint source = operand(0).inputs.front();
+        const NodeId first = copy(m_node, m_id, small, source);
+        m_draft.setShape(first, small, m_draft.shape(castsLast ? source : Endpoint{m_id}));
+        const NodeId second = copy(operand(0), input(0).node, to, {first});
+        m_draft.setInfo(second, Endpoint{m_id});
+        return {second};
+    }
+
+    static std::string shortTypeName(DataType type) {
+        return lowered(typeEnumName(type).substr(std::string_view("DT_").size()));
+    }
+
+    Endpoint repeatedTerm() {
+        const DataType type = typeAttr(m_node);
+        const bool repeats =
+            m_node.inputs.size() > 1 && std::ranges::count(m_node.inputs, input(0)) == std::ssize(m_node.inputs);
+        std::optional<Literal> count =
+            repeats && !isPreserved(m_id)
+                ? uniformLiteral(type, Shape::scalar(), static_cast<double>(m_node.inputs.size()))
+                : std::nullopt;
+        if (!count) {
+            return {};
+        }
+        const NodeId factor =
+            addConstant(m_draft, m_id, rewrite, arithmeticName(m_node, "SimplifyAggregation_Const"), std::move(*count));
+        m_draft.addControl(factor, controlAnchor(m_draft, input(0), rewrite));
+        return successor(arithmeticName(m_node, "SimplifyAggregation_Mul"), "Mul", {{factor}, input(0)},
+                         typeAttrs(type));
+    }
+
+    Endpoint overSquareRoot() {
+        if (!operandIs(1, "Sqrt") || m_draft.dataUseCount(input(1).node) != 1 || isPreserved(input(1).node)) {
+            return {};
+        }
+        changeOp(m_draft, input(1).node, rewrite, "Rsqrt");
+        return become("Mul", m_node.inputs, {});
+    }
+
+    Endpoint power() {
+        const std::optional<double> exponent = uniformValue(m_draft, input(1).node);
+        if (!exponent || (m_draft.shape(input(1)).rank() != 0 && !haveSameShape(m_draft, {m_id}, input(0)))) {
+            return {};
+        }
+        const Endpoint base = input(0);
+        if (exponent == 3 && isOnDevice(m_node, "CPU")) {
+            const NodeId squared = m_draft.derive(m_id, rewrite, arithmeticName(m_node, "ConvertPow__inner"), "Square",
+                                                  {base}, withInternalAttrs(m_node, typeAttrs(typeAttr(m_node))));
+            refreshShape(m_draft, squared);
+            changeOp(m_draft, m_id, rewrite, "Mul");
+            keepInputs(m_draft, m_id, rewrite, {base, {squared}});
+            return {m_id};
+        }
+        static constexpr auto ops = std::to_array<std::pair<double, std::string_view>>(
+            {{2, "Square"}, {1, "Identity"}, {0.5, "Sqrt"}, {-0.5, "Rsqrt"}, {-1, "Reciprocal"}});
+        const auto* const op = std::ranges::find(ops, *exponent, &std::pair<double, std::string_view>::first);
+        if (op == ops.end() || (*exponent < 0 && !isFloating(typeAttr(m_node)))) {
+            return {};
+        }
+        changeOp(m_draft, m_id, rewrite, op->second);
+        keepInputs(m_draft, m_id, rewrite, {base});
+        return {m_id};
+    }
+
+    [[nodiscard]] bool isScalarOne(Endpoint tensor) const {
+        return m_draft.shape(tensor).rank() == 0 && uniformValue(m_draft, tensor.node) == 1;
+    }
+
+    Endpoint logarithm() {
+        if (operandIs(0, "Softmax")) {
+            return become("LogSoftmax", operand(0).inputs, input(0).node);
+        }
+        for (const std::size_t side : {0U, 1U}) {
+            if ((operandIs(0, "Add") || operandIs(0, "AddV2")) && isScalarOne(operand(0).inputs[1 - side]) &&
+                m_draft.shape(operand(0).inputs[side]).hasRank) {
+                return become("Log1p", {operand(0).inputs[side]}, input(0).node);
+            }
+        }
+        return {};
+    }
+
+    Endpoint exponentialLessOne() {
+        const bool matches = operandIs(0, "Exp") && isScalarOne(input(1)) && m_draft.shape(input(0)).hasRank;
+        return matches ? become("Expm1", operand(0).inputs, input(0).node) : Endpoint();
+    }
+
+    /// The largest of f(x) is f of the largest x, where f increases.
+    Endpoint extremeOfIncreasing() {
+        const NodeId function = input(0).node;
+        const Endpoint source = m_draft.input(function, 0);
+        const Node& before = m_draft[source.node];
+        const bool wouldBeFused =
+            isOneOf(operand(0).op, {"Relu", "Relu6"}) && (before.op == "BiasAdd" || isBatchNorm(before));
+        if (!isIncreasing(operand(0)) || !ownsOperand(0) || isPreserved(m_id) || wouldBeFused || !source.node) {
+            return {};
+        }
+        if (m_node.op.starts_with("Arg")) {
+            // Where f has flat stretches it makes ties, and TensorFlow's answer changes too.
+            m_draft.setInput(m_id, 0, source);
+            inheritControls(m_draft, m_id, function);
+            m_draft.supersede(function, Outcome::Kind::Bypassed, rewrite, m_id);
+            return {m_id};
+        }
+        m_draft.setInput(m_id, 0, source);
+        m_draft.moveUses({m_id}, {function});
+        m_draft.setInput(function, 0, {m_id});
+        refreshShape(m_draft, function);
+        return {m_id};
+    }
+
+    Endpoint squaredDifference() {
+        const NodeId difference = input(0).node;
+        if (!operandIs(0, "Sub") || !ownsOperand(0) || isComplex(typeAttr(m_node))) {
+            return {};
+        }
+        changeOp(m_draft, difference, rewrite, "SquaredDifference");
+        refreshShape(m_draft, difference);
+        m_draft.supersede(m_id, Outcome::Kind::Fused, rewrite, difference);
+        return become("Identity", m_node.inputs, {});
+    }
+
+    Draft& m_draft;
+    NodeId m_id;
+    const Node& m_node;
+};
+
+Endpoint simplify(Draft& draft, NodeId id) {
+    if (const NodeId sum = regroupSums(draft, id)) {
+        return {sum};
+    }
+    if (minimizeBroadcasts(draft, id)) {
+        return {id};
+    }
+    const Endpoint result = LocalRules(draft, id).apply();
+    return result.node ? result : Endpoint{composeUnaryOps(draft, id)};
+}
+
+} // namespace
+
+void simplifyArithmetic(Draft& draft) {
+    draft.sort();
+    std::vector<NodeId> stack = draft.nodes();
+    std::vector<bool> isStacked(draft.idLimit(), true);
+    const auto push = [&](NodeId id) {
+        isStacked.resize(draft.idLimit());
+        if (!isStacked[id.index()]) {
+            isStacked[id.index()] = true;
+            stack.push_back(id);
+        }
+    };
+    while (!stack.empty()) {
+        const NodeId id = stack.back();
+        stack.pop_back();
+        isStacked[id.index()] = false;
+        const Draft::Marks& marks = draft.marks(id);
+        const bool isWanted = !marks.fed && (draft.dataUseCount(id) > 0 || marks.preserved);
+        const Endpoint result = isWanted && !draft[id].inputs.empty() ? simplify(draft, id) : Endpoint();
+        if (result.node) {
+            if (result.node != id) {
+                std::ranges::for_each(draft.consumers(id), push);
+                draft.moveUses({id}, result);
+                if (draft.controlUseCount(id) > 0 && !draft[result.node].is(OpFamily::Switch)) {
+                    draft.moveControlUses(id, result.node);
+                }
+            }
+            push(result.node);
+        }
+    }
+}
+
+} // namespace jitscope

@@ -1,0 +1,179 @@
+#include "engine/graph/fanout.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+constexpr Code rewrite = codes::simplifyDependencies;
+
+bool isIdentityLike(const Node& node) { return node.is(OpFamily::Identity) || node.op == "IdentityN"; }
+
+class DependencySimplifier {
+public:
+    explicit DependencySimplifier(Draft& draft) : m_draft(draft) {}
+
+    void run() {
+        for (const NodeId id : m_draft.nodes()) {
+            const Node& node = m_draft[id];
+            if (node.op == "NoOp" || isIdentityLike(node) || node.is(OpFamily::Constant) || onlyOrders(id)) {
+                push(id);
+            }
+        }
+        while (!m_stack.empty()) {
+            const NodeId id = m_stack.back();
+            m_stack.pop_back();
+            m_isStacked[id.index()] = false;
+            if (m_draft.has(id)) {
+                simplify(id);
+            }
+        }
+    }
+
+private:
+    void push(NodeId id) {
+        m_isStacked.resize(m_draft.idLimit());
+        if (id && !m_isStacked[id.index()]) {
+            m_isStacked[id.index()] = true;
+            m_stack.push_back(id);
+        }
+    }
+
+    void simplify(NodeId id) {
+        const Node& node = m_draft[id];
+        if (node.is(OpFamily::Constant) && node.controlInputs.empty()) {
+            releaseWaiters(id);
+        } else if (onlyOrders(id)) {
+            m_draft.supersede(id, node.is(OpFamily::Constant) ? Outcome::Kind::Folded : Outcome::Kind::Pruned, rewrite);
+            const std::vector<Endpoint> inputs = node.inputs;
+            keepInputs(m_draft, id, rewrite, {});
+            m_draft.become(id, rewrite, "NoOp", withInternalAttrs(node, {}));
+            for (const Endpoint input : inputs) {
+                push(input.node);
+            }
+            push(id);
+        } else if ((node.op == "NoOp" || (isIdentityLike(node) && !mustStay(id))) && bypassingPays(id)) {
+            bypass(id);
+        }
+    }
+
+    /// Nothing needs to wait for a constant that is there from the start.
+    void releaseWaiters(NodeId id) {
+        if (m_draft.controlUseCount(id) > 0) {
+            for (const Draft::Use use : std::vector(m_draft.uses(id).begin(), m_draft.uses(id).end())) {
+                if (use.isControl) {
+                    m_draft.removeControlAt(use.consumer, use.input);
+                    push(use.consumer);
+                }
+            }
+        }
+        if (m_draft.uses(id).empty() && !m_draft.marks(id).preserved) {
+            m_draft.remove(id, Outcome::Kind::Folded, rewrite);
+        }
+    }
+
+    [[nodiscard]] bool mustStay(NodeId identity) const {
+        const Node& node = m_draft[identity];
+        const Node& source = m_draft[m_draft.producer(identity, 0)];
+        if (m_draft.marks(identity).preserved || !m_draft.producer(identity, 0) || source.is(OpFamily::Receive) ||
+            isOneOf(source.op, {"Variable", "VariableV2", "VarHandleOp", "ReadVariableOp"})) {
+            return true;
+        }
+        const auto isSwitch = [&](Endpoint input) { return m_draft[input.node].is(OpFamily::Switch); };
+        const auto takesNoOrder = [&](Draft::Use use) {
+            return m_draft[use.consumer].is(OpFamily::Retval) || m_draft[use.consumer].is(OpFamily::Merge);
+        };
+        return (m_draft.controlUseCount(identity) > 0 && std::ranges::any_of(node.inputs, isSwitch)) ||
+               (node.inputs.size() + node.controlInputs.size() > 1 &&
+                std::ranges::any_of(m_draft.uses(identity), takesNoOrder));
+    }
+
+    /// Whether nothing reads the node's results, and computing them has no other effect.
+    [[nodiscard]] bool onlyOrders(NodeId id) const {
+        const Node& node = m_draft[id];
+        return m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved && !node.def->outputs.empty() &&
+               (m_draft.isPure(id) || isOneOf(node.op, {"ReadVariableOp", "ResourceGather", "ResourceGatherNd"})) &&
+               !node.is(OpFamily::Merge) && !node.is(OpFamily::Switch) && !changesFrame(node) &&
+               node.op != "CheckNumerics" && !(isIdentityLike(node) && mustStay(id));
+    }
+
+    /// Whether no more edges are left afterwards, and no more of them between devices.
+    [[nodiscard]] bool bypassingPays(NodeId id) const {
+        const Node& node = m_draft[id];
+        const std::vector<NodeId> consumers = m_draft.consumers(id);
+        const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
+        const std::size_t edges = node.inputs.size() <= 1
+                                      ? inputs * consumers.size()
+                                      : node.inputs.size() + (node.controlInputs.size() * consumers.size()) +
+                                            m_draft.dataUseCount(id) + (m_draft.controlUseCount(id) * inputs);
+        if (edges > inputs + consumers.size()) {
+            return false;
+        }
+        const auto isElsewhere = [&](NodeId other) { return m_draft[other].device != node.device; };
+        bool inputIsElsewhere = false;
+        forEachProducer(node, [&](NodeId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
+        return !(inputIsElsewhere && consumers.size() > 1) &&
+               !(inputs > 1 && std::ranges::any_of(consumers, isElsewhere));
+    }
+
+    void bypass(NodeId id) {
+        const Node& node = m_draft[id];
+        const std::vector<NodeId> consumers = m_draft.consumers(id);
+        for (const Draft::Use use : std::vector(m_draft.uses(id).begin(), m_draft.uses(id).end())) {
+            if (use.isControl) {
+                for (const Endpoint input : node.inputs) {
+                    m_draft.addControl(use.consumer, input.node);
+                }
+            } else {
+                m_draft.setInput(use.consumer, use.input,
+                                 m_draft.input(id, static_cast<std::size_t>(m_draft.portOf(use))));
+            }
+        }
+        for (const NodeId consumer : consumers) {
+            for (const NodeId control : node.controlInputs) {
+                if (!m_draft.reads(consumer, control) || m_draft[consumer].is(OpFamily::Merge)) {
+                    m_draft.addControl(consumer, control);
+                    push(control);
+                }
+            }
+            push(consumer);
+        }
+        if (m_draft.marks(id).preserved) {
+            while (!m_draft.uses(id).empty()) {
+                m_draft.removeControlAt(m_draft.uses(id).back().consumer, m_draft.uses(id).back().input);
+            }
+        } else {
+            m_draft.remove(id, Outcome::Kind::Bypassed, rewrite, m_draft.producer(id, 0));
+        }
+    }
+
+    Draft& m_draft;
+    std::vector<NodeId> m_stack;
+    std::vector<bool> m_isStacked;
+};
+
+void dropRepeatedControls(Draft& draft) {
+    for (const NodeId id : draft.nodes()) {
+        draft.dropRepeatedControls(id);
+    }
+}
+
+} // namespace
+
+void simplifyDependencies(Draft& draft) {
+    dropRepeatedControls(draft);
+    for (int pass = 0; pass < 2; ++pass) {
+        if (draft.sort()) {
+            reduceControlEdges(draft);
+        }
+        DependencySimplifier(draft).run();
+        draft.fillGaps();
+        dropRepeatedControls(draft);
+    }
+}
+
+} // namespace jitscope

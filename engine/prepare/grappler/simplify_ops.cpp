@@ -1,0 +1,299 @@
+#include "engine/graph/op_registry.h"
+#include "engine/graph/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/optimize.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+constexpr Code rewrite = codes::simplifyOps;
+
+class Simplifier {
+public:
+    Simplifier(Draft& draft, NodeId id, std::string_view copyOp)
+        : m_draft(draft), m_id(id), m_node(draft[id]), m_copyOp(copyOp) {}
+
+    bool run() {
+        using Rule = bool (Simplifier::*)();
+        static const std::unordered_map<const OpDef*, Rule> rules = [] {
+            std::unordered_map<const OpDef*, Rule> table;
+            const auto add = [&](Rule rule, std::initializer_list<std::string_view> ops) {
+                for (const std::string_view op : ops) {
+                    table.emplace(findBuiltinOp(op), rule);
+                }
+            };
+            add(&Simplifier::neutralOperand,
+                {"Add", "AddV2", "BiasAdd", "Sub", "Mul", "MulNoNan", "LogicalAnd", "LogicalOr"});
+            add(&Simplifier::division, {"Div", "RealDiv", "Xdivy"});
+            add(&Simplifier::reduction, {"Sum", "Prod", "Min", "Max", "Mean", "Any", "All"});
+            add(&Simplifier::voidMovement,
+                {"Reshape", "Squeeze", "Tile", "Pad", "PadV2", "Slice", "Transpose", "SplitV"});
+            add(&Simplifier::stridedSlice, {"StridedSlice"});
+            add(&Simplifier::split, {"Split"});
+            add(&Simplifier::pack, {"Pack"});
+            add(&Simplifier::concatenation, {"ConcatV2"});
+            add(&Simplifier::select, {"Select", "SelectV2"});
+            add(&Simplifier::enter, {"Enter"});
+            add(&Simplifier::predicateSwitch, {"Switch"});
+            add(&Simplifier::identities, {"IdentityN"});
+            return table;
+        }();
+        const auto rule = rules.find(m_node.def);
+        return rule != rules.end() && !m_node.inputs.empty() && !m_draft.marks(m_id).fed && (this->*rule->second)();
+    }
+
+private:
+    [[nodiscard]] Endpoint input(std::size_t index) const { return m_draft.input(m_id, index); }
+    [[nodiscard]] const Shape& inputShape(std::size_t index) const { return m_draft.shape(input(index)); }
+    [[nodiscard]] auto integers(std::size_t index) const { return integersOf(m_draft, input(index).node); }
+    [[nodiscard]] std::string madeName(std::string_view suffix) const {
+        return concat("ConstantFolding/", m_node.name, suffix);
+    }
+
+    [[nodiscard]] std::optional<double> repeated(std::size_t index) const {
+        const NodeId id = input(index).node;
+        const Node& producer = m_draft[id];
+        if (m_draft.marks(id).fed) {
+            return std::nullopt;
+        }
+        if (producer.op == "ZerosLike" || producer.op == "OnesLike") {
+            return producer.op == "OnesLike" ? 1 : 0;
+        }
+        return uniformValue(m_draft, producer.op == "Fill" ? m_draft.producer(id, 1) : id);
+    }
+
+    /// Whether broadcasting against the other operand leaves one as it is.
+    [[nodiscard]] bool decidesShape(std::size_t index, std::size_t other) const {
+        const Shape& shape = inputShape(index);
+        const Shape& otherShape = inputShape(other);
+        if (m_node.op == "BiasAdd") {
+            return index == 0 && shape.hasRank;
+        }
+        return shape.hasRank && otherShape.isFullyKnown() && broadcastShape(shape, otherShape) == shape;
+    }
+
+    bool forward(std::size_t index, std::string_view op = "Identity") {
+        if (index >= m_node.inputs.size()) {
+            return false;
+        }
+        changeOp(m_draft, m_id, rewrite, op);
+        keepInputs(m_draft, m_id, rewrite, {input(index)});
+        return true;
+    }
+
+    /// For a node whose result is one operand, broadcast against the other.
+    bool forwardOperand(std::size_t index) {
+        if (decidesShape(index, 1 - index)) {
+            return forward(index, m_copyOp);
+        }
+        const Shape& shape = m_draft.shape({m_id});
+        if (!haveSameShape(m_draft, {m_id}, input(1 - index)) || shape.elementCount().value_or(-1) > INT32_MAX) {
+            return false;
+        }
+        const NodeId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
+                                        Literal::ofIntegers(DataType::Int32, Shape::of({shape.rank()}), shape.dims));
+        m_draft.addControl(dims, controlAnchor(m_draft, input(index), rewrite));
+        changeOp(m_draft, m_id, rewrite, "BroadcastTo");
+        keepInputs(m_draft, m_id, rewrite, {input(index), {dims}});
+        return true;
+    }
+
+    bool neutralOperand() {
+        const bool subtracts = m_node.op == "Sub";
+        const double neutral = isOneOf(m_node.op, {"Mul", "MulNoNan", "LogicalAnd"}) ? 1 : 0;
+        if (m_node.inputs.size() != 2) {
+            return false;
+        }
+        if (repeated(0) == neutral && m_node.op != "BiasAdd") {
+            return subtracts ? decidesShape(1, 0) && forward(1, "Neg") : forwardOperand(1);
+        }
+        return repeated(1) == neutral && forwardOperand(0);
+    }
+
+    bool division() {
+        const DataType type = typeAttr(m_node);
+        const bool isReal = isFloating(type) || isComplex(type);
+        if (m_node.inputs.size() != 2) {
+            return false;
+        }
+        if (isReal && repeated(0) == 1 && decidesShape(1, 0)) {
+            return forward(1, "Reciprocal");
+        }
+        if (repeated(1) == 1) {
+            return forwardOperand(0);
+        }
+        if (!isReal || m_node.op == "Xdivy" || !isConstant(m_draft, input(1).node)) {
+            return false;
+        }
+        const NodeId inverse =
+            m_draft.derive(m_id, rewrite, madeName("_recip"), "Reciprocal", {input(1)}, typeAttrs(type));
+        refreshShape(m_draft, inverse);
+        changeOp(m_draft, m_id, rewrite, "Mul");
+        m_draft.setInput(m_id, 1, {inverse});
+        return true;
+    }
+
+    bool reduction() {
+        const auto axes = integers(1);
+        const Shape& shape = inputShape(0);
+        const auto hasSizeOne = [&](std::int64_t axis) {
+            return axis >= -shape.rank() && axis < shape.rank() &&
+                   shape.dims[static_cast<std::size_t>(axis < 0 ? axis + shape.rank() : axis)] == 1;
+        };
+        return axes &&
+               (axes->empty() || (m_node.attr("keep_dims").isTrue() && std::ranges::all_of(*axes, hasSizeOne))) &&
+               forward(0);
+    }
+
+    /// Ops that move elements, with arguments under which none moves.
+    bool voidMovement() {
+        const Shape& shape = inputShape(0);
+        const auto argument = integers(1);
+        const auto isAll = [&](std::int64_t value) {
+            return argument && std::ranges::count(*argument, value) == std::ssize(*argument);
+        };
+        bool isVoid = false;
+        if (m_node.op == "Reshape") {
+            isVoid = argument && shape.hasRank && *argument == shape.dims && std::ranges::count(shape.dims, -1) <= 1;
+        } else if (m_node.op == "Squeeze") {
+            isVoid = shape.hasRank && std::ranges::all_of(shape.dims, [](std::int64_t dim) { return dim > 1; });
+        } else if (m_node.op == "Slice") {
+            const auto sizes = integers(2);
+            isVoid = isAll(0) && sizes && shape.hasRank &&
+                     std::ranges::equal(*sizes, shape.dims,
+                                        [](std::int64_t size, std::int64_t dim) { return size == -1 || size == dim; });
+        } else if (m_node.op == "Transpose") {
+            isVoid = argument && shape.rank() == std::ssize(*argument);
+            for (std::size_t axis = 0; isVoid && axis < argument->size(); ++axis) {
+                isVoid = shape.dims[axis] == 1 || std::cmp_equal((*argument)[axis], axis);
+            }
+            isVoid = isVoid && (std::ranges::is_sorted(*argument) || haveSameShape(m_draft, {m_id}, input(0)));
+        } else if (m_node.op == "SplitV") {
+            isVoid = m_node.attr("num_split").asInt() == 1;
+        } else {
+            isVoid = isAll(m_node.op == "Tile" ? 1 : 0);
+        }
+        return isVoid && forward(0);
+    }
+
+    bool stridedSlice() {
+        const Shape& shape = inputShape(0);
+        const auto begins = integers(1);
+        const auto ends = integers(2);
+        const auto strides = integers(3);
+        if (!begins || !ends || !strides || !shape.isFullyKnown() || m_node.attr("new_axis_mask").asInt() != 0 ||
+            m_node.attr("shrink_axis_mask").asInt() != 0 || m_node.attr("ellipsis_mask").asInt() != 0) {
+            return false;
+        }
+        const auto isOne = [](std::int64_t stride) { return stride == 1; };
+        return std::ranges::all_of(*strides, isOne) && haveSameShape(m_draft, {m_id}, input(0)) && forward(0);
+    }
+
+    bool split() { return m_node.attr("num_split").asInt() == 1 && forward(1); }
+
+    bool pack() {
+        if (m_node.inputs.size() != 1) {
+            return false;
+        }
+        const NodeId axis =
+            addConstant(m_draft, m_id, rewrite, madeName("_const_axis"),
+                        Literal::ofIntegers(DataType::Int32, Shape::scalar(), {m_node.attr("axis").asInt()}));
+        m_draft.addControl(axis, controlAnchor(m_draft, input(0), rewrite));
+        changeOp(m_draft, m_id, rewrite, "ExpandDims");
+        m_draft.setInputs(m_id, {input(0), {axis}});
+        return true;
+    }
+
+    /// Hands its inputs to a concatenation along the same axis that is its only consumer.
+    bool concatenation() {
+        constexpr std::size_t maxInputs = 1024;
+        if (m_draft.uses(m_id).size() != 1 || m_draft.controlUseCount(m_id) > 0 || m_draft.marks(m_id).preserved) {
+            return false;
+        }
+        const Draft::Use use = m_draft.uses(m_id).front();
+        const Node& outer = m_draft[use.consumer];
+        const auto axis = integers(m_node.inputs.size() - 1);
+        const auto isFixed = [&](Endpoint each) { return isConstant(m_draft, each.node); };
+        if (outer.op != "ConcatV2" || !axis || axis != integersOf(m_draft, outer.inputs.back().node) ||
+            std::ranges::all_of(m_node.inputs, isFixed) || outer.inputs.size() + m_node.inputs.size() > maxInputs) {
+            return false;
+        }
+        std::vector<Endpoint> inputs = outer.inputs;
+        inputs.insert(inputs.erase(inputs.begin() + use.input), m_node.inputs.begin(), m_node.inputs.end() - 1);
+        m_draft.setAttr(use.consumer, "N", AttrValue::ofInt(std::ssize(inputs) - 1));
+        m_draft.setInputs(use.consumer, std::move(inputs));
+        inheritControls(m_draft, use.consumer, m_id);
+        m_draft.supersede(m_id, Outcome::Kind::Fused, rewrite, use.consumer);
+        return true;
+    }
+
+    bool select() {
+        const std::optional<double> condition = repeated(0);
+        const std::size_t chosen = condition == 1 ? 1 : 2;
+        return condition && (m_node.op == "Select" || haveSameShape(m_draft, {m_id}, input(chosen))) && forward(chosen);
+    }
+
+    /// A constant that enters a loop is copied into it.
+    bool enter() {
+        const NodeId source = input(0).node;
+        const auto isMerge = [&](Draft::Use use) { return m_draft[use.consumer].is(OpFamily::Merge); };
+        if (!isConstant(m_draft, source) || !m_node.attr("is_constant").isTrue() || m_draft.dataUseCount(m_id) == 0 ||
+            std::ranges::any_of(m_draft.uses(m_id), isMerge)) {
+            return false;
+        }
+        const NodeId copy = m_draft.derive(source, rewrite, madeName("_enter"), "Const", {}, m_draft[source].attrs);
+        m_draft.setInfo(copy, input(0));
+        m_draft.moveUses({m_id}, {copy});
+        m_draft.addControl(copy, m_id);
+        return true;
+    }
+
+    /// A predicate that is switched on itself is known on either side.
+    bool predicateSwitch() {
+        const std::vector<NodeId> consumers = m_draft.consumers(m_id);
+        const auto onlyOrders = [&](NodeId id) {
+            return isPlainIdentity(m_draft[id]) && m_draft.dataUseCount(id) == 0;
+        };
+        if (input(0) != input(1) || consumers.size() != 2 || std::ranges::all_of(consumers, onlyOrders)) {
+            return false;
+        }
+        for (const int port : {0, 1}) {
+            const NodeId known =
+                addConstant(m_draft, m_id, rewrite, madeName(port == 0 ? "_const_false" : "_const_true"),
+                            Literal::ofIntegers(DataType::Bool, Shape::scalar(), {port}));
+            m_draft.moveUses({m_id, port}, {known});
+            m_draft.addControl(known, controlAnchor(m_draft, {m_id, port}, rewrite));
+        }
+        return true;
+    }
+
+    /// The consumers of a constant that passes through read it directly.
+    bool identities() {
+        bool changed = false;
+        for (const Draft::Use use : std::vector(m_draft.uses(m_id).begin(), m_draft.uses(m_id).end())) {
+            const Endpoint source = use.isControl ? Endpoint() : input(static_cast<std::size_t>(m_draft.portOf(use)));
+            if (isConstant(m_draft, source.node) && !m_draft[use.consumer].is(OpFamily::Retval) &&
+                !m_draft[use.consumer].is(OpFamily::Merge)) {
+                m_draft.setInput(use.consumer, use.input, source);
+                m_draft.addControl(use.consumer, m_id);
+                changed = true;
+            }
+        }
+        return changed;
+    }
+
+    Draft& m_draft;
+    NodeId m_id;
+    const Node& m_node;
+    std::string_view m_copyOp;
+};
+
+} // namespace
+
+bool simplifyOp(Draft& draft, NodeId id, std::string_view copyOp) { return Simplifier(draft, id, copyOp).run(); }
+
+} // namespace jitscope

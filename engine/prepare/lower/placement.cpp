@@ -1,0 +1,178 @@
+#include "engine/prepare/lower/placement.h"
+
+#include "engine/graph/device.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+bool needsCpu(const Node& node) {
+    if (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String)) {
+        return node.def->family == OpFamily::Other && node.op != "Assert";
+    }
+    static constexpr auto hostOnly =
+        std::to_array<std::string_view>({"Table", "Dataset", "Queue", "Summary", "PyFunc"});
+    return std::ranges::any_of(hostOnly,
+                               [&](std::string_view part) { return node.op.find(part) != std::string::npos; });
+}
+
+class Placer {
+public:
+    Placer(Draft& draft, Target target)
+        : m_draft(draft), m_nodes(draft.nodes()), m_default(DeviceName::local(target == Target::Gpu ? "GPU" : "CPU")),
+          m_defaultName(m_default.toString()) {}
+
+    void run() {
+        const bool isUniform = m_default.type == "CPU" && std::ranges::all_of(m_nodes, [&](NodeId id) {
+                                   return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
+                               });
+        if (isUniform) {
+            for (const NodeId id : m_nodes) {
+                m_draft.setDevice(id, m_defaultName);
+            }
+            return;
+        }
+        formGroups();
+        placeGroups();
+    }
+
+private:
+    struct Group {
+        NodeId parent;
+        const std::string* request = nullptr;
+        bool needsCpu = false;
+        bool isAlone = true;
+    };
+
+    /// A malformed name stays, so that clustering reports it.
+    const std::string& fullName(const std::string& requested) {
+        const auto [entry, isNew] = m_fullNames.try_emplace(requested);
+        if (isNew) {
+            const std::optional<DeviceName> name = DeviceName::parse(requested);
+            entry->second = name ? name->completedFrom(m_default).toString() : requested;
+        }
+        return entry->second;
+    }
+
+    NodeId rootOf(NodeId id) {
+        while (m_groups[id].parent) {
+            const NodeId parent = m_groups[id].parent;
+            if (m_groups[parent].parent) {
+                m_groups[id].parent = m_groups[parent].parent;
+            }
+            id = parent;
+        }
+        return id;
+    }
+
+    void tie(NodeId first, NodeId second) {
+        first = rootOf(first);
+        second = rootOf(second);
+        if (first != second) {
+            m_groups[second].parent = first;
+            m_groups[first].isAlone = false;
+        }
+    }
+
+    void formGroups() {
+        m_groups.resize(m_draft.idLimit());
+        std::unordered_map<std::string_view, NodeId> byName;
+        for (const NodeId id : m_nodes) {
+            byName.emplace(m_draft[id].name, id);
+        }
+        for (const NodeId id : m_nodes) {
+            const Node& node = m_draft[id];
+            for (const std::string_view group : node.attrs["_class"].asList().strings) {
+                if (group.starts_with(colocationPrefix)) {
+                    tie(byName.emplace(group.substr(colocationPrefix.size()), id).first->second, id);
+                }
+            }
+            // A call can take resources from several devices.
+            if (node.is(OpFamily::PartitionedCall)) {
+                continue;
+            }
+            for (const Endpoint input : node.inputs) {
+                const DataType type = outputType(m_draft[input.node], input.port);
+                if (input.node && (type == DataType::Resource || isReference(type) || m_draft.marks(id).colocated)) {
+                    tie(input.node, id);
+                }
+                if (m_draft.marks(id).colocated) {
+                    break;
+                }
+            }
+        }
+        for (const NodeId id : m_nodes) {
+            Group& group = m_groups[rootOf(id)];
+            group.needsCpu = group.needsCpu || needsCpu(m_draft[id]);
+            if (group.request == nullptr && !m_draft[id].device.empty()) {
+                group.request = &fullName(m_draft[id].device);
+            }
+        }
+    }
+
+    /// The device that all consumers of a node have, or null.
+    [[nodiscard]] const std::string* deviceOfConsumers(NodeId id) const {
+        const std::string* device = nullptr;
+        for (const Draft::Use use : m_draft.uses(id)) {
+            if (device != nullptr && *device != m_draft[use.consumer].device) {
+                return nullptr;
+            }
+            device = &m_draft[use.consumer].device;
+        }
+        return device;
+    }
+
+    void placeGroups() {
+        std::vector<NodeId> followers;
+        for (const NodeId id : m_nodes) {
+            const Group& group = m_groups[rootOf(id)];
+            std::string device = group.request != nullptr ? *group.request : m_defaultName;
+            if (std::optional<DeviceName> name = group.needsCpu ? DeviceName::parse(device) : std::nullopt;
+                name && name->type == "GPU") {
+                name->type = "CPU";
+                name->index = 0;
+                device = name->toString();
+            }
+            m_draft.setDevice(id, device);
+            if (group.isAlone && group.request == nullptr && !group.needsCpu) {
+                followers.push_back(id);
+            }
+        }
+        for (const NodeId id : followers) {
+            const Node& node = m_draft[id];
+            if (isOneOf(node.op, {"Shape", "Rank", "Size", "Identity"}) && m_draft.producer(id, 0)) {
+                m_draft.setDevice(id, m_draft[m_draft.producer(id, 0)].device);
+            }
+        }
+        for (const NodeId id : followers) {
+            if (m_draft[id].inputs.empty() && outputCount(m_draft[id]) == 1) {
+                if (const std::string* device = deviceOfConsumers(id)) {
+                    m_draft.setDevice(id, *device);
+                }
+            }
+        }
+    }
+
+    Draft& m_draft;
+    std::vector<NodeId> m_nodes;
+    DeviceName m_default;
+    std::string m_defaultName;
+    std::unordered_map<std::string, std::string> m_fullNames;
+    PerNode<Group> m_groups;
+};
+
+} // namespace
+
+std::string completedDevice(const std::string& requested, const std::string& outer) {
+    const std::optional<DeviceName> name = DeviceName::parse(requested);
+    const std::optional<DeviceName> outerName = DeviceName::parse(outer);
+    return name && outerName ? name->completedFrom(*outerName).toString() : requested;
+}
+
+void place(Draft& draft, Target target) { Placer(draft, target).run(); }
+
+} // namespace jitscope

@@ -1,0 +1,91 @@
+#include "engine/prepare/natural_outputs.h"
+
+#include "engine/graph/fanout.h"
+#include "engine/graph/load_order.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+struct Role {
+    /// It saves, restores, initializes or logs, or follows from a node that does.
+    bool isHousekeeping = false;
+    /// It depends on an input of the model or on the value of a variable.
+    bool varies = false;
+    int loopDepth = 0;
+};
+
+bool isSummary(const Node& node) { return node.op.find("Summary") != std::string::npos; }
+bool isVariable(const Node& node) { return isOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"}); }
+
+bool keepsHouse(const Node& node) {
+    const std::string& function = node.attrs["f"].asFunction().name;
+    return isSummary(node) || node.op.starts_with("InitializeTable") || node.op.starts_with("LookupTableImport") ||
+           function.find("_traced_save_") != std::string::npos ||
+           function.find("_traced_restore_") != std::string::npos ||
+           isOneOf(node.op, {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "ShardedFilename",
+                             "MergeV2Checkpoints", "IsVariableInitialized", "VarIsInitializedOp"});
+}
+
+PerNode<Role> rolesOf(const Graph& graph) {
+    PerNode<Role> roles(graph.size());
+    for (const NodeId id : loadOrder(graph)) {
+        const Node& node = graph[id];
+        Role& role = roles[id];
+        role.varies = node.op.starts_with("Placeholder") || node.is(OpFamily::Arg) || isVariable(node);
+        role.isHousekeeping = keepsHouse(node);
+        forEachProducer(node, [&](NodeId from) {
+            role.varies = role.varies || roles[from].varies;
+            role.loopDepth = std::max(role.loopDepth, roles[from].loopDepth);
+        });
+        role.loopDepth += (node.is(OpFamily::Enter) ? 1 : 0) - (node.is(OpFamily::Exit) ? 1 : 0);
+        const auto isChore = [&](NodeId from) { return from && roles[from].isHousekeeping; };
+        if (isOneOf(node.op, {"Assign", "AssignVariableOp"}) && node.inputs.size() == 2 && node.inputs[0].node &&
+            node.inputs[1].node) {
+            // Python names an initializer after its variable.
+            role.isHousekeeping =
+                !roles[node.inputs[1].node].varies || node.name == graph[node.inputs[0].node].name + "/Assign";
+        }
+        role.isHousekeeping = role.isHousekeeping || std::ranges::any_of(node.inputs, isChore, &Endpoint::node) ||
+                              (!node.controlInputs.empty() && std::ranges::all_of(node.controlInputs, isChore));
+    }
+    return roles;
+}
+
+/// An end that Python leaves behind whether or not anyone wants it.
+bool isLeftover(const Graph& graph, const Node& node) {
+    const NodeId first = node.inputs.empty() ? NodeId() : node.inputs.front().node;
+    if (node.is(OpFamily::Identity) || node.op == "ReadVariableOp") {
+        return first && (isVariable(graph[first]) || graph[first].is(OpFamily::Switch) ||
+                         node.name.ends_with("/pred_id") || graph[first].op.starts_with("Placeholder"));
+    }
+    return node.is(OpFamily::Exit) || node.is(OpFamily::Switch) || node.is(OpFamily::Constant) || isVariable(node) ||
+           node.op.starts_with("Placeholder") || (node.op == "NoOp" && node.controlInputs.empty());
+}
+
+} // namespace
+
+std::vector<NodeId> naturalOutputs(const Graph& graph) {
+    const PerNode<Role> roles = rolesOf(graph);
+    const Fanout fanout(graph);
+    // From the most to the least likely.
+    std::array<std::vector<NodeId>, 3> ends;
+    for (const NodeId id : graph.ids()) {
+        const bool isEnd =
+            std::ranges::all_of(fanout[id], [&](const Use& use) { return isSummary(graph[use.consumer]); });
+        if (isEnd && roles[id].loopDepth <= 0) {
+            ends.at(roles[id].isHousekeeping ? 2 : isLeftover(graph, graph[id]) ? 1 : 0).push_back(id);
+        }
+    }
+    if (ends[0].empty()) {
+        ends[0] = std::move(ends[1]);
+        ends[0].insert(ends[0].end(), ends[2].begin(), ends[2].end());
+        std::ranges::sort(ends[0]);
+    }
+    return std::move(ends[0]);
+}
+
+} // namespace jitscope
