@@ -1,0 +1,166 @@
+#include "app/command.h"
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/analysis/analysis.h"
+#include "engine/formats/files.h"
+#include "engine/graph/text.h"
+#include "ui/document/background_job.h"
+#include "ui/document/document.h"
+#include "ui/document/qt_text.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QTimer>
+
+#include <cstdlib>
+
+namespace jitscope {
+namespace {
+
+constexpr std::string_view otherWays = "Run it in a desktop session or through ssh -X, save a picture of it with "
+                                       "--screenshot FILE.png, or use a command such as \"jitscope cluster MODEL\".";
+
+bool isSet(const char* variable) { return !qEnvironmentVariableIsEmpty(variable); }
+
+/// Qt aborts when it cannot reach the display, so its last words are turned into an error of ours.
+std::unique_ptr<QApplication> startQt() {
+    static int argumentCount = 1;
+    static std::string name = "jitscope";
+    static std::array<char*, 2> arguments{name.data(), nullptr};
+    qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
+        static QString cause;
+        if (type == QtFatalMsg) {
+            printError(concat("cannot open the window (", cause.toStdString(), "). ", otherWays));
+            std::_Exit(static_cast<int>(ExitStatus::BadInput));
+        }
+        cause = cause.isEmpty() ? text.simplified() : cause;
+    });
+    auto application = std::make_unique<QApplication>(argumentCount, arguments.data());
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& text) {
+        // The offscreen platform remarks on everything that only a screen can do.
+        if (!text.startsWith("This plugin does not support")) {
+            printWarning(text.toStdString());
+        }
+    });
+    QApplication::setApplicationName("Jitscope");
+    QApplication::setDesktopFileName("jitscope");
+    return application;
+}
+
+QSize parseSize(const std::string& text) {
+    constexpr int smallest = 400;
+    constexpr int largest = 8000;
+    const QStringList parts = toQt(text).toLower().split('x');
+    const QSize size(parts.value(0).toInt(), parts.value(1).toInt());
+    if (parts.size() != 2 || std::min(size.width(), size.height()) < smallest ||
+        std::max(size.width(), size.height()) > largest) {
+        throw Error(Error::Kind::Usage, concat("--size must be WIDTHxHEIGHT, each from ", smallest, " to ", largest));
+    }
+    return size;
+}
+
+void waitUntilSettled(const MainWindow& window) {
+    QEventLoop loop;
+    QTimer poll;
+    QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
+        if (window.isSettled()) {
+            loop.quit();
+        }
+    });
+    poll.start(5);
+    loop.exec();
+}
+
+class WindowCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.add("MODEL", m_path, "A model or a project file");
+        arguments.add("--screenshot", m_screenshot,
+                      "Save the window as this PNG file once it is drawn and analysed, then quit");
+        arguments.add("--size", m_size, "The size of the window, as WIDTHxHEIGHT");
+        arguments.addChoice("--theme", m_theme, {"light", "dark"}, "The colours of the window");
+        arguments.add("--select", m_select, "With --screenshot, a node to select and show");
+        arguments.add("--gains", m_gains, "With --screenshot, wait until the gain of each remedy is measured");
+        m_options.declare(arguments);
+    }
+
+    ExitStatus run(bool /*json*/) override {
+        const QSize size = m_size.empty() ? QSize() : parseSize(m_size);
+        if (!m_screenshot.empty() && extensionOf(m_screenshot) != ".png") {
+            throw Error(Error::Kind::Usage, "--screenshot writes a .png file");
+        }
+        if (!isSet("QT_QPA_PLATFORM")) {
+            if (!m_screenshot.empty()) {
+                qputenv("QT_QPA_PLATFORM", "offscreen");
+            } else if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) {
+                throw Error(Error::Kind::Usage, concat("there is no display for the window. ", otherWays));
+            }
+        }
+        const std::unique_ptr<QApplication> application = startQt();
+        const auto endWorkers = qScopeGuard(&BackgroundJob::waitForAll);
+
+        // A screenshot is the same for every user, and leaves no trace in their settings.
+        const QString preferencesFile = m_screenshot.empty() ? Preferences::usualFile() : QString();
+        Preferences preferences = Preferences::load(preferencesFile);
+        if (!m_theme.empty()) {
+            preferences.appearance = m_theme == "dark" ? Appearance::Dark : Appearance::Light;
+        }
+        if (!m_screenshot.empty()) {
+            preferences.measuresGains = m_gains;
+        }
+        MainWindow window(preferences, preferencesFile);
+        if (m_path) {
+            window.open({*m_path, m_options.scopesFile(),
+                         [options = m_options](Project& project) { options.applyTo(project.settings); }});
+        }
+        if (size.isValid() || !m_screenshot.empty()) {
+            window.resize(size.isValid() ? size : QSize(1480, 920));
+        }
+        window.show();
+        if (m_screenshot.empty()) {
+            QApplication::exec();
+        } else {
+            takeScreenshot(window);
+        }
+        return ExitStatus::Done;
+    }
+
+private:
+    void takeScreenshot(MainWindow& window) const {
+        Document& document = window.document();
+        auto failure = std::make_shared<QString>();
+        QObject::connect(&document, &Document::openFailed, &window,
+                         [failure](const QString& text) { *failure = text; });
+        waitUntilSettled(window);
+        if (!failure->isEmpty()) {
+            throw Error(Error::Kind::File, failure->toStdString());
+        }
+        if (!m_select.empty()) {
+            const NodeId node =
+                document.isOpen() ? document.analysis()->prediction->written->graph.find(m_select) : NodeId();
+            if (!node) {
+                throw Error(Error::Kind::Usage, concat("--select: there is no node ", m_select));
+            }
+            document.reveal({.node = node});
+            waitUntilSettled(window);
+        }
+        QBuffer png;
+        window.grab().save(&png, "PNG");
+        writeFileAtomically(m_screenshot, png.data().toStdString());
+    }
+
+    std::optional<std::string> m_path;
+    std::string m_screenshot;
+    std::string m_size;
+    std::string m_theme;
+    std::string m_select;
+    bool m_gains = false;
+    ModelOptions m_options;
+};
+
+const bool registered =
+    registerCommand<WindowCommand>("", "See what TensorFlow's XLA JIT will do to a model, and change it");
+
+} // namespace
+} // namespace jitscope
