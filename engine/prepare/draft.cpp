@@ -224,7 +224,7 @@ void Draft::setControls(NodeId id, std::vector<NodeId> controls) {
 
 void Draft::dropRepeatedControls(NodeId id) {
     const Node& node = (*this)[id];
-    if (node.controlInputs.empty() || node.inputs.empty() || node.is(OpFamily::Merge)) {
+    if (node.controlInputs.empty() || node.inputs.empty()) {
         return;
     }
     std::vector<Endpoint> sorted = node.inputs;

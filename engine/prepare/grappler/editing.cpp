@@ -30,6 +30,11 @@ bool isOnDevice(const Node& node, std::string_view type) {
 
 DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
 
+bool isLink(const Draft& draft, NodeId id) {
+    return draft.uses(id).size() == 1 && draft.portOf(draft.uses(id).front()) == 0 && !draft.hasControlEdges(id) &&
+           !draft.marks(id).preserved;
+}
+
 bool isConstant(const Draft& draft, NodeId id) { return draft[id].is(OpFamily::Constant) && !draft.marks(id).fed; }
 
 const Literal* valueOf(const Draft& draft, NodeId id) {

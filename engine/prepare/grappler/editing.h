@@ -18,6 +18,9 @@ bool isPlainIdentity(const Node& node);
 bool isOnDevice(const Node& node, std::string_view type);
 DataType typeAttr(const Node& node);
 
+/// Whether a node can vanish into its one consumer.
+bool isLink(const Draft& draft, NodeId id);
+
 /// A Const that is not fed.
 bool isConstant(const Draft& draft, NodeId id);
 /// Null for any other node, and for a folded constant whose value was not computed.

@@ -133,7 +133,7 @@ private:
         };
         const bool mayChange =
             marks.preserved ? marks.fetched && !marks.fed && types.size() == 1 : m_draft.dataUseCount(id) > 0;
-        const bool isPlainOp = node.is(OpFamily::Other) || node.is(OpFamily::Identity) || node.op == "Switch";
+        const bool isPlainOp = node.is(OpFamily::Other) || node.is(OpFamily::Identity) || node.is(OpFamily::Switch);
         if (!mayChange || !isPlainOp || !m_draft.isPure(id) || std::ranges::any_of(types, isOpaque) ||
             hasInputOfType(node, DataType::String) || node.op.starts_with("Sparse") ||
             node.op.find("Quantized") != std::string::npos ||
@@ -247,9 +247,7 @@ private:
 
 /// Where buffers are changed in place, `x * 1` has to stay a copy.
 bool writesInPlace(const Node& node) {
-    return node.def->resource == ResourceKind::Variable
-               ? node.def->access != ResourceAccess::Read
-               : std::ranges::any_of(node.def->inputs, &ArgDef::isRef) || node.op.starts_with("Inplace");
+    return std::ranges::any_of(node.def->inputs, &ArgDef::isRef) || node.op.starts_with("Inplace");
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
+#include "engine/prepare/grappler/smooth_activations.h"
 
 #include <algorithm>
 
@@ -13,89 +14,203 @@ struct Fusion {
     NodeId contraction;
     /// Those between the contraction and the last node.
     std::vector<NodeId> middle;
-    /// The bias, or the parameters of the batch norm.
+    /// The bias or the parameters of the batch norm, then any residual.
     std::vector<Endpoint> arguments;
     std::vector<std::string> ops;
     std::vector<Attr> attrs;
+    bool needsOnednn = false;
+    /// The bias is written as a plain sum.
+    bool biasIsSum = false;
 };
 
-/// Whether a node can vanish into its one consumer.
-bool isLink(const Draft& draft, NodeId id) {
-    return draft.uses(id).size() == 1 && draft.portOf(draft.uses(id).front()) == 0 && !draft.hasControlEdges(id) &&
-           !draft.marks(id).preserved;
-}
+class Matcher {
+public:
+    Matcher(const Draft& draft, bool onednn) : m_draft(draft), m_onednn(onednn) {}
 
-bool isFusableContraction(const Draft& draft, NodeId id) {
-    const Node& node = draft[id];
-    const DataType type = typeAttr(node);
-    if (node.inputs.size() != 2 || !isLink(draft, id)) {
-        return false;
+    /// The longest chain that ends at a node.
+    [[nodiscard]] std::optional<Fusion> match(NodeId id) const {
+        const Node& node = m_draft[id];
+        if (node.op == "Mul") {
+            return m_onednn ? smoothActivation(id) : std::nullopt;
+        }
+        return node.inputs.size() == 1 ? activation(id) : linear(id);
     }
-    return (node.op == "MatMul" && type == DataType::Float32 && isOnDevice(node, "CPU")) ||
-           (node.op == "Conv2D" && node.attr("data_format").asString() == "NHWC" &&
-            (type == DataType::Float32 || type == DataType::Float64));
-}
 
-/// A contraction and the bias or batch norm at `id`.
-std::optional<Fusion> matchAffine(const Draft& draft, NodeId id) {
-    constexpr std::size_t batchNormInputs = 5;
-    const Node& node = draft[id];
-    const NodeId contraction = draft.producer(id, 0);
-    const bool isBias = node.op == "BiasAdd" && node.inputs.size() == 2;
-    const bool isNorm = node.inputs.size() == batchNormInputs && isBatchNorm(node) &&
-                        node.attr("is_training").isFalse() && draft[contraction].op == "Conv2D" &&
-                        typeAttr(node) == DataType::Float32 && draft.useCount({id}) == draft.dataUseCount(id) &&
-                        isOnDevice(node, "CPU");
-    if ((!isBias && !isNorm) || draft.hasControlEdges(id) || !isFusableContraction(draft, contraction) ||
-        (draft[contraction].op != "MatMul" && node.attr("data_format") != draft[contraction].attr("data_format"))) {
+    [[nodiscard]] bool isContraction(NodeId id) const {
+        const Node& node = m_draft[id];
+        if (node.inputs.size() != 2 || !isOneOf(node.op, {"MatMul", "Conv2D", "Conv3D", "DepthwiseConv2dNative"}) ||
+            !isLink(m_draft, id)) {
+            return false;
+        }
+        const DataType type = typeAttr(node);
+        if (usesOnednn(id)) {
+            return type == DataType::Float32;
+        }
+        return (node.op == "MatMul" && type == DataType::Float32 && isOnDevice(node, "CPU")) ||
+               (node.op == "Conv2D" && node.attr("data_format").asString() == "NHWC" &&
+                (type == DataType::Float32 || type == DataType::Float64));
+    }
+
+private:
+    [[nodiscard]] bool usesOnednn(NodeId id) const { return m_onednn && isOnDevice(m_draft[id], "CPU"); }
+    [[nodiscard]] const std::string& opOf(const Fusion& fusion) const { return m_draft[fusion.contraction].op; }
+
+    /// A contraction and its bias or batch norm.
+    [[nodiscard]] std::optional<Fusion> affine(NodeId id) const {
+        constexpr std::size_t batchNormInputs = 5;
+        const Node& node = m_draft[id];
+        if (m_draft.hasControlEdges(id)) {
+            return std::nullopt;
+        }
+        if (isAdd(node)) {
+            return usesOnednn(id) ? biasAsSum(id) : std::nullopt;
+        }
+        const NodeId first = m_draft.producer(id, 0);
+        const Node& contraction = m_draft[first];
+        const bool isBias = node.op == "BiasAdd" && node.inputs.size() == 2;
+        const bool isNorm = node.inputs.size() == batchNormInputs && isBatchNorm(node) &&
+                            node.attr("is_training").isFalse() && contraction.op == "Conv2D" &&
+                            typeAttr(node) == DataType::Float32 && m_draft.useCount({id}) == m_draft.dataUseCount(id) &&
+                            isOnDevice(node, "CPU");
+        const auto isChannelsFirst = [](const Node& each) {
+            return each.attr("data_format").asString().starts_with("NC");
+        };
+        if ((!isBias && !isNorm) || !isContraction(first) ||
+            (contraction.op != "MatMul" && isChannelsFirst(node) != isChannelsFirst(contraction))) {
+            return std::nullopt;
+        }
+        Fusion fusion{.contraction = first,
+                      .arguments = {node.inputs.begin() + 1, node.inputs.end()},
+                      .ops = {isBias ? "BiasAdd" : "FusedBatchNorm"},
+                      .needsOnednn = !isOneOf(contraction.op, {"MatMul", "Conv2D"})};
+        if (isNorm) {
+            fusion.attrs.push_back({"epsilon", node.attr("epsilon")});
+        }
+        return fusion;
+    }
+
+    [[nodiscard]] std::optional<Fusion> biasAsSum(NodeId id) const {
+        for (const std::size_t side : {0U, 1U}) {
+            const Endpoint product = m_draft.input(id, side);
+            const Shape& shape = m_draft.shape(product);
+            const Shape& bias = m_draft.shape(m_draft.input(id, 1 - side));
+            if (isContraction(product.node) &&
+                !m_draft[product.node].attr("data_format").asString().starts_with("NC") && bias.rank() > 0 &&
+                bias.rank() <= shape.rank() && bias.elementCount() == bias.dims.back() &&
+                bias.dims.back() == shape.dims.back()) {
+                return Fusion{.contraction = product.node,
+                              .arguments = {m_draft.input(id, 1 - side)},
+                              .ops = {"BiasAdd"},
+                              .needsOnednn = true,
+                              .biasIsSum = true};
+            }
+        }
         return std::nullopt;
     }
-    Fusion fusion{.contraction = contraction,
-                  .arguments = {node.inputs.begin() + 1, node.inputs.end()},
-                  .ops = {isBias ? "BiasAdd" : "FusedBatchNorm"}};
-    if (isNorm) {
-        fusion.attrs.push_back({"epsilon", node.attr("epsilon")});
-    }
-    return fusion;
-}
 
-std::optional<Fusion> matchActivation(const Draft& draft, NodeId id) {
-    const Node& node = draft[id];
-    const NodeId affine = draft.producer(id, 0);
-    if (!isOneOf(node.op, {"Relu", "Relu6", "Elu", "LeakyRelu"}) || draft.hasControlEdges(id) ||
-        !isLink(draft, affine)) {
-        return std::nullopt;
+    /// An affine chain, perhaps with a residual of the same shape added.
+    [[nodiscard]] std::optional<Fusion> linear(NodeId id) const {
+        const Node& node = m_draft[id];
+        const bool addsResidual = m_onednn && node.inputs.size() == 2 && (isAdd(node) || node.op == "AddN") &&
+                                  usesOnednn(id) && !m_draft.hasControlEdges(id) &&
+                                  (node.op == "AddN" || haveSameShape(m_draft, node.inputs[0], node.inputs[1]));
+        for (std::size_t side = 0; addsResidual && side < 2; ++side) {
+            const NodeId bias = node.inputs[side].node;
+            std::optional<Fusion> fusion =
+                m_draft[bias].op == "BiasAdd" && isLink(m_draft, bias) ? affine(bias) : std::nullopt;
+            if (fusion && opOf(*fusion) != "DepthwiseConv2dNative") {
+                fusion->middle.push_back(bias);
+                fusion->arguments.push_back(node.inputs[1 - side]);
+                fusion->ops.emplace_back("Add");
+                fusion->needsOnednn = true;
+                return fusion;
+            }
+        }
+        return affine(id);
     }
-    std::optional<Fusion> fusion = matchAffine(draft, affine);
-    if (fusion) {
-        fusion->middle.push_back(affine);
+
+    [[nodiscard]] std::optional<Fusion> activation(NodeId id) const {
+        const Node& node = m_draft[id];
+        const NodeId before = m_draft.producer(id, 0);
+        const bool isSaturating = node.op == "Tanh" || node.op == "Sigmoid";
+        if ((isSaturating ? !usesOnednn(id) : !isOneOf(node.op, {"Relu", "Relu6", "Elu", "LeakyRelu"})) ||
+            m_draft.hasControlEdges(id) || !isLink(m_draft, before)) {
+            return std::nullopt;
+        }
+        std::optional<Fusion> fusion = linear(before);
+        if (!fusion) {
+            return std::nullopt;
+        }
+        const bool isProduct = opOf(*fusion) == "MatMul";
+        const bool followsNorm = fusion->ops.back() == "FusedBatchNorm";
+        if ((isProduct && fusion->ops.back() == "Add") ||
+            (isSaturating && !isProduct && !(followsNorm && node.op == "Tanh")) ||
+            (node.op == "LeakyRelu" && opOf(*fusion) == "DepthwiseConv2dNative")) {
+            return std::nullopt;
+        }
+        fusion->middle.push_back(before);
         fusion->ops.push_back(node.op);
+        fusion->needsOnednn = fusion->needsOnednn || isSaturating;
         if (node.op == "LeakyRelu") {
             fusion->attrs.push_back({"leakyrelu_alpha", node.attr("alpha")});
         }
+        return fusion;
     }
-    return fusion;
-}
+
+    [[nodiscard]] bool takes(const Fusion& fusion, std::string_view activation) const {
+        const std::string& op = opOf(fusion);
+        const bool endsInBias = fusion.ops.back() == "BiasAdd" && !fusion.biasIsSum;
+        if (activation == "Mish") {
+            return op == "Conv2D" || op == "Conv3D";
+        }
+        if (activation == "_MklSwish") {
+            return op == "Conv2D" && (endsInBias || fusion.ops.back() == "FusedBatchNorm");
+        }
+        return endsInBias &&
+               (activation == "_FusedHardSwish" ? op == "Conv2D" || op == "DepthwiseConv2dNative" : op == "MatMul");
+    }
+
+    [[nodiscard]] std::optional<Fusion> smoothActivation(NodeId id) const {
+        const std::optional<SmoothActivation> smooth =
+            usesOnednn(id) ? matchSmoothActivation(m_draft, id) : std::nullopt;
+        const NodeId before = smooth ? smooth->input.node : NodeId();
+        if (!smooth || m_draft.uses(before).size() != smooth->reads || m_draft.marks(before).preserved) {
+            return std::nullopt;
+        }
+        std::optional<Fusion> fusion = linear(before);
+        if (!fusion || !takes(*fusion, smooth->name)) {
+            return std::nullopt;
+        }
+        fusion->middle.insert(fusion->middle.end(), smooth->inner.begin(), smooth->inner.end());
+        fusion->middle.push_back(before);
+        fusion->ops.emplace_back(smooth->name);
+        fusion->needsOnednn = true;
+        return fusion;
+    }
+
+    const Draft& m_draft;
+    bool m_onednn;
+};
+
+Code rewriteOf(const Fusion& fusion) { return fusion.needsOnednn ? codes::fuseOnednn : codes::fuseContraction; }
 
 /// Makes `id` the fused op. The other nodes stay.
 void becomeFused(Draft& draft, NodeId id, Fusion fusion) {
     const Node& contraction = draft[fusion.contraction];
-    const bool isProduct = contraction.op == "MatMul";
     std::ranges::copy_if(contraction.attrs, std::back_inserter(fusion.attrs), [](const Attr& attr) {
         return !attr.name.starts_with('_') && !attr.name.starts_with("grad_");
     });
     fusion.attrs.push_back({"fused_ops", AttrValue::ofList({.strings = std::move(fusion.ops)})});
     fusion.attrs.push_back({"num_args", AttrValue::ofInt(std::ssize(fusion.arguments))});
-    if (!isProduct) {
+    if (contraction.op == "Conv2D") {
         fusion.attrs.push_back(
             {"TArgs", AttrValue::ofList({.types = std::vector(fusion.arguments.size(), typeAttr(contraction))})});
     }
     fusion.arguments.insert(fusion.arguments.begin(), contraction.inputs.begin(), contraction.inputs.end());
     draft.setDevice(id, contraction.device);
-    draft.become(id, codes::fuseContraction, isProduct ? "_FusedMatMul" : "_FusedConv2D",
-                 AttrMap(std::move(fusion.attrs)));
+    draft.become(id, rewriteOf(fusion), "_Fused" + contraction.op, AttrMap(std::move(fusion.attrs)));
     draft.setInputs(id, std::move(fusion.arguments));
-    draft.note(id, Outcome::Kind::Fused, codes::fuseContraction);
+    draft.note(id, Outcome::Kind::Fused, rewriteOf(fusion));
     draft.marks(id).recordsShapes = false;
 }
 
@@ -105,7 +220,7 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
     const NodeId squeeze = draft.producer(id, 0);
     const NodeId convolution = draft.producer(squeeze, 0);
     if (draft[id].op != "BiasAdd" || draft[squeeze].op != "Squeeze" || draft[convolution].op != "Conv2D" ||
-        draft.hasControlEdges(id) || !isLink(draft, squeeze) || !isFusableContraction(draft, convolution) ||
+        draft.hasControlEdges(id) || !isLink(draft, squeeze) || !Matcher(draft, false).isContraction(convolution) ||
         !isOnDevice(draft[id], "CPU") || draft[id].attr("data_format").asString() != "NHWC") {
         return false;
     }
@@ -123,9 +238,8 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
 
 } // namespace
 
-bool fuseContraction(Draft& draft, NodeId id, bool /*onednn*/) {
-    std::optional<Fusion> fusion = matchAffine(draft, id);
-    fusion = fusion ? fusion : matchActivation(draft, id);
+bool fuseContraction(Draft& draft, NodeId id, bool onednn) {
+    const std::optional<Fusion> fusion = Matcher(draft, onednn).match(id);
     if (!fusion) {
         return fuseAroundSqueeze(draft, id);
     }
@@ -135,9 +249,9 @@ bool fuseContraction(Draft& draft, NodeId id, bool /*onednn*/) {
     }
     becomeFused(draft, id, *fusion);
     for (const NodeId link : fusion->middle) {
-        draft.remove(link, Outcome::Kind::Fused, codes::fuseContraction, id);
+        draft.remove(link, Outcome::Kind::Fused, rewriteOf(*fusion), id);
     }
-    draft.remove(fusion->contraction, Outcome::Kind::Fused, codes::fuseContraction, id);
+    draft.remove(fusion->contraction, Outcome::Kind::Fused, rewriteOf(*fusion), id);
     return true;
 }
 

@@ -39,6 +39,8 @@ NodeId composeUnaryOps(Draft& draft, NodeId id);
 // Steps of remap(). Each says whether it changed the node.
 
 bool fuseContraction(Draft& draft, NodeId id, bool onednn);
+/// The fusions of oneDNN that hold no contraction.
+bool fuseForOnednn(Draft& draft, NodeId id);
 bool splitBatchNorm(Draft& draft, NodeId id);
 
 /// A step of simplifyDependencies(): drops the control edges that a longer path implies. The draft must be sorted.

@@ -31,8 +31,7 @@ template <typename Predicate> Group groupAt(const Draft& draft, NodeId root, con
         const Endpoint tensor = stack.back();
         const Node& node = draft[tensor.node];
         stack.pop_back();
-        if (draft.uses(tensor.node).size() == 1 && belongs(tensor.node) && !draft.marks(tensor.node).preserved &&
-            !draft.hasControlEdges(tensor.node) && node.device == draft[root].device &&
+        if (belongs(tensor.node) && isLink(draft, tensor.node) && node.device == draft[root].device &&
             hasKnownRanks(draft, tensor.node)) {
             group.inner.push_back(tensor.node);
             stack.insert(stack.end(), node.inputs.rbegin(), node.inputs.rend());

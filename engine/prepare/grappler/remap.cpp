@@ -36,7 +36,8 @@ void sortDepthFirst(Draft& draft) {
             std::ranges::sort(uses, {},
                               [&](Draft::Use use) { return std::pair(draft.portOf(use), positionOf[use.consumer]); });
             for (const Draft::Use use : uses) {
-                if (!seen[use.consumer.index()]) {
+                if (!seen[use.consumer.index()] &&
+                    !(draft[step.id].is(OpFamily::NextIteration) && draft[use.consumer].is(OpFamily::Merge))) {
                     stack.push_back({use.consumer});
                 }
             }
@@ -60,7 +61,7 @@ void remap(Draft& draft, const PrepareOptions& options) {
             (options.jitIsOn && (options.remapperSeesCpuJit || !isOnDevice(draft[id], "CPU")))) {
             continue;
         }
-        if (!fuseContraction(draft, id, options.onednn)) {
+        if (!fuseContraction(draft, id, options.onednn) && !(options.onednn && fuseForOnednn(draft, id))) {
             splitBatchNorm(draft, id);
         }
     }

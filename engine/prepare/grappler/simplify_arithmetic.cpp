@@ -242,7 +242,7 @@ private:
             return added;
         };
         const Endpoint source = operand(0).inputs.front();
-        const NodeId first = copy(m_node, m_id, small, source);
+        const NodeId first = copy(m_node, m_id, from, source);
         m_draft.setShape(first, small, m_draft.shape(castsLast ? source : Endpoint{m_id}));
         const NodeId second = copy(operand(0), input(0).node, to, {first});
         m_draft.setInfo(second, Endpoint{m_id});

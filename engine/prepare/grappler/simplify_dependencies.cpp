@@ -135,7 +135,7 @@ private:
         }
         for (const NodeId consumer : consumers) {
             for (const NodeId control : node.controlInputs) {
-                if (!m_draft.reads(consumer, control) || m_draft[consumer].is(OpFamily::Merge)) {
+                if (!m_draft.reads(consumer, control)) {
                     m_draft.addControl(consumer, control);
                     push(control);
                 }

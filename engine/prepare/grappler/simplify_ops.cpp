@@ -96,7 +96,7 @@ private:
         }
         const NodeId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
                                         Literal::ofIntegers(DataType::Int32, Shape::of({shape.rank()}), shape.dims));
-        m_draft.addControl(dims, controlAnchor(m_draft, input(index), rewrite));
+        m_draft.addControl(dims, controlAnchor(m_draft, input(1 - index), rewrite));
         changeOp(m_draft, m_id, rewrite, "BroadcastTo");
         keepInputs(m_draft, m_id, rewrite, {input(index), {dims}});
         return true;

@@ -15,8 +15,8 @@ namespace {
 
 bool isCall(const Node& node) { return node.is(OpFamily::PartitionedCall) || node.is(OpFamily::FunctionCall); }
 
-bool mayInline(const Function& function, Opener opener) {
-    return !function.attrs["_noinline"].isTrue() && (opener == Opener::Grappler || !function.attrs["api_implements"]);
+bool mayInline(const Function& function) {
+    return !function.attrs["_noinline"].isTrue() && !function.attrs["api_implements"];
 }
 
 /// A damaged file can call a function with the wrong number of tensors. Such a node stays as it is.
@@ -105,7 +105,7 @@ std::vector<BodyId> Lowering::bodiesToOpen(NodeId id, Opener opener) const {
     std::vector<BodyId> bodies = m_written.bodiesOf(node.origin.written);
     const bool canOpen = std::ranges::all_of(bodies, [&](BodyId body) {
         const Function* function = m_draft.library().findFunction(m_written.bodies[body].function.name);
-        return fits(node, m_written.bodies[body]) && (isControlFlow || mayInline(*function, opener));
+        return fits(node, m_written.bodies[body]) && (isControlFlow || mayInline(*function));
     });
     return canOpen ? bodies : std::vector<BodyId>();
 }
