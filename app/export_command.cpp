@@ -30,6 +30,11 @@ public:
         arguments.add("--overwrite", m_export.overwriteInput, "Allow the export to replace the model that was read");
         arguments.add("--record-clusters", m_export.recordClusters,
                       "Also write the predicted _XlaCluster of each node, for TensorBoard");
+        for (const Exporter& exporter : exporters()) {
+            if (exporter.declare != nullptr) {
+                exporter.declare(arguments);
+            }
+        }
         m_options.declare(arguments);
     }
 

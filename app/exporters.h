@@ -18,6 +18,8 @@ struct Exporter {
     /// Writes `path` or throws an Error. The command passes a temporary path with the same extension and moves the
     /// file into place afterwards, and it has already refused to overwrite the input.
     void (*write)(const OpenedModel& opened, const std::filesystem::path& path);
+    /// Adds the options that this format has, and that `write` reads; may be null.
+    void (*declare)(Arguments& arguments) = nullptr;
 };
 
 /// A source file adds a format with one line:

@@ -91,11 +91,11 @@ void BoxPainter::drawBlock(const Box& box) {
 void BoxPainter::drawOp(const Box& box) {
     const Category& category = m_colouring[m_colouring[box.item].main];
     const Node& node = m_outline.shown().graph()[m_outline[box.item].node];
-    const bool isBoundary = node.is(OpFamily::Arg) || node.is(OpFamily::Retval) || node.op == "Placeholder";
+
     if (category.look == Category::Look::Ghost && m_picture.marks) {
         drawBordered(m_painter, box.rect, opRadius, m_theme.background, m_theme.background);
     }
-    drawSwatch(m_painter, box.rect, isBoundary ? 14 : opRadius, category, m_theme);
+    drawSwatch(m_painter, box.rect, isBoundary(node) ? 14 : opRadius, category, m_theme);
 
     const BoxText text = textOf(m_outline, box.item);
     const QColor ink = category.look == Category::Look::Ghost ? m_theme.faintText : m_theme.text;
@@ -114,12 +114,12 @@ void BoxPainter::drawOp(const Box& box) {
 }
 
 void BoxPainter::drawLoneTitle(const QRectF& room, const QString& title, const QColor& colour) {
-    const double width = room.width() - 10;
+    const double width = room.width() - 6;
     // Text that nearly fits is made smaller and not cut.
     const double wanted = smallestText / m_zoom;
-    const double scale = std::min(wanted, std::max(width / std::max(1.0, widthOf(title, Face::Detail)), 0.8 * wanted));
+    const double scale = std::min(wanted, std::max(width / std::max(1.0, widthOf(title, Face::Detail)), 0.76 * wanted));
     const QString fitted = elided(title, Face::Detail, width / scale);
-    if (fitted.size() >= std::min<qsizetype>(title.size(), 5)) {
+    if (fitted.size() >= std::min<qsizetype>(title.size(), 9)) {
         drawText(room.center() - QPointF(widthOf(fitted, Face::Detail) * scale / 2, 0), fitted, Face::Detail, colour,
                  scale);
     }
@@ -195,6 +195,21 @@ void BoxPainter::drawPaint(const Box& box) {
 }
 
 void BoxPainter::drawAttachments(const Box& box) {
+    // Wires stop at the border of a group, and stubs show which boxes within they are for.
+    const double stubX = box.rect.center().x() + std::min(box.rect.width() / 5, 22.0);
+    const auto drawStub = [&](double top) {
+        m_painter.fillRect(QRectF(stubX - 0.6, top, 1.2, 5), m_theme.edge);
+        const std::array corners{QPointF(stubX, top + 9), QPointF(stubX - 2.6, top + 4), QPointF(stubX + 2.6, top + 4)};
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(m_theme.edge);
+        m_painter.drawConvexPolygon(corners.data(), int(corners.size()));
+    };
+    if (m_outline[box.item].hasOuterInput) {
+        drawStub(box.rect.top() - 9);
+    }
+    if (m_outline[box.item].hasOuterOutput) {
+        drawStub(box.rect.bottom());
+    }
     const std::span<const NodeId> tucked = m_outline.tuckedInto(box.item);
     for (std::size_t i = 0; i < std::min(tucked.size(), maxDots); ++i) {
         const Category& category = m_colouring[m_colouring.categoryOf(tucked[i])];
@@ -212,7 +227,7 @@ void BoxPainter::drawAttachments(const Box& box) {
     if (!parts.empty()) {
         const QString text = parts.join(QStringLiteral(", "));
         const double width = widthOf(text, Face::Small) + 10;
-        const QRectF tag(box.rect.right() - width + 4, box.rect.bottom() - 4, width, 14);
+        const QRectF tag(box.rect.left() - 4, box.rect.bottom() - 4, width, 14);
         drawBordered(m_painter, tag, 7, m_theme.background, m_theme.edge, 0.9);
         drawText({tag.left() + 5, tag.center().y()}, text, Face::Small, m_theme.faintText);
     }
@@ -233,7 +248,7 @@ void BoxPainter::drawFrame(const Box& box, const QRectF& visible) {
         QPen(border, std::max(1.0, 1 / m_zoom), item.kind == ItemKind::Section ? Qt::DashLine : Qt::SolidLine));
     m_painter.setBrush(floorOf(box));
     m_painter.drawRoundedRect(rect, groupRadius, groupRadius);
-    if (m_detail != Detail::Full || !grown(box.header(), dotRadius).intersects(visible)) {
+    if (m_detail != Detail::Full) {
         return;
     }
     // The title slides along, so that it stays in sight while any of the header is.
@@ -255,7 +270,7 @@ void BoxPainter::drawFrame(const Box& box, const QRectF& visible) {
 
 void BoxPainter::drawBadges(const Box& box) {
     const Tone& tone = m_colouring[box.item];
-    const double scale = std::max(1.0, 0.8 / m_zoom);
+    const double scale = std::max(1.0, (tone.errors > 0 ? 0.8 : m_outline[box.item].isGroup() ? 0.66 : 0.4) / m_zoom);
     double right = box.rect.right() + 5 * scale;
     for (const auto& [count, colour] :
          {std::pair(tone.errors, m_theme.error), std::pair(tone.warnings, m_theme.warning)}) {

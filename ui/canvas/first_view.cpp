@@ -80,6 +80,16 @@ private:
 
 } // namespace
 
+OpenGroups groupsToDepth(const Outline& outline, std::uint32_t depth) {
+    OpenGroups open;
+    for (const ItemId id : outline.items()) {
+        if (const Item& item = outline[id]; item.isGroup() && item.parent && item.depth <= depth) {
+            open.insert(item.key);
+        }
+    }
+    return open;
+}
+
 OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport) {
     // A view that is not on screen yet has no size to go by.
     return FirstView(outline, viewport.expandedTo({800, 520})).choose();

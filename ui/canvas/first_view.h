@@ -7,4 +7,7 @@ namespace jitscope {
 /// The groups to open at first: as many levels as can be read in a viewport of that size, and never one lone box.
 OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport);
 
+/// The groups down to a depth: none for 0, and those at the top for 1.
+OpenGroups groupsToDepth(const Outline& outline, std::uint32_t depth);
+
 } // namespace jitscope

@@ -67,6 +67,24 @@ std::vector<std::size_t> ranksOf(const Siblings& siblings) {
     return rankNodes(siblings.labels.size(), edges);
 }
 
+/// The few siblings that hold much of the whole, or that are joined to many of the others.
+std::vector<bool> findLandmarks(const Siblings& siblings) {
+    constexpr std::size_t share = 6;
+    const std::size_t count = siblings.labels.size();
+    const std::size_t total = std::accumulate(siblings.sizes.begin(), siblings.sizes.end(), std::size_t{0});
+    std::vector<std::size_t> degrees(count);
+    for (const LayoutEdge& edge : siblings.edges) {
+        ++degrees[edge.from];
+        ++degrees[edge.to];
+    }
+    std::vector<bool> isLandmark(count);
+    for (std::size_t i = 0, found = 0; i < count && found < maxSections; ++i) {
+        isLandmark[i] = siblings.sizes[i] * share > total || degrees[i] * share > count;
+        found += isLandmark[i] ? 1 : 0;
+    }
+    return isLandmark;
+}
+
 /// The name of a layer says more than that of its only op.
 std::string_view briefly(std::string_view label) {
     const std::size_t last = label.rfind('/');
@@ -96,8 +114,10 @@ std::vector<Fold> foldByPrefix(const Siblings& siblings) {
     };
     for (Candidate& candidate : gather(siblings, prefixOf)) {
         const std::vector<std::size_t>& members = candidate.fold.members;
-        if (members.size() < minPrefixMembers || members.size() == siblings.labels.size() ||
-            candidate.parts * minPrefixMembers > members.size()) {
+        // A numbered word names a stage even where the edges between its parts take a detour, as gradients do.
+        const bool belongs = candidate.parts * minPrefixMembers <= members.size() ||
+                             (!candidate.fold.label.empty() && isDigit(candidate.fold.label.back()));
+        if (members.size() < minPrefixMembers || members.size() == siblings.labels.size() || !belongs) {
             continue;
         }
         const std::string stem = stemOf(siblings.labels[members.front()]);
@@ -140,27 +160,30 @@ std::vector<Fold> foldSeries(const Siblings& siblings) {
 
 std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit) {
     std::vector<Fold> folds;
-    const std::size_t count = siblings.labels.size();
-    if (count <= limit) {
+    if (siblings.labels.size() <= limit) {
         return folds;
     }
+    const std::vector<bool> isOutside = findLandmarks(siblings);
+    std::vector<LayoutEdge> edges = siblings.edges;
+    std::erase_if(edges, [&](const LayoutEdge& edge) { return isOutside[edge.from] || isOutside[edge.to]; });
     const std::vector<std::size_t> ranks = ranksOf(siblings);
-    const Components components = findComponents(count, siblings.edges);
-    std::vector<std::size_t> order(count);
+    const Components components = findComponents(ranks.size(), edges);
+    std::vector<std::size_t> order(ranks.size());
     std::iota(order.begin(), order.end(), 0);
+    std::erase_if(order, [&](std::size_t i) { return isOutside[i]; });
     std::ranges::sort(order, {}, [&](std::size_t i) { return std::tuple(components.of[i], ranks[i], i); });
-    std::vector<std::size_t> placeOf(count);
+    const std::size_t count = order.size();
+    std::vector<std::size_t> placeOf(ranks.size());
     for (std::size_t place = 0; place < count; ++place) {
         placeOf[order[place]] = place;
     }
     const std::size_t parts = std::clamp<std::size_t>(count / std::max(sectionSize, limit / 3), 2, maxSections);
-    std::vector<std::size_t> ends =
-        chooseCuts(std::vector(count, 1.0), countCrossings(count, placeOf, siblings.edges), parts);
+    std::vector<std::size_t> ends = chooseCuts(std::vector(count, 1.0), countCrossings(count, placeOf, edges), parts);
     ends.push_back(count);
     std::size_t start = 0;
     for (const std::size_t end : ends) {
         if (end - start > 1) {
-            folds.push_back({.label = concat(briefly(siblings.labels[order[start]]), " … ",
+            folds.push_back({.label = concat(briefly(siblings.labels[order[start]]), sectionDots,
                                              briefly(siblings.labels[order[end - 1]])),
                              .members = {order.begin() + std::ptrdiff_t(start), order.begin() + std::ptrdiff_t(end)}});
         }

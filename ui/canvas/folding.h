@@ -11,6 +11,8 @@ namespace jitscope {
 
 struct Siblings {
     std::vector<std::string_view> labels;
+    /// The number of boxes in each when fully open.
+    std::vector<std::size_t> sizes;
     /// Without repeats.
     std::vector<LayoutEdge> edges;
 };
@@ -25,8 +27,12 @@ struct Fold {
 std::vector<Fold> foldByPrefix(const Siblings& siblings);
 /// Siblings that differ only in their numbers, and stand in a chain or side by side. Others would hide the flow.
 std::vector<Fold> foldSeries(const Siblings& siblings);
-/// When there are more than `limit`: consecutive stretches of the flow, cut where it is narrow.
+/// When there are more than `limit`: consecutive stretches of the flow, cut where it is narrow. Hubs and
+/// the big parts of a model stay outside.
 std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit);
+
+/// Between the first and the last name in the label of a section.
+inline constexpr std::string_view sectionDots = " … ";
 
 /// The label without its numbers: "conv_block" for "conv2_block_1".
 std::string stemOf(std::string_view label);

@@ -101,7 +101,11 @@ private:
 
 class Folder {
 public:
-    explicit Folder(ItemTree& items) : m_items(items) {}
+    explicit Folder(ItemTree& items) : m_items(items), m_sizes(items.size(), 1) {
+        for (std::size_t index = items.size(); index-- > 1;) {
+            m_sizes[items[ItemId(index)].parent] += m_sizes[ItemId(index)];
+        }
+    }
 
     /// Valid until the next fold.
     Siblings siblingsOf(ItemId group) {
@@ -110,6 +114,7 @@ public:
         for (const ItemId child : m_items[group].children) {
             m_position[child] = siblings.labels.size();
             siblings.labels.emplace_back(m_items[child].label);
+            siblings.sizes.push_back(m_sizes[child]);
         }
         for (const Link& link : m_items[group].links) {
             if (link.kind != EdgeKind::LoopBack) {
@@ -128,10 +133,12 @@ public:
         const std::vector<ItemId> children = std::exchange(m_items[group].children, {});
         for (Fold& fold : folds) {
             const ItemId id = m_items.add({.kind = kind, .parent = group, .label = std::move(fold.label)});
+            m_sizes.add(1);
             std::ranges::sort(fold.members);
             for (const std::size_t member : fold.members) {
                 m_items[id].children.push_back(children[member]);
                 m_items[children[member]].parent = id;
+                m_sizes[id] += m_sizes[children[member]];
             }
         }
         const auto lifted = [&](ItemId id) { return m_items[id].parent == group ? id : m_items[id].parent; };
@@ -153,6 +160,7 @@ public:
 
 private:
     ItemTree& m_items;
+    IdVector<ItemId, std::size_t> m_sizes;
     IdVector<ItemId, std::size_t> m_position;
 };
 

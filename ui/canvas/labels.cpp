@@ -3,6 +3,7 @@
 #include "engine/graph/text.h"
 #include "engine/graph/written_graph.h"
 #include "ui/canvas/folding.h"
+#include "ui/canvas/tucking.h"
 #include "ui/document/qt_text.h"
 
 #include <QFontMetricsF>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::array<int, 3> pixelSizes{12, 11, 10};
 constexpr double maxOpText = 170;
-constexpr double maxGroupText = 230;
+constexpr double maxGroupText = 260;
 /// Room for "1,234 ops · 12 clusters".
 constexpr double minGroupText = 136;
 /// Far more than a box can show.
@@ -47,15 +48,36 @@ double advanceOf(QChar character, Face face) {
 }
 
 BoxText textOfOp(const Node& node, const std::string& label) {
-    if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
-        return {shownText(label), node.is(OpFamily::Arg) ? QObject::tr("input") : QObject::tr("output")};
+    if (isBoundary(node)) {
+        return {shownText(label), node.is(OpFamily::Retval) ? QObject::tr("output")
+                                  : isVariableHandle(node)  ? QObject::tr("variable")
+                                                            : QObject::tr("input")};
     }
     if (label.starts_with(node.op) && stemOf(label.substr(node.op.size())).empty()) {
         return {shownText(label), {}};
     }
+    if (label.size() == node.op.size() && lowered(label) == lowered(node.op)) {
+        return {shownText(node.op), {}};
+    }
     const std::string ending = '/' + node.op;
-    return {shownText(node.op),
-            shownText(label.ends_with(ending) ? label.substr(0, label.size() - ending.size()) : label)};
+    std::string_view name = label;
+    name.remove_suffix(name.ends_with(ending) ? ending.size() : 0);
+    // Of a whole path, the last two steps are all that fits.
+    if (const std::size_t last = name.rfind('/'); name.size() > 28 && last != std::string_view::npos && last > 0) {
+        name.remove_prefix(name.rfind('/', last - 1) + 1);
+    }
+    return {shownText(node.op), shownText(name)};
+}
+
+/// Each of its two names is shortened on its own.
+QString titleOfSection(std::string_view label) {
+    const std::size_t middle = label.find(sectionDots);
+    const QString first = shownText(label.substr(0, middle));
+    const QString last = shownText(label.substr(middle + sectionDots.size()));
+    const QString dots = QStringLiteral(" → ");
+    const double room = maxGroupText - toggleWidth - widthOf(dots, Face::Title);
+    const QString start = elided(first, Face::Title, std::max(room / 2, room - widthOf(last, Face::Title)));
+    return start + dots + elided(last, Face::Title, room - widthOf(start, Face::Title));
 }
 
 /// "call" for "__inference_call_1234". A call node's own name is mostly just its op.
@@ -73,6 +95,10 @@ std::string titleOfCall(const Outline& outline, const Item& item) {
 }
 
 } // namespace
+
+bool isBoundary(const Node& node) {
+    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) || node.op == "Placeholder";
+}
 
 QFont fontOf(Face face) {
     static const QString family = QGuiApplication::font().family();
@@ -119,6 +145,9 @@ BoxText textOf(const Outline& outline, ItemId id) {
         return textOfOp(outline.shown().graph()[item.node], item.label);
     }
     const std::string size = item.ops > 0 ? counted(item.ops, "op") : counted(outline.nodesOf(id).size(), "node");
+    if (item.kind == ItemKind::Section) {
+        return {titleOfSection(item.label), toQt(size)};
+    }
     return {shownText(item.kind == ItemKind::Call ? titleOfCall(outline, item) : item.label), toQt(size)};
 }
 

@@ -17,6 +17,9 @@ double widthOf(QStringView text, Face face);
 /// Cuts from the middle, and keeps more of the end, which is what tells names apart.
 QString elided(const QString& text, Face face, double width);
 
+/// An input or an output, which goes by its name and not by its op.
+bool isBoundary(const Node& node);
+
 struct BoxText {
     QString title;
     /// Empty where it would only repeat the title.

@@ -1,7 +1,9 @@
 #include "ui/canvas/legend.h"
 
+#include "engine/graph/text.h"
 #include "ui/canvas/box_painter.h"
 #include "ui/canvas/drawing.h"
+#include "ui/document/qt_text.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -11,14 +13,15 @@ namespace {
 
 constexpr double swatchWidth = 20;
 constexpr double entryGap = 16;
-/// More would only repeat the colours.
-constexpr std::size_t maxClusters = 8;
+/// More clusters than there are colours share one entry.
+bool sumsUpClusters(const Colouring& colouring) {
+    return std::ranges::count_if(colouring.legend(), [&](CategoryId id) { return colouring[id].isCluster; }) >
+           std::ptrdiff_t(categoryColourCount);
+}
 
 QString labelOf(const Category& category) { return elided(category.label, Face::Detail, 200); }
 
-QString sizeText(std::size_t size) {
-    return size > 0 ? QLocale(QLocale::English).toString(qulonglong(size)) : QString();
-}
+QString sizeText(std::size_t size) { return size > 0 ? toQt(counted(size, "op")) : QString(); }
 
 double entryWidth(const QString& label, const QString& size) {
     return swatchWidth + widthOf(label, Face::Detail) + (size.isEmpty() ? 0 : 5 + widthOf(size, Face::Small)) +
@@ -26,19 +29,15 @@ double entryWidth(const QString& label, const QString& size) {
 }
 
 /// Those without a colour are few and say the most, so they are the last to go.
-std::vector<CategoryId> chooseEntries(const Colouring& colouring, double room) {
+std::vector<CategoryId> chooseEntries(const Colouring& colouring, std::span<const CategoryId> all, double room) {
     std::vector<CategoryId> chosen;
-    std::size_t clusters = 0;
     for (const bool takesColoured : {false, true}) {
-        for (const CategoryId id : colouring.legend()) {
-            const Category& category = colouring[id];
-            if ((category.look == Category::Look::Coloured) != takesColoured ||
-                (category.isCluster && ++clusters > maxClusters)) {
-                continue;
-            }
-            room -= entryWidth(labelOf(category), sizeText(colouring.sizeOf(id)));
-            if (room >= 0) {
-                chosen.push_back(id);
+        for (const CategoryId id : all) {
+            if ((colouring[id].look == Category::Look::Coloured) == takesColoured) {
+                room -= entryWidth(labelOf(colouring[id]), sizeText(colouring.sizeOf(id)));
+                if (room >= 0) {
+                    chosen.push_back(id);
+                }
             }
         }
     }
@@ -59,7 +58,7 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
     const Tone& whole = colouring[Outline::root];
     for (const bool isError : {false, true}) {
         if (const std::uint32_t count = isError ? whole.errors : whole.warnings; count > 0 && row.width() > 520) {
-            const QString label = isError ? QObject::tr("Blocker") : QObject::tr("Splits or warns");
+            const QString label = isError ? QObject::tr("Blocker") : QObject::tr("Splits clusters, or warning");
             const QColor colour = isError ? theme.error : theme.warning;
             right -= entryWidth(label, {});
             drawBordered(painter, {right, y - 7, 14, 14}, 7, isError ? colour : theme.tint(colour), colour);
@@ -70,11 +69,30 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
     }
 
     double x = row.left() + 10;
-    std::vector<CategoryId> chosen = chooseEntries(colouring, right - x);
-    if (chosen.size() < colouring.legend().size()) {
-        chosen = chooseEntries(colouring, right - x - 80);
+    const auto drawWords = [&](const QString& label, const QString& size) {
+        boxes.drawText({x + swatchWidth, y}, label, Face::Detail, theme.text);
+        boxes.drawText({x + swatchWidth + widthOf(label, Face::Detail) + 5, y + 0.4}, size, Face::Small,
+                       theme.faintText);
+        x += entryWidth(label, size);
+    };
+    std::vector<CategoryId> all(colouring.legend().begin(), colouring.legend().end());
+    if (sumsUpClusters(colouring)) {
+        std::size_t ops = 0;
+        const std::size_t clusters = std::erase_if(all, [&](CategoryId id) {
+            ops += colouring[id].isCluster ? colouring.sizeOf(id) : 0;
+            return colouring[id].isCluster;
+        });
+        for (std::size_t i = 0; i < categoryColourCount; ++i) {
+            painter.fillRect(QRectF(x + 5 * double(i), y - 6, 5, 12), categoryColour(i));
+        }
+        x += 5 * categoryColourCount - 14;
+        drawWords(toQt(counted(clusters, "cluster")), sizeText(ops));
     }
-    std::size_t hidden = colouring.legend().size() - chosen.size();
+    std::vector<CategoryId> chosen = chooseEntries(colouring, all, right - x);
+    if (chosen.size() < all.size()) {
+        chosen = chooseEntries(colouring, all, right - x - 80);
+    }
+    std::size_t hidden = all.size() - chosen.size();
     const auto drawMore = [&] {
         if (hidden > 0) {
             const QString more = QObject::tr("%1 more").arg(std::exchange(hidden, 0));
@@ -95,11 +113,8 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
         } else {
             drawSwatch(painter, swatch, 3, colouring[id], theme);
         }
-        boxes.drawText({x + swatchWidth, y}, label, Face::Detail, theme.text);
-        boxes.drawText({x + swatchWidth + widthOf(label, Face::Detail) + 5, y + 0.4}, size, Face::Small,
-                       theme.faintText);
         entries.push_back({id, QRectF(x, row.top(), entryWidth(label, size) - entryGap, row.height())});
-        x += entryWidth(label, size);
+        drawWords(label, size);
     }
     drawMore();
     return entries;
@@ -108,7 +123,7 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
 Legend::Legend(QWidget* parent) : QWidget(parent) {
     setFixedHeight(legendHeight);
     setAccessibleName(tr("Legend"));
-    setToolTip(tr("The numbers count ops. Click an entry to highlight its nodes."));
+    setToolTip(tr("Click an entry to highlight its nodes."));
 }
 
 void Legend::setPicture(const Picture& picture) {

@@ -1,6 +1,9 @@
 #include "ui/canvas/navigator.h"
 
 #include "ui/canvas/canvas.h"
+#include "ui/canvas/first_view.h"
+
+#include <limits>
 
 namespace jitscope {
 namespace {
@@ -215,13 +218,7 @@ void Navigator::openOneMoreLevel() {
 
 void Navigator::openAll() {
     if (scene() != nullptr) {
-        OpenGroups open;
-        for (const ItemId id : scene()->outline().items()) {
-            if (const Item& item = scene()->outline()[id]; item.isGroup() && item.parent) {
-                open.insert(item.key);
-            }
-        }
-        reopen(std::move(open), fitAll);
+        reopen(groupsToDepth(scene()->outline(), std::numeric_limits<std::uint32_t>::max()), fitAll);
     }
 }
 

@@ -43,6 +43,7 @@ Outline::Outline(ShownGraph shown, bool tucksConstants, const Job& job)
         bundle(item.links);
     }
     number(hosts);
+    markOuterEdges();
 }
 
 /// Tucked nodes have no item yet, which leaves their edges out.
@@ -59,6 +60,22 @@ void Outline::addLinks() {
         }
         if (from != to) {
             m_items[m_items[from].parent].links.push_back({from, to, edge.kind, edge.from});
+        }
+    }
+}
+
+void Outline::markOuterEdges() {
+    for (const ShownEdge& edge : m_shown.edges()) {
+        if (edge.kind == EdgeKind::Control || isTucked(edge.from.node) || isTucked(edge.to)) {
+            continue;
+        }
+        const ItemId from = m_itemOf[edge.from.node];
+        const ItemId to = m_itemOf[edge.to];
+        for (ItemId id = from; !contains(m_items[id].parent, to); id = m_items[id].parent) {
+            m_items[id].hasOuterOutput = true;
+        }
+        for (ItemId id = to; !contains(m_items[id].parent, from); id = m_items[id].parent) {
+            m_items[id].hasOuterInput = true;
         }
     }
 }

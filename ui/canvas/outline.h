@@ -38,6 +38,9 @@ struct Item {
     std::uint32_t depth = 0;
     /// The compute ops in it.
     std::uint32_t ops = 0;
+    /// Whether data comes to it from outside its group, or leaves the group from it.
+    bool hasOuterInput = false;
+    bool hasOuterOutput = false;
     /// Its nodes among all; see Outline::nodesOf().
     std::uint32_t firstNode = 0;
     std::uint32_t endNode = 0;
@@ -78,6 +81,7 @@ public:
 
 private:
     void addLinks();
+    void markOuterEdges();
     void number(const PerNode<NodeId>& hosts);
 
     ShownGraph m_shown;

@@ -3,6 +3,7 @@
 #include "engine/formats/files.h"
 #include "engine/graph/text.h"
 #include "ui/canvas/dot_export.h"
+#include "ui/canvas/first_view.h"
 #include "ui/canvas/legend.h"
 
 #include <QBuffer>
@@ -76,10 +77,14 @@ void writePng(QIODevice& out, Frame frame, const Overlay& overlay) {
 
 } // namespace
 
-Picture finishedPicture(const PictureRequest& request) {
+Picture finishedPicture(PictureRequest request, std::optional<std::uint32_t> levels) {
     LayoutCache cache;
+    Layouter plain(cache, {});
+    const Picture draft = buildPicture(request, {}, plain);
+    request.open = levels ? std::make_shared<OpenGroups>(groupsToDepth(draft.scene->outline(), *levels))
+                          : draft.scene->options().open;
     Layouter layouter(cache, LayoutEffort::thorough());
-    return buildPicture(request, {}, layouter);
+    return buildPicture(request, draft, layouter);
 }
 
 Camera wholeOf(const Scene& scene) {

@@ -7,8 +7,9 @@
 
 namespace jitscope {
 
-/// The finished picture for a request, made on the calling thread.
-Picture finishedPicture(const PictureRequest& request);
+/// The finished picture for a request, made on the calling thread. `levels` opens the groups down to that depth, in
+/// place of those of the request.
+Picture finishedPicture(PictureRequest request, std::optional<std::uint32_t> levels = {});
 
 /// A camera that shows all of a scene at its natural size.
 Camera wholeOf(const Scene& scene);

@@ -21,6 +21,8 @@ QRectF boundsOf(const Route& route) {
     return {QPointF(left.x() - arrow, top.y() - arrow), QPointF(right.x() + arrow, bottom.y() + arrow)};
 }
 
+} // namespace
+
 bool crosses(const QLineF& line, const QRectF& rect) {
     double enter = 0;
     double leave = 1;
@@ -35,8 +37,6 @@ bool crosses(const QLineF& line, const QRectF& rect) {
     return clip(line.x1(), line.dx(), rect.left(), rect.right()) &&
            clip(line.y1(), line.dy(), rect.top(), rect.bottom());
 }
-
-} // namespace
 
 QRectF Box::header() const { return {rect.left(), rect.top(), rect.width(), headerHeight}; }
 

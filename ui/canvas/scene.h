@@ -45,6 +45,9 @@ struct Box {
 inline constexpr std::size_t maxDots = 4;
 inline constexpr double dotRadius = 3.5;
 
+/// Whether any of the line is in the rectangle.
+bool crosses(const QLineF& line, const QRectF& rect);
+
 /// An outline with some groups open, laid out. Immutable, and shared between threads. The nesting of the boxes is
 /// its spatial index: no group has more than some hundred children.
 class Scene {

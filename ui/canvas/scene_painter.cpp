@@ -27,6 +27,36 @@ bool touchesAny(const std::vector<QRectF>& rects, const QRectF& rect) {
     return std::ranges::any_of(rects, [&](const QRectF& other) { return other.intersects(rect); });
 }
 
+bool passesThrough(const Wire& wire, const QRectF& rect) {
+    constexpr int pieces = 6;
+    for (std::size_t i = 0; i + 3 < wire.route.size() && wire.bounds.intersects(rect); i += 3) {
+        QPointF from = wire.route[i];
+        for (int piece = 1; piece <= pieces; ++piece) {
+            const QPointF to = pointOnCurve(wire.route, i, double(piece) / pieces);
+            if (crosses({std::exchange(from, to), to}, rect)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// Null where there is no room for a label.
+QRectF findSpot(const Box& group, const Wire& wire, QSizeF size, const std::vector<QRectF>& taken) {
+    for (const double fraction : {0.44, 0.25, 0.7, 0.1}) {
+        const QPointF point = pointAlong(wire.route, fraction);
+        for (const double offset : {5.0, -5 - size.width(), 13.0, -13 - size.width()}) {
+            const QRectF rect(point + QPointF(offset, -size.height() / 2), size);
+            const auto isInTheWay = [&](const Wire& other) { return passesThrough(other, rect.adjusted(-2, 0, 2, 0)); };
+            if (group.rect.contains(rect) && !touchesAny(taken, rect) &&
+                std::ranges::none_of(group.wires, isInTheWay)) {
+                return rect;
+            }
+        }
+    }
+    return {};
+}
+
 class ScenePainter {
 public:
     ScenePainter(QPainter& painter, const Frame& frame)
@@ -110,7 +140,13 @@ private:
             const bool isLong = std::max(wire.bounds.width(), wire.bounds.height()) * m_zoom > 12;
             if ((isLong || m_zoom >= smallestZoomForWires) && wire.bounds.intersects(m_visible)) {
                 for (std::size_t i = 0; i + 3 < wire.route.size(); i += 3) {
-                    m_lines.emplace_back(wire.route[i], wire.route[i + 3]);
+                    const int pieces =
+                        1 + std::min(int((wire.route[i + 3] - wire.route[i]).manhattanLength() * m_zoom / 16), 7);
+                    QPointF from = wire.route[i];
+                    for (int piece = 1; piece <= pieces; ++piece) {
+                        const QPointF to = pointOnCurve(wire.route, i, double(piece) / pieces);
+                        m_lines.emplace_back(std::exchange(from, to), to);
+                    }
                 }
             }
         }
@@ -118,14 +154,14 @@ private:
         m_painter.drawLines(m_lines.data(), int(m_lines.size()));
     }
 
-    /// Each label takes the first free spot on its wire, or is left out. Wires off screen take part, so that no label
-    /// jumps while panning.
+    /// Each label takes the first spot beside its wire that is free of boxes, wires and labels, or is left out. Wires
+    /// off screen take part, so that no label jumps while panning.
     void drawLabels(const Box& group) {
         std::vector<QRectF> taken;
         for (const Box& box : m_scene.childrenOf(group)) {
             taken.push_back(box.rect.adjusted(-2, -7, 4, 4));
         }
-        const QColor floor = m_boxes.floorOf(group);
+        const QColor ink = blend(m_boxes.floorOf(group), m_theme.faintText, m_frame.picture.marks ? 0.45 : 0.92);
         const Link* labelled = nullptr;
         for (const Wire& wire : group.wires) {
             const Link& link = *wire.link;
@@ -135,21 +171,13 @@ private:
                 (labelled != nullptr && labelled->tensor == link.tensor && labelled->count == link.count)) {
                 continue;
             }
-            const QSizeF size(widthOf(label, Face::Small) + 4, 12);
-            for (const double fraction : {0.44, 0.25, 0.7, 0.1}) {
-                QRectF rect(QPointF(), size);
-                rect.moveCenter(pointAlong(wire.route, fraction));
-                if (!group.rect.contains(rect) || touchesAny(taken, rect)) {
-                    continue;
-                }
-                taken.push_back(rect);
+            const QRectF rect = findSpot(group, wire, {widthOf(label, Face::Small), 11}, taken);
+            if (!rect.isNull()) {
+                taken.push_back(rect.adjusted(-4, 0, 4, 0));
                 labelled = &link;
-                if (rect.intersects(m_visible)) {
-                    m_painter.fillRect(rect, floor);
-                    m_boxes.drawText({rect.left() + 2, rect.center().y()}, label, Face::Small,
-                                     blend(floor, m_theme.faintText, m_frame.picture.marks ? 0.45 : 0.92));
-                }
-                break;
+            }
+            if (rect.intersects(m_visible)) {
+                m_boxes.drawText({rect.left(), rect.center().y()}, label, Face::Small, ink);
             }
         }
     }
@@ -161,7 +189,10 @@ private:
         }
         std::vector<QRectF> taken;
         for (std::size_t i = 1; i < groups.size(); ++i) {
-            const QRectF sign = groups[i]->rect.width() * m_zoom > 48 ? m_boxes.signOf(*groups[i]) : QRectF();
+            QRectF sign = groups[i]->rect.width() * m_zoom > 48 ? m_boxes.signOf(*groups[i]) : QRectF();
+            if (groups[i]->rect.top() >= m_visible.top()) {
+                sign.moveTop(std::max(sign.top(), m_visible.top()));
+            }
             if (!sign.isEmpty() && sign.intersects(m_visible) && !touchesAny(taken, sign)) {
                 taken.push_back(sign);
                 m_boxes.drawSign(*groups[i], sign);

@@ -35,7 +35,15 @@ std::vector<NodeId> findAuxiliaries(const ShownGraph& shown) {
             const Node& consumer = graph[edge.to];
             // A value that enters a loop as a constant is a variable of that loop.
             const bool isPassed = consumer.is(OpFamily::Arg) ? isVariableHandle(consumer) : onlyPassesOn(consumer);
-            if (edge.kind == EdgeKind::Data && !isFound[edge.to] && isPassed && dataInputCount(edge.to) == 1) {
+            const auto isAuxiliary = [&](const ShownEdge& input) {
+                return input.kind == EdgeKind::Control || isFound[input.from.node];
+            };
+            // The cluster view is about what runs between the clusters, and shaping a weight is no part of that.
+            const bool isShaped = shown.mode() == ViewMode::Clusters &&
+                                  isOneOf(consumer.op, {"Reshape", "Squeeze", "ExpandDims"}) &&
+                                  std::ranges::all_of(shown.edgesTo(edge.to), isAuxiliary);
+            if (edge.kind == EdgeKind::Data && !isFound[edge.to] &&
+                (isShaped || (isPassed && dataInputCount(edge.to) == 1))) {
                 add(edge.to);
             }
         }

@@ -12,7 +12,9 @@ namespace {
 
 /// Anything shorter fits on a screen as it is.
 constexpr double minColumnHeight = 400;
-constexpr std::size_t maxEdgesPerCut = 14;
+/// A cut may have one lane, and another for each stretch of this length in the whole.
+constexpr double heightPerLane = 900;
+constexpr std::size_t maxLanes = 12;
 constexpr double gutterWidth = 44;
 constexpr double laneGap = 6;
 constexpr QSizeF portSize(1, 1);
@@ -43,7 +45,8 @@ std::vector<std::size_t> chooseColumns(const LayoutGraph& graph, double aspect) 
 
     const std::vector<std::size_t> crossings = countCrossings(rows, ranks, graph.edges);
     std::vector<std::size_t> cuts = chooseCuts(heights, crossings, std::size_t(std::lround(height / target - 0.1)));
-    std::erase_if(cuts, [&](std::size_t cut) { return crossings[cut] > maxEdgesPerCut; });
+    const std::size_t lanes = std::min(1 + std::size_t(height / heightPerLane), maxLanes);
+    std::erase_if(cuts, [&](std::size_t cut) { return crossings[cut] > lanes; });
     for (std::size_t& rank : ranks) {
         rank = std::size_t(std::ranges::upper_bound(cuts, rank) - cuts.begin());
     }
@@ -68,7 +71,8 @@ public:
         double left = 0;
         for (Column& column : m_columns) {
             column.layout = layouter.layOut(column.graph);
-            column.shift = {left, 0};
+            // The first column has no row of ports above it.
+            column.shift = {left, column.entries.empty() ? portSize.height() + rankGap : 0};
             left += column.layout->size.width() + gutterWidth + laneGap * double(column.exits.size());
         }
         Layout layout;
@@ -132,7 +136,7 @@ private:
             const double lane = laneGap * double(std::ranges::count_if(source.exits, [&](const auto& other) {
                                     return source.layout->routes[other.second].back().x() + source.shift.x() > exit.x();
                                 }));
-            const double bottom = source.layout->size.height() + laneGap + lane;
+            const double bottom = source.shift.y() + source.layout->size.height() + laneGap + lane;
             const double gutter = source.shift.x() + source.layout->size.width() + gutterWidth / 2 + lane;
             const double top = -laneGap * double(source.exits.size()) + lane;
             extendAround(route, {{exit.x(), bottom}, {gutter, bottom}, {gutter, top}, {entry.x(), top}}, entry);

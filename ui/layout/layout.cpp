@@ -36,6 +36,12 @@ void extendAround(Route& route, const std::vector<QPointF>& corners, QPointF to)
     extendStraight(route, to);
 }
 
+QPointF pointOnCurve(const Route& route, std::size_t start, double t) {
+    const double s = 1 - t;
+    return s * s * (s * route[start] + 3 * t * route[start + 1]) +
+           t * t * (3 * s * route[start + 2] + t * route[start + 3]);
+}
+
 QPointF pointAlong(const Route& route, double fraction) {
     const auto lengthAt = [&](std::size_t i) { return QLineF(route[i], route[i + 3]).length(); };
     double left = 0;
@@ -45,9 +51,7 @@ QPointF pointAlong(const Route& route, double fraction) {
     for (std::size_t i = 0; i + 3 < route.size(); i += 3) {
         const double length = lengthAt(i);
         if (left < length) {
-            const double t = left / length;
-            const double s = 1 - t;
-            return s * s * (s * route[i] + 3 * t * route[i + 1]) + t * t * (3 * s * route[i + 2] + t * route[i + 3]);
+            return pointOnCurve(route, i, left / length);
         }
         left -= length;
     }

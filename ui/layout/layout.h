@@ -50,6 +50,8 @@ void extendStraight(Route& route, QPointF to);
 void extendCurved(Route& route, QPointF to);
 /// Continues it along straight lines with rounded corners.
 void extendAround(Route& route, const std::vector<QPointF>& corners, QPointF to);
+/// On the curve that starts at `route[start]`, for `t` from 0 to 1.
+QPointF pointOnCurve(const Route& route, std::size_t start, double t);
 /// The point at a fraction of the length, roughly.
 QPointF pointAlong(const Route& route, double fraction);
 

@@ -133,11 +133,15 @@ Components findComponents(std::size_t count, std::span<const LayoutEdge> edges) 
 
 std::vector<std::size_t> countCrossings(std::size_t places, std::span<const std::size_t> placeOf,
                                         std::span<const LayoutEdge> edges) {
+    std::vector<std::size_t> farthest(placeOf.begin(), placeOf.end());
+    for (const LayoutEdge& edge : edges) {
+        farthest[edge.from] = std::max(farthest[edge.from], placeOf[edge.to]);
+    }
     // The differences wrap around below zero, and their sums wrap back.
     std::vector<std::size_t> crossings(places + 1);
-    for (const LayoutEdge& edge : edges) {
-        ++crossings[std::min(placeOf[edge.from], placeOf[edge.to]) + 1];
-        --crossings[std::max(placeOf[edge.from], placeOf[edge.to]) + 1];
+    for (std::size_t node = 0; node < placeOf.size(); ++node) {
+        ++crossings[placeOf[node] + 1];
+        --crossings[farthest[node] + 1];
     }
     std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
     crossings.pop_back();
@@ -158,7 +162,7 @@ std::vector<std::size_t> chooseCuts(std::span<const double> weights, std::span<c
         for (std::size_t place = start + 1; place < weights.size() && weight < ideal * (1 + tolerance); ++place) {
             weight += weights[place - 1];
             const double error = std::abs(weight - ideal) / ideal;
-            const double cost = error > tolerance ? 1e9 * error : double(crossings[place]) + 3 * error;
+            const double cost = error > tolerance ? 1e9 * error : double(crossings[place]) + 2 * error;
             if (best == 0 || cost < bestCost) {
                 best = place;
                 bestCost = cost;

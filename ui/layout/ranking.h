@@ -21,7 +21,8 @@ struct Components {
 };
 Components findComponents(std::size_t count, std::span<const LayoutEdge> edges);
 
-/// How many edges pass between each place and the one before it, when every node has one of `places` places.
+/// How many nodes have an edge that passes between each place and the one before it, when every node has one of
+/// `places` places. Edges that lead to an earlier place do not count.
 std::vector<std::size_t> countCrossings(std::size_t places, std::span<const std::size_t> placeOf,
                                         std::span<const LayoutEdge> edges);
 

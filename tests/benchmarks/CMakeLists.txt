@@ -1,0 +1,8 @@
+if(JITSCOPE_WINDOW)
+    add_executable(benchmark_window window_benchmark.cpp)
+    target_link_libraries(benchmark_window PRIVATE jitscope_ui)
+    target_compile_options(benchmark_window PRIVATE ${JITSCOPE_UI_OPTIONS})
+    jitscope_use_header(benchmark_window jitscope_ui_header)
+    set_target_properties(benchmark_window PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    add_dependencies(benchmark_window jitscope)
+endif()
