@@ -96,11 +96,10 @@ Tensor bestPositions(const Tensor& x, std::int64_t k, bool wantsLargest) {
 Tensor takeAlongLastAxis(const Tensor& x, const Tensor& positions) { return gather(x, positions, -1, x.rank() - 1); }
 
 void topK(Context& context) {
-    const std::int64_t k = context.inputCount() > 1 ? context.input(1, 0).toInteger() : context.attr("k").asInt();
+    const std::int64_t k = context.input(1, 0).toInteger();
     const Tensor positions = bestPositions(context.input(0), k, true);
-    const AttrValue& type = context.attr("index_type");
     context.setOutput(0, takeAlongLastAxis(context.input(0), positions));
-    context.setOutput(1, cast(positions, type ? type.asType() : DataType::Int32));
+    context.setOutput(1, cast(positions, context.attr("index_type").asType()));
 }
 
 /// The exact answer, as XLA gives on a CPU.
@@ -242,7 +241,6 @@ void registerSearchOps(Registry& registry) {
     registry.beginFamily("Sorting and searching");
     registry.add("ArgMax", types::reals | types::boolean, argExtreme<true>);
     registry.add("ArgMin", types::reals | types::boolean, argExtreme<false>);
-    registry.add("TopK", types::reals, topK);
     registry.add("TopKV2", types::reals, topK);
     registry.add("ApproxTopK", types::floats, approxTopK);
     registry.add("NthElement", types::reals, nthElement);

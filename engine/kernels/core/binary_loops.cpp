@@ -104,8 +104,8 @@ template <typename T> BinaryLoop fieldLoop(BinaryOp op) {
     case MulNoNan: return each<T>([](T a, T b) { return b == T{} ? T{} : a * b; });
     case Xdivy: return each<T>([](T a, T b) { return a == T{} ? a : a / b; });
     case Xlogy: return each<T>([](T a, T b) { return a == T{} ? a : a * std::log(b); });
-    case SigmoidGrad: return fast<T>([](T y, T gradient) { return gradient * conjugate(y * (T{1} - y)); });
-    case TanhGrad: return fast<T>([](T y, T gradient) { return gradient * conjugate(T{1} - y * y); });
+    case SigmoidGrad: return fast<T>([](T y, T gradient) { return gradient * y * (T{1} - y); });
+    case TanhGrad: return fast<T>([](T y, T gradient) { return gradient * (T{1} - y * y); });
     case SqrtGrad: return each<T>([](T y, T gradient) { return T{0.5} * gradient / conjugate(y); });
     case RsqrtGrad: return each<T>([](T y, T gradient) { return T{-0.5} * gradient * conjugate(y * y * y); });
     case ReciprocalGrad: return each<T>([](T y, T gradient) { return -gradient * conjugate(y * y); });

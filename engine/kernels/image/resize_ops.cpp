@@ -184,12 +184,12 @@ Resampling scaledAndTranslated(const Context& context, int side, const Axis& axi
     const auto scale = static_cast<float>(context.input(2).numberAt(side));
     require(scale > 0, "the scale must be greater than zero");
     const float step = 1 / scale;
-    const float shift = -step * static_cast<float>(context.input(3).numberAt(side));
+    const auto shift = static_cast<float>(context.input(3).numberAt(side));
     const float stretch = context.attr("antialias").isTrue() ? std::max(step, 1.F) : 1;
     const auto size = static_cast<float>(axis.from);
     Resampling map(axis.from);
     for (std::int64_t position = 0; position < axis.to; ++position) {
-        const float centre = ((static_cast<float>(position) + 0.5F) * step) + shift;
+        const float centre = (static_cast<float>(position) + 0.5F - shift) * step;
         if (centre >= 0 && centre <= size) {
             const auto inside = [size](float x) { return static_cast<std::int64_t>(std::clamp(x, 0.F, size - 1)); };
             const std::int64_t last = inside(std::floor(centre + (kernel.radius * stretch) - 0.5F));

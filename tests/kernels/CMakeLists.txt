@@ -1,0 +1,9 @@
+jitscope_tests(kernels LINK jitscope_runtime)
+
+# kernels.ops_test is the op suite on the CPU. These run it again as on older processors.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    foreach(level IN ITEMS AVX2 SSE41)
+        add_test(NAME kernels.ops_test.${level} COMMAND test_kernels ops_test -silent)
+        set_tests_properties(kernels.ops_test.${level} PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${level})
+    endforeach()
+endif()

@@ -1,0 +1,42 @@
+#include "tests/kernels/op_device.h"
+
+#include "engine/graph/text.h"
+#include "engine/runtime/executable.h"
+
+namespace jitscope::test {
+namespace {
+
+runtime::Program placedProgram(const std::string& device, const OpCase& opCase) {
+    Graph graph = opCase.graph;
+    for (const NodeId id : graph.ids()) {
+        graph[id].device = concat("/device:", device, ":0");
+    }
+    runtime::Program program{.graph = std::make_shared<const Graph>(std::move(graph)),
+                             .ports = {.targets = opCase.targets}};
+    std::ranges::transform(opCase.feeds, std::back_inserter(program.ports.feeds), &OpCase::Value::tensor);
+    std::ranges::transform(opCase.expected, std::back_inserter(program.ports.fetches), &OpCase::Value::tensor);
+    return program;
+}
+
+} // namespace
+
+std::vector<Tensor> runOnDevice(const std::string& device, const OpCase& opCase) {
+    if (device != "CPU") {
+        throw std::invalid_argument("no device is named " + device);
+    }
+    kernels::Resources resources;
+    runtime::Executable executable(placedProgram(device, opCase), resources);
+    runtime::requireKernels(executable.missingKernels());
+    std::vector<Tensor> results;
+    for (std::int64_t step = 0; step < opCase.steps; ++step) {
+        // Fresh copies may be overwritten, so the kernels take the paths that reuse an input's buffer.
+        std::vector<Tensor> feeds;
+        for (const OpCase::Value& feed : opCase.feeds) {
+            feeds.push_back(Tensor::fromLiteral(feed.literal).clone());
+        }
+        results = executable.run(std::move(feeds));
+    }
+    return results;
+}
+
+} // namespace jitscope::test
