@@ -94,7 +94,8 @@ std::vector<Finding> causeFindings(const Analysis& analysis, Experiments* experi
         worded.emplace_back(std::move(finding), cause);
     }
     std::ranges::stable_sort(worded, {}, [&](const auto& entry) {
-        return std::pair(entry.first.severity, entry.first.gain.value_or(analysis.summary).launches());
+        const Summary outcome = entry.first.gain.value_or(analysis.summary);
+        return std::tuple(entry.first.severity, outcome.launches(), outcome.clusters);
     });
 
     std::vector<Finding> findings;

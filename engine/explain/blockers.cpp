@@ -24,7 +24,7 @@ public:
         : m_prediction(prediction), m_painted(*prediction.painting.painted), m_shapes(shapes), m_units(units),
           m_options(options), m_checker(m_painted.graph.sharedLibrary(), options), m_flow(m_painted),
           m_code(CompiledCode::asWritten(m_painted, units)), m_trace(m_painted, m_code, shapes, m_flow),
-          m_groups(m_painted) {}
+          m_groups(m_painted), m_isDump(isClusteringDump(prediction.stored->graph)) {}
 
     std::vector<Finding> run(const Job& job) {
         if (isForCompiler()) {
@@ -74,6 +74,10 @@ private:
             return !unitOf(id).isCall() || m_painted.enclosingCall(id) != unitOf(id).node;
         }
         if (isBoundaryOp(node) || m_flow.isPlainCall(id) || node.op == "XlaLaunch") {
+            return true;
+        }
+        // A dump comes after Grappler, which would not have fused anything under jit_compile=True.
+        if (isForCompiler() && m_isDump && isFusedOp(node)) {
             return true;
         }
         // TensorFlow first removes identities, and turns Switch and Merge back into branches and loops.
@@ -190,6 +194,7 @@ private:
     CompiledCode m_code;
     ConstantTrace m_trace;
     FindingGroups m_groups;
+    bool m_isDump;
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 #include "engine/explain/kernel_advice.h"
 #include "engine/explain/why_out.h"
 #include "engine/explain/wording.h"
+#include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/scopes/edits.h"
@@ -18,52 +19,67 @@ namespace {
 
 bool isFusion(Code code) { return code == codes::fuseContraction || code == codes::fuseOnednn; }
 
-/// "53 _FusedConv2D and 1 _FusedMatMul"
-std::string opCounts(const Graph& graph, std::span<const NodeId> nodes) {
+/// "4 Where nodes", "54 nodes (53 _FusedConv2D and 1 _FusedMatMul)"
+std::string nodeCounts(const Graph& graph, std::span<const NodeId> nodes) {
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId id : nodes) {
         ++counts[graph[id].op];
+    }
+    if (counts.size() == 1) {
+        return counted(nodes.size(), graph[nodes.front()].op + " node");
     }
     std::vector<std::pair<std::string_view, std::size_t>> ranked(counts.begin(), counts.end());
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
     std::vector<std::string> parts;
     for (const auto& [op, count] : ranked) {
-        parts.push_back(concat(count, ' ', op));
+        parts.push_back(counts.size() == nodes.size() ? std::string(op) : concat(count, ' ', op));
     }
-    return listed(std::move(parts), 3);
+    return concat(counted(nodes.size(), "node"), " (", listed(std::move(parts), 3), ')');
 }
 
 std::string leftOutMessage(const Prediction& prediction, const Cause& cause, const Reason& reason) {
     const NodeId first = cause.nodes.front();
     const std::size_t count = cause.nodes.size();
-    const std::string effect = cause.splits()
-                                   ? (count == 1 ? " splits" : " split") + std::string(" the compiled code")
-                                   : (count == 1 ? " stays" : " stay") + std::string(" out of every cluster");
+    const bool isOne = count == 1 || cause.code == codes::controlFlow;
+    const std::string effect = concat(cause.splits() ? " split" : " stay", isOne ? "s" : "",
+                                      cause.splits() ? " the compiled code" : " out of every cluster");
     if (cause.code == codes::controlFlow) {
-        return concat("Control flow", cause.splits() ? " splits the compiled code" : " stays out of every cluster",
-                      ", at ", quotedOrigin(prediction, first),
-                      andOthers(originsOf(prediction, cause.nodes).size(), "node"), ". ", reason.clause, '.');
+        return concat("Control flow", effect, ", at ", quotedOrigin(prediction, first),
+                      andOthers(originsOf(prediction, cause.nodes).size(), "node"), ". ", reasonOf(cause.code), '.');
     }
     if (cause.code == codes::tooSmall) {
-        return concat(counted(count, "op"), " would compile, but ", count == 1 ? "is" : "are",
-                      " in groups below the minimum of ", prediction.flags.minClusterSize, " ops for a cluster.");
+        return concat(counted(count, "op"), " would compile, but ", isOne ? "is in a group" : "are in groups",
+                      " of fewer than ", prediction.flags.minClusterSize, " ops, the minimum for a cluster.");
     }
-    if (count == 1) {
-        return concat(originAndOp(prediction, first), effect, ". It is not clustered, because ", reason.clause, '.');
-    }
+    const std::string subject = isOne ? originAndOp(prediction, first) : nodeCounts(prediction.graph, cause.nodes);
     if (isFusion(cause.code)) {
-        return concat(opCounts(prediction.graph, cause.nodes), " nodes", effect, ". Before clustering, ", reason.clause,
-                      '.');
+        return concat(subject, effect, ". Before clustering, ", reason.clause, '.');
     }
-    return concat(opCounts(prediction.graph, cause.nodes), " nodes", effect, ". The first, ",
-                  quotedOrigin(prediction, first), ", is not clustered, because ", reason.clause, '.');
+    return concat(subject, effect, ". ", isOne ? "It" : quotedOrigin(prediction, first), " is not clustered, because ",
+                  reason.clause, '.');
+}
+
+/// A hazard is about the write and the read, wherever the refused edge lies.
+void wordRefusals(Finding& finding, const Prediction& prediction, const Cause& cause, const Reason& reason) {
+    const NodeId first = cause.nodes.front();
+    const bool isHazard = cause.code == codes::resourceHazard;
+    const std::string pair = concat(quotedOrigin(prediction, first), " and ", quotedOrigin(prediction, cause.consumer));
+    finding.message =
+        concat(titleOf(cause.code), ": the compiled code is split in ", counted(cause.nodes.size(), "place"), ". ",
+               isHazard ? asSentence(reason.clause) : concat(pair, " are apart, because ", reason.clause, '.'));
+    setRewrittenPath(finding, prediction, reason.path.empty() ? std::vector{first, cause.consumer} : reason.path);
+    std::vector<NodeId> related = cause.nodes;
+    related.push_back(cause.consumer);
+    related.insert(related.end(), reason.path.begin(), reason.path.end());
+    finding.related = originsOf(prediction, related);
 }
 
 /// Names the direct edge that the detour through the cause keeps from being merged, if there is one.
 std::string cycleSentence(const Prediction& prediction, const Cause& cause) {
     const Clustering& clustering = prediction.clustering;
     const auto refusal = std::ranges::find_if(clustering.refusals, [&](const Refusal& each) {
-        return each.code == codes::wouldCreateCycle &&
+        return each.code == codes::wouldCreateCycle && isComputeOp(prediction.graph[each.producer]) &&
+               isComputeOp(prediction.graph[each.consumer]) &&
                clustering.groupOf[each.producer] == clustering.groupOf[cause.bridge.front()] &&
                clustering.groupOf[each.consumer] == clustering.groupOf[cause.bridge.back()];
     });
@@ -76,7 +92,7 @@ std::string cycleSentence(const Prediction& prediction, const Cause& cause) {
         " cannot join the two sides, because the path through it would leave the cluster and enter it again.");
 }
 
-/// The written nodes behind a cause. A fused op stands for its whole chain, which goes to `related`.
+/// A fused op has the name of the last of its chain; the others go to `related`.
 void addFusedChains(const Prediction& prediction, const Cause& cause, Finding& finding) {
     const std::unordered_set<NodeId> fused(cause.nodes.begin(), cause.nodes.end());
     for (const NodeId id : prediction.fates.ids()) {
@@ -145,21 +161,16 @@ Finding wordCause(const Prediction& prediction, const LazyShapes& shapes, const 
     const NodeId first = cause.nodes.front();
     const Reason reason =
         cause.consumer ? whyRefused(prediction, cause.code, first, cause.consumer) : whyLeftOut(prediction, first);
-    const std::vector<NodeId> origins = originsOf(prediction, cause.nodes);
+    const bool isHazard = cause.code == codes::resourceHazard && !reason.path.empty();
+    const std::vector<NodeId> origins = originsOf(prediction, isHazard ? std::vector{reason.path.back()} : cause.nodes);
     Finding finding = findingAt(prediction, cause.splits() ? codes::splitsCluster : cause.code,
                                 cause.splits() ? Severity::Warning : Severity::Remark, origins);
     finding.cause = cause.code;
     finding.remedy = reason.remedy.empty() ? remedyOf(codes::splitsCluster) : reason.remedy;
     if (cause.consumer) {
-        finding.message = concat(titleOf(cause.code), ": the compiled code is split in ",
-                                 counted(cause.nodes.size(), "place"), ". ", quotedOrigin(prediction, first), " and ",
-                                 quotedOrigin(prediction, cause.consumer), " are apart, because ", reason.clause, '.');
-        setRewrittenPath(finding, prediction, reason.path.empty() ? std::vector{first, cause.consumer} : reason.path);
-        finding.related = originsOf(prediction, {&cause.consumer, 1});
-        finding.related.insert(finding.related.end(), finding.path.begin(), finding.path.end());
+        wordRefusals(finding, prediction, cause, reason);
     } else {
-        const Reason told = cause.code == codes::controlFlow ? Reason{.clause = reasonOf(cause.code)} : reason;
-        finding.message = leftOutMessage(prediction, cause, told);
+        finding.message = leftOutMessage(prediction, cause, reason);
         finding.message += cause.splits() ? cycleSentence(prediction, cause) : "";
         setRewrittenPath(finding, prediction, cause.bridge);
     }
@@ -188,7 +199,7 @@ Finding wordOtherCauses(const Prediction& prediction, std::span<const Cause> cau
     }
     Finding finding = findingAt(prediction, codes::splitsCluster, Severity::Remark, originsOf(prediction, nodes));
     finding.message = concat(counted(causes.size(), "lesser cause"), " keep ops apart or out of clusters, at ",
-                             opCounts(prediction.graph, nodes), '.');
+                             nodeCounts(prediction.graph, nodes), '.');
     finding.remedy = "Ask about any of these nodes for its reason and remedy.";
     return finding;
 }

@@ -56,10 +56,13 @@ void removeCause(Graph& graph, ClusterOptions& options, const Cause& cause) {
         }
         for (const NodeId id : nodes) {
             replaceByStandIn(graph, id);
-            if (!options.flags.jitIsOn(options.setJit, false) || !options.flags.cpuGlobalJit) {
+        }
+        for (const NodeId id : cause.nodes) {
+            if (code == codes::controlFlow && !options.flags.jitIsOn(options.setJit, false)) {
                 graph[id].attrs.set(paintAttrs::compile, AttrValue::ofBool(true));
             }
         }
+        // Last, because a Merge knows its back edge by the op at the other end.
         for (const NodeId id : nodes) {
             graph[id].op = graph[id].def->name;
         }

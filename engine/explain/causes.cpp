@@ -30,7 +30,7 @@ public:
             }
         }
         for (const NodeId id : m_graph.ids()) {
-            m_computes[id] = m_clustering.clusterOf[id] || computing.contains(m_clustering.groupOf[id]);
+            m_computes[id] = computing.contains(m_clustering.groupOf[id]);
         }
     }
 
@@ -38,14 +38,17 @@ public:
         const Ways up = findWays(true);
         const Ways down = findWays(false);
         for (const NodeId id : m_graph.ids()) {
-            const bool isBetween = up.step[id] && down.step[id];
-            if (const Code code = causeAt(id, isBetween ? up.end[id] : NodeId(), down.end[id])) {
-                Cause& cause = causeFor(code, sharesEntry(code) ? std::string_view() : m_graph[id].op);
-                cause.nodes.push_back(id);
-                if (isBetween && cause.bridge.empty() && code != codes::tooSmall) {
-                    std::swap(cause.nodes.front(), cause.nodes.back());
-                    cause.bridge = bridgeThrough(id, up, down);
-                }
+            const int clarity = up.step[id] && down.step[id] ? clarityOf(up.end[id], down.end[id]) : 0;
+            const Code code = causeAt(id, clarity > 0 ? up.end[id] : NodeId(), down.end[id]);
+            if (!code) {
+                continue;
+            }
+            Cause& cause = causeFor(code, entryOf(code, id));
+            cause.nodes.push_back(id);
+            if (code != codes::tooSmall &&
+                clarity > (cause.splits() ? clarityOf(cause.bridge.front(), cause.bridge.back()) : 0)) {
+                std::swap(cause.nodes.front(), cause.nodes.back());
+                cause.bridge = bridgeThrough(id, up, down);
             }
         }
         for (const Refusal& refusal : m_clustering.refusals) {
@@ -60,16 +63,42 @@ public:
         std::ranges::stable_sort(m_causes, std::greater(), [](const Cause& cause) {
             return std::tuple(cause.splits(), cause.code != codes::tooSmall, cause.nodes.size());
         });
+        // Beside real clusters, small groups are the scraps that the other causes leave.
+        if (!m_causes.empty() && m_causes.front().splits() && !m_clustering.clusters.empty()) {
+            std::erase_if(m_causes, [](const Cause& cause) { return cause.code == codes::tooSmall; });
+        }
         return std::move(m_causes);
     }
 
 private:
-    /// One edit undoes these whatever the op.
-    static bool sharesEntry(Code code) {
-        return code == codes::controlFlow || code == codes::fuseContraction || code == codes::fuseOnednn ||
-               code == codes::tooSmall || code == codes::jitNotEnabled || code == codes::outOfFuel ||
-               code == codes::noJitDevice || code == codes::variantTensor || code == codes::tensorArrayOp ||
-               code == codes::stackOp;
+    /// Tells apart the entries of one code. Ops that one change would deal with share an entry.
+    [[nodiscard]] std::string_view entryOf(Code code, NodeId id) const {
+        const Node& node = m_graph[id];
+        if (code == codes::noXlaKernel &&
+            (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String))) {
+            return "strings";
+        }
+        if (code == codes::compileAttrFalse) {
+            const NodeId origin = node.origin.written;
+            return origin && m_prediction.painting.paints[origin].rule == PaintRule::OpType ? std::string_view(node.op)
+                                                                                            : std::string_view();
+        }
+        const bool isShared = code == codes::controlFlow || code == codes::fuseContraction ||
+                              code == codes::fuseOnednn || code == codes::tooSmall || code == codes::jitNotEnabled ||
+                              code == codes::outOfFuel || code == codes::noJitDevice || code == codes::variantTensor ||
+                              code == codes::tensorArrayOp || code == codes::stackOp;
+        return isShared ? std::string_view() : std::string_view(node.op);
+    }
+
+    /// How well a way between two compilable nodes shows a split. 0 when their scopes would keep them apart anyway.
+    [[nodiscard]] int clarityOf(NodeId before, NodeId after) const {
+        const std::string& first = m_graph[before].attrs[paintAttrs::scope].asString();
+        const std::string& second = m_graph[after].attrs[paintAttrs::scope].asString();
+        if (!m_clustering.jitIsOn && !first.empty() && !second.empty() && first != second) {
+            return 0;
+        }
+        return 1 + (m_clustering.groupOf[before] != m_clustering.groupOf[after] ? 2 : 0) +
+               (isComputeOp(m_graph[before]) && isComputeOp(m_graph[after]) ? 1 : 0);
     }
 
     Cause& causeFor(Code code, std::string_view op) {
@@ -112,7 +141,7 @@ private:
         for (std::size_t next = 0; next < queue.size(); ++next) {
             const NodeId from = queue[next];
             const auto reach = [&](NodeId id) {
-                if (!ways.end[id]) {
+                if (!ways.end[id] && !m_graph[upstream ? from : id].is(OpFamily::NextIteration)) {
                     ways.step[id] = from;
                     ways.end[id] = ways.end[from];
                     queue.push_back(id);

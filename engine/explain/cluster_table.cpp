@@ -4,6 +4,7 @@
 #include "engine/explain/recompilation.h"
 #include "engine/explain/summary.h"
 #include "engine/explain/value_flow.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 
@@ -46,10 +47,14 @@ Estimate productOf(const Shape& shape, int first = 0, int end = 0) {
     return product;
 }
 
-Estimate bytesOf(std::span<const Endpoint> tensors, const Shapes& shapes) {
+/// For each variable handle that does not say what it holds, a read of it, whose shape does.
+using Reads = std::map<Endpoint, Endpoint>;
+
+Estimate bytesOf(std::span<const Endpoint> tensors, const Shapes& shapes, const Reads& reads) {
     Estimate bytes;
     for (const Endpoint tensor : tensors) {
-        const TensorInfo& info = shapes[tensor];
+        const auto read = reads.find(tensor);
+        const TensorInfo& info = shapes[read == reads.end() ? tensor : read->second];
         const bool isHandle = info.type == DataType::Resource || info.type == DataType::Variant;
         const std::size_t size = byteSize(baseType(isHandle ? info.heldType : info.type));
         add(bytes, productOf(isHandle ? info.heldShape : info.shape), static_cast<double>(size));
@@ -88,16 +93,13 @@ Estimate workOf(const Graph& graph, NodeId id, const Shapes& shapes) {
     return work;
 }
 
-/// The first and the last of its ops, without the name scopes that the two share.
+/// The first and the last of its ops, without the outer name scopes that the two share.
 std::string extentOf(const Prediction& prediction, NodeId first, NodeId last) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const std::string_view from = painted.localName(first);
     const std::string_view to = painted.localName(last);
-    if (first == last) {
-        return std::string(from);
-    }
-    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(from, to).in1 - from.begin());
-    return concat(from, " … ", to.substr(from.substr(0, shared).rfind('/') + 1));
+    const std::size_t start = std::min({sharedScope(from, to), lastTwoParts(from), lastTwoParts(to)});
+    return first == last ? std::string(from.substr(start)) : concat(from.substr(start), " … ", to.substr(start));
 }
 
 void sortAndDropRepeats(std::vector<Endpoint>& tensors) {
@@ -123,7 +125,11 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
     }
     const Graph& graph = prediction.graph;
     const Shapes& shapes = lazyShapes.rewritten();
+    Reads reads;
     for (const NodeId id : graph.ids()) {
+        if (graph[id].op == "ReadVariableOp" && !shapes[inputAt(graph[id], 0)].heldShape.hasRank) {
+            reads.emplace(inputAt(graph[id], 0), Endpoint{id});
+        }
         const ClusterId cluster = clustering.clusterOf[id];
         for (const Endpoint input : graph[id].inputs) {
             const ClusterId producer = input.node ? clustering.clusterOf[input.node] : cluster;
@@ -158,8 +164,8 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
         row.extent = first ? extentOf(prediction, first, last) : graph[cluster.nodes.front()].name;
         sortAndDropRepeats(row.inputs);
         sortAndDropRepeats(row.outputs);
-        row.inputBytes = bytesOf(row.inputs, shapes);
-        row.outputBytes = bytesOf(row.outputs, shapes);
+        row.inputBytes = bytesOf(row.inputs, shapes, reads);
+        row.outputBytes = bytesOf(row.outputs, shapes, reads);
         row.keys = std::move(keys[id]);
     }
     return rows;

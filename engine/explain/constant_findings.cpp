@@ -150,6 +150,13 @@ void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, Nod
                        [=, &prediction, &trace] { return wordNotAConstant(prediction, trace, id, input); });
             return;
         }
+        if (verdict.source > ValueSource::Argument && node.op == "StridedSliceGrad" && input.name != "shape" &&
+            node.attr("shrink_axis_mask").asInt() == 0) {
+            addFault(prediction, groups, codes::shapeNotFixed, Severity::Warning, id,
+                     "is the gradient of a slice whose size is known only at run time, which XLA often fails to "
+                     "compile. A tf.slice of constant size has no such problem.");
+            return;
+        }
         if (verdict.source == ValueSource::Argument || verdict.source == ValueSource::Variable) {
             groups.add(concat("recompile ", static_cast<int>(verdict.source)), verdict.node,
                        [=, &prediction, &trace] { return wordRecompilation(prediction, trace, id, input); });

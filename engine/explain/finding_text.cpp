@@ -10,8 +10,14 @@ constexpr std::size_t shortPath = 8;
 
 /// Nodes beside the one that the finding is about go by their short names.
 std::string nameBeside(const WrittenGraph& painted, NodeId id, NodeId subject) {
-    return subject && painted.bodyOf[id] == painted.bodyOf[subject] ? std::string(painted.localName(id))
-                                                                    : painted.graph[id].name;
+    constexpr std::size_t longestKeptScope = 20;
+    const bool isBeside = subject && painted.bodyOf[id] == painted.bodyOf[subject];
+    if (!isBeside) {
+        return painted.graph[id].name;
+    }
+    const std::string_view name = painted.localName(id);
+    const std::size_t shared = std::min(sharedScope(name, painted.localName(subject)), lastTwoParts(name));
+    return shared > longestKeptScope ? concat("…/", name.substr(shared)) : std::string(name);
 }
 
 std::string pathText(const WrittenGraph& painted, const Finding& finding, bool complete) {
@@ -82,7 +88,9 @@ FindingText findingText(const Prediction& prediction, const Finding& finding, bo
         fields.push_back({"fix", fix.label + (fix.promised ? " → " + fix.promised->toString() : "")});
     }
     if (finding.gain && finding.fixes.empty()) {
-        fields.push_back({"gain", "without this cause, " + finding.gain->toString()});
+        const bool isSame = *finding.gain == summarize(prediction);
+        fields.push_back({"gain", isSame ? "none while the other causes remain"
+                                         : "without this cause, " + finding.gain->toString()});
     }
     return text;
 }

@@ -104,8 +104,11 @@ Fix switchToScopesOnly() {
 }
 
 Fix switchToAutoClustering() {
-    return {.label = "Turn auto-clustering on",
-            .apply = [](Project& project) { setClusteringMode(project, ClusteringMode::Auto); }};
+    return {.label = "Turn auto-clustering on", .apply = [](Project& project) {
+                // This clears a half-way setting, such as single-gpu(2), which would count as on.
+                setClusteringMode(project, ClusteringMode::ScopesOnly);
+                setClusteringMode(project, ClusteringMode::Auto);
+            }};
 }
 
 Fix turnRemappingOff() {

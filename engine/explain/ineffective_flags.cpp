@@ -176,7 +176,8 @@ private:
             return;
         }
         Finding& finding = m_findings.emplace_back(
-            findingAt(m_prediction, codes::remapperUnderJit, Severity::Remark, originsOf(m_prediction, fused)));
+            findingAt(m_prediction, codes::remapperUnderJit, Severity::Remark, graph[fused.front()].origin.written));
+        finding.related = originsOf(m_prediction, fused);
         finding.message = concat("This spelling of the flags leaves Grappler's CPU fusion on. The remapper stands back "
                                  "for XLA only when TF_XLA_FLAGS is ",
                                  cpuFlag, " and nothing else.");

@@ -100,6 +100,28 @@ Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
     return finding;
 }
 
+/// Only what the project paints is preserved, so the file's own scopes are painted again.
+Fix preservePaint(const Prediction& prediction, std::span<const NodeId> nodes) {
+    std::map<std::string, std::vector<NodeId>> fromFile;
+    for (const NodeId id : nodes) {
+        const AttrMap& attrs = prediction.painting.painted->graph[id].attrs;
+        if (prediction.written->bodyOf.contains(id) && attrs == prediction.written->graph[id].attrs) {
+            fromFile[attrs[paintAttrs::scope].asString()].push_back(id);
+        }
+    }
+    return {.label = "Preserve the painted ops", .apply = [written = prediction.written, fromFile](Project& project) {
+                project.settings.preservePaint = true;
+                adoptFileScopes(project, *written);
+                for (const Scope& scope : std::vector(project.scopes)) {
+                    for (const FilePaint& paint : scope.fromFile) {
+                        if (paint.compile && fromFile.contains(paint.scope)) {
+                            paintNodes(project, *written, fromFile.at(paint.scope), scope.id);
+                        }
+                    }
+                }
+            }};
+}
+
 Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     std::vector<NodeId> nodes = notice.related;
     std::erase(nodes, notice.node);
@@ -110,9 +132,13 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     finding.cause = codes::paintLost;
     finding.message = asSentence(notice.message);
     finding.remedy = remedyOf(codes::paintLost);
-    if (!prediction.project.settings.preservePaint) {
-        finding.fixes.push_back({.label = "Preserve painted ops",
-                                 .apply = [](Project& project) { project.settings.preservePaint = true; }});
+    const auto isUnprotected = [&](NodeId id) {
+        const Node& node = prediction.painting.painted->graph[id];
+        return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() &&
+               !node.op.starts_with("FusedBatchNorm");
+    };
+    if (std::ranges::any_of(nodes, isUnprotected)) {
+        finding.fixes.push_back(preservePaint(prediction, nodes));
     }
     if (std::ranges::any_of(nodes, [&](NodeId id) {
             const Code rewrite = prediction.fates[id].reason;

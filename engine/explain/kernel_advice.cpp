@@ -79,9 +79,15 @@ std::optional<KernelAdvice> adviseOnType(const Node& node, std::span<const Kerne
         if (refused == actual.end()) {
             continue;
         }
+        std::vector<DataType> choices(types.begin(), types.end());
+        std::ranges::stable_partition(choices, [](DataType type) {
+            using enum DataType;
+            return type == Float32 || type == Float64 || type == Float16 || type == BFloat16 || type == Int32 ||
+                   type == Int64 || type == Bool;
+        });
         std::vector<std::string> names;
-        std::ranges::transform(types, std::back_inserter(names), typeName);
-        const std::string choice = listed(std::move(names), 12);
+        std::ranges::transform(choices, std::back_inserter(names), typeName);
+        const std::string choice = listed(std::move(names), 10);
         return KernelAdvice{
             .reason = concat("the type is at fault, not the op: XLA compiles ", node.op, " for ", attr, " = ", choice,
                              ", but not for ", typeName(*refused)),

@@ -223,7 +223,8 @@ Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
         finding.message += " XLA takes it as a compile-time constant.";
         finding.remedy = "Keep it to a few values, or opt the op that needs it out of clustering.";
     } else {
-        finding.message += " XLA compiles for exact shapes, and the model leaves this one open.";
+        finding.message += concat(" XLA compiles for exact shapes, and ",
+                                  mayBeFixed ? "the model leaves this one open." : "this one depends on the data.");
         finding.remedy = shapeRemedy(source);
     }
     setRewrittenPath(finding, prediction, key.rewrittenPath);

@@ -32,10 +32,10 @@ std::string fusionClause(const Node& node) {
     std::vector<std::string> parts = node.attrs["fused_ops"].asList().strings;
     const bool isContraction = node.op.ends_with("Conv2D") || node.op.ends_with("MatMul");
     if (!isContraction || parts.empty()) {
-        return concat("Grappler fuses it into ", node.op, ", which is not clustered");
+        return concat("Grappler fuses it into ", node.op, ", which XLA cannot compile");
     }
     parts.insert(parts.begin(), node.op.ends_with("MatMul") ? "MatMul" : "Conv2D");
-    return concat("Grappler fuses ", listed(parts), " into ", node.op, ", which is not clustered");
+    return concat("Grappler fuses ", listed(parts), " into ", node.op, ", which XLA cannot compile");
 }
 
 void explainMissingKernel(const Prediction& prediction, NodeId id, Reason& reason) {

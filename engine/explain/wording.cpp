@@ -87,6 +87,13 @@ std::string originAndOp(const Prediction& prediction, NodeId rewritten) {
     return concat(quotedOrigin(prediction, rewritten), " (", prediction.graph[rewritten].op, ')');
 }
 
+std::size_t sharedScope(std::string_view first, std::string_view second) {
+    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
+    return first.substr(0, shared).rfind('/') + 1;
+}
+
+std::size_t lastTwoParts(std::string_view name) { return name.substr(0, name.rfind('/')).rfind('/') + 1; }
+
 std::string asSentence(std::string text) {
     const std::size_t wordEnd = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
     if (wordEnd != 0 && wordEnd != std::string::npos && text[wordEnd] == ' ') {
@@ -96,7 +103,7 @@ std::string asSentence(std::string text) {
 }
 
 std::string listed(std::vector<std::string> items, std::size_t limit) {
-    if (items.size() > limit) {
+    if (items.size() > limit && items.size() - limit > 1) {
         const std::size_t hidden = items.size() - limit;
         items.resize(limit);
         items.push_back(concat(hidden, " more"));

@@ -29,6 +29,11 @@ std::string nameAndOp(const Prediction& prediction, NodeId painted);
 std::string quotedOrigin(const Prediction& prediction, NodeId rewritten);
 std::string originAndOp(const Prediction& prediction, NodeId rewritten);
 
+/// The length of the name scopes that two names start with, the last "/" included.
+std::size_t sharedScope(std::string_view first, std::string_view second);
+/// Where the innermost name scope of a name starts.
+std::size_t lastTwoParts(std::string_view name);
+
 /// With a full stop, and with a capital unless it starts with a name.
 std::string asSentence(std::string text);
 /// "a", "a and b", "a, b and c", and past `limit` items "a, b, c and 4 more".
