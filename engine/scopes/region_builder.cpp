@@ -51,6 +51,7 @@ public:
     }
 
 private:
+    [[nodiscard]] bool isInFunction() const { return !m_written.bodies[m_body].function.name.empty(); }
     [[nodiscard]] bool isMember(NodeId id) const { return std::ranges::binary_search(m_members, id); }
 
     std::string newName(std::string_view wanted) {
@@ -80,6 +81,13 @@ private:
     NodeId enter(NodeId id) {
         Node& node = m_graph[id];
         node.attrs.set(paintAttrs::region, m_mark);
+        // Python leaves it out inside a region, and Grappler would lower the loop or branch out of it.
+        node.attrs.erase("_lower_using_switch_merge");
+        if (isInFunction()) {
+            // A session lets Grappler at a function before its regions are replaced. A node that it fused, folded or
+            // bypassed would drop out of the region, and the run would fail.
+            node.attrs.set(paintAttrs::preserve, AttrValue::ofBool(true));
+        }
         if (node.inputs.empty() &&
             std::ranges::none_of(node.controlInputs, [&](NodeId each) { return isMember(each); })) {
             node.controlInputs.push_back(m_pivot);
@@ -138,7 +146,7 @@ private:
 
     /// Nothing in a region can be fetched, and the callers of a top-level graph fetch by name.
     [[nodiscard]] std::optional<int> portsToKeepByName(NodeId id) const {
-        if (!m_written.bodies[m_body].function.name.empty()) {
+        if (isInFunction()) {
             return std::nullopt;
         }
         const std::vector<DataType> types = outputTypes(m_graph[id]);

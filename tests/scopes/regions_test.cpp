@@ -72,6 +72,9 @@ private slots:
                                                         "region/output0=XlaClusterOutput(region/result_0)\n"
                                                         "region/output_0=Identity(region/output0,^region/NoOp)\n");
         QVERIFY(painting.notices.empty());
+        for (const Node& node : painting.painted->graph) {
+            QCOMPARE(node.attrs[paintAttrs::preserve].isTrue(), bool(node.attrs[paintAttrs::region]));
+        }
         QCOMPARE(painting.paints.size(), painting.painted->graph.size());
         removeRegion(project, "region");
         QVERIFY(applyProject(written, project).painted == written);
@@ -87,6 +90,17 @@ private slots:
         VERIFY_MENTIONS(wiring, "\nlogits=Identity(region/output0,^region/NoOp)\n");
         VERIFY_MENTIONS(wiring, "\nprobs=Identity(region/output1,^region/NoOp)\n");
         VERIFY_MENTIONS(wiring, "\ndone=NoOp(^region/done)\n");
+    }
+
+    void aBranchInARegionIsNotLowered() {
+        GraphBuilder b;
+        const FunctionRef branch = sketchFunction(b, "branch", "n=Neg(x)");
+        sketch(b, "x; p=IsNan(x)");
+        const NodeId cond = b.cond({.node = NodeId(1)}, branch, branch, {{.node = NodeId(0)}});
+        const Written written = open(b);
+        Project project;
+        QVERIFY(!select(project, written, "cond").refusal);
+        QVERIFY(!applyProject(written, project).painted->graph[cond].attrs["_lower_using_switch_merge"]);
     }
 
     void refusals_data() {
