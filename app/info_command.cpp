@@ -134,6 +134,27 @@ void printSignature(const Signature& signature) {
     }
 }
 
+/// A few of each kind, so that one common flaw does not bury the rest.
+void printNotices(const std::vector<Notice>& notices) {
+    constexpr std::size_t shownOfAKind = 3;
+    std::map<Code, std::size_t> counts;
+    for (const Notice& notice : notices) {
+        if (++counts[notice.code] > shownOfAKind) {
+            continue;
+        }
+        if (notice.severity == Severity::Remark) {
+            printRow("Note", notice.message);
+        } else {
+            printWarning(notice.message);
+        }
+    }
+    for (const auto& [code, count] : counts) {
+        if (count > shownOfAKind) {
+            printWarning(concat(count - shownOfAKind, " more of the kind ", code.name, "; --json lists them all."));
+        }
+    }
+}
+
 void print(const Model& model, const StoredGraph& stored, const Census& census) {
     printRow("Format", formatTitle(model.format));
     printRow("Written by", !stored.tensorflowVersion.empty()
@@ -161,6 +182,7 @@ void print(const Model& model, const StoredGraph& stored, const Census& census) 
                                      counted(model.checkpoint->totalBytes(), "byte")));
     }
     std::ranges::for_each(stored.signatures, printSignature);
+    printNotices(stored.notices);
 }
 
 class InfoCommand : public Command {

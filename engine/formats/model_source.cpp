@@ -113,7 +113,8 @@ ModelSource locateCheckpoint(const fs::path& given, const fs::path& prefix) {
 
 ModelSource locateFile(const fs::path& path) {
     const std::string name = plainName(path);
-    if (const std::string extension = extensionOf(path); extension.starts_with(".data-") || extension == ".index") {
+    const std::string extension = extensionOf(path);
+    if (isFile(path) && (extension.starts_with(".data-") || extension == ".index")) {
         return locateCheckpoint(path, withoutExtension(path));
     }
     const std::string start = startOf(path);
@@ -191,6 +192,9 @@ ModelSource locateInFolder(const fs::path& folder) {
     }
     if (const auto saved = savedModelIn(folder)) {
         return locateFile(*saved);
+    }
+    if (isFile(folder / "variables.index")) {
+        return locateCheckpoint(folder, folder / "variables");
     }
     const Paths entries = entriesOf(folder);
     const auto isGraphName = [](const std::string& name) { return name.ends_with(".pb") || name.ends_with(".pbtxt"); };

@@ -1,0 +1,1 @@
+jitscope_tests(formats LINK jitscope_formats)

@@ -1,0 +1,93 @@
+#include "tests/formats/samples.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace jitscope::test {
+
+namespace fs = std::filesystem;
+
+class AtomicWriteTest : public QObject {
+    Q_OBJECT
+
+    static std::ptrdiff_t entryCount(const fs::path& folder) {
+        return std::distance(fs::directory_iterator(folder), fs::directory_iterator());
+    }
+
+private slots:
+    void followsLinksAndKeepsPermissions() {
+        const Scratch scratch;
+        const fs::path file = scratch.write("real", "old");
+        const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
+        fs::permissions(file, mode);
+        fs::create_symlink("real", scratch.path() / "link.png");
+        replaceAtomically(scratch.path() / "link.png", [](const fs::path& fresh) {
+            QCOMPARE(extensionOf(fresh), ".png");
+            writeFile(fresh, "new");
+        });
+        QCOMPARE(readFile(file), "new");
+        QVERIFY(fs::status(file).permissions() == mode);
+        QCOMPARE(entryCount(scratch.path()), 2);
+    }
+
+    void replacesAFolderWhole() {
+        const Scratch scratch;
+        scratch.write("model/old", "");
+        replaceAtomically(scratch.path() / "model/", [](const fs::path& fresh) {
+            fs::create_directory(fresh);
+            writeFile(fresh / "new", "");
+        });
+        QVERIFY(isFile(scratch.path() / "model/new"));
+        QCOMPARE(entryCount(scratch.path() / "model") + entryCount(scratch.path()), 2);
+    }
+
+    void refusesWhatItCannotReplace() {
+        const Scratch scratch;
+        const auto error = [](const fs::path& path) { return fileErrorOf([&] { writeFileAtomically(path, "new"); }); };
+        const fs::path file = scratch.write("folder/file", "old");
+        fs::permissions(file, fs::perms::owner_read);
+        VERIFY_CONTAINS(error(file), "file: cannot be written: it is read-only");
+        VERIFY_CONTAINS(error(file.parent_path()), "it is a folder");
+        VERIFY_CONTAINS(error(scratch.path() / "gone/file"), "its folder does not exist");
+        QCOMPARE(readFile(file), "old");
+    }
+
+    void aFullDiskLeavesTheOldFile() {
+        const Scratch scratch;
+        const fs::path file = scratch.write("file", "old");
+        rlimit usual{};
+        ::getrlimit(RLIMIT_FSIZE, &usual);
+        const rlimit tight{.rlim_cur = 100, .rlim_max = usual.rlim_max};
+        std::signal(SIGXFSZ, SIG_IGN);
+        ::setrlimit(RLIMIT_FSIZE, &tight);
+        const std::string error = fileErrorOf([&] { writeFileAtomically(file, std::string(1000, 'x')); });
+        ::setrlimit(RLIMIT_FSIZE, &usual);
+        QCOMPARE(error, file.string() + ": cannot be written: file too large");
+        QCOMPARE(readFile(file), "old");
+        QCOMPARE(entryCount(scratch.path()), 1);
+    }
+
+    void aKillLeavesTheOldFile() {
+        const Scratch scratch;
+        const fs::path file = scratch.write("file", "old");
+        const pid_t child = ::fork();
+        if (child == 0) {
+            replaceAtomically(file, [](const fs::path& fresh) {
+                writeFile(fresh, "half");
+                std::raise(SIGKILL);
+            });
+        }
+        int status = 0;
+        QCOMPARE(::waitpid(child, &status, 0), child);
+        QVERIFY(WIFSIGNALED(status));
+        QCOMPARE(readFile(file), "old");
+    }
+};
+JITSCOPE_TEST(AtomicWriteTest);
+
+} // namespace jitscope::test
+
+#include "atomic_write_test.moc"
