@@ -39,13 +39,8 @@ std::vector<NodeId> Draft::nodes() const {
     }
     std::vector<NodeId> result;
     result.reserve(m_size);
-    std::ranges::copy_if(m_order, std::back_inserter(result), [&](NodeId id) { return has(id); });
+    std::ranges::copy_if(m_order, std::back_inserter(result), [](NodeId id) { return static_cast<bool>(id); });
     return result;
-}
-
-Endpoint Draft::input(NodeId id, std::size_t index) const {
-    const std::vector<Endpoint>& inputs = stateOf(id).node.inputs;
-    return index < inputs.size() ? inputs[index] : Endpoint();
 }
 
 std::size_t Draft::useCount(Endpoint tensor) const {
@@ -73,8 +68,6 @@ bool Draft::joins(NodeId consumer, NodeId producer, bool controlOnly) const {
            (!controlOnly && std::ranges::find(node.inputs, producer, &Endpoint::node) != node.inputs.end());
 }
 
-bool Draft::hasControlEdges(NodeId id) const { return controlUseCount(id) > 0 || !(*this)[id].controlInputs.empty(); }
-
 const TensorInfo& Draft::info(Endpoint tensor) const {
     static const TensorInfo unknown;
     const State& state = stateOf(tensor.node);
@@ -87,14 +80,15 @@ void Draft::setShape(NodeId id, DataType type, Shape shape) {
     setInfo(id, {&m_ownInfos.back(), 1});
 }
 
-void Draft::lookUpOp(State& state) {
+void Draft::lookUpOp(NodeId id) {
+    State& state = stateOf(id);
     const auto [entry, isNew] = m_ops.try_emplace(state.node.op);
     if (isNew) {
         const OpDef& def = m_library->findOp(state.node.op);
         entry->second = {.def = &def, .pure = isPureOp(def)};
     }
-    state.node.def = entry->second.def;
-    state.pure = entry->second.pure;
+    state.node.def = headOf(id).def = entry->second.def;
+    headOf(id).pure = entry->second.pure;
 }
 
 NodeId Draft::add(Node node) {
@@ -103,15 +97,16 @@ NodeId Draft::add(Node node) {
         m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
     }
     std::vector<Endpoint> inputs = std::exchange(node.inputs, {});
-    std::vector<NodeId> controls = std::exchange(node.controlInputs, {});
+    const std::vector<NodeId> controls = std::exchange(node.controlInputs, {});
     State& state = stateOf(id);
     state.node = std::move(node);
-    state.alive = true;
-    state.marks.preserved = state.node.attrs[paintAttrs::preserve].isTrue();
-    lookUpOp(state);
+    m_heads.push_back({.position = static_cast<std::uint32_t>(m_order.size()),
+                       .alive = true,
+                       .marks = {.preserved = state.node.attrs[paintAttrs::preserve].isTrue()}});
+    lookUpOp(id);
     setInputs(id, std::move(inputs));
-    setControls(id, std::move(controls));
-    state.position = m_order.size();
+    setControls(id, controls);
+
     m_order.push_back(id);
     m_isSorted = false;
     ++m_size;
@@ -133,7 +128,7 @@ void Draft::become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs) 
     state.node.op = op;
     state.node.attrs = std::move(attrs);
     state.node.origin.rewrite = rewrite;
-    lookUpOp(state);
+    lookUpOp(id);
 }
 
 void Draft::setAttr(NodeId id, std::string_view name, AttrValue value) {
@@ -149,23 +144,25 @@ void Draft::addFunction(Function function) {
 std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, bool isControl) {
     m_isSorted = false;
     if (!producer) {
+        ++m_missingInputs;
         return 0;
     }
     State& state = stateOf(producer);
     constexpr std::uint32_t inputMask = std::numeric_limits<std::uint32_t>::max() >> 1U;
     state.uses.push_back(
         {.consumer = consumer, .input = static_cast<std::uint32_t>(input) & inputMask, .isControl = isControl});
-    state.controlUses += isControl ? 1 : 0;
+    ++(isControl ? headOf(producer).controlUses : headOf(producer).dataUses);
     return static_cast<std::uint32_t>(state.uses.size() - 1);
 }
 
 void Draft::unlink(NodeId producer, std::uint32_t slot) {
     m_isSorted = false;
     if (!producer) {
+        --m_missingInputs;
         return;
     }
     State& state = stateOf(producer);
-    state.controlUses -= state.uses[slot].isControl ? 1 : 0;
+    --(state.uses[slot].isControl ? headOf(producer).controlUses : headOf(producer).dataUses);
     const Use last = state.uses[slot] = state.uses.back();
     state.uses.pop_back();
     State& moved = stateOf(last.consumer);
@@ -185,6 +182,7 @@ void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
         unlink(state.node.inputs[i].node, state.dataSlots[i]);
     }
     state.node.inputs = std::move(inputs);
+    headOf(id).inputs = static_cast<std::uint32_t>(state.node.inputs.size());
     state.dataSlots.resize(state.node.inputs.size());
     for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
         state.dataSlots[i] = link(state.node.inputs[i].node, id, i, false);
@@ -196,6 +194,7 @@ void Draft::addControl(NodeId id, NodeId producer) {
         State& state = stateOf(id);
         state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
         state.node.controlInputs.push_back(producer);
+        ++headOf(id).controls;
     }
 }
 
@@ -211,22 +210,29 @@ void Draft::removeControlAt(NodeId id, std::size_t index) {
     }
     controls.pop_back();
     state.controlSlots.pop_back();
+    --headOf(id).controls;
 }
 
-void Draft::setControls(NodeId id, std::vector<NodeId> controls) {
-    while (!(*this)[id].controlInputs.empty()) {
-        removeControlAt(id, (*this)[id].controlInputs.size() - 1);
+void Draft::setControls(NodeId id, const std::vector<NodeId>& controls) {
+    while (controlInputCount(id) > 0) {
+        removeControlAt(id, controlInputCount(id) - 1);
     }
     for (const NodeId control : controls) {
         addControl(id, control);
     }
 }
 
+void Draft::dropRepeatedControls() {
+    for (const NodeId id : m_order) {
+        dropRepeatedControls(id);
+    }
+}
+
 void Draft::dropRepeatedControls(NodeId id) {
-    const Node& node = (*this)[id];
-    if (node.controlInputs.empty() || node.inputs.empty()) {
+    if (controlInputCount(id) == 0 || inputCount(id) == 0) {
         return;
     }
+    const Node& node = (*this)[id];
     std::vector<Endpoint> sorted = node.inputs;
     std::ranges::sort(sorted);
     for (std::size_t i = 0; i < node.controlInputs.size();) {
@@ -287,29 +293,30 @@ void Draft::remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor
             setInput(use.consumer, use.input, {});
         }
     }
-    stateOf(id).alive = false;
+    headOf(id).alive = false;
+    m_order[headOf(id).position] = {};
     --m_size;
 }
 
 void Draft::setOrder(std::vector<NodeId> order) {
     m_order = std::move(order);
     for (std::size_t i = 0; i < m_order.size(); ++i) {
-        stateOf(m_order[i]).position = i;
+        headOf(m_order[i]).position = static_cast<std::uint32_t>(i);
     }
     m_isSorted = false;
 }
 
 void Draft::moveToEnd(NodeId id) {
-    m_order[std::exchange(stateOf(id).position, m_order.size())] = {};
+    m_order[std::exchange(headOf(id).position, static_cast<std::uint32_t>(m_order.size()))] = {};
     m_order.push_back(id);
     m_isSorted = false;
 }
 
 void Draft::fillGaps() {
     for (std::size_t i = m_order.size(); i-- > 0 && m_order.size() > m_size;) {
-        if (!has(m_order[i])) {
+        if (!m_order[i]) {
             m_order[i] = m_order.back();
-            stateOf(m_order[i]).position = i;
+            headOf(m_order[i]).position = static_cast<std::uint32_t>(i);
             m_order.pop_back();
             m_isSorted = false;
         }
@@ -325,25 +332,25 @@ bool Draft::sort() {
     std::vector<NodeId> sorted;
     sorted.reserve(listed.size());
     for (const NodeId id : listed) {
-        const Node& node = (*this)[id];
-        const bool isMerge = node.is(OpFamily::Merge);
-        forEachProducer(
-            node, [&](NodeId from) { waiting[id] += isMerge && (*this)[from].is(OpFamily::NextIteration) ? 0 : 1; });
+        waiting[id] = static_cast<int>(inputCount(id) + controlInputCount(id));
+        if (m_missingInputs > 0 || def(id).family == OpFamily::Merge) {
+            waiting[id] = 0;
+            forEachProducer((*this)[id], [&](NodeId from) { waiting[id] += isBackEdge(from, id) ? 0 : 1; });
+        }
         if (waiting[id] == 0) {
             sorted.push_back(id);
         }
     }
     for (std::size_t next = 0; next < sorted.size(); ++next) {
         const auto firstReady = static_cast<std::ptrdiff_t>(sorted.size());
-        const State& state = stateOf(sorted[next]);
-        const bool closesLoop = state.node.is(OpFamily::NextIteration);
-        for (const Use use : state.uses) {
-            if (!(closesLoop && (*this)[use.consumer].is(OpFamily::Merge)) && --waiting[use.consumer] == 0) {
+        const NodeId id = sorted[next];
+        for (const Use use : uses(id)) {
+            if (!isBackEdge(id, use.consumer) && --waiting[use.consumer] == 0) {
                 sorted.push_back(use.consumer);
             }
         }
         std::sort(sorted.begin() + firstReady, sorted.end(),
-                  [&](NodeId left, NodeId right) { return stateOf(left).position < stateOf(right).position; });
+                  [&](NodeId left, NodeId right) { return positionOf(left) < positionOf(right); });
     }
     if (sorted.size() != listed.size()) {
         return false;
@@ -375,10 +382,10 @@ PerNode<Outcome> Draft::resolveOutcomes() const {
         }
         for (; !chain.empty(); chain.pop_back()) {
             const State& state = stateOf(chain.back());
-            const Outcome after = state.alive || !state.end.node ? state.end : outcomes[state.end.node];
+            const Outcome after = has(chain.back()) || !state.end.node ? state.end : outcomes[state.end.node];
             Outcome& outcome = outcomes[chain.back()];
-            outcome = state.alive || state.change.kind != Outcome::Kind::Kept ? state.change : state.end;
-            outcome.node = state.alive ? chain.back() : after.node;
+            outcome = has(chain.back()) || state.change.kind != Outcome::Kind::Kept ? state.change : state.end;
+            outcome.node = has(chain.back()) ? chain.back() : after.node;
             const bool needsNode = outcome.kind == Outcome::Kind::Fused || outcome.kind == Outcome::Kind::Merged ||
                                    outcome.kind == Outcome::Kind::Compiled;
             if (needsNode && !outcome.node) {

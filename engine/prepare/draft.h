@@ -43,33 +43,45 @@ public:
     explicit Draft(std::shared_ptr<const Library> library);
 
     const Node& operator[](NodeId id) const { return stateOf(id).node; }
-    [[nodiscard]] bool has(NodeId id) const { return stateOf(id).alive; }
+    [[nodiscard]] bool has(NodeId id) const { return headOf(id).alive; }
+    /// The same as the node's, but quicker to reach when passing over a whole graph.
+    [[nodiscard]] const OpDef& def(NodeId id) const { return *headOf(id).def; }
+    [[nodiscard]] std::size_t inputCount(NodeId id) const { return headOf(id).inputs; }
+    [[nodiscard]] std::size_t controlInputCount(NodeId id) const { return headOf(id).controls; }
     /// The ids that were ever given out.
     [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
     [[nodiscard]] std::size_t size() const { return m_size; }
     /// In TensorFlow's list order, which decides ties.
     [[nodiscard]] std::vector<NodeId> nodes() const;
+    /// Grows along the list.
+    [[nodiscard]] std::size_t positionOf(NodeId id) const { return headOf(id).position; }
     [[nodiscard]] const Library& library() const { return *m_library; }
 
     /// Invalid past the last input.
-    [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const;
+    [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const {
+        return index < inputCount(id) ? (*this)[id].inputs[index] : Endpoint();
+    }
     [[nodiscard]] NodeId producer(NodeId id, std::size_t index) const { return input(id, index).node; }
     /// In no particular order, and only until the next edit.
     [[nodiscard]] std::span<const Use> uses(NodeId id) const { return stateOf(id).uses; }
-    [[nodiscard]] std::size_t controlUseCount(NodeId id) const { return stateOf(id).controlUses; }
-    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return uses(id).size() - controlUseCount(id); }
+    [[nodiscard]] std::size_t controlUseCount(NodeId id) const { return headOf(id).controlUses; }
+    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return headOf(id).dataUses; }
     [[nodiscard]] std::size_t useCount(Endpoint tensor) const;
     [[nodiscard]] int portOf(Use use) const { return use.isControl ? -1 : input(use.consumer, use.input).port; }
+    [[nodiscard]] bool isBackEdge(NodeId producer, NodeId consumer) const {
+        return def(producer).family == OpFamily::NextIteration && def(consumer).family == OpFamily::Merge;
+    }
     /// Each once, by id.
     [[nodiscard]] std::vector<NodeId> consumers(NodeId id) const;
     /// Whether an edge of either kind joins them.
     [[nodiscard]] bool reads(NodeId consumer, NodeId producer) const { return joins(consumer, producer, false); }
-    [[nodiscard]] bool hasControlEdges(NodeId id) const;
+    [[nodiscard]] bool hasControlEdges(NodeId id) const { return controlUseCount(id) + controlInputCount(id) > 0; }
 
-    [[nodiscard]] const Marks& marks(NodeId id) const { return stateOf(id).marks; }
-    [[nodiscard]] Marks& marks(NodeId id) { return stateOf(id).marks; }
+    [[nodiscard]] const Marks& marks(NodeId id) const { return headOf(id).marks; }
+    /// The reference lasts until a node is added.
+    [[nodiscard]] Marks& marks(NodeId id) { return headOf(id).marks; }
     /// Without state or side effects, so it can be moved, merged or dropped.
-    [[nodiscard]] bool isPure(NodeId id) const { return stateOf(id).pure; }
+    [[nodiscard]] bool isPure(NodeId id) const { return headOf(id).pure; }
 
     [[nodiscard]] const TensorInfo& info(Endpoint tensor) const;
     [[nodiscard]] const Shape& shape(Endpoint tensor) const { return info(tensor).shape; }
@@ -97,8 +109,9 @@ public:
     void addControl(NodeId id, NodeId producer);
     /// The last control input takes its place.
     void removeControlAt(NodeId id, std::size_t index);
-    void setControls(NodeId id, std::vector<NodeId> controls);
-    /// Drops the control inputs that repeat another input.
+    void setControls(NodeId id, const std::vector<NodeId>& controls);
+    /// Drops, from every node, the control inputs that repeat a data input.
+    void dropRepeatedControls();
     void dropRepeatedControls(NodeId id);
     /// Gives every data consumer of `from` the tensor that stands at its port.
     void moveDataUses(NodeId from, std::span<const Endpoint> byPort);
@@ -130,6 +143,18 @@ public:
     Prepared finish(const Boundary& boundary, std::size_t writtenSize) &&;
 
 private:
+    /// What every pass looks at, packed so that it stays in the cache.
+    struct Head {
+        const OpDef* def = &OpDef::unknown();
+        std::uint32_t position = 0;
+        std::uint32_t inputs = 0;
+        std::uint32_t controls = 0;
+        std::uint32_t dataUses = 0;
+        std::uint32_t controlUses = 0;
+        bool alive = false;
+        bool pure = false;
+        Marks marks;
+    };
     struct State {
         Node node;
         std::vector<Use> uses;
@@ -137,11 +162,7 @@ private:
         std::vector<std::uint32_t> dataSlots;
         std::vector<std::uint32_t> controlSlots;
         std::span<const TensorInfo> outputs;
-        std::uint32_t controlUses = 0;
-        std::size_t position = 0;
-        bool alive = false;
-        bool pure = false;
-        Marks marks;
+
         Outcome change{.kind = Outcome::Kind::Kept};
         Outcome end{.kind = Outcome::Kind::Kept};
     };
@@ -151,12 +172,14 @@ private:
     };
     static constexpr std::size_t blockSize = 128;
 
-    /// The state before the first is that of the invalid id.
+    // The entry before the first is that of the invalid id.
+    [[nodiscard]] const Head& headOf(NodeId id) const { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
+    [[nodiscard]] Head& headOf(NodeId id) { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
     [[nodiscard]] State& stateOf(NodeId id) const {
         const auto position = static_cast<std::size_t>(id.value() + 1);
         return (*m_blocks[position / blockSize])[position % blockSize];
     }
-    void lookUpOp(State& state);
+    void lookUpOp(NodeId id);
     std::uint32_t link(NodeId producer, NodeId consumer, std::size_t input, bool isControl);
     void unlink(NodeId producer, std::uint32_t slot);
     [[nodiscard]] bool joins(NodeId consumer, NodeId producer, bool controlOnly) const;
@@ -164,11 +187,13 @@ private:
 
     std::shared_ptr<const Library> m_library;
     std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
+    std::vector<Head> m_heads{1};
     std::size_t m_idLimit = 0;
     std::size_t m_size = 0;
-    /// May still hold removed nodes.
+    /// Has an invalid id where a node was removed.
     std::vector<NodeId> m_order;
     bool m_isSorted = false;
+    std::size_t m_missingInputs = 0;
     std::unordered_map<std::string, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
     PerNode<NodeId> m_standIns;

@@ -1,7 +1,6 @@
 #include "engine/prepare/prepare.h"
 
 #include "engine/graph/error.h"
-#include "engine/graph/name_index.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/graph/xla_marks.h"
@@ -146,21 +145,6 @@ Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareO
         noteLostPaint(written, prepared);
     }
     return prepared;
-}
-
-Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job) {
-    job.report("Inferring shapes");
-    if (entry.loader == Loader::Function) {
-        return inferShapes(written, job);
-    }
-    // A session accepts a tensor of any shape for a feed, so Grappler assumes nothing about it.
-    const NameIndex names(written.graph);
-    ShapeOptions options{.trustRecordedShapes = false};
-    for (const Entry::Tensor& feed : entry.feeds) {
-        options.unknown.push_back(names.findTensor(feed.tensor).node);
-    }
-    std::erase(options.unknown, NodeId());
-    return inferShapes(written, options, job);
 }
 
 std::span<const std::string_view> optimizerNames() {

@@ -74,6 +74,7 @@ struct Prepared {
 Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job = {});
 
 /// The shapes that Grappler can know, which are fewer than the file records. Painting does not change them.
+/// A dimension below Shape::unknownDim is a symbol: it is unknown, but equal to every other with that number.
 Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job = {});
 
 /// The keys of tf.config.optimizer.set_experimental_options that can be turned off.

@@ -76,7 +76,7 @@ void removePart(Draft& draft, const DeadPart& part) {
 
 void removeDeadBranches(Draft& draft) {
     for (const NodeId id : draft.nodes()) {
-        if (!draft.has(id) || draft[id].op != "Switch" || draft.marks(id).preserved) {
+        if (!draft.has(id) || draft.def(id).name != "Switch" || draft.marks(id).preserved) {
             continue;
         }
         const std::optional<double> taken = uniformValue(draft, draft.producer(id, 1));

@@ -31,11 +31,13 @@ bool isOnDevice(const Node& node, std::string_view type) {
 DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
 
 bool isLink(const Draft& draft, NodeId id) {
-    return draft.uses(id).size() == 1 && draft.portOf(draft.uses(id).front()) == 0 && !draft.hasControlEdges(id) &&
-           !draft.marks(id).preserved;
+    return draft.dataUseCount(id) == 1 && !draft.hasControlEdges(id) && !draft.marks(id).preserved &&
+           draft.portOf(draft.uses(id).front()) == 0;
 }
 
-bool isConstant(const Draft& draft, NodeId id) { return draft[id].is(OpFamily::Constant) && !draft.marks(id).fed; }
+bool isConstant(const Draft& draft, NodeId id) {
+    return draft.def(id).family == OpFamily::Constant && !draft.marks(id).fed;
+}
 
 const Literal* valueOf(const Draft& draft, NodeId id) {
     if (!isConstant(draft, id) || draft[id].attrs[foldedAttr]) {
@@ -94,9 +96,11 @@ AttrMap constantAttrs(Literal value) {
     return AttrMap({{"dtype", AttrValue::ofType(type)}, {"value", AttrValue::ofTensor(std::move(value))}});
 }
 
+bool isSymbolic(const Shape& shape) { return shape.hasRank && std::ranges::count(shape.dims, Shape::unknownDim) == 0; }
+
 bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second) {
     const Shape& shape = draft.shape(first);
-    return shape.hasRank && (first == second || (shape.isFullyKnown() && shape == draft.shape(second)));
+    return shape.hasRank && (first == second || (isSymbolic(shape) && shape == draft.shape(second)));
 }
 
 Shape broadcastShape(const Shape& first, const Shape& second) {
@@ -109,7 +113,11 @@ Shape broadcastShape(const Shape& first, const Shape& second) {
     for (std::size_t i = 1; i <= other.size(); ++i) {
         std::int64_t& dim = result.dims[result.dims.size() - i];
         const std::int64_t otherDim = other[other.size() - i];
-        dim = dim == 1 || (dim == Shape::unknownDim && otherDim != 1) ? otherDim : dim;
+        if (dim == 1 || (dim < 0 && otherDim > 1)) {
+            dim = otherDim;
+        } else if (dim < 0 && otherDim != 1 && otherDim != dim) {
+            dim = Shape::unknownDim;
+        }
     }
     return result;
 }

@@ -33,6 +33,8 @@ std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, NodeId i
 std::optional<Literal> uniformLiteral(DataType type, Shape shape, double value);
 AttrMap constantAttrs(Literal value);
 
+/// Whether every dimension is known or a symbol; see shapesForGrappler().
+bool isSymbolic(const Shape& shape);
 /// Whether two tensors are known to have one shape.
 bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second);
 /// The shape that an elementwise op gives to two operands.

@@ -99,28 +99,39 @@ public:
         return changed;
     }
 
-    void removeUnused() {
+    /// Without `deeply`, it leaves the nodes that become unused by this.
+    bool removeUnused(bool deeply) {
         std::vector<NodeId> stack = m_draft.nodes();
         if (std::ranges::none_of(stack, [&](NodeId id) { return m_draft.marks(id).preserved; })) {
-            return;
+            return false;
         }
+        const auto isUnused = [&](NodeId id) {
+            return m_draft.has(id) && m_draft.dataUseCount(id) + m_draft.controlUseCount(id) == 0 &&
+                   !m_draft.marks(id).preserved;
+        };
+        std::erase_if(stack, std::not_fn(isUnused));
+        const bool found = !stack.empty();
         while (!stack.empty()) {
             const NodeId id = stack.back();
             stack.pop_back();
-            if (m_draft.has(id) && m_draft.uses(id).empty() && !m_draft.marks(id).preserved) {
-                forEachProducer(m_draft[id], [&](NodeId producer) { stack.push_back(producer); });
+            if (isUnused(id)) {
+                if (deeply) {
+                    forEachProducer(m_draft[id], [&](NodeId producer) { stack.push_back(producer); });
+                }
                 const bool wasConstant = m_draft[id].is(OpFamily::Constant);
                 m_draft.remove(id, wasConstant ? Outcome::Kind::Folded : Outcome::Kind::Pruned, codes::foldConstants);
             }
         }
+        return found;
     }
 
 private:
     [[nodiscard]] bool hasConstantInputs(NodeId id) const {
         // From the back, because a long list of inputs tends to become constant from the front.
         const std::vector<Endpoint>& inputs = m_draft[id].inputs;
-        return !inputs.empty() && std::all_of(inputs.rbegin(), inputs.rend(),
-                                              [&](Endpoint input) { return isConstant(m_draft, input.node); });
+        return m_draft.inputCount(id) > 0 && std::all_of(inputs.rbegin(), inputs.rend(), [&](Endpoint input) {
+                   return isConstant(m_draft, input.node);
+               });
     }
 
     [[nodiscard]] bool canFold(NodeId id) const {
@@ -189,7 +200,9 @@ private:
                                                     .attrs = typeAttrs(type),
                                                     .origin = node.origin});
         }
-        AttrMap attrs = constantAttrs({.type = type, .shape = m_draft.shape(output)});
+        Shape shape = m_draft.shape(output);
+        std::ranges::replace_if(shape.dims, [](std::int64_t dim) { return dim < 0; }, Shape::unknownDim);
+        AttrMap attrs = constantAttrs({.type = type, .shape = std::move(shape)});
         attrs.set(foldedAttr, AttrValue::ofInt(source.value()));
         return attrs;
     }
@@ -246,8 +259,8 @@ private:
 };
 
 /// Where buffers are changed in place, `x * 1` has to stay a copy.
-bool writesInPlace(const Node& node) {
-    return std::ranges::any_of(node.def->inputs, &ArgDef::isRef) || node.op.starts_with("Inplace");
+bool writesInPlace(const OpDef& op) {
+    return std::ranges::any_of(op.inputs, &ArgDef::isRef) || op.name.starts_with("Inplace");
 }
 
 } // namespace
@@ -255,7 +268,7 @@ bool writesInPlace(const Node& node) {
 void foldConstants(Draft& draft) {
     // Real graphs settle in three or four rounds.
     constexpr int maxRounds = 12;
-    const bool copies = std::ranges::any_of(draft.nodes(), [&](NodeId id) { return writesInPlace(draft[id]); });
+    const bool copies = std::ranges::any_of(draft.nodes(), [&](NodeId id) { return writesInPlace(draft.def(id)); });
     Folder folder(draft);
     bool changed = true;
     for (int round = 0; changed && round < maxRounds; ++round) {
@@ -264,7 +277,8 @@ void foldConstants(Draft& draft) {
             changed = foldShape(draft, id) || changed;
         }
         changed = folder.foldAll() || changed;
-        folder.removeUnused();
+        // TensorFlow peels one layer a round, so the first simplifications still see most of what is unused.
+        changed = (folder.removeUnused(round > 0) && round == 0) || changed;
         for (const NodeId id : draft.nodes()) {
             changed = simplifyOp(draft, id, copies ? "Snapshot" : "Identity") || pushConstantDown(draft, id) || changed;
         }

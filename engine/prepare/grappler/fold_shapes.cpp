@@ -77,7 +77,8 @@ std::optional<std::array<std::vector<std::int64_t>, 2>> broadcastAxes(std::array
         dims.insert(dims.begin(), rank - dims.size(), 1);
     }
     for (std::size_t axis = 0; axis < rank; ++axis) {
-        if (shapes[0][axis] != shapes[1][axis] && shapes[0][axis] != 1 && shapes[1][axis] != 1) {
+        // A symbol may turn out to be 1, so only two equal ones settle anything.
+        if (shapes[0][axis] != shapes[1][axis] && std::min(shapes[0][axis], shapes[1][axis]) != 1) {
             return std::nullopt;
         }
         for (const std::size_t side : {0U, 1U}) {
@@ -90,8 +91,14 @@ std::optional<std::array<std::vector<std::int64_t>, 2>> broadcastAxes(std::array
 }
 
 bool foldBroadcastAxes(Draft& draft, NodeId id) {
-    const auto first = integersOf(draft, draft.producer(id, 0));
-    const auto second = integersOf(draft, draft.producer(id, 1));
+    const auto dimsAt = [&](std::size_t index) {
+        const NodeId source = draft.producer(id, index);
+        const Shape& shape = draft.shape(draft.input(source, 0));
+        const bool isSymbolicShape = draft[source].op == "Shape" && !draft.marks(source).fed && isSymbolic(shape);
+        return isSymbolicShape ? shape.dims : integersOf(draft, source);
+    };
+    const auto first = dimsAt(0);
+    const auto second = dimsAt(1);
     const auto axes = first && second ? broadcastAxes({*first, *second}) : std::nullopt;
     bool changed = false;
     for (int port = 0; axes && port < 2; ++port) {
@@ -105,10 +112,12 @@ bool foldBroadcastAxes(Draft& draft, NodeId id) {
 } // namespace
 
 bool foldShape(Draft& draft, NodeId id) {
-    const Node& node = draft[id];
-    if (node.inputs.empty() || draft.marks(id).fed) {
+    if (draft.inputCount(id) == 0 || draft.marks(id).fed ||
+        !isOneOf(draft.def(id).name,
+                 {"Shape", "Size", "Rank", "ShapeN", "ZerosLike", "OnesLike", "Fill", "BroadcastGradientArgs"})) {
         return false;
     }
+    const Node& node = draft[id];
     if (node.op == "ShapeN") {
         bool changed = false;
         for (int port = 0; const Endpoint input : node.inputs) {

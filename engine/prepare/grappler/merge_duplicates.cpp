@@ -107,14 +107,14 @@ void canonicalize(Draft& draft, NodeId id) {
     if (!std::ranges::is_sorted(node.controlInputs, {}, nameOf)) {
         std::vector<NodeId> controls = node.controlInputs;
         std::ranges::sort(controls, {}, nameOf);
-        draft.setControls(id, std::move(controls));
+        draft.setControls(id, controls);
     }
 }
 
 bool canMerge(const Draft& draft, NodeId id) {
     const Node& node = draft[id];
-    const auto isWrittenInPlace = [&](Draft::Use use) { return draft[use.consumer].op.starts_with("Inplace"); };
-    return !draft.marks(id).preserved && (draft.isPure(id) || node.op == "Assert" || node.op == "Print") &&
+    const auto isWrittenInPlace = [&](Draft::Use use) { return draft.def(use.consumer).name.starts_with("Inplace"); };
+    return !draft.marks(id).preserved && (draft.isPure(id) || isOneOf(draft.def(id).name, {"Assert", "Print"})) &&
            !node.is(OpFamily::Enter) && !node.is(OpFamily::Exit) &&
            !(node.is(OpFamily::Constant) && isStripped(node)) &&
            std::ranges::all_of(node.inputs, [](Endpoint input) { return static_cast<bool>(input.node); }) &&
@@ -146,9 +146,9 @@ void mergeDuplicates(Draft& draft) {
             continue;
         }
         const std::size_t hash = mixed(hashOf(draft[id]), 0);
-        std::size_t place = (hash >> 32U) % table.size();
+        std::size_t place = (hash >> 32U) & (table.size() - 1);
         int comparisons = 0;
-        for (; table[place].id && comparisons < maxComparisons; place = (place + 1) % table.size()) {
+        for (; table[place].id && comparisons < maxComparisons; place = (place + 1) & (table.size() - 1)) {
             if (table[place].hash == hash && areDuplicates(draft, table[place].id, id)) {
                 break;
             }

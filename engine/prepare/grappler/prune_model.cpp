@@ -85,11 +85,12 @@ bool onlyPassesOn(const Draft& draft, NodeId id) {
 
 bool canBypass(const Draft& draft, NodeId id) {
     const Node& node = draft[id];
-    if (draft.marks(id).preserved) {
+    if (draft.marks(id).preserved || draft.inputCount(id) > 1) {
         return false;
     }
-    if (node.inputs.empty()) {
-        return node.controlInputs.empty() && draft.dataUseCount(id) == 0 && (node.op == "NoOp" || node.op == "Const");
+    if (draft.inputCount(id) == 0) {
+        return draft.controlInputCount(id) == 0 && draft.dataUseCount(id) == 0 &&
+               (node.op == "NoOp" || node.op == "Const");
     }
     const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
     const std::size_t outputs = draft.uses(id).size();
@@ -121,7 +122,7 @@ void pruneModel(Draft& draft) {
     removeDeadNodes(draft);
     bool droppedInputs = false;
     for (const NodeId id : draft.nodes()) {
-        droppedInputs = (draft[id].op == "IdentityN" && dropUnreadInputs(draft, id)) || droppedInputs;
+        droppedInputs = (draft.def(id).name == "IdentityN" && dropUnreadInputs(draft, id)) || droppedInputs;
     }
     if (droppedInputs) {
         removeDeadNodes(draft);
@@ -132,9 +133,7 @@ void pruneModel(Draft& draft) {
     for (const NodeId id : trivial) {
         bypass(draft, id);
     }
-    for (const NodeId id : trivial.empty() ? trivial : draft.nodes()) {
-        draft.dropRepeatedControls(id);
-    }
+    draft.dropRepeatedControls();
 }
 
 } // namespace jitscope

@@ -1,3 +1,4 @@
+#include "engine/graph/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -36,7 +37,7 @@ std::optional<Tree> treeAt(const Draft& draft, NodeId id) {
     const bool constantIsFirst = isConstant(draft, draft.producer(id, 0));
     const NodeId inner = draft.producer(id, constantIsFirst ? 1 : 0);
     const Endpoint constant = draft.input(id, constantIsFirst ? 0 : 1);
-    if (draft[id].inputs.size() != 2 || !isConstant(draft, constant.node) || draft[inner].inputs.size() != 2 ||
+    if (draft.inputCount(id) != 2 || !isConstant(draft, constant.node) || draft[inner].inputs.size() != 2 ||
         draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved ||
         draft[inner].device != draft[id].device) {
         return std::nullopt;
@@ -107,8 +108,9 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
 } // namespace
 
 bool pushConstantDown(Draft& draft, NodeId id) {
-    const bool isProduct = draft[id].op == "Mul";
-    const std::optional<Tree> tree = isProduct || isSum(draft[id]) ? treeAt(draft, id) : std::nullopt;
+    const std::string& op = draft.def(id).name;
+    const bool isProduct = op == "Mul";
+    const std::optional<Tree> tree = isOneOf(op, {"Mul", "Add", "AddV2", "Sub"}) ? treeAt(draft, id) : std::nullopt;
     if (!tree) {
         return false;
     }

@@ -19,9 +19,15 @@ struct Group {
 };
 
 /// Whether the shapes say how a node broadcasts its operands.
-bool hasKnownRanks(const Draft& draft, NodeId id) {
-    return !draft[id].inputs.empty() && draft.shape({id}).hasRank &&
-           std::ranges::all_of(draft[id].inputs, [&](Endpoint input) { return draft.shape(input).hasRank; });
+bool broadcastsPlainly(const Draft& draft, NodeId id) {
+    const Shape& result = draft.shape({id});
+    const auto fits = [&](Endpoint input) {
+        const Shape& shape = draft.shape(input);
+        return shape.hasRank && shape.rank() <= result.rank() &&
+               std::equal(shape.dims.rbegin(), shape.dims.rend(), result.dims.rbegin(),
+                          [](std::int64_t dim, std::int64_t full) { return dim == full || dim == 1; });
+    };
+    return draft.inputCount(id) > 0 && std::ranges::all_of(draft[id].inputs, fits);
 }
 
 template <typename Predicate> Group groupAt(const Draft& draft, NodeId root, const Predicate& belongs) {
@@ -32,7 +38,7 @@ template <typename Predicate> Group groupAt(const Draft& draft, NodeId root, con
         const Node& node = draft[tensor.node];
         stack.pop_back();
         if (belongs(tensor.node) && isLink(draft, tensor.node) && node.device == draft[root].device &&
-            hasKnownRanks(draft, tensor.node)) {
+            broadcastsPlainly(draft, tensor.node)) {
             group.inner.push_back(tensor.node);
             stack.insert(stack.end(), node.inputs.rbegin(), node.inputs.rend());
         } else {
@@ -48,7 +54,7 @@ std::pair<std::ptrdiff_t, double> sizeOf(const Shape& shape) {
     for (const std::int64_t dim : shape.dims) {
         known *= dim < 0 ? 1 : static_cast<double>(dim);
     }
-    return {std::ranges::count(shape.dims, Shape::unknownDim), known};
+    return {std::ranges::count_if(shape.dims, [](std::int64_t dim) { return dim < 0; }), known};
 }
 
 /// The operands by shape, smallest first.
@@ -69,10 +75,12 @@ std::vector<std::vector<Endpoint>> byShape(const Draft& draft, const std::vector
 } // namespace
 
 NodeId regroupSums(Draft& draft, NodeId id) {
+    // AddN does not broadcast, so it must be certain which shapes are equal.
     const auto isSum = [&](NodeId each) {
-        return (isAdd(draft[each]) || draft[each].op == "AddN") && !draft.marks(each).regrouped;
+        return isOneOf(draft.def(each).name, {"Add", "AddV2", "AddN"}) && !draft.marks(each).regrouped &&
+               typeAttr(draft[each]) != DataType::String && isSymbolic(draft.shape({each}));
     };
-    if (!isSum(id) || draft.marks(id).preserved || draft.hasControlEdges(id) || !hasKnownRanks(draft, id)) {
+    if (!isSum(id) || draft.marks(id).preserved || draft.hasControlEdges(id) || !broadcastsPlainly(draft, id)) {
         return {};
     }
     const Group group = groupAt(draft, id, isSum);
@@ -115,7 +123,7 @@ NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
     const auto isLikeRoot = [&](NodeId each) {
         return draft[each].def == draft[id].def && draft[each].inputs.size() == 2 && !draft.marks(each).reordered;
     };
-    if ((draft[id].op != "Mul" && !isAdd(draft[id])) || !isLikeRoot(id) || !hasKnownRanks(draft, id)) {
+    if ((draft[id].op != "Mul" && !isAdd(draft[id])) || !isLikeRoot(id) || !broadcastsPlainly(draft, id)) {
         return {};
     }
     Group group = groupAt(draft, id, isLikeRoot);

@@ -1,3 +1,4 @@
+#include "engine/graph/text.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
 
@@ -13,12 +14,11 @@ void sortDepthFirst(Draft& draft) {
         bool isLeaving = false;
     };
     const std::vector<NodeId> nodes = draft.nodes();
-    PerNode<std::size_t> positionOf(draft.idLimit());
+
     std::vector<Step> stack;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-        positionOf[nodes[i]] = i;
-        if (draft[nodes[i]].inputs.empty() && draft[nodes[i]].controlInputs.empty()) {
-            stack.push_back({nodes[i]});
+    for (const NodeId id : nodes) {
+        if (draft.inputCount(id) + draft.controlInputCount(id) == 0) {
+            stack.push_back({id});
         }
     }
     std::vector<bool> seen(draft.idLimit());
@@ -33,11 +33,10 @@ void sortDepthFirst(Draft& draft) {
             seen[step.id.index()] = true;
             stack.push_back({.id = step.id, .isLeaving = true});
             uses.assign(draft.uses(step.id).begin(), draft.uses(step.id).end());
-            std::ranges::sort(uses, {},
-                              [&](Draft::Use use) { return std::pair(draft.portOf(use), positionOf[use.consumer]); });
+            std::ranges::sort(
+                uses, {}, [&](Draft::Use use) { return std::pair(draft.portOf(use), draft.positionOf(use.consumer)); });
             for (const Draft::Use use : uses) {
-                if (!seen[use.consumer.index()] &&
-                    !(draft[step.id].is(OpFamily::NextIteration) && draft[use.consumer].is(OpFamily::Merge))) {
+                if (!seen[use.consumer.index()] && !draft.isBackEdge(step.id, use.consumer)) {
                     stack.push_back({use.consumer});
                 }
             }
@@ -49,6 +48,12 @@ void sortDepthFirst(Draft& draft) {
     }
 }
 
+bool canEndFusion(const OpDef& op, bool onednn) {
+    return op.name.starts_with("FusedBatchNorm") ||
+           isOneOf(op.name, {"BiasAdd", "Relu", "Relu6", "Elu", "LeakyRelu"}) ||
+           (onednn && isOneOf(op.name, {"Add", "AddV2", "AddN", "Mul", "Tanh", "Sigmoid"}));
+}
+
 } // namespace
 
 void remap(Draft& draft, const PrepareOptions& options) {
@@ -57,7 +62,7 @@ void remap(Draft& draft, const PrepareOptions& options) {
     // Consumers first, so that the longest chain is found.
     std::ranges::reverse(nodes);
     for (const NodeId id : nodes) {
-        if (!draft.has(id) || draft[id].inputs.empty() || draft.marks(id).fed ||
+        if (!draft.has(id) || !canEndFusion(draft.def(id), options.onednn) || draft.marks(id).fed ||
             (options.jitIsOn && (options.remapperSeesCpuJit || !isOnDevice(draft[id], "CPU")))) {
             continue;
         }

@@ -394,9 +394,9 @@ void simplifyArithmetic(Draft& draft) {
         const NodeId id = stack.back();
         stack.pop_back();
         isStacked[id.index()] = false;
-        const Draft::Marks& marks = draft.marks(id);
+        const Draft::Marks marks = draft.marks(id);
         const bool isWanted = !marks.fed && (draft.dataUseCount(id) > 0 || marks.preserved);
-        const Endpoint result = isWanted && !draft[id].inputs.empty() ? simplify(draft, id) : Endpoint();
+        const Endpoint result = isWanted && draft.inputCount(id) > 0 ? simplify(draft, id) : Endpoint();
         if (result.node) {
             if (result.node != id) {
                 std::ranges::for_each(draft.consumers(id), push);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Code rewrite = codes::simplifyDependencies;
 
-bool isIdentityLike(const Node& node) { return node.is(OpFamily::Identity) || node.op == "IdentityN"; }
+bool isIdentityLike(const OpDef& op) { return op.family == OpFamily::Identity || op.name == "IdentityN"; }
 
 class DependencySimplifier {
 public:
@@ -19,8 +19,8 @@ public:
 
     void run() {
         for (const NodeId id : m_draft.nodes()) {
-            const Node& node = m_draft[id];
-            if (node.op == "NoOp" || isIdentityLike(node) || node.is(OpFamily::Constant) || onlyOrders(id)) {
+            const OpDef& op = m_draft.def(id);
+            if (op.name == "NoOp" || isIdentityLike(op) || op.family == OpFamily::Constant || onlyOrders(id)) {
                 push(id);
             }
         }
@@ -45,7 +45,7 @@ private:
 
     void simplify(NodeId id) {
         const Node& node = m_draft[id];
-        if (node.is(OpFamily::Constant) && node.controlInputs.empty()) {
+        if (m_draft.def(id).family == OpFamily::Constant && m_draft.controlInputCount(id) == 0) {
             releaseWaiters(id);
         } else if (onlyOrders(id)) {
             m_draft.supersede(id, node.is(OpFamily::Constant) ? Outcome::Kind::Folded : Outcome::Kind::Pruned, rewrite);
@@ -56,7 +56,7 @@ private:
                 push(input.node);
             }
             push(id);
-        } else if ((node.op == "NoOp" || (isIdentityLike(node) && !mustStay(id))) && bypassingPays(id)) {
+        } else if ((node.op == "NoOp" || (isIdentityLike(*node.def) && !mustStay(id))) && bypassingPays(id)) {
             bypass(id);
         }
     }
@@ -71,7 +71,7 @@ private:
                 }
             }
         }
-        if (m_draft.uses(id).empty() && !m_draft.marks(id).preserved) {
+        if (m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved) {
             m_draft.remove(id, Outcome::Kind::Folded, rewrite);
         }
     }
@@ -98,7 +98,7 @@ private:
         return m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved && !node.def->outputs.empty() &&
                (m_draft.isPure(id) || isOneOf(node.op, {"ReadVariableOp", "ResourceGather", "ResourceGatherNd"})) &&
                !node.is(OpFamily::Merge) && !node.is(OpFamily::Switch) && !changesFrame(node) &&
-               node.op != "CheckNumerics" && !(isIdentityLike(node) && mustStay(id));
+               node.op != "CheckNumerics" && !(isIdentityLike(*node.def) && mustStay(id));
     }
 
     /// Whether no more edges are left afterwards, and no more of them between devices.
@@ -156,23 +156,17 @@ private:
     std::vector<bool> m_isStacked;
 };
 
-void dropRepeatedControls(Draft& draft) {
-    for (const NodeId id : draft.nodes()) {
-        draft.dropRepeatedControls(id);
-    }
-}
-
 } // namespace
 
 void simplifyDependencies(Draft& draft) {
-    dropRepeatedControls(draft);
+    draft.dropRepeatedControls();
     for (int pass = 0; pass < 2; ++pass) {
         if (draft.sort()) {
             reduceControlEdges(draft);
         }
         DependencySimplifier(draft).run();
         draft.fillGaps();
-        dropRepeatedControls(draft);
+        draft.dropRepeatedControls();
     }
 }
 

@@ -42,8 +42,9 @@ public:
             add(&Simplifier::identities, {"IdentityN"});
             return table;
         }();
-        const auto rule = rules.find(m_node.def);
-        return rule != rules.end() && !m_node.inputs.empty() && !m_draft.marks(m_id).fed && (this->*rule->second)();
+        const auto rule = rules.find(&m_draft.def(m_id));
+        return rule != rules.end() && m_draft.inputCount(m_id) > 0 && !m_draft.marks(m_id).fed &&
+               (this->*rule->second)();
     }
 
 private:
@@ -56,14 +57,14 @@ private:
 
     [[nodiscard]] std::optional<double> repeated(std::size_t index) const {
         const NodeId id = input(index).node;
-        const Node& producer = m_draft[id];
+        const std::string& op = m_draft.def(id).name;
         if (m_draft.marks(id).fed) {
             return std::nullopt;
         }
-        if (producer.op == "ZerosLike" || producer.op == "OnesLike") {
-            return producer.op == "OnesLike" ? 1 : 0;
+        if (op == "ZerosLike" || op == "OnesLike") {
+            return op == "OnesLike" ? 1 : 0;
         }
-        return uniformValue(m_draft, producer.op == "Fill" ? m_draft.producer(id, 1) : id);
+        return uniformValue(m_draft, op == "Fill" ? m_draft.producer(id, 1) : id);
     }
 
     /// Whether broadcasting against the other operand leaves one as it is.
@@ -73,7 +74,8 @@ private:
         if (m_node.op == "BiasAdd") {
             return index == 0 && shape.hasRank;
         }
-        return shape.hasRank && otherShape.isFullyKnown() && broadcastShape(shape, otherShape) == shape;
+        return shape.hasRank && (isSymbolic(shape) || otherShape.isFullyKnown()) &&
+               broadcastShape(shape, otherShape) == shape;
     }
 
     bool forward(std::size_t index, std::string_view op = "Identity") {
@@ -91,7 +93,7 @@ private:
             return forward(index, m_copyOp);
         }
         const Shape& shape = m_draft.shape({m_id});
-        if (!haveSameShape(m_draft, {m_id}, input(1 - index)) || shape.elementCount().value_or(-1) > INT32_MAX) {
+        if (!haveSameShape(m_draft, {m_id}, input(1 - index)) || shape.elementCount().value_or(INT64_MAX) > INT32_MAX) {
             return false;
         }
         const NodeId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
@@ -156,16 +158,17 @@ private:
         const auto isAll = [&](std::int64_t value) {
             return argument && std::ranges::count(*argument, value) == std::ssize(*argument);
         };
+        const auto keepsShape = [&](const std::optional<std::vector<std::int64_t>>& sizes) {
+            const auto keeps = [](std::int64_t size, std::int64_t dim) { return size == dim || size == -1; };
+            return sizes && shape.hasRank && std::ranges::equal(*sizes, shape.dims, keeps);
+        };
         bool isVoid = false;
         if (m_node.op == "Reshape") {
-            isVoid = argument && shape.hasRank && *argument == shape.dims && std::ranges::count(shape.dims, -1) <= 1;
+            isVoid = keepsShape(argument);
         } else if (m_node.op == "Squeeze") {
             isVoid = shape.hasRank && std::ranges::all_of(shape.dims, [](std::int64_t dim) { return dim > 1; });
         } else if (m_node.op == "Slice") {
-            const auto sizes = integers(2);
-            isVoid = isAll(0) && sizes && shape.hasRank &&
-                     std::ranges::equal(*sizes, shape.dims,
-                                        [](std::int64_t size, std::int64_t dim) { return size == -1 || size == dim; });
+            isVoid = isAll(0) && keepsShape(integers(2));
         } else if (m_node.op == "Transpose") {
             isVoid = argument && shape.rank() == std::ssize(*argument);
             for (std::size_t axis = 0; isVoid && axis < argument->size(); ++axis) {
@@ -245,7 +248,8 @@ private:
             std::ranges::any_of(m_draft.uses(m_id), isMerge)) {
             return false;
         }
-        const NodeId copy = m_draft.derive(source, rewrite, madeName("_enter"), "Const", {}, m_draft[source].attrs);
+        const NodeId copy = m_draft.derive(source, rewrite, concat("ConstantFolding/", m_draft[source].name, "_enter"),
+                                           "Const", {}, m_draft[source].attrs);
         m_draft.setInfo(copy, input(0));
         m_draft.moveUses({m_id}, {copy});
         m_draft.addControl(copy, m_id);

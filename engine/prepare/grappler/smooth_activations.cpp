@@ -12,7 +12,7 @@ namespace {
 /// The longest of them, the approximate GELU, has nine.
 constexpr std::size_t maxNodes = 10;
 
-struct Function1 {
+struct NamedFunction {
     std::string_view name;
     double (*apply)(double);
 };
@@ -21,7 +21,7 @@ double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double softplus(double x) { return std::log1p(std::exp(x)); }
 double relu6(double x) { return std::clamp(x, 0.0, 6.0); }
 
-constexpr auto unaryOps = std::to_array<Function1>({
+constexpr auto unaryOps = std::to_array<NamedFunction>({
     {"Neg", [](double x) { return -x; }},
     {"Square", [](double x) { return x * x; }},
     {"Erf", [](double x) { return std::erf(x); }},
@@ -32,7 +32,7 @@ constexpr auto unaryOps = std::to_array<Function1>({
     {"Relu6", relu6},
 });
 
-constexpr auto activations = std::to_array<Function1>({
+constexpr auto activations = std::to_array<NamedFunction>({
     {"_MklSwish", [](double x) { return x * sigmoid(x); }},
     {"Mish", [](double x) { return x * std::tanh(softplus(x)); }},
     {"_FusedHardSwish", [](double x) { return x * relu6(x + 3) / 6; }},
@@ -40,6 +40,12 @@ constexpr auto activations = std::to_array<Function1>({
     {"GeluApproximate",
      [](double x) { return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + (0.044715 * x * x * x)))) / 2; }},
 });
+
+/// A power that became a product still waits for its exponent, which does not count.
+bool isInner(const Draft& draft, NodeId id) {
+    return draft.uses(id).size() == 1 && !draft.marks(id).preserved &&
+           std::ranges::all_of(draft[id].controlInputs, [&](NodeId control) { return isConstant(draft, control); });
+}
 
 /// The one factor of a product that something else reads too.
 Endpoint sharedFactor(const Draft& draft, NodeId product) {
@@ -67,7 +73,7 @@ std::optional<double> evaluate(const Draft& draft, const std::vector<NodeId>& no
     };
     for (std::size_t i = nodes.size(); i-- > 0;) {
         const Node& node = draft[nodes[i]];
-        const auto* const unary = std::ranges::find(unaryOps, node.op, &Function1::name);
+        const auto* const unary = std::ranges::find(unaryOps, node.op, &NamedFunction::name);
         if (unary != unaryOps.end() && node.inputs.size() == 1) {
             values[i] = unary->apply(operand(node.inputs[0]));
         } else if (node.inputs.size() == 2 && (node.op == "Mul" || isAdd(node))) {
@@ -93,14 +99,19 @@ std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId
             if (operand == found.input) {
                 ++found.reads;
             } else if (!isConstant(draft, operand.node) || draft.shape(operand).rank() != 0) {
-                if (nodes.size() == maxNodes || !isLink(draft, operand.node)) {
+                if (nodes.size() == maxNodes || !isInner(draft, operand.node)) {
                     return std::nullopt;
                 }
                 nodes.push_back(operand.node);
             }
         }
     }
-    for (const Function1& activation : activations) {
+    // TensorFlow knows the hard swish in one spelling only.
+    const auto isRelu6 = [&](NodeId each) { return draft[each].op == "Relu6"; };
+    if (std::ranges::any_of(nodes, isRelu6) && std::ranges::none_of(draft[id].inputs, isRelu6, &Endpoint::node)) {
+        return std::nullopt;
+    }
+    for (const NamedFunction& activation : activations) {
         const auto agreesAt = [&](double x) {
             constexpr double tolerance = 1e-5;
             const std::optional<double> value = evaluate(draft, nodes, found.input, x);

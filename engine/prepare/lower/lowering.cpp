@@ -89,11 +89,12 @@ bool Lowering::copyEntry() {
 }
 
 std::vector<BodyId> Lowering::bodiesToOpen(NodeId id, Opener opener) const {
-    const Node& node = m_draft[id];
-    const bool isControlFlow = node.is(OpFamily::If) || node.is(OpFamily::Case) || node.is(OpFamily::While);
-    if (!isControlFlow && !isCall(node)) {
+    const OpFamily family = m_draft.def(id).family;
+    const bool isControlFlow = family == OpFamily::If || family == OpFamily::Case || family == OpFamily::While;
+    if (!isControlFlow && family != OpFamily::PartitionedCall && family != OpFamily::FunctionCall) {
         return {};
     }
+    const Node& node = m_draft[id];
     if (const auto added = m_addedCalls.find(id); added != m_addedCalls.end()) {
         return {added->second};
     }

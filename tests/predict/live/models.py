@@ -155,3 +155,43 @@ def decoder_training():
 def recurrent_training():
     net = keras.Sequential([keras.Input((6, 4)), L.LSTM(8), L.Dense(3)])
     return training(net, keras.optimizers.RMSprop(), 2, 6, 4)
+
+
+@model
+def xception():
+    return application(keras.applications.Xception, None, include_top=False)
+
+
+@model
+def convnext_blocks():
+    image = keras.Input((16, 16, 3))
+    x = L.LayerNormalization()(L.Conv2D(8, 4, 4)(L.Rescaling(1 / 255)(image)))
+    for _ in range(2):
+        inner = L.LayerNormalization()(L.Conv2D(8, 3, padding="same", groups=8)(x))
+        x = x + L.Dense(8)(L.Dense(32, "gelu")(inner))
+    x = L.GroupNormalization(2)(x)
+    return inference(keras.Model(image, L.Dense(5, "softmax")(L.GlobalAveragePooling2D()(x))), None, 16, 16, 3)
+
+
+@model
+def masked_tagger():
+    net = keras.Sequential([keras.Input((None,), dtype="int32"), L.Embedding(30, 8, mask_zero=True),
+                            L.Bidirectional(L.LSTM(8, return_sequences=True)), L.SimpleRNN(8, return_sequences=True),
+                            L.Dense(4, "softmax")])
+    return inference(net, None, None, dtype=tf.int32)
+
+
+@model
+def any_batch_training():
+    image = keras.Input((8, 8, 3))
+    x = L.Conv2D(8, 3, padding="same", activation="relu")(image)
+    x = L.ReLU()(x + L.BatchNormalization()(L.Conv2D(8, 3, padding="same")(x)))
+    x = L.LayerNormalization()(L.Dense(16, "tanh")(L.Dropout(0.1)(L.GlobalAveragePooling2D()(x))))
+    return training(keras.Model(image, L.Dense(4)(x)), keras.optimizers.Adam(), None, 8, 8, 3)
+
+
+@model
+def any_batch_recurrent_training():
+    net = keras.Sequential([keras.Input((5,), dtype="int32"), L.Embedding(20, 8), L.GRU(8), L.Dense(8, "relu"),
+                            L.Dense(3)])
+    return training(net, keras.optimizers.Adagrad(), None, 5, dtype=tf.int32)
