@@ -219,7 +219,7 @@ private:
 
     void runSession(bool json, const Job& job) const {
         OpenedModel opened = m_model.open(m_path);
-        const runtime::Feeds archive = m_archive.empty() ? runtime::Feeds() : readNpz(m_archive, job);
+        const runtime::FeedSources sources = feedSources(job);
         runtime::SessionOptions options{.initNodes = m_initNodes,
                                         .initializeVariables = m_initializeVariables,
                                         .optimize = !m_findNan,
@@ -230,15 +230,18 @@ private:
             !chooseGraph(*opened.model, entry.graph).signatures.empty()) {
             options.runNodes = std::exchange(entry.targets, {});
         }
-        for (const auto& [name, array] : archive) {
+        for (const auto& [name, array] : sources.arrays) {
             if (std::ranges::find(entry.feeds, name) == entry.feeds.end()) {
                 entry.feeds.push_back(name);
             }
         }
         runtime::Session session(opened.model, opened.project, options, job);
 
-        Report report;
-        const runtime::Feeds feeds = gatherFeeds(session.inputs(), archive, report, job);
+        const auto [feeds, generated] = gatherFeeds(session.inputs(), sources, job);
+        for (const std::string& name : generated) {
+            printWarning(concat("the input '", name, "' is generated: ", feeds.at(name).describe(), ", seed ", m_seed));
+        }
+        Report report{.generatedInputs = generated};
         session.load(feeds, job);
         const std::shared_ptr<const WrittenGraph>& written = session.prediction().painting.painted;
         runtime::Observer* observer = m_findNan ? &report.tracer.emplace(written, 0) : nullptr;
@@ -255,33 +258,22 @@ private:
         json ? printJson(toJson(report, session)) : print(report, session);
     }
 
-    runtime::Feeds gatherFeeds(const std::vector<runtime::Input>& inputs, const runtime::Feeds& archive, Report& report,
-                               const Job& job) const {
-        runtime::Feeds feeds;
-        for (const auto& [name, array] : archive) {
-            feeds[findInput(inputs, name).name] = array;
+    [[nodiscard]] runtime::FeedSources feedSources(const Job& job) const {
+        runtime::FeedSources sources{.seed = std::uint64_t(m_seed)};
+        if (!m_archive.empty()) {
+            sources.arrays = readNpz(m_archive, job);
         }
         for (const ModelOptions::Feed& feed : m_model.feeds()) {
-            if (const runtime::Input& input = findInput(inputs, feed.name); !feed.file.empty()) {
-                feeds[input.name] = readFeed(input, feed.file, job);
+            if (!feed.file.empty()) {
+                sources.files[feed.name] = feed.file;
             }
         }
-        std::map<std::string, Shape> shapes;
         for (const std::string& given : m_shapes) {
             const std::size_t equals = given.rfind('=');
             requireUsage(equals != std::string::npos, concat("--shape needs NAME=SIZES, not '", given, "'"));
-            shapes[findInput(inputs, given.substr(0, equals)).name] = runtime::parseShape(given.substr(equals + 1));
+            sources.shapes[given.substr(0, equals)] = runtime::parseShape(given.substr(equals + 1));
         }
-        for (runtime::Input input : inputs) {
-            if (!feeds.contains(input.name)) {
-                input.shape = shapes.contains(input.name) ? shapes[input.name] : input.shape;
-                const Tensor& value = feeds[input.name] = generateFeed(input, std::uint64_t(m_seed));
-                printWarning(
-                    concat("the input '", input.name, "' is generated: ", value.describe(), ", seed ", m_seed));
-                report.generatedInputs.push_back(input.name);
-            }
-        }
-        return feeds;
+        return sources;
     }
 
     std::string m_path;

@@ -112,6 +112,31 @@ Tensor generateFeed(const Input& input, std::uint64_t seed) {
         codes::wrongFeed);
 }
 
+GatheredFeeds gatherFeeds(std::span<const Input> inputs, const FeedSources& sources, const Job& job) {
+    GatheredFeeds result;
+    for (const auto& [name, array] : sources.arrays) {
+        const Input& input = findInput(inputs, name);
+        result.feeds[input.name] = checkedFeed(input, array);
+    }
+    for (const auto& [name, file] : sources.files) {
+        const Input& input = findInput(inputs, name);
+        result.feeds[input.name] = readFeed(input, file, job);
+    }
+    std::map<std::string, Shape> shapes;
+    for (const auto& [name, shape] : sources.shapes) {
+        shapes[findInput(inputs, name).name] = shape;
+    }
+    for (const Input& input : inputs) {
+        if (!result.feeds.contains(input.name)) {
+            Input sized = input;
+            sized.shape = shapes.contains(input.name) ? shapes[input.name] : input.shape;
+            result.feeds[input.name] = checkedFeed(input, generateFeed(sized, sources.seed));
+            result.generated.push_back(input.name);
+        }
+    }
+    return result;
+}
+
 Shape parseShape(std::string_view text) {
     std::string sizes(text);
     std::ranges::replace_if(

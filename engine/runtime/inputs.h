@@ -47,6 +47,23 @@ Tensor readFeed(const Input& input, const std::filesystem::path& file, const Job
 /// unknown size is 1. The values depend only on the seed and on the input.
 Tensor generateFeed(const Input& input, std::uint64_t seed);
 
+/// Where the values of a run come from. The keys are as findInput() takes them.
+struct FeedSources {
+    std::map<std::string, Tensor> arrays;
+    /// A file counts before an array.
+    std::map<std::string, std::filesystem::path> files;
+    /// For inputs that are generated, which are all that have no array and no file.
+    std::map<std::string, Shape> shapes;
+    std::uint64_t seed = 0;
+};
+
+struct GatheredFeeds {
+    Feeds feeds;
+    std::vector<std::string> generated;
+};
+
+GatheredFeeds gatherFeeds(std::span<const Input> inputs, const FeedSources& sources, const Job& job = {});
+
 /// From "1,224,224,3" or "1x224x224x3"; an empty text is a scalar. Throws a Usage error.
 Shape parseShape(std::string_view text);
 

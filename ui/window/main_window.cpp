@@ -9,6 +9,7 @@
 #include "ui/panels/inspector_panel.h"
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/run_panel.h"
 #include "ui/panels/scopes_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/panels/widgets/controls.h"
@@ -220,6 +221,10 @@ void MainWindow::addPanels() {
     workspace.addPanel("changes", tr("Changes"), Place::Bottom,
                        new ChangesPanel(document, parts.model->baselineActions()));
     workspace.addPanel("search", tr("Search"), Place::Bottom, parts.search);
+    auto* run = new RunPanel(document);
+    connect(run, &RunPanel::timesChanged, parts.view, &GraphView::setHeat);
+    addAction(run->runAction());
+    workspace.addPanel("run", tr("Run"), Place::Bottom, run);
 
     workspace.restoreLayout(parts.preferences.layout);
     workspace.setLocked(parts.preferences.panelsAreLocked);

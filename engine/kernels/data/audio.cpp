@@ -1,5 +1,6 @@
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/data/families.h"
+#include "engine/kernels/math/fourier.h"
 #include "engine/kernels/state/handles.h"
 
 #include <algorithm>
@@ -63,22 +64,6 @@ void decodeWav(Context& context) {
     context.setOutput(1, Tensor::scalar(static_cast<std::int32_t>(numberAt(format, 4, 4))));
 }
 
-using Spectrum = std::vector<std::complex<double>>;
-
-/// Stockham's radix-2 transform. `roots` are the first half of the roots of unity for this length.
-void transform(Spectrum& values, Spectrum& scratch, const Spectrum& roots) {
-    const std::size_t half = roots.size();
-    for (std::size_t span = 1; span <= half; span *= 2) {
-        for (std::size_t start = 0; start < half; start += span) {
-            for (std::size_t i = start; i < start + span; ++i) {
-                scratch[i + start] = values[i] + values[i + half];
-                scratch[i + start + span] = (values[i] - values[i + half]) * roots[start];
-            }
-        }
-        values.swap(scratch);
-    }
-}
-
 void spectrogram(Context& context) {
     const Tensor& audio = context.input(0, 2);
     const std::int64_t window = context.attr("window_size").asInt();
@@ -91,26 +76,23 @@ void spectrogram(Context& context) {
     const auto bins = std::int64_t(length / 2 + 1);
     auto* const out = context.allocate(0, DataType::Float32, {channels, frames, bins}).mutableData<float>();
 
-    Spectrum roots;
+    const FourierTransform transform(length);
     std::vector<double> hann;
-    for (std::size_t i = 0; i < length / 2; ++i) {
-        roots.push_back(std::polar(1.0, -2 * pi * double(i) / double(length)));
-    }
     for (std::int64_t i = 0; i < window; ++i) {
         hann.push_back(0.5 - 0.5 * std::cos(2 * pi * double(i) / double(window)));
     }
     const bool isSquared = context.attr("magnitude_squared").isTrue();
     const auto* const samples = audio.data<float>();
     parallelFor(channels * frames, 50 * window, [&](std::int64_t begin, std::int64_t end) {
-        Spectrum values;
-        Spectrum scratch(length);
+        FourierTransform::Signal values;
+        FourierTransform::Signal scratch;
         for (std::int64_t row = begin; row < end; ++row) {
             const float* const first = samples + row % frames * stride * channels + row / frames;
             values.assign(length, 0);
             for (std::size_t i = 0; i < hann.size(); ++i) {
                 values[i] = first[std::int64_t(i) * channels] * hann[i];
             }
-            transform(values, scratch, roots);
+            transform.forward(values, scratch);
             std::transform(values.begin(), values.begin() + bins, out + row * bins, [&](std::complex<double> value) {
                 return static_cast<float>(isSquared ? std::norm(value) : std::sqrt(std::norm(value)));
             });

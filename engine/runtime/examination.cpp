@@ -1,0 +1,73 @@
+#include "engine/runtime/examination.h"
+
+#include "engine/graph/stopwatch.h"
+#include "engine/graph/tensor_memory.h"
+#include "engine/predict/prediction.h"
+
+#include <algorithm>
+
+namespace jitscope::runtime {
+namespace {
+
+constexpr std::size_t maxKeptBytes = std::size_t{512} << 20U;
+
+Session open(const Trial& trial, bool optimize, const Job& job) {
+    return {trial.model,
+            *trial.project,
+            {.initializeVariables = true, .optimize = optimize, .seed = trial.sources.seed},
+            job};
+}
+
+void trace(const Trial& trial, Examination& result, const Job& job) {
+    Session session = open(trial, false, job);
+    result.written = session.prediction().painting.painted;
+    result.inputs = session.inputs();
+    result.feeds = gatherFeeds(session.inputs(), trial.sources, job).feeds;
+    const auto tracer = std::make_shared<Tracer>(result.written, std::min(maxKeptBytes, tensorMemory::limit() / 4));
+    result.values = tracer;
+    session.load(result.feeds, job);
+    job.report("Computing every node");
+    session.step(result.feeds, job, tracer.get());
+}
+
+void time(const Trial& trial, Examination& result, const Job& job) {
+    Session session = open(trial, true, job);
+    session.load(result.feeds, job);
+    job.report("Timing");
+    std::vector<Output> outputs = session.step(result.feeds, job);
+    const auto profiler = std::make_shared<Profiler>(result.written);
+    const Stopwatch stopwatch;
+    session.step(result.feeds, job, profiler.get());
+    result.stepSeconds = stopwatch.seconds();
+    result.outputs = std::move(outputs);
+    result.profile = profiler;
+}
+
+} // namespace
+
+std::vector<Input> inputsOf(const Trial& trial, const Job& job) { return open(trial, false, job).inputs(); }
+
+Examination examine(const Trial& trial, const Job& job) {
+    Examination result;
+    try {
+        trace(trial, result, job);
+        time(trial, result, job);
+    } catch (const OpError& error) {
+        result.failure = {error.what(), error.written()};
+    }
+    return result;
+}
+
+std::vector<Tensor> replayFor(NodeId node, const Trial& trial, const Feeds& feeds, const Job& job) {
+    Session session = open(trial, false, job);
+    Tracer tracer(session.prediction().painting.painted, 0, node);
+    try {
+        session.step(feeds, job, &tracer);
+    } catch (const OpError&) {
+        // The examination has reported it, and the node may have run before it.
+        return tracer.outputsOf(node);
+    }
+    return tracer.outputsOf(node);
+}
+
+} // namespace jitscope::runtime

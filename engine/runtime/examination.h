@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/runtime/inspection.h"
+#include "engine/runtime/session.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jitscope::runtime {
+
+/// A run from a freshly loaded model. Equal trials give equal values, so one can be repeated to look at another node.
+/// Variables that no checkpoint restores are initialised.
+struct Trial {
+    std::shared_ptr<const Model> model;
+    std::shared_ptr<const Project> project;
+    FeedSources sources;
+};
+
+/// All that can be learnt from a trial. The ids are those of `written`.
+struct Examination {
+    struct Failure {
+        std::string message;
+        NodeId node;
+    };
+
+    std::shared_ptr<const WrittenGraph> written;
+    std::vector<Input> inputs;
+    Feeds feeds;
+    /// The values of the graph without Grappler's rewrites, as far as it ran.
+    std::shared_ptr<const Tracer> values;
+    /// Set when an op failed; there are then no outputs and no times.
+    std::optional<Failure> failure;
+    std::vector<Output> outputs;
+    /// Of the second step of the rewritten graph, which no longer prepares kernels.
+    std::shared_ptr<const Profiler> profile;
+    double stepSeconds = 0;
+};
+
+/// Runs nothing. Throws what the constructor of Session throws.
+std::vector<Input> inputsOf(const Trial& trial, const Job& job = {});
+/// Throws an Error for a model that cannot start and for a wrong feed, and Cancelled.
+Examination examine(const Trial& trial, const Job& job = {});
+/// Repeats the trial for the outputs of a node that were too large to keep with the others.
+std::vector<Tensor> replayFor(NodeId node, const Trial& trial, const Feeds& feeds, const Job& job = {});
+
+} // namespace jitscope::runtime

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Writes tests/runtime/fixtures with TensorFlow 2.19 and NumPy: two small models, their results, and array files."""
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import tensorflow as tf
+
+FIXTURES = Path(__file__).resolve().parent / "fixtures"
+STEPS = 3
+
+
+def save_steps(folder, step):
+    """Stores each output of each step as NAME_STEP."""
+    np.savez(folder / "expected.npz", **{f"{name}_{k}": value for k in range(STEPS) for name, value in step().items()})
+
+
+def write_tf2_model(folder):
+    """Variables that a step changes, a table read from an asset, a must-compile call, and a loop."""
+    Path("words.txt").write_text("red\ngreen\nblue\n")
+    module = tf.Module()
+    module.table = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1), 3)
+    module.embedding = tf.Variable(np.arange(8, dtype=np.float32).reshape(4, 2) / 8)
+    module.total = tf.Variable([0.5, -0.5])
+
+    @tf.function(jit_compile=True, autograph=False)
+    def squash(x):
+        return tf.tanh(x * 2, name="squashed")
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "words")], autograph=False)
+    def serve(words):
+        ids = module.table.lookup(words)
+        rows = squash(tf.gather(module.embedding, ids))
+        sums = tf.scan(lambda a, b: a + b, rows)
+        return {"ids": ids, "total": module.total.assign_add(sums[-1]).read_value()}
+
+    tf.saved_model.save(module, str(folder), signatures=serve)
+    (folder / "fingerprint.pb").unlink()
+    words = np.array([b"blue", b"pink", b"red"])
+    np.save(folder / "words.npy", words)
+    loaded = tf.saved_model.load(str(folder))
+    save_steps(folder, lambda: loaded.signatures["serving_default"](tf.constant(words)))
+
+
+def write_tf1_model(folder):
+    """A checkpoint with a partitioned variable, old-style variables and a seeded random op."""
+    v1 = tf.compat.v1
+    folder.mkdir()
+    with tf.Graph().as_default(), v1.Session() as session:
+        v1.set_random_seed(1)
+        x = v1.placeholder(tf.float32, [None, 4], "x")
+        w = v1.get_variable("w", [4, 2], partitioner=v1.fixed_size_partitioner(2), use_resource=False)
+        calls = v1.Variable(10, name="calls", use_resource=False)
+        fetches = {"y": tf.add(tf.matmul(x, w), v1.random_normal([2]), name="y"),
+                   "count": tf.identity(v1.assign_add(calls, 1), "count")}
+        session.run(v1.global_variables_initializer())
+        v1.train.Saver().save(session, str(folder / "model"), write_state=False, strip_default_attrs=True)
+        value = np.linspace(-1, 1, 12, dtype=np.float32).reshape(3, 4)
+        np.save(folder / "x.npy", value)
+        save_steps(folder, lambda: session.run(fetches, {x: value}))
+
+
+def write_arrays():
+    counting = np.arange(24).reshape(2, 3, 4)
+    np.savez_compressed(
+        FIXTURES / "arrays.npz", plain=counting.astype("<f4"), big_endian=counting.astype(">f8"),
+        fortran=np.asfortranarray(counting.astype("<i2")), fortran_big_endian=np.asfortranarray(counting.astype(">i8")),
+        half=counting.astype(">f2"), bfloat16=counting.astype(ml_dtypes.bfloat16), unsigned=counting.astype("u1"),
+        complex=np.array([1 + 2j, 3 - 4j], ">c8"), truth=np.array([True, False]), scalar=np.float32(2.5),
+        empty=np.zeros((0, 3), np.int32), bytes=np.array([b"a", b"", b"x\0yz"]),
+        unicode=np.asfortranarray(np.array([["é", "日本"], ["😀", "a"]], ">U3")))
+    np.save(FIXTURES / "objects.npy", np.array([{}], object))
+    np.save(FIXTURES / "records.npy", np.zeros(2, [("a", "f4")]))
+
+
+def main():
+    shutil.rmtree(FIXTURES, ignore_errors=True)
+    FIXTURES.mkdir()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        write_tf2_model(FIXTURES / "tf2")
+    write_tf1_model(FIXTURES / "tf1")
+    write_arrays()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+#include "engine/formats/files.h"
+#include "engine/formats/graph_text.h"
+#include "engine/formats/npy.h"
+#include "tests/runtime/support.h"
+
+#include <QCoreApplication>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+
+namespace jitscope::test {
+
+class RunCommandTest : public QObject {
+    Q_OBJECT
+
+    struct Result {
+        int status = -1;
+        std::string out;
+        std::string err;
+
+        QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.c_str())[key]; }
+    };
+
+    static Result run(const std::filesystem::path& model, const std::vector<std::string>& options) {
+        QStringList arguments{"run", model.c_str()};
+        for (const std::string& option : options) {
+            arguments.append(option.c_str());
+        }
+        QProcess process;
+        process.start(QCoreApplication::applicationDirPath() + "/jitscope", arguments);
+        process.waitForFinished(-1);
+        return {process.exitCode(), process.readAllStandardOutput().toStdString(),
+                process.readAllStandardError().toStdString()};
+    }
+
+    std::filesystem::path write(const Sketch& sketch) const {
+        writeFileAtomically(m_folder.path() / "graph.pbtxt", toGraphDefText(sketch.finished()));
+        return m_folder.path() / "graph.pbtxt";
+    }
+
+    TemporaryFolder m_folder;
+
+private slots:
+    void stepsAreSavedInTheirFolders() {
+        const std::filesystem::path out = m_folder.path() / "out";
+        const Result result =
+            run(fixture("tf1/model.meta"), {"--feed", "x=" + fixture("tf1/x.npy").string(), "--fetch", "y", "--fetch",
+                                            "../n=count:0", "--steps", "2", "--out", out, "--json"});
+        QCOMPARE(result.status, 0);
+        QCOMPARE(result["compiled_nodes"].toInt(-1), 0);
+        QVERIFY(result["interpreted_nodes"].toInt() > 0);
+        QCOMPARE(result["outputs"]["y"]["shape"].toArray(), (QJsonArray{3, 2}));
+        COMPARE_TEXT(show(parseNpy(readFile(out / ".._n.npy"), {})), "int32 [] 11");
+        COMPARE_TEXT(show(parseNpy(readFile(out / "step2/.._n.npy"), {})), "int32 [] 12");
+    }
+
+    void missingInputsAreGeneratedAndSaidToBe() {
+        const Result result = run(fixture("tf2"), {"--shape", "words=5", "--seed", "3", "--profile"});
+        QCOMPARE(result.status, 0);
+        VERIFY_MENTIONS(result.err, "the input 'words' is generated: string [5], seed 3");
+        VERIFY_MENTIONS(result.out, "ids: int64 [5]");
+        VERIFY_MENTIONS(result.out, "Slowest nodes");
+    }
+
+    void anArchiveFeedsTheInputsThatItNames() {
+        Sketch s;
+        for (const auto& [name, array] : readNpz(fixture("arrays.npz"))) {
+            s.placeholder(name, array.type(), {});
+        }
+        s.op("Log", {s.op("Neg", {{s.graph().find("scalar")}})}, "log");
+        const Result result = run(write(s), {"--inputs", fixture("arrays.npz"), "--fetch", "fortran", "--fetch", "log",
+                                             "--find-nan", "--json"});
+        QCOMPARE(result["outputs"]["fortran"]["max"].toInt(), 23);
+        QCOMPARE(result["first_non_finite"]["node"].toString(), "log");
+        QVERIFY(result["generated_inputs"].toArray().isEmpty());
+    }
+
+    void mistakesOfUsageExitWith2() {
+        for (const auto& [options, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
+                 {{"--jit", "whole"}, "--jit whole needs a compiler"},
+                 {{"--steps", "0"}, "--steps must be at least 1"},
+                 {{"--feed", "words=" + fixture("tf1/x.npy").string()},
+                  "'words' needs string [?], but was given float32 [3,4]"},
+                 {{"--feed", "words=absent.npy"}, "absent.npy"},
+             }) {
+            const Result result = run(fixture("tf2"), options);
+            QCOMPARE(result.status, 2);
+            VERIFY_MENTIONS(result.err, message);
+        }
+    }
+
+    void limitsEndARunWith1() {
+        Sketch s;
+        s.op("Identity",
+             {s.loop(
+                 "loop", s.number(1), [&](Endpoint x) { return s.op("Equal", {x, x}); }, [](Endpoint x) { return x; })},
+             "endless");
+        s.op("Fill", {s.op("Pack", {s.integer(1 << 24)}), s.input()}, "large");
+        const Result endless = run(write(s), {"--fetch", "endless", "--timeout", "0.1", "--json"});
+        QCOMPARE(endless.status, 1);
+        QCOMPARE(endless["code"].toString(), "timed-out");
+        const Result large = run(write(s), {"--fetch", "large", "--memory-limit", "8"});
+        QCOMPARE(large.status, 1);
+        VERIFY_MENTIONS(large.err, "node 'large' (Fill) failed");
+    }
+};
+
+JITSCOPE_TEST(RunCommandTest);
+
+} // namespace jitscope::test
+
+#include "run_command_test.moc"

@@ -1,0 +1,345 @@
+#include "ui/panels/run_panel.h"
+
+#include "engine/analysis/analysis.h"
+#include "engine/formats/files.h"
+#include "engine/formats/npy.h"
+#include "engine/graph/text.h"
+#include "ui/document/qt_text.h"
+#include "ui/panels/run_rows.h"
+#include "ui/panels/run_value_view.h"
+#include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/row_view.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QSpinBox>
+#include <QSplitter>
+#include <QToolBar>
+#include <QVBoxLayout>
+
+namespace jitscope {
+namespace {
+
+using Delivery = BackgroundJob::Delivery;
+
+bool isIn(const Row& row, QLatin1StringView group) { return row.parent != nullptr && row.parent->key == group; }
+
+/// The first output that has a value, and a line for each of the others.
+ValuePicture pictureOfNode(const QString& name, const std::vector<Tensor>& outputs) {
+    ValuePicture picture;
+    for (std::size_t port = 0; port < outputs.size(); ++port) {
+        if (const Tensor& value = outputs[port]; value && picture.title.isEmpty()) {
+            picture = ValuePicture::of(port == 0 ? name : name + ':' + QString::number(port), value);
+        } else if (value) {
+            picture.details += RunPanel::tr("\nOutput %1: %2").arg(port).arg(toQt(value.describe()));
+        }
+    }
+    if (picture.title.isEmpty()) {
+        picture = {.title = name,
+                   .details =
+                       outputs.empty()
+                           ? RunPanel::tr("This node has no output.")
+                           : RunPanel::tr("This node did not run: the step does not need it, or did not reach it.")};
+    }
+    return picture;
+}
+
+} // namespace
+
+RunPanel::RunPanel(Document& document)
+    : Panel(document),
+      m_list(new RowView(tr("Values of the run"),
+                         {{.title = tr("Name"), .holdsNames = true}, {tr("Type"), 20}, {tr("Value"), 21}})),
+      m_value(new RunValueView), m_status(named(new ElidedLabel, tr("State of the run"))),
+      m_seed(named(new QSpinBox, tr("Seed"))), m_shape(named(new QLineEdit, tr("Shape of the input"))) {
+    auto* splitter = new QSplitter;
+    splitter->addWidget(m_list);
+    splitter->addWidget(m_value);
+    splitter->setChildrenCollapsible(false);
+    splitter->setSizes({1000, 1000});
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(makeToolBar());
+    layout->addWidget(splitter, 1);
+
+    connect(m_list, &RowView::chosen, this, &RunPanel::showRow);
+    connect(m_list, &RowView::currentRowChanged, this, &RunPanel::updateControls);
+    connect(m_shape, &QLineEdit::editingFinished, this, &RunPanel::applyShape);
+    connect(&m_runJob, &BackgroundJob::runningChanged, this, &RunPanel::updateControls);
+    connect(&m_runJob, &BackgroundJob::progressed, this,
+            [this](const QString& stage) { m_status->setText(stage + "…"); });
+    for (const BackgroundJob* each : {&m_runJob, &m_valueJob, &job()}) {
+        connect(each, &BackgroundJob::failed, this, &RunPanel::showProblem);
+    }
+    connect(&document, &Document::graphChanged, this, &RunPanel::startOver);
+    connect(&document, &Document::modelChanged, this, &RunPanel::startOver);
+    connect(&document, &Document::analysisChanged, this, [this] {
+        const auto& previous = this->document().previousAnalysis();
+        if (const auto& now = this->document().analysis();
+            now && previous && previous->prediction->entry != now->prediction->entry) {
+            startOver();
+        }
+    });
+    connect(&document, &Document::selectionChanged, this, [this] {
+        if (const std::vector<NodeId>& selection = this->document().selection(); selection.size() == 1) {
+            showNode(selection[0]);
+        }
+    });
+    startOver();
+}
+
+QWidget* RunPanel::makeToolBar() {
+    m_run = makeAction(this, tr("&Run"), [this] { run(); }, QKeySequence(Qt::CTRL | Qt::Key_Return), "run");
+    describeAction(m_run, tr("Loads the model afresh and runs it op by op in Jitscope's own engine."));
+    m_stop = makeAction(
+        this, tr("Stop"),
+        [this] {
+            m_runJob.cancel();
+            m_status->setText(tr("Stopped."));
+        },
+        {}, "stop");
+    m_feed = makeAction(this, tr("Input from File…"), [this] {
+        auto* dialog = new QFileDialog(this, tr("Input from File"), {},
+                                       tr("NumPy arrays (*.npy *.npz);;Any file, for a string input (*)"));
+        dialog->setFileMode(QFileDialog::ExistingFile);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) { feedFrom(pathFromQt(file)); });
+        dialog->open();
+    });
+    m_generate = makeAction(this, tr("Generate"), [this] {
+        m_sources.files.erase(chosenInput()->name);
+        showSources();
+    });
+    describeAction(m_generate, tr("Generates the chosen input again instead of reading its file."));
+    m_seed->setPrefix(tr("Seed "));
+    m_seed->setRange(0, std::numeric_limits<int>::max());
+    m_seed->setToolTip(tr("For generated inputs, and for random ops that have no seed"));
+    m_shape->setPlaceholderText(tr("Shape, as 8,28,28"));
+    m_shape->setToolTip(tr("The shape in which the chosen input is generated"));
+    const int digit = fontMetrics().horizontalAdvance('0');
+    m_shape->setFixedWidth(17 * digit);
+    m_seed->setFixedWidth(12 * digit);
+    m_status->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    m_status->setContentsMargins(12, 0, 0, 0);
+
+    QToolBar* bar = panelToolBar(tr("Running"));
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    bar->addActions({m_run, m_stop});
+    bar->addSeparator();
+    bar->addActions({m_feed, m_generate});
+    bar->addWidget(m_shape);
+    bar->addWidget(m_seed);
+    bar->addWidget(m_status);
+    return bar;
+}
+
+void RunPanel::startOver() {
+    m_runJob.cancel();
+    m_inputs.clear();
+    m_sources = {};
+    setResult({}, nullptr, nullptr);
+    m_status->clear();
+    showText({}, document().isOpen() ? tr("Run the model, then click any node to see its value.") : QString());
+    invalidate();
+}
+
+void RunPanel::refresh() {
+    if (!document().isOpen() || m_result || m_runJob.isRunning()) {
+        return;
+    }
+    job().start(
+        [this, trial = runtime::Trial{document().model(), document().sharedProject(), {}}](const Job& job) -> Delivery {
+            return [this, inputs = inputsOf(trial, job)] {
+                m_inputs = inputs;
+                showSources();
+            };
+        });
+}
+
+void RunPanel::run() {
+    applyShape();
+    job().cancel();
+    m_sources.seed = std::uint64_t(m_seed->value());
+    m_status->setText(tr("Running…"));
+    emit attentionWanted();
+    const runtime::Trial trial{document().model(), document().sharedProject(), m_sources};
+    m_runJob.start([this, trial, count = nodeCount()](const Job& job) -> Delivery {
+        const auto result = std::make_shared<const runtime::Examination>(examine(trial, job));
+        return [this, trial, result, rows = runRows(result->inputs, trial.sources, result.get(), count)] {
+            m_inputs = result->inputs;
+            setResult(trial, result, rows);
+        };
+    });
+}
+
+void RunPanel::setResult(const runtime::Trial& trial, std::shared_ptr<const runtime::Examination> result,
+                         std::shared_ptr<const Row> rows) {
+    const bool hadTimes = m_result && m_result->profile;
+    m_trial = trial;
+    releaseInBackground(std::exchange(m_result, std::move(result)));
+    showRows(std::move(rows));
+    if (m_result && m_result->profile) {
+        PerNode<double> seconds = m_result->profile->seconds();
+        seconds.resize(nodeCount());
+        seconds.resize(document().analysis()->prediction->painting.painted->graph.size());
+        emit timesChanged(seconds);
+        m_status->setText(tr("%1 a step, op by op in Jitscope's engine").arg(millisecondsText(m_result->stepSeconds)));
+    } else if (hadTimes) {
+        emit timesChanged({});
+    }
+    if (!m_result) {
+        return;
+    }
+    if (m_result->failure) {
+        showProblem(toQt(m_result->failure->message));
+    } else if (const auto& found = m_result->values->firstNonFinite()) {
+        showValue(tr("First NaN or infinity: %1").arg(displayText(m_result->written->graph[found->node].name)),
+                  found->value);
+    } else if (!m_result->outputs.empty()) {
+        showValue(displayText(m_result->outputs[0].name), m_result->outputs[0].value);
+    } else {
+        showText({}, tr("The step has no outputs. Click any node to see its value."));
+    }
+}
+
+void RunPanel::showRows(std::shared_ptr<const Row> rows) {
+    m_list->setRows(std::move(rows));
+    m_list->expandAll();
+    updateControls();
+}
+
+void RunPanel::showSources() {
+    // What was computed from other inputs would only mislead.
+    if (m_result) {
+        m_status->setText(tr("The inputs changed."));
+        showText({}, {});
+    }
+    setResult({}, nullptr, runRows(m_inputs, m_sources, nullptr, 0));
+}
+
+void RunPanel::showRow(const Row& row) {
+    if (row.spotlight.node) {
+        document().reveal(row.spotlight);
+    }
+    if (!m_result) {
+        return;
+    }
+    if (isIn(row, runGroups::outputs)) {
+        showValue(row.cells[0].text, m_result->outputs[std::size_t(row.item)].value);
+    } else if (isIn(row, runGroups::inputs)) {
+        showValue(row.cells[0].text, m_result->feeds.at(m_inputs[std::size_t(row.item)].name));
+    } else if (row.key == runGroups::failure) {
+        showProblem(toQt(m_result->failure->message));
+    } else if (row.spotlight.node) {
+        showNode(row.spotlight.node);
+    }
+}
+
+void RunPanel::showNode(NodeId id) {
+    if (!m_result || id.index() >= nodeCount()) {
+        return;
+    }
+    const QString name = displayText(m_result->written->graph[id].name);
+    if (m_result->values->isPartial()) {
+        showText(name, tr("Computing…"));
+    }
+    m_valueJob.start([this, id, name, result = m_result, trial = m_trial](const Job& job) -> Delivery {
+        std::vector<Tensor> outputs = result->values->outputsOf(id);
+        if (result->values->isPartial() && !outputs.empty() && !outputs[0]) {
+            outputs = replayFor(id, trial, result->feeds, job);
+        }
+        return [this, picture = pictureOfNode(name, outputs)] { m_value->setPicture(picture); };
+    });
+}
+
+void RunPanel::showValue(const QString& name, const Tensor& value) {
+    m_valueJob.start([this, name, value](const Job&) -> Delivery {
+        return [this, picture = ValuePicture::of(name, value)] { m_value->setPicture(picture); };
+    });
+}
+
+void RunPanel::showText(const QString& title, const QString& text) {
+    m_valueJob.cancel();
+    m_value->setPicture({.title = title, .details = text});
+}
+
+void RunPanel::showProblem(const QString& message) {
+    m_status->clear();
+    showText(tr("The model cannot run"), toQt(printable(message.toStdString())));
+}
+
+void RunPanel::feedFrom(const std::filesystem::path& file) {
+    const runtime::Input* chosen = chosenInput();
+    m_valueJob.start(
+        [this, file, inputs = m_inputs, name = chosen != nullptr ? chosen->name : ""](const Job& job) -> Delivery {
+            std::vector<std::string> served;
+            for (const auto& [array, value] : extensionOf(file) == ".npz" ? readNpz(file, job) : runtime::Feeds()) {
+                for (const runtime::Input& input : inputs) {
+                    if (input.isCalled(array)) {
+                        served.push_back(input.name);
+                    }
+                }
+            }
+            if (served.empty() && name.empty()) {
+                throw Error(Error::Kind::Usage, "the file names no input; choose in the list the input that it is for");
+            }
+            served.resize(std::max<std::size_t>(served.size(), 1), name);
+            for (const std::string& input : served) {
+                readFeed(findInput(inputs, input), file, job);
+            }
+            return [this, file, served] {
+                for (const std::string& input : served) {
+                    m_sources.files[input] = file;
+                }
+                showText({}, {});
+                showSources();
+            };
+        });
+}
+
+void RunPanel::applyShape() {
+    const runtime::Input* input = chosenInput();
+    if (input == nullptr || !m_shape->isModified()) {
+        return;
+    }
+    m_shape->setModified(false);
+    try {
+        if (m_shape->text().trimmed().isEmpty()) {
+            m_sources.shapes.erase(input->name);
+        } else {
+            const Shape shape = runtime::parseShape(m_shape->text().toStdString());
+            m_sources.shapes[input->name] = shape;
+        }
+        showSources();
+    } catch (const Error& error) {
+        m_status->setText(displayText(error.what()));
+    }
+}
+
+void RunPanel::updateControls() {
+    const bool isRunning = m_runJob.isRunning();
+    const runtime::Input* input = isRunning ? nullptr : chosenInput();
+    const bool hasFile = input != nullptr && m_sources.files.contains(input->name);
+    m_run->setEnabled(document().isOpen() && !isRunning);
+    m_stop->setEnabled(isRunning);
+    m_feed->setEnabled(!m_inputs.empty() && !isRunning);
+    m_generate->setEnabled(hasFile);
+    const bool hasShape = input != nullptr && m_sources.shapes.contains(input->name);
+    m_shape->setText(hasShape ? toQt(m_sources.shapes[input->name].toString()) : QString());
+    m_shape->setEnabled(input != nullptr && !hasFile && !input->shape.isFullyKnown());
+}
+
+const runtime::Input* RunPanel::chosenInput() const {
+    const Row* row = m_list->currentRow();
+    if (row != nullptr && isIn(*row, runGroups::inputs) && std::size_t(row->item) < m_inputs.size()) {
+        return &m_inputs[std::size_t(row->item)];
+    }
+    return m_inputs.size() == 1 ? m_inputs.data() : nullptr;
+}
+
+/// The nodes that a compile region adds follow these, and change with the project.
+std::size_t RunPanel::nodeCount() const { return document().analysis()->prediction->written->graph.size(); }
+
+} // namespace jitscope
