@@ -426,7 +426,12 @@ void Document::dropLostNodes(bool isNewGraph) {
 void Document::keepCurrentScopeValid() {
     const std::vector<Scope>& scopes = m_project->scopes;
     if (std::ranges::find(scopes, m_currentScope, &Scope::name) == scopes.end()) {
-        m_currentScope = scopes.empty() ? std::string() : scopes.back().name;
+        // A brush is expected to compile what it paints, so a hole comes last.
+        const auto compiling = std::find_if(scopes.rbegin(), scopes.rend(),
+                                            [](const Scope& scope) { return scope.compileOps != "False"; });
+        m_currentScope = compiling != scopes.rend() ? compiling->name
+                         : scopes.empty()           ? std::string()
+                                                    : scopes.back().name;
     }
 }
 

@@ -99,7 +99,7 @@ ChangesPanel::ChangesPanel(Document& document, const QList<QAction*>& baselineAc
     QToolBar* bar = panelToolBar(tr("Baseline"));
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->addActions(baselineActions);
-    m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_summary->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_summary->setContentsMargins(12, 0, 0, 0);
     bar->addWidget(m_summary);
     auto* layout = new QVBoxLayout(this);
@@ -107,6 +107,7 @@ ChangesPanel::ChangesPanel(Document& document, const QList<QAction*>& baselineAc
     layout->setSpacing(0);
     layout->addWidget(bar);
     layout->addWidget(m_list);
+    setFocusProxy(m_list);
     connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
         if (!row.spotlight.related.empty()) {
             document.setSelection(row.spotlight.related);

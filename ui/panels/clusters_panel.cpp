@@ -43,7 +43,7 @@ Row clusterRow(const ClusterRow& cluster, const Analysis& analysis) {
                       {toQt(cluster.inputBytes.asBytes()), cluster.inputBytes.value},
                       {toQt(cluster.outputBytes.asBytes()), cluster.outputBytes.value},
                       {toQt(cluster.work.asWork()), cluster.work.value},
-                      {cluster.keys.empty() ? ClustersPanel::tr("once") : ClustersPanel::tr("again"),
+                      {cluster.keys.empty() ? ClustersPanel::tr("never") : toQt(counted(cluster.keys.size(), "cause")),
                        double(cluster.keys.size())}}};
     for (const CompilationKey& key : std::span(cluster.keys).first(std::min(cluster.keys.size(), maxChildren))) {
         Spotlight spotlight{.node = key.source};
@@ -96,12 +96,13 @@ ClustersPanel::ClustersPanel(Document& document, const GraphView& view)
                                                                          {tr("Bytes in"), 10, true},
                                                                          {tr("Bytes out"), 10, true},
                                                                          {tr("Work"), 12, true},
-                                                                         {tr("Compiles"), 9}})) {
+                                                                         {tr("Recompiles"), 10, true}})) {
     m_list->setSortingEnabled(true);
     m_list->setEmptyText(tr("Nothing is clustered. Paint a scope, or switch to Auto."));
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_list);
+    setFocusProxy(m_list);
     connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
         if (!row.spotlight.related.empty()) {
             document.setSelection(row.spotlight.related);

@@ -80,24 +80,21 @@ Spotlight spotlightOf(const Finding& finding) {
 
 void applyFix(Document& document, const Fix& fix) { document.edit(displayText(fix.label), fix.apply); }
 
-void addExplanation(Paragraphs& page, const Finding& finding, const Analysis& analysis) {
+void addExplanation(Paragraphs& page, const Finding& finding) {
     page.push_back({Kind::Text, displayText(finding.message)});
     if (!finding.remedy.empty()) {
         page.push_back({Kind::Text, DetailsView::tr("Remedy: %1").arg(displayText(finding.remedy))});
     }
-    for (const Fix& fix : finding.fixes) {
+}
+
+void addFixes(Paragraphs& page, std::span<const Fix> fixes, const Summary& now) {
+    for (const Fix& fix : fixes) {
         page.push_back({.kind = Kind::Button, .text = displayText(fix.label), .action = [fix](Document& document) {
                             applyFix(document, fix);
                         }});
         if (fix.promised) {
-            page.push_back(
-                {Kind::Note, DetailsView::tr("Gives %1").arg(toQt(fix.promised->toString(&analysis.summary)))});
+            page.push_back({Kind::Note, DetailsView::tr("Gives %1").arg(toQt(fix.promised->toString(&now)))});
         }
-    }
-    if (finding.gain && (finding.fixes.empty() || finding.fixes.front().promised != finding.gain)) {
-        page.push_back(
-            {Kind::Note,
-             DetailsView::tr("Without this cause: %1").arg(toQt(finding.gain->toString(&analysis.summary)))});
     }
 }
 

@@ -24,8 +24,10 @@ Spotlight spotlightOf(const Finding& finding);
 /// One undo step.
 void applyFix(Document& document, const Fix& fix);
 
-/// The message and the remedy, with a button for each fix.
-void addExplanation(Paragraphs& page, const Finding& finding, const Analysis& analysis);
+/// The message and the remedy.
+void addExplanation(Paragraphs& page, const Finding& finding);
+/// A button for each fix, and what it gains.
+void addFixes(Paragraphs& page, std::span<const Fix> fixes, const Summary& now);
 /// The source line, the stack trace, the path and the related nodes.
 void addEvidence(Paragraphs& page, const Finding& finding, const Prediction& prediction);
 

@@ -47,6 +47,13 @@ std::string withFlag(const XlaFlags& flags, const std::string& flag, const std::
     return join(words, " ");
 }
 
+/// Wrapping would part a flag from its dashes.
+QString oneFlagPerLine(const std::string& flags) { return toQt(flags).replace(" --", "\n--"); }
+
+XlaFlags parseLines(QString text) {
+    return XlaFlags::parse(text.replace("\\\n", " ").replace('\n', ' ').toStdString());
+}
+
 /// Scrolling the form must not change the control that passes under the pointer.
 class SteadyComboBox : public QComboBox {
 protected:
@@ -99,12 +106,12 @@ void FlagsPanel::addPasteField() {
     connect(m_paste, &CodeField::textChanged, this, &FlagsPanel::checkPastedText);
     connect(m_paste, &CodeField::offered, this, [this](const QString& text) {
         change(tr("Set TF_XLA_FLAGS"), [&](Settings& settings) {
-            settings.xlaFlags = XlaFlags::parse(text.toStdString()).text;
-            m_paste->setPlainText(toQt(*settings.xlaFlags));
+            settings.xlaFlags = parseLines(text).text;
+            m_paste->setPlainText(oneFlagPerLine(*settings.xlaFlags));
         });
     });
     m_showers.emplace_back([this](const Settings&, const XlaFlags& flags) {
-        m_paste->setStoredText(toQt(flags.text));
+        m_paste->setStoredText(oneFlagPerLine(flags.text));
         checkPastedText();
     });
 }
@@ -112,7 +119,7 @@ void FlagsPanel::addPasteField() {
 void FlagsPanel::checkPastedText() {
     QString mistake;
     try {
-        const XlaFlags pasted = XlaFlags::parse(m_paste->toPlainText().toStdString());
+        const XlaFlags pasted = parseLines(m_paste->toPlainText());
         if (!pasted.unknown.empty()) {
             const std::string_view nearest = nearestName(nameOf(pasted.unknown.front()), XlaFlags::knownNames());
             mistake = tr("TensorFlow has no flag %1.").arg(displayText(nameOf(pasted.unknown.front())));

@@ -29,8 +29,9 @@ public:
         const Model& model = *m_prediction.model;
         const Summary& summary = m_analysis.summary;
         add(Kind::Title, model.path.empty() ? tr("Model") : displayText(modelName(model.path)));
-        add(Kind::Note, toQt(concat(model.format, " · ", counted(m_prediction.written->graph.size(), "node"), " · ",
-                                    counted(m_prediction.stored->graph.library().functions().size(), "function"))));
+        add(Kind::Note,
+            toQt(concat(formatName(model.format), " · ", counted(m_prediction.written->graph.size(), "node"), " · ",
+                        counted(m_prediction.stored->graph.library().functions().size(), "function"))));
         add(Kind::Heading, tr("Result"));
         add(Kind::Field, tr("Clusters"), Cell::count(summary.clusters).text);
         if (summary.mustCompileUnits > 0) {
@@ -44,15 +45,23 @@ public:
         add(Kind::Note, entry.replace(0, 1, entry.left(1).toUpper()));
         addTensors(tr("In"), m_prediction.entry.feeds);
         addTensors(tr("Out"), m_prediction.entry.fetches);
-        add(Kind::Heading, tr("How"));
-        add(Kind::Code, "TF_XLA_FLAGS=\"" + displayText(m_prediction.flags.text) + "\"");
-        add(Kind::Field, tr("Passes"), toQt(join(m_prediction.passes.names(), ", ")));
+        if (m_prediction.passes != Passes::all()) {
+            add(Kind::Field, tr("Passes"), toQt(join(m_prediction.passes.names(), ", ")));
+        }
+        add(Kind::Heading, "TF_XLA_FLAGS");
+        for (const std::string& word : m_prediction.flags.words) {
+            add(Kind::Code, displayText(word));
+        }
+        if (m_prediction.flags.words.empty()) {
+            add(Kind::Note, tr("None"));
+        }
         add(Kind::Heading, tr("How far to trust it"));
         add(Kind::Note, trust());
         return std::move(m_page);
     }
 
     Paragraphs ofNode(NodeId id, const QColor& clusterColour) {
+        m_inspected = id;
         const Node& node = m_graph[id];
         const Fate& fate = m_prediction.fates[id];
         const Finding finding = explainNode(m_prediction, id);
@@ -61,7 +70,7 @@ public:
         add(Kind::Note, displayText(output.empty() ? node.op : concat(node.op, " · ", output)));
         m_page.push_back(
             {.kind = Kind::Verdict, .text = displayText(fateLabel(m_prediction, id)), .swatch = clusterColour});
-        addExplanation(m_page, finding, m_analysis);
+        explain(finding);
         addBlockers(id, finding);
         if (const std::string paint = describePaint(m_prediction.painting, m_prediction.project, id); !paint.empty()) {
             add(Kind::Heading, tr("Paint"));
@@ -85,7 +94,7 @@ public:
         for (const NodeId id : {first, second}) {
             m_page.push_back(nodeLink(m_prediction, id, displayText(fateLabel(m_prediction, id))));
         }
-        addExplanation(m_page, finding, m_analysis);
+        explain(finding);
         addEvidence(m_page, finding, m_prediction);
         return std::move(m_page);
     }
@@ -113,6 +122,11 @@ private:
     using Tally = std::map<std::string, std::vector<NodeId>>;
 
     void add(Kind kind, const QString& text, const QString& value = {}) { m_page.push_back({kind, text, value}); }
+
+    void explain(const Finding& finding) {
+        addExplanation(m_page, finding);
+        addFixes(m_page, finding.fixes, m_analysis.summary);
+    }
 
     void addRest(std::size_t total, std::size_t shown) {
         if (total > shown) {
@@ -160,7 +174,7 @@ private:
                 finding.node == id || std::ranges::find(finding.instances, id) != finding.instances.end();
             if (isAboutIt && finding.severity == Severity::Error && finding.message != explained.message) {
                 m_page.push_back({.kind = Kind::Verdict, .text = tr("Blocker"), .severity = Severity::Error});
-                addExplanation(m_page, finding, m_analysis);
+                explain(finding);
                 return;
             }
         }
@@ -173,8 +187,9 @@ private:
         add(Kind::Heading, tr("Inputs"));
         for (const Endpoint input : std::span(node.inputs).first(std::min(node.inputs.size(), maxListedNodes))) {
             if (input.node) {
-                m_page.push_back(nodeLink(m_prediction, input.node, toQt(tensorText(input))));
-                m_page.back().text = localName(input.node) + (input.port > 0 ? ":" + QString::number(input.port) : "");
+                m_page.push_back(nodeLink(m_prediction, input.node, toQt(tensorText(input)).replace(' ', QChar::Nbsp)));
+                m_page.back().text =
+                    neighbourName(input.node) + (input.port > 0 ? ":" + QString::number(input.port) : "");
             } else {
                 add(Kind::Note, tr("missing from the file"));
             }
@@ -209,13 +224,19 @@ private:
     void addNeighbours(std::span<const NodeId> nodes, const QString& note) {
         for (const NodeId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
             m_page.push_back(nodeLink(m_prediction, node, note));
-            m_page.back().text = localName(node);
+            m_page.back().text = neighbourName(node);
         }
         addRest(nodes.size(), maxListedNodes);
     }
 
-    [[nodiscard]] QString localName(NodeId id) const {
-        return displayText(m_prediction.painting.painted->localName(id));
+    /// A long name loses the scopes that it shares with the inspected node.
+    [[nodiscard]] QString neighbourName(NodeId id) const {
+        constexpr std::size_t shortEnough = 30;
+        const std::string_view name = m_prediction.painting.painted->localName(id);
+        const std::string_view own = m_prediction.painting.painted->localName(m_inspected);
+        const std::size_t slash = std::string_view(name.begin(), std::ranges::mismatch(name, own).in1).rfind('/');
+        return name.size() <= shortEnough || slash == std::string_view::npos ? displayText(name)
+                                                                             : "…" + displayText(name.substr(slash));
     }
 
     void addAttributes(const Node& node) {
@@ -268,12 +289,23 @@ private:
     }
 
     [[nodiscard]] std::string_view commonScope(std::span<const NodeId> nodes) const {
-        std::string_view prefix = m_graph[nodes.front()].name;
+        // The variables that are drawn with a group have names from elsewhere.
+        std::optional<std::string_view> common;
         for (const NodeId id : nodes) {
-            prefix = {prefix.begin(), std::ranges::mismatch(prefix, std::string_view(m_graph[id].name)).in1};
+            if (const std::string_view name = m_graph[id].name; isComputeOp(m_graph[id])) {
+                common = std::string_view(name.begin(), std::ranges::mismatch(name, common.value_or(name)).in1);
+            }
         }
+        const std::string_view prefix = common.value_or("");
         const std::size_t slash = prefix.rfind('/');
         return prefix.substr(0, slash == std::string_view::npos ? 0 : slash);
+    }
+
+    static std::string_view formatName(std::string_view format) {
+        if (format.starts_with("saved_model")) {
+            return "SavedModel";
+        }
+        return format.starts_with("metagraph") ? "MetaGraph" : format == "events" ? "Event file" : "GraphDef";
     }
 
     static std::string kindName(Fate::Kind kind) {
@@ -286,6 +318,7 @@ private:
     const Analysis& m_analysis;
     const Prediction& m_prediction;
     const Graph& m_graph;
+    NodeId m_inspected;
     Paragraphs m_page;
 };
 

@@ -13,6 +13,7 @@ InspectorPanel::InspectorPanel(Document& document, const GraphView& view)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_details);
+    setFocusProxy(m_details);
     connect(&document, &Document::graphChanged, this, [this] { m_details->setParagraphs({}); });
     connect(&document, &Document::analysisChanged, this, &InspectorPanel::invalidate);
     connect(&document, &Document::selectionChanged, this, &InspectorPanel::invalidate);

@@ -85,6 +85,7 @@ OpsPanel::OpsPanel(Document& document)
     layout->setSpacing(0);
     layout->addWidget(bar);
     layout->addWidget(m_list);
+    setFocusProxy(m_list);
 
     connect(filter, &QLineEdit::textChanged, m_list, &RowView::setFilter);
     connect(m_list, &RowView::chosen, this,

@@ -12,6 +12,7 @@
 
 #include <QGridLayout>
 #include <QMenu>
+#include <QPushButton>
 #include <QToolButton>
 
 namespace jitscope {
@@ -19,7 +20,7 @@ namespace jitscope {
 PredicateEditor::PredicateEditor(Document& document)
     : m_document(document), m_field(new CodeField(tr("Predicate"), 2)),
       m_status(named(faintLabel(), tr("Predicate status"))),
-      m_useSuggestion(named(new QToolButton, tr("Use suggestion"))) {
+      m_useSuggestion(named(new QPushButton, tr("Use suggestion"))) {
     auto* presets = new QMenu(this);
     presets->setToolTipsVisible(true);
     for (const PredicatePreset& preset : predicatePresets()) {
@@ -54,7 +55,7 @@ PredicateEditor::PredicateEditor(Document& document)
     connect(m_field, &CodeField::textChanged, this, &PredicateEditor::count);
     connect(m_field, &CodeField::focusChanged, this, &PredicateEditor::count);
     connect(m_field, &CodeField::offered, this, &PredicateEditor::apply);
-    connect(m_useSuggestion, &QToolButton::clicked, this, [this] {
+    connect(m_useSuggestion, &QPushButton::clicked, this, [this] {
         m_field->replaceMarked(m_suggestion);
         m_field->setFocus();
     });
@@ -105,7 +106,7 @@ void PredicateEditor::count() {
             setStatus(error ? displayText(error->what()) : status, error.has_value());
             m_field->markMistake(error ? error->column() : 0, error ? std::max(error->length(), 1) : 0);
             m_suggestion = error ? toQt(error->suggestion()) : QString();
-            m_useSuggestion->setText(withoutMnemonics(tr("Use %1").arg(m_suggestion)));
+            m_useSuggestion->setText(withoutMnemonics(tr("Use “%1”").arg(m_suggestion)));
             m_useSuggestion->setVisible(!m_suggestion.isEmpty());
             const bool highlights = isDraft && m_field->hasFocus();
             if (std::exchange(m_ownsHighlight, highlights) || highlights) {

@@ -6,7 +6,7 @@
 #include <QWidget>
 
 class QLabel;
-class QToolButton;
+class QPushButton;
 
 namespace jitscope {
 
@@ -32,9 +32,9 @@ private:
     ScopeId m_scope;
     CodeField* m_field;
     QLabel* m_status;
-    QToolButton* m_useSuggestion;
+    QPushButton* m_useSuggestion;
     QString m_suggestion;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
     bool m_ownsHighlight = false;
 };
 

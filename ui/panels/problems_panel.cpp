@@ -22,7 +22,7 @@ constexpr std::size_t maxInstances = 500;
 
 QString titleOf(const Finding& finding) {
     const QString title = toQt(titleOf(finding.code));
-    return finding.cause ? title + ": " + toQt(titleOf(finding.cause)) : title;
+    return finding.code == codes::splitsCluster ? title + ": " + toQt(titleOf(finding.cause)) : title;
 }
 
 Cell gainOf(const Finding& finding, const Summary& now) {
@@ -31,21 +31,21 @@ Cell gainOf(const Finding& finding, const Summary& now) {
         gain = finding.fixes.front().promised;
     }
     if (!gain || *gain == now) {
-        return {{}, 0};
+        return {};
     }
     QStringList parts;
     if (gain->clusters != now.clusters) {
         parts.append(toQt(counted(gain->clusters, "cluster")));
     }
     if (gain->compiledOps != now.compiledOps || parts.isEmpty()) {
-        parts.append(QString("%1%").arg(gain->compiledPercent()));
+        parts.append((parts.isEmpty() ? ProblemsPanel::tr("%1% compiled") : "%1%").arg(gain->compiledPercent()));
     }
-    return {parts.join(", "), double(gain->largestCluster)};
+    return {parts.join(", ")};
 }
 
 Row nodeRow(const Prediction& prediction, NodeId node, const QString& title, int finding) {
     return {.key = QString::number(node.value()),
-            .cells = {{title}, {nodeName(prediction, node)}},
+            .cells = {{title}, {}, {nodeName(prediction, node)}},
             .toolTip = nodeName(prediction, node),
             .iconName = "node",
             .spotlight = {.node = node},
@@ -81,14 +81,15 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
     for (const Finding& finding : std::span(analysis.findings).first(std::min(analysis.findings.size(), maxFindings))) {
         job.throwIfStopped();
         const int index = int(rows.size());
-        QString title = titleOf(finding);
-        if (finding.instances.size() > 1) {
-            title += " ×" + Cell::count(finding.instances.size()).text;
-        }
+        const QString title = finding.code == codes::splitsCluster
+                                  ? ProblemsPanel::tr("Split: %1").arg(toQt(titleOf(finding.cause)))
+                                  : titleOf(finding);
+        const Cell count =
+            finding.instances.size() > 1 ? Cell{"×" + Cell::count(finding.instances.size()).text} : Cell();
         const QString where = finding.node ? nodeName(prediction, finding.node) : QString();
         rows.push_back({.key = toQt(concat(finding.code.name, " ", finding.cause.name, " ")) +
                                (finding.node ? where : displayText(finding.message)),
-                        .cells = {{title, double(index)}, {where}, gainOf(finding, analysis.summary)},
+                        .cells = {{title}, count, {where}, gainOf(finding, analysis.summary)},
                         .toolTip = displayText(finding.message),
                         .severity = finding.severity,
                         .spotlight = spotlightOf(finding),
@@ -104,9 +105,10 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
 } // namespace
 
 ProblemsPanel::ProblemsPanel(Document& document)
-    : Panel(document),
-      m_list(new RowView(tr("Problems"),
-                         {{tr("Problem")}, {.title = tr("Node"), .holdsNames = true}, {tr("If fixed"), 15}})),
+    : Panel(document), m_list(new RowView(tr("Problems"), {{tr("Problem")},
+                                                           {{}, 4, true},
+                                                           {.title = tr("Node"), .width = 22, .holdsNames = true},
+                                                           {tr("If fixed"), 14}})),
       m_details(new DetailsView(tr("Problem details"), document)),
       m_applyRemedy(makeAction(this, tr("Apply &Remedy"), [this] { applyRemedy(); }, tr("Ctrl+."), "remedy")) {
     m_actions = {makeAction(
@@ -118,11 +120,12 @@ ProblemsPanel::ProblemsPanel(Document& document)
     auto* splitter = new QSplitter;
     splitter->addWidget(m_list);
     splitter->addWidget(m_details);
-    splitter->setSizes({5800, 4200});
+    splitter->setSizes({5700, 4300});
     splitter->setChildrenCollapsible(false);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(splitter);
+    setFocusProxy(m_list);
 
     m_pause.setSingleShot(true);
     m_pause.setInterval(pauseBeforeMeasuringMs);
@@ -203,7 +206,15 @@ void ProblemsPanel::showDetails() {
     Paragraphs page;
     if (finding != nullptr) {
         page.push_back({.kind = Kind::Verdict, .text = titleOf(*finding), .severity = finding->severity});
-        addExplanation(page, *finding, *m_shown);
+        // The dock is low, and the best fix must not need scrolling.
+        const std::span<const Fix> fixes = finding->fixes;
+        const std::size_t best = std::min<std::size_t>(fixes.size(), 1);
+        addFixes(page, fixes.first(best), m_shown->summary);
+        if (finding->gain && (fixes.empty() || fixes.front().promised != finding->gain)) {
+            page.push_back({Kind::Note, tr("Without it: %1").arg(toQt(finding->gain->toString(&m_shown->summary)))});
+        }
+        addExplanation(page, *finding);
+        addFixes(page, fixes.subspan(best), m_shown->summary);
         addEvidence(page, *finding, *m_shown->prediction);
         page.push_back({Kind::Note, toQt(concat(severityName(finding->severity), " · ", finding->code.name))});
     }

@@ -39,7 +39,7 @@ private:
     DetailsView* m_details;
     QAction* m_applyRemedy;
     QList<QAction*> m_actions;
-    BackgroundJob m_gainsJob;
+    BackgroundJob m_gainsJob{this};
     QTimer m_pause;
     bool m_measuresGains = true;
     /// The document's analysis with its gains, once they are measured.

@@ -101,10 +101,11 @@ ScopesPanel::ScopesPanel(Document& document)
     layout->addWidget(bar);
     layout->addWidget(m_list, 1);
     layout->addWidget(m_form);
+    setFocusProxy(m_list);
 
     connect(m_list, &RowView::chosen, this, &ScopesPanel::choose);
     connect(m_list, &RowView::currentRowChanged, this, &ScopesPanel::updateControls);
-    connect(&m_list->rowModel(), &RowModel::renameRequested, this, &ScopesPanel::rename);
+    connect(&m_list->rowModel(), &RowModel::renameRequested, this, &ScopesPanel::rename, Qt::QueuedConnection);
     // New rows would close the editor under the user's hands, so they wait for it.
     connect(m_list->itemDelegate(), &QAbstractItemDelegate::closeEditor, this, &ScopesPanel::invalidate);
     connect(&document, &Document::graphChanged, this, [this] { m_list->setRows(nullptr); });

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/explain/why.h"
+#include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
@@ -41,12 +42,10 @@ SearchResult matching(const Graph& graph, const std::function<bool(const Node&)>
 SearchResult searchWords(const Graph& graph, const std::string& query) {
     const std::string lower = lowered(query);
     const std::vector<std::string_view> words = split(lower, ' ');
-    SearchResult result = matching(graph, [&](const Node& node) {
+    return matching(graph, [&](const Node& node) {
         const std::string text = lowered(concat(node.name, " ", node.op));
         return std::ranges::all_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
     });
-    std::ranges::stable_partition(result.nodes, [&](NodeId id) { return graph[id].name == query; });
-    return result;
 }
 
 SearchResult search(const WrittenGraph& written, const std::string& query, SearchMode mode) {
@@ -117,7 +116,7 @@ SearchPanel::SearchPanel(Document& document, QLineEdit& field)
     bar->addActions(m_modes->actions());
     bar->addSeparator();
     bar->addAction(m_actions.back());
-    m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_summary->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_summary->setContentsMargins(12, 0, 0, 0);
     bar->addWidget(m_summary);
     auto* layout = new QVBoxLayout(this);
@@ -125,6 +124,7 @@ SearchPanel::SearchPanel(Document& document, QLineEdit& field)
     layout->setSpacing(0);
     layout->addWidget(bar);
     layout->addWidget(m_list);
+    setFocusProxy(m_list);
 
     field.addAction(icon("search"), QLineEdit::LeadingPosition);
     field.installEventFilter(this);
@@ -179,7 +179,11 @@ void SearchPanel::refresh() {
         return;
     }
     job().start([this, query, mode = m_mode, analysis = document().analysis()](const Job&) -> BackgroundJob::Delivery {
-        const SearchResult result = search(*analysis->prediction->written, query, mode);
+        const WrittenGraph& written = *analysis->prediction->written;
+        SearchResult result = search(written, query, mode);
+        // The node of that very name comes first, and constants and plumbing last.
+        std::ranges::stable_partition(result.nodes, [&](NodeId id) { return isComputeOp(written.graph[id]); });
+        std::ranges::stable_partition(result.nodes, [&](NodeId id) { return written.graph[id].name == query; });
         return [this, result, rows = matchRows(*analysis->prediction, result.nodes)] {
             m_summary->setText(displayText(result.mistake.empty() ? counted(result.nodes.size(), "match", "matches")
                                                                   : result.mistake));

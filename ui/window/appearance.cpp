@@ -88,6 +88,7 @@ QString styleSheetFor(const QPalette& palette) {
         QMenuBar { background: @window; }
         QMenuBar::item { padding: 4px 9px; border-radius: 4px; }
         QMenuBar::item:selected { background: @hover; }
+        QMenu { border: 1px solid @line; }
         QToolBar { background: @window; border: none; padding: 3px 4px; spacing: 1px; }
         QToolBar#Main { border-bottom: 1px solid @line; padding: 3px 6px 4px 6px; }
         QToolBar::separator { background: @line; width: 1px; margin: 5px 6px; }
@@ -111,6 +112,8 @@ QString styleSheetFor(const QPalette& palette) {
         QTabBar::tab:hover { color: @text; }
         QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
         QHeaderView::section { background: @base; color: @faint; border: none; border-bottom: 1px solid @hover; padding: 3px 4px; }
+        jitscope--RowView, QUndoView { background: @base; border: none; padding: 0 3px 0 6px; }
+        QScrollArea QScrollBar { background: @window; }
         QStatusBar { border-top: 1px solid @line; }
         QStatusBar::item { border: none; }
         QProgressBar { background: @line; border: none; border-radius: 3px; max-height: 6px; }

@@ -1,5 +1,7 @@
 #include "ui/window/dialogs.h"
 
+#include "ui/panels/widgets/icons.h"
+
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
@@ -22,8 +24,9 @@ void followFilter(QFileDialog& dialog, const QString& filter) {
 } // namespace
 
 void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Answer>& answers) {
-    auto* box = new QMessageBox(QMessageBox::Question, "Jitscope", {}, QMessageBox::Cancel, &parent);
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "Jitscope", {}, QMessageBox::Cancel, &parent);
     box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setIconPixmap(severityIcon(Severity::Warning).pixmap({36, 36}, parent.devicePixelRatioF()));
     box->setTextFormat(Qt::PlainText);
     box->setText(question + "\n\n" + consequence);
     for (const Answer& answer : answers) {
@@ -42,6 +45,7 @@ void ask(QWidget& parent, const QString& question, const QString& consequence, c
 void askForFile(QWidget& parent, const FileQuestion& question, const std::function<void(const QString&)>& chosen) {
     auto* dialog = new QFileDialog(&parent, question.title, question.start);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->resize(820, 520);
     switch (question.kind) {
     case FileQuestion::Kind::OpenFile:
         dialog->setFileMode(QFileDialog::ExistingFile);

@@ -49,7 +49,8 @@ private:
     std::mutex m_mutex;
 };
 
-EditBackup::EditBackup(const WindowContext& context, QString folder) : m_context(context), m_folder(std::move(folder)) {
+EditBackup::EditBackup(const WindowContext& context, QString folder)
+    : QObject(&context.window), m_context(context), m_folder(std::move(folder)) {
     m_pause.setSingleShot(true);
     m_pause.setInterval(pauseMs);
     connect(&m_pause, &QTimer::timeout, this, &EditBackup::update);

@@ -30,8 +30,8 @@ private:
     QString m_folder;
     std::shared_ptr<Copy> m_own;
     QTimer m_pause;
-    BackgroundJob m_writeJob;
-    BackgroundJob m_findJob;
+    BackgroundJob m_writeJob{this};
+    BackgroundJob m_findJob{this};
 };
 
 } // namespace jitscope

@@ -51,7 +51,8 @@ Banner writeModel(const Prediction& prediction, const std::filesystem::path& pat
 } // namespace
 
 ExportActions::ExportActions(const WindowContext& context)
-    : m_context(context), m_recordClusters(makeToggle(this, tr("Include Clusters for &TensorBoard"), [](bool) {})) {
+    : QObject(&context.window), m_context(context),
+      m_recordClusters(makeToggle(this, tr("Include Clusters for &TensorBoard"), [](bool) {})) {
     const QStringList pictures{"SVG (*.svg)", "PNG (*.png)", "PDF (*.pdf)", "Graphviz (*.dot)"};
     m_actions = {
         makeAction(
@@ -130,7 +131,7 @@ void ExportActions::write(const std::filesystem::path& path, PictureExtent exten
         m_job.start([this, path, draw = m_context.view.pictureExporter(pathToQt(path), extent)](
                         const Job&) -> BackgroundJob::Delivery {
             draw();
-            return [this, path] { m_context.banners.post(exported(path)); };
+            return [this, path] { announce(exported(path)); };
         });
         return;
     }
@@ -140,10 +141,16 @@ void ExportActions::write(const std::filesystem::path& path, PictureExtent exten
         const std::shared_ptr<const Analysis> analysis = analyse(job);
         const bool isReport = isOneOf(extension, {".html", ".json"});
         return [this, banner = isReport ? writeReport(*analysis, path, job)
-                                        : writeModel(*analysis->prediction, path, options, job)] {
-            m_context.banners.post(banner);
-        };
+                                        : writeModel(*analysis->prediction, path, options, job)] { announce(banner); };
     });
+}
+
+void ExportActions::announce(const Banner& banner) const {
+    if (banner.severity == Severity::Remark && banner.choices.empty()) {
+        m_context.status.note(banner.text);
+    } else {
+        m_context.banners.post(banner);
+    }
 }
 
 void ExportActions::fail(const QString& message) const {

@@ -13,6 +13,8 @@ class QMenu;
 
 namespace jitscope {
 
+struct Banner;
+
 /// Writes the annotated model, Python code, reports and pictures. The extension decides the format.
 class ExportActions : public QObject {
     Q_OBJECT
@@ -29,12 +31,13 @@ private:
                     PictureExtent extent = PictureExtent::WholeGraph);
     void exportTo(std::filesystem::path path, PictureExtent extent);
     void write(const std::filesystem::path& path, PictureExtent extent, bool overwriteInput);
+    void announce(const Banner& banner) const;
     void fail(const QString& message) const;
 
     WindowContext m_context;
     QList<QAction*> m_actions;
     QAction* m_recordClusters;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
 };
 
 } // namespace jitscope

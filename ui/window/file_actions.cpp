@@ -35,8 +35,9 @@ QString suggestedStem(const Document& document) {
 }
 
 FileActions::FileActions(const WindowContext& context)
-    : m_context(context), m_open(makeAction(
-                              this, tr("&Open…"), [this] { chooseFile(false); }, QKeySequence::Open, "open")),
+    : QObject(&context.window), m_context(context),
+      m_open(makeAction(
+          this, tr("&Open…"), [this] { chooseFile(false); }, QKeySequence::Open, "open")),
       m_openFolder(makeAction(
           this, tr("Open &Folder…"), [this] { chooseFile(true); }, tr("Ctrl+Shift+O"))),
       m_save(makeAction(this, tr("&Save Project"), [this] { save(); }, QKeySequence::Save, "save")) {

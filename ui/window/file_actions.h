@@ -44,7 +44,7 @@ private:
     void fillRecentMenu(QMenu& menu);
 
     WindowContext m_context;
-    ModelWatcher m_watcher;
+    ModelWatcher m_watcher{this};
     QAction* m_open;
     QAction* m_openFolder;
     QAction* m_save;

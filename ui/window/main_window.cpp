@@ -76,6 +76,7 @@ QUndoView* historyView(QUndoStack& stack) {
     auto* history = named(new QUndoView(&stack), MainWindow::tr("History"));
     history->setEmptyLabel(MainWindow::tr("As opened"));
     history->setCleanIcon(icon("save"));
+    history->setIconSize({14, 14});
     history->setFrameShape(QFrame::NoFrame);
     history->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     return history;
@@ -231,7 +232,14 @@ void MainWindow::addPanels() {
     parts.problems->setMeasuresGains(parts.preferences.measuresGains);
     parts.status->watch(parts.problems->gainsJob(), tr("Measuring gains"));
     connect(&*parts.selection, &SelectionActions::inspectorWanted, inspector, &Panel::attentionWanted);
-    connect(parts.search, &SearchPanel::left, parts.view, qOverload<>(&QWidget::setFocus));
+    const auto leaveSearch = [&parts] {
+        if (parts.search->isOnScreen()) {
+            parts.problems->parentWidget()->raise();
+        }
+        parts.view->setFocus();
+    };
+    connect(parts.search, &SearchPanel::left, this, leaveSearch);
+    connect(&document, &Document::modelChanged, this, leaveSearch, Qt::QueuedConnection);
 }
 
 void MainWindow::addMenus() {
@@ -361,9 +369,6 @@ void MainWindow::showPage() {
     parts.pages->setCurrentWidget(isOpen ? static_cast<QWidget*>(parts.workspace) : parts.welcome);
     parts.banners->dismissAll();
     parts.banners->moveTo(isOpen ? static_cast<QWidget&>(view()) : *parts.welcome);
-    if (isOpen) {
-        view().setFocus();
-    }
 }
 
 void MainWindow::showTitle() {

@@ -32,7 +32,7 @@ std::size_t paintCount(const Project& project) {
 } // namespace
 
 ModelActions::ModelActions(const WindowContext& context)
-    : m_context(context), m_entry(new EntryMenu(context.document, &context.window)),
+    : QObject(&context.window), m_context(context), m_entry(new EntryMenu(context.document, &context.window)),
       m_customOps(makeAction(this, tr("Load Custom &Ops…"), [this] { chooseCustomOps(); })),
       m_verify(makeAction(this, tr("&Verify in TensorFlow…"), [this] { showVerifyDialog(); }, tr("Ctrl+T"), "verify")) {
     Document& document = context.document;

@@ -32,7 +32,7 @@ private:
     QString m_stamp;
     QFileSystemWatcher m_watcher;
     QTimer m_pause;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
 };
 
 } // namespace jitscope

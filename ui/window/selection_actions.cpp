@@ -2,6 +2,7 @@
 
 #include "engine/explain/why.h"
 #include "engine/graph/error.h"
+#include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
@@ -16,8 +17,34 @@
 
 namespace jitscope {
 
+namespace {
+
+/// The one call that the selection stands for. A click on its box also selects its bodies, and the constants and
+/// variables that are drawn with it.
+NodeId selectedCall(const WrittenGraph& written, std::span<const NodeId> selection) {
+    const Graph& graph = written.graph;
+    // A call comes before its bodies, so the first is the outermost.
+    NodeId call;
+    for (const NodeId id : selection) {
+        if ((!call || id < call) && id.index() < graph.size() && written.firstBodyOf[id]) {
+            call = id;
+        }
+    }
+    if (!call || !canJitCompile(written, call)) {
+        return {};
+    }
+    const std::string prefix = graph[call].name + "/";
+    const auto belongsToIt = [&](NodeId id) {
+        return id == call || id.index() >= graph.size() || graph[id].name.starts_with(prefix) ||
+               !isComputeOp(graph[id]);
+    };
+    return std::ranges::all_of(selection, belongsToIt) ? call : NodeId();
+}
+
+} // namespace
+
 SelectionActions::SelectionActions(const WindowContext& context)
-    : m_context(context),
+    : QObject(&context.window), m_context(context),
       m_jitCompile(makeToggle(this, tr("&jit_compile This Call"), [this](bool on) { setJitCompiled(on); })),
       m_whyApart(makeAction(this, tr("&Why Are These Two Apart?"), [this] { explainPair(); }, tr("Ctrl+D"))) {
     m_jitCompile->setShortcut(tr("Ctrl+J"));
@@ -35,35 +62,6 @@ SelectionActions::SelectionActions(const WindowContext& context)
     connect(&m_job, &BackgroundJob::failed, &context.document, &Document::editRefused);
     update();
 }
-
-namespace {
-
-/// The call that the selection is, or that it is with all of its bodies, as when its box is clicked.
-NodeId selectedCall(const WrittenGraph& written, std::span<const NodeId> selection) {
-    if (selection.empty()) {
-        return {};
-    }
-    // A call comes before its bodies.
-    const NodeId first = std::ranges::min(selection);
-    if (first.index() >= written.graph.size()) {
-        return {};
-    }
-    NodeId call = first;
-    if (!canJitCompile(written, call)) {
-        call = written.enclosingCall(first);
-        if (!call || !canJitCompile(written, call) ||
-            selection.size() < written.bodies[written.bodyOf[first]].nodes.size()) {
-            return {};
-        }
-    }
-    const std::string prefix = written.graph[call].name + "/";
-    const auto isInside = [&](NodeId id) {
-        return id == call || id.index() >= written.graph.size() || written.graph[id].name.starts_with(prefix);
-    };
-    return std::ranges::all_of(selection, isInside) ? call : NodeId();
-}
-
-} // namespace
 
 void SelectionActions::update() {
     const Document& document = m_context.document;

@@ -40,7 +40,7 @@ private:
     QAction* m_whyApart;
     QList<QAction*> m_edits;
     QList<QAction*> m_queries;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
 };
 
 } // namespace jitscope

@@ -52,7 +52,7 @@ private:
     QToolButton* m_cancelButton;
     QAction* m_cancel;
     QTimer m_patience;
-    BackgroundJob m_effectJob;
+    BackgroundJob m_effectJob{this};
     std::vector<Watched> m_watched;
 };
 

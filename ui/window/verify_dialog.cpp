@@ -2,11 +2,11 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/exports/verify.h"
+#include "engine/graph/text.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
-#include "ui/panels/finding_details.h"
 #include "ui/panels/widgets/controls.h"
-#include "ui/panels/widgets/row_model.h"
+#include "ui/panels/widgets/details_view.h"
 #include "ui/window/dialogs.h"
 #include "ui/window/preferences.h"
 
@@ -22,30 +22,16 @@ namespace {
 using Kind = Paragraph::Kind;
 
 Paragraphs reportOf(const Verification& result) {
-    Paragraphs page{{.kind = Kind::Verdict,
-                     .text = result.agrees() ? VerifyDialog::tr("TensorFlow agrees with the prediction")
-                                             : VerifyDialog::tr("TensorFlow does not agree with the prediction"),
-                     .severity = Severity::Error,
-                     .swatch = result.agrees() ? QColor("#2e9e5b") : QColor()}};
+    Paragraphs page;
     for (const std::string& line : result.summary()) {
-        page.push_back({Kind::Text, displayText(line)});
+        page.push_back({line.starts_with(' ') ? Kind::Note : Kind::Text, displayText(trimmed(line))});
     }
+    Paragraph& verdict = page.front();
+    verdict.kind = Kind::Verdict;
+    verdict.severity = Severity::Error;
+    verdict.swatch = result.agrees() ? QColor("#2e9e5b") : QColor();
     for (const std::string& warning : result.warnings) {
         page.push_back({Kind::Note, displayText(warning)});
-    }
-    if (!result.mismatches.empty()) {
-        page.push_back({Kind::Heading, VerifyDialog::tr("Ops that went elsewhere")});
-    }
-    const auto place = [](const std::string& cluster) {
-        return cluster.empty() ? VerifyDialog::tr("no cluster") : displayText(cluster);
-    };
-    for (const Verification::Mismatch& mismatch :
-         std::span(result.mismatches).first(std::min(result.mismatches.size(), maxListedNodes))) {
-        page.push_back({Kind::Field, displayText(mismatch.node),
-                        VerifyDialog::tr("predicted %1, got %2").arg(place(mismatch.predicted), place(mismatch.live))});
-    }
-    if (result.mismatches.size() > maxListedNodes) {
-        page.push_back({Kind::Note, moreRow(result.mismatches.size() - maxListedNodes).cells.front().text});
     }
     return page;
 }
@@ -64,7 +50,7 @@ VerifyDialog::VerifyDialog(const WindowContext& context)
       m_stop(button(tr("&Stop"))), m_stage(new ElidedLabel), m_progress(named(new QProgressBar, tr("Progress"))),
       m_report(new DetailsView(tr("Verification"), context.document)) {
     setWindowTitle(tr("Verify in TensorFlow"));
-    resize(640, 440);
+    resize(680, 360);
     m_python->setToolTip(
         tr("A Python that has TensorFlow: a path, a name on PATH, or the folder of a virtual environment"));
     m_start->setDefault(true);

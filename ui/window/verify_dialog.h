@@ -33,7 +33,7 @@ private:
     ElidedLabel* m_stage;
     QProgressBar* m_progress;
     DetailsView* m_report;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
 };
 
 } // namespace jitscope

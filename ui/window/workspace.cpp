@@ -16,19 +16,6 @@ Qt::DockWidgetArea areaOf(Workspace::Place place) {
     return areas.at(std::size_t(place));
 }
 
-void focusInside(QWidget& panel) {
-    if (panel.focusProxy() == nullptr && panel.focusPolicy() == Qt::NoFocus) {
-        for (QWidget* child : panel.findChildren<QWidget*>()) {
-            if (child->inherits("QAbstractScrollArea") && child->isVisibleTo(&panel) &&
-                child->focusPolicy() != Qt::NoFocus) {
-                child->setFocus(Qt::ShortcutFocusReason);
-                return;
-            }
-        }
-    }
-    panel.setFocus(Qt::ShortcutFocusReason);
-}
-
 } // namespace
 
 Workspace::Workspace(QWidget* centre) {
@@ -51,7 +38,7 @@ void Workspace::addPanel(const QString& id, const QString& title, Place place, Q
     m_docks.push_back({dock, place});
     const auto activate = [this, panel] {
         showPanel(panel);
-        focusInside(*panel);
+        panel->setFocus(Qt::ShortcutFocusReason);
     };
     m_panelActions.append(makeAction(this, title, activate,
                                      m_docks.size() <= 10 ? QString("Alt+%1").arg(m_docks.size() % 10) : QString()));

@@ -15,6 +15,7 @@ class Panel : public QWidget {
 public:
     /// A dock behind another's tab still counts as visible to Qt, so its owner has to say.
     void setOnScreen(bool onScreen);
+    [[nodiscard]] bool isOnScreen() const { return m_isOnScreen; }
     /// Whether it shows the document as it is, or is off screen.
     [[nodiscard]] bool isUpToDate() const;
 
@@ -35,7 +36,7 @@ protected:
 
 private:
     Document& m_document;
-    BackgroundJob m_job;
+    BackgroundJob m_job{this};
     QTimer m_soon;
     bool m_isOnScreen = true;
     bool m_isStale = true;
