@@ -17,6 +17,8 @@
 namespace jitscope {
 namespace {
 
+constexpr std::size_t mostSeparateBlockers = 12;
+
 class BlockerSearch {
 public:
     BlockerSearch(const Prediction& prediction, const Shapes& shapes, std::span<const MustCompileUnit> units,
@@ -24,7 +26,7 @@ public:
         : m_prediction(prediction), m_painted(*prediction.painting.painted), m_shapes(shapes), m_units(units),
           m_options(options), m_checker(m_painted.graph.sharedLibrary(), options), m_flow(m_painted),
           m_code(CompiledCode::asWritten(m_painted, units)), m_trace(m_painted, m_code, shapes, m_flow),
-          m_groups(m_painted), m_isDump(isClusteringDump(prediction.stored->graph)) {}
+          m_groups(m_painted, mostSeparateBlockers), m_isDump(isClusteringDump(prediction.stored->graph)) {}
 
     std::vector<Finding> run(const Job& job) {
         if (isForCompiler()) {

@@ -34,7 +34,11 @@ std::string nodeCounts(const Graph& graph, std::span<const NodeId> nodes) {
     for (const auto& [op, count] : ranked) {
         parts.push_back(counts.size() == nodes.size() ? std::string(op) : concat(count, ' ', op));
     }
-    return concat(counted(nodes.size(), "node"), " (", listed(std::move(parts), 3), ')');
+    if (parts.size() > 4) {
+        parts.resize(3);
+        parts.emplace_back("others");
+    }
+    return concat(counted(nodes.size(), "node"), " (", listed(std::move(parts)), ')');
 }
 
 std::string leftOutMessage(const Prediction& prediction, const Cause& cause, const Reason& reason) {

@@ -87,6 +87,21 @@ PerNode<NodeId> matchOps(const Side& before, const Side& after) {
     return matches;
 }
 
+/// A dump has only the last op of a fused chain, so the others are no difference between it and a prediction.
+std::vector<NodeId> unmatchedOps(const Side& side, const std::function<bool(NodeId)>& isMatched) {
+    const Prediction& prediction = side.prediction;
+    std::vector<NodeId> ops;
+    for (const NodeId id : side.ops) {
+        const Fate& fate = prediction.fates[id];
+        const NodeId last =
+            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : NodeId();
+        if (!isMatched(id) && !(last && isMatched(last))) {
+            ops.push_back(id);
+        }
+    }
+    return ops;
+}
+
 /// For each unit of one side, how many of its ops each unit of the other side has.
 using Overlaps = std::map<int, std::map<int, std::size_t>>;
 
@@ -134,6 +149,9 @@ std::string Comparison::toString() const {
     say(leftCount(), "op", "no longer compiled");
     say(split.size(), "cluster", "split");
     say(joinedParts, "cluster", concat("joined into ", joined.size()));
+    if (parts.empty() && onlyBefore.size() + onlyAfter.size() > 0) {
+        parts.push_back("no change in the " + counted(commonOps, "common op"));
+    }
     say(onlyBefore.size(), "op", "gone");
     say(onlyAfter.size(), "op", "added");
     return parts.empty() ? "no change" : join(parts, ", ");
@@ -150,7 +168,6 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
     PerNode<bool> matched(after.unitOf.size());
     for (const NodeId id : before.ops) {
         if (!matches[id]) {
-            comparison.onlyBefore.push_back(id);
             continue;
         }
         ++comparison.commonOps;
@@ -162,7 +179,8 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
             ++backward[to][from];
         }
     }
-    std::ranges::copy_if(after.ops, std::back_inserter(comparison.onlyAfter), [&](NodeId id) { return !matched[id]; });
+    comparison.onlyBefore = unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
+    comparison.onlyAfter = unmatchedOps(after, [&](NodeId id) -> bool { return matched[id]; });
     comparison.split = regroupings(forward, before, after);
     comparison.joined = regroupings(backward, after, before);
 

@@ -10,7 +10,7 @@ void FindingGroups::add(const std::string& kind, NodeId node, std::function<Find
 }
 
 std::vector<Finding> FindingGroups::findings() const {
-    constexpr std::size_t mostSeparateEntries = 4;
+    constexpr std::size_t mostEntriesOfKind = 4;
     using Place = std::tuple<std::size_t, std::string_view, std::string_view>;
     const auto placeOf = [&](const Fault& fault) {
         return Place(fault.kind, m_painted.functionOf(fault.node), m_painted.localName(fault.node));
@@ -19,14 +19,14 @@ std::vector<Finding> FindingGroups::findings() const {
     std::size_t places = 0;
     for (const Fault& fault : m_faults) {
         std::set<Place>& seen = placesOfKind[fault.kind];
-        places += seen.size() <= mostSeparateEntries && seen.insert(placeOf(fault)).second ? 1 : 0;
+        places += seen.size() <= mostEntriesOfKind && seen.insert(placeOf(fault)).second ? 1 : 0;
     }
 
     std::vector<Finding> findings;
     std::map<Place, std::size_t> entries;
     std::set<std::pair<std::size_t, NodeId>> listed;
     for (const Fault& fault : m_faults) {
-        const bool apart = placesOfKind[fault.kind].size() <= mostSeparateEntries && places <= 3 * mostSeparateEntries;
+        const bool apart = placesOfKind[fault.kind].size() <= mostEntriesOfKind && places <= m_mostEntries;
         const auto [entry, isNew] =
             entries.emplace(apart ? placeOf(fault) : Place(fault.kind, "", ""), findings.size());
         if (isNew) {

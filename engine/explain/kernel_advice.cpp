@@ -3,6 +3,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/explain/catalog.h"
 #include "engine/explain/wording.h"
+#include "engine/formats/notice_codes.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 
@@ -65,7 +66,7 @@ std::vector<DataType> typesOf(const AttrValue& value) {
     return value.kind() == AttrValue::Kind::Type ? std::vector{value.asType()} : value.asList().types;
 }
 
-/// Null when the kernels differ from the node in something else than one type.
+/// Nothing when the kernels differ from the node in something else than one type.
 std::optional<KernelAdvice> adviseOnType(const Node& node, std::span<const KernelDef> kernels) {
     std::map<std::string_view, std::set<DataType>> allowed;
     for (const KernelDef& kernel : kernels) {
@@ -74,6 +75,11 @@ std::optional<KernelAdvice> adviseOnType(const Node& node, std::span<const Kerne
         }
     }
     for (const auto& [attr, types] : allowed) {
+        if (!node.attr(attr)) {
+            return KernelAdvice{.reason =
+                                    concat("it lacks the attribute ", attr, ", so no kernel of ", node.op, " matches"),
+                                .remedy = remedyOf(codes::missingAttribute)};
+        }
         const std::vector<DataType> actual = typesOf(node.attr(attr));
         const auto refused = std::ranges::find_if(actual, [&types](DataType type) { return !types.contains(type); });
         if (refused == actual.end()) {

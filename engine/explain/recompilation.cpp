@@ -16,6 +16,8 @@ namespace {
 
 using Kind = CompilationKey::Kind;
 
+constexpr std::size_t mostSeparateSources = 5;
+
 bool hasOpenShape(const TensorInfo& info) {
     return info.type != DataType::Resource &&
            !(info.type == DataType::Variant ? info.heldShape : info.shape).isFullyKnown();
@@ -217,8 +219,7 @@ Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
     const bool mayBeFixed = key.kind == Kind::Shape && !hasDataDependentShape(source);
     Finding finding =
         findingAt(prediction, codes::willRecompile, mayBeFixed ? Severity::Remark : Severity::Warning, key.source);
-    finding.message = concat(listed(keyed.clusters, 2), keyed.clusters.size() == 1 ? " is" : " are",
-                             " compiled again whenever ", key.text, " is new.");
+    finding.message = concat("A change in ", key.text, " compiles ", listed(keyed.clusters, 2), " again.");
     if (key.kind == Kind::Value) {
         finding.message += " XLA takes it as a compile-time constant.";
         finding.remedy = "Keep it to a few values, or opt the op that needs it out of clustering.";
@@ -257,7 +258,7 @@ std::vector<Finding> recompilationFindings(const Prediction& prediction, const S
             }
         }
     }
-    FindingGroups groups(*prediction.painting.painted);
+    FindingGroups groups(*prediction.painting.painted, mostSeparateSources);
     for (const auto& entry : bySource) {
         const auto [source, kind] = entry.first;
         const bool isInput = isFeed(prediction.painting.painted->graph[source]);
@@ -281,7 +282,7 @@ std::vector<Finding> unitShapeFindings(const Prediction& prediction, const Shape
                                  [&](Endpoint input) { return input.node && unitOf[input.node] != unitOf[id]; });
         }
     }
-    FindingGroups groups(painted);
+    FindingGroups groups(painted, mostSeparateSources);
     std::set<Endpoint> seen;
     for (std::size_t next = 0; next < open.size(); ++next) {
         const Endpoint tensor = flow.rootOf(open[next]);
@@ -298,8 +299,8 @@ std::vector<Finding> unitShapeFindings(const Prediction& prediction, const Shape
                 const Node& source = painted.graph[tensor.node];
                 Finding finding = findingAt(prediction, codes::willRecompile, Severity::Remark, tensor.node);
                 finding.message =
-                    concat("The code that must be compiled is compiled again whenever ",
-                           shapeText(quotedName(prediction, tensor.node), source, shapes[tensor].shape), " is new.");
+                    concat("A change in ", shapeText(quotedName(prediction, tensor.node), source, shapes[tensor].shape),
+                           " makes XLA compile the code again.");
                 finding.remedy = shapeRemedy(source);
                 return finding;
             });

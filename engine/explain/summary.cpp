@@ -1,5 +1,6 @@
 #include "engine/explain/summary.h"
 
+#include "engine/explain/op_facts.h"
 #include "engine/explain/units.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
@@ -38,7 +39,8 @@ bool isCountedOp(const Prediction& prediction, NodeId id) {
     }
     // The body of a jit_compile call counts in its place.
     const WrittenGraph& painted = *prediction.painting.painted;
-    return !(kind == MustCompile && painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]);
+    return !(kind == MustCompile && painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]) &&
+           !isDataflowControl(painted.graph[id]);
 }
 
 Summary summarize(const Prediction& prediction) { return summarize(prediction, prediction.clustering); }

@@ -8,7 +8,7 @@
 namespace jitscope {
 
 /// The figures that say how well a model compiles. Ops are the compute ops that the user wrote and that still run,
-/// so a fusion changes how many are compiled but not how many there are.
+/// so a fusion changes how many are compiled but not how many there are. Switch, Merge and their kin are no ops.
 struct Summary {
     std::size_t clusters = 0;
     /// jit_compile calls and compile regions.

@@ -99,16 +99,12 @@ Finding explainRewrite(const Prediction& prediction, NodeId painted, const Fate&
     return finding;
 }
 
-Finding explainLeftOut(const Prediction& prediction, NodeId painted, NodeId rewritten) {
+Finding explainLeftOut(const Prediction& prediction, NodeId painted, NodeId rewritten, const std::string& subject) {
     const Reason reason = whyLeftOut(prediction, rewritten);
-    const bool isOwnReason =
-        reason.code == codes::controlFlow || !painted || fateOf(prediction, painted).kind != Kind::Fused;
-    Finding finding = findingAt(prediction, isOwnReason ? prediction.clustering.reasonOf[rewritten] : reason.code,
+    const bool isFused = painted && fateOf(prediction, painted).kind == Kind::Fused;
+    Finding finding = findingAt(prediction, isFused ? reason.code : prediction.clustering.reasonOf[rewritten],
                                 Severity::Remark, painted);
-    const bool isMade = !painted || fateOf(prediction, painted).node != rewritten;
-    const Node& node = prediction.graph[rewritten];
-    finding.message = concat(isMade ? concat('\'', node.name, "' (", node.op, ')') : nameAndOp(prediction, painted),
-                             " is not clustered, because ", reason.clause, '.');
+    finding.message = concat(subject, " is not clustered, because ", reason.clause, '.');
     attach(finding, prediction, reason, rewritten);
     return finding;
 }
@@ -203,7 +199,7 @@ Finding explainNode(const Prediction& prediction, NodeId painted) {
     }
     const bool stillRuns = fate.kind == Kind::Clustered || fate.kind == Kind::LeftOut || fate.kind == Kind::Fused;
     if (stillRuns && fate.node && !fate.cluster) {
-        return explainLeftOut(prediction, painted, fate.node);
+        return explainLeftOut(prediction, painted, fate.node, nameAndOp(prediction, painted));
     }
     if (fate.kind != Kind::Clustered) {
         return explainRewrite(prediction, painted, fate);
@@ -220,12 +216,13 @@ Finding explainRewrittenNode(const Prediction& prediction, NodeId rewritten) {
         node.op == prediction.painting.painted->graph[origin].op) {
         return explainNode(prediction, origin);
     }
+    const std::string subject = concat('\'', node.name, "' (", node.op, ')');
     Finding finding;
     if (const ClusterId cluster = prediction.clustering.clusterOf[rewritten]) {
         finding = findingAt(prediction, codes::clustered, Severity::Remark, origin);
-        finding.message = concat('\'', node.name, "' (", node.op, ") is in ", clusterText(prediction, cluster), '.');
+        finding.message = concat(subject, " is in ", clusterText(prediction, cluster), '.');
     } else {
-        finding = explainLeftOut(prediction, origin, rewritten);
+        finding = explainLeftOut(prediction, origin, rewritten, subject);
     }
     if (origin && node.origin.rewrite && node.origin.rewrite != finding.code) {
         finding.message += concat(" It was made for ", nameAndOp(prediction, origin), ", because ",
@@ -296,8 +293,8 @@ std::vector<Finding> explainBoundary(const Prediction& prediction, NodeId painte
     std::vector<Finding> findings;
     for (const auto& [kind, nodes] : neighbours) {
         Finding& finding =
-            findings.emplace_back(explainLeftOut(prediction, graph[nodes.front()].origin.written, nodes.front()));
-        finding.message = "Its neighbour " + finding.message;
+            findings.emplace_back(explainLeftOut(prediction, graph[nodes.front()].origin.written, nodes.front(),
+                                                 "Its neighbour " + originAndOp(prediction, nodes.front())));
         if (std::vector<NodeId> origins = originsOf(prediction, nodes); origins.size() > 1 && finding.node) {
             finding.instances = std::move(origins);
         }
