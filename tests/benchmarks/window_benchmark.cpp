@@ -91,6 +91,23 @@ private:
     double m_longest = 0;
 };
 
+/// Names the events that take long, so that a stall can be traced.
+class WatchfulApplication : public QApplication {
+public:
+    using QApplication::QApplication;
+
+    bool notify(QObject* receiver, QEvent* event) override {
+        const char* name = receiver->metaObject()->className();
+        const QEvent::Type type = event->type();
+        const Stopwatch watch;
+        const bool result = QApplication::notify(receiver, event);
+        if (watch.seconds() > 0.012) {
+            std::fprintf(stderr, "  %.0f ms in event %d of a %s\n", watch.seconds() * 1e3, int(type), name);
+        }
+        return result;
+    }
+};
+
 class Session {
 public:
     Session(const QString& model, Report& report) : m_report(report), m_canvas(m_window.view().canvas()) {
@@ -271,7 +288,7 @@ int main(int argc, char** argv) {
         std::fputs("usage: benchmark_window MODEL [LARGE_MODEL...] [-- PEER COMMAND...]\n", stderr);
         return 2;
     }
-    const QApplication application(argc, argv);
+    const jitscope::WatchfulApplication application(argc, argv);
     const bool isMet = jitscope::measure(arguments.first(dashes), arguments.mid(dashes + 1));
     jitscope::BackgroundJob::waitForAll();
     return isMet ? 0 : 1;

@@ -219,15 +219,15 @@ void BoxPainter::drawAttachments(const Box& box) {
     }
     QStringList parts;
     if (box.linksInAside > 0) {
-        parts << QObject::tr("from %1").arg(box.linksInAside);
+        parts << QObject::tr("%1 edges in").arg(box.linksInAside);
     }
     if (box.linksOutAside > 0) {
-        parts << QObject::tr("to %1").arg(box.linksOutAside);
+        parts << QObject::tr("%1 edges out").arg(box.linksOutAside);
     }
     if (!parts.empty()) {
         const QString text = parts.join(QStringLiteral(", "));
         const double width = widthOf(text, Face::Small) + 10;
-        const QRectF tag(box.rect.left() - 4, box.rect.bottom() - 4, width, 14);
+        const QRectF tag(box.rect.left() - 4, box.rect.bottom() - 2, width, 14);
         drawBordered(m_painter, tag, 7, m_theme.background, m_theme.edge, 0.9);
         drawText({tag.left() + 5, tag.center().y()}, text, Face::Small, m_theme.faintText);
     }

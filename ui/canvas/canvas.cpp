@@ -157,6 +157,7 @@ void Canvas::hover(ItemId item) {
 void Canvas::cancelGesture() {
     if (std::exchange(m_gesture, Gesture::None) == Gesture::Tool) {
         m_tool->cancel();
+        emit strokeEnded();
     }
     updateCursor();
 }
@@ -289,6 +290,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     } else if (gesture == Gesture::Tool) {
         m_tool->drag(camera().toScene(event->position()));
         m_tool->release();
+        emit strokeEnded();
     }
 }
 

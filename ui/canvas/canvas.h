@@ -55,6 +55,7 @@ public:
 
     /// Without one, a click picks and a drag pans.
     void setTool(CanvasTool* tool);
+    [[nodiscard]] bool isInStroke() const { return m_gesture == Gesture::Tool; }
     /// The op, the closed group, or the open group's header at a point of the scene; may be invalid.
     [[nodiscard]] ItemId itemAt(QPointF point) const;
     /// Announces a choice of items, as if they had been clicked.
@@ -69,6 +70,8 @@ signals:
     void menuRequested(const QPoint& globalPosition);
     /// Escape was pressed with no stroke under way.
     void escaped();
+    /// The tool was released or cancelled.
+    void strokeEnded();
     void cameraChanged();
     void steered();
     void resized();

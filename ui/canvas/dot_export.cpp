@@ -39,11 +39,11 @@ std::string edgeLines(const Picture& picture, const IdVector<ItemId, bool>& isWr
     const Scene& scene = *picture.scene;
     const Outline& outline = scene.outline();
     std::map<std::tuple<ItemId, ItemId, EdgeKind>, std::set<Endpoint>> bundles;
-    for (const ShownEdge& edge : outline.shown().edges()) {
+    for (const ShownEdge& edge : outline.edges().all()) {
         const ItemId from = scene.boxShowing(outline.itemOf(edge.from.node)).item;
         const ItemId to = scene.boxShowing(outline.itemOf(edge.to)).item;
-        if (from != to && isWritten[from] && isWritten[to] && !outline.isTucked(edge.from.node) &&
-            !outline.isTucked(edge.to) && (edge.kind != EdgeKind::Control || scene.options().showsControlEdges)) {
+        if (from != to && isWritten[from] && isWritten[to] &&
+            (edge.kind != EdgeKind::Control || scene.options().showsControlEdges)) {
             bundles[{from, to, edge.kind}].insert(edge.from);
         }
     }

@@ -1,5 +1,6 @@
 #include "ui/canvas/first_view.h"
 
+#include "engine/predict/prediction.h"
 #include "ui/layout/layouter.h"
 
 #include <algorithm>
@@ -7,16 +8,27 @@
 namespace jitscope {
 namespace {
 
-constexpr double readableZoom = 0.66;
+constexpr double readableZoom = 0.72;
 /// Worth putting up with for the group that is most of the model.
-constexpr double legibleZoom = 0.56;
+constexpr double legibleZoom = 0.58;
 constexpr std::size_t maxBoxes = 72;
 constexpr std::size_t fewBoxes = 7;
 
 class FirstView {
 public:
-    FirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport)
-        : m_outline(outline), m_viewport(viewport), m_shown((*outline)[Outline::root].children) {}
+    FirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport)
+        : m_outline(outline), m_viewport(viewport), m_shown((*outline)[Outline::root].children),
+          m_weights(outline->size()) {
+        const bool knowsFates = outline->shown().mode() == ViewMode::Written && !prediction.failure;
+        for (std::size_t i = outline->size(); i-- > 1;) {
+            const ItemId id = outline->items()[i];
+            const Item& item = (*outline)[id];
+            if (!item.isGroup() && (!knowsFates || prediction.fates[item.node].kind != Fate::Kind::Pruned)) {
+                m_weights[id] = 1;
+            }
+            m_weights[item.parent] += m_weights[id];
+        }
+    }
 
     OpenGroups choose() {
         while (openMore()) {
@@ -28,13 +40,15 @@ private:
     bool openMore() {
         const Outline& outline = *m_outline;
         std::vector<ItemId> closed = m_shown;
-        std::erase_if(closed,
-                      [&](ItemId id) { return !outline[id].isGroup() || outline[id].kind == ItemKind::Cluster; });
+        std::erase_if(closed, [&](ItemId id) {
+            return !outline[id].isGroup() || outline[id].kind == ItemKind::Cluster ||
+                   (m_weights[id] == 0 && m_shown.size() > 1);
+        });
         if (closed.empty()) {
             return false;
         }
-        const std::vector largest{std::ranges::max(closed, {}, [&](ItemId id) { return outline[id].ops; })};
-        const double share = double(outline[largest.front()].ops) / std::max(1.0, double(outline[Outline::root].ops));
+        const std::vector largest{std::ranges::max(closed, {}, [&](ItemId id) { return m_weights[id]; })};
+        const double share = double(m_weights[largest.front()]) / std::max(1.0, double(m_weights[Outline::root]));
         if (m_shown.size() == 1 || (share > 0.85 && m_shown.size() < 3 * fewBoxes)) {
             return tryToOpen(largest, m_shown.size() <= fewBoxes ? 0 : legibleZoom);
         }
@@ -76,6 +90,8 @@ private:
     OpenGroups m_open;
     /// The ops and closed groups.
     std::vector<ItemId> m_shown;
+    /// The ops in each item that TensorFlow does not prune.
+    IdVector<ItemId, std::size_t> m_weights;
 };
 
 } // namespace
@@ -90,9 +106,10 @@ OpenGroups groupsToDepth(const Outline& outline, std::uint32_t depth) {
     return open;
 }
 
-OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, QSizeF viewport) {
+OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction,
+                           QSizeF viewport) {
     // A view that is not on screen yet has no size to go by.
-    return FirstView(outline, viewport.expandedTo({800, 520})).choose();
+    return FirstView(outline, prediction, viewport.expandedTo({800, 520})).choose();
 }
 
 } // namespace jitscope

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 namespace jitscope {
@@ -52,19 +53,46 @@ std::vector<Candidate> gather(const Siblings& siblings, const std::function<std:
     return candidates;
 }
 
-/// The length of the whole words that every label starts with.
-std::size_t sharedWordsLength(const Siblings& siblings) {
+/// The length of the whole words that every label starts with, or that the enclosing group is named after.
+std::size_t sharedWordsLength(const Siblings& siblings, std::string_view groupLabel) {
     std::string_view shared = siblings.labels.front();
+    std::size_t namesakes = 0;
     for (const std::string_view label : siblings.labels) {
         shared = shared.substr(0, std::size_t(std::ranges::mismatch(shared, label).in1 - shared.begin()));
+        namesakes += label.starts_with(groupLabel) && label.substr(groupLabel.size()).starts_with('_') ? 1 : 0;
     }
-    return shared.find_last_of("_/") + 1;
+    return std::max(shared.find_last_of("_/") + 1, 2 * namesakes > siblings.labels.size() ? groupLabel.size() + 1 : 0);
 }
 
 std::vector<std::size_t> ranksOf(const Siblings& siblings) {
     std::vector<LayoutEdge> edges = siblings.edges;
     breakCycles(siblings.labels.size(), edges);
     return rankNodes(siblings.labels.size(), edges);
+}
+
+/// Takes into a fold the single ops that it both feeds and reads, such as the sum in a residual block.
+void absorbDetours(const Siblings& siblings, std::vector<Fold>& folds) {
+    constexpr std::size_t none = -1;
+    std::vector<std::size_t> foldOf(siblings.labels.size(), none);
+    for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+        for (const std::size_t member : folds[fold].members) {
+            foldOf[member] = fold;
+        }
+    }
+    std::set<std::pair<std::size_t, std::size_t>> feeds;
+    for (const LayoutEdge& edge : siblings.edges) {
+        if (foldOf[edge.from] != none && foldOf[edge.to] == none && siblings.sizes[edge.to] == 1) {
+            feeds.emplace(foldOf[edge.from], edge.to);
+        }
+    }
+    for (const LayoutEdge& edge : siblings.edges) {
+        const std::size_t fold = foldOf[edge.to];
+        if (foldOf[edge.from] == none && feeds.contains({fold, edge.from}) &&
+            folds[fold].members.size() + 1 < foldOf.size()) {
+            folds[fold].members.push_back(edge.from);
+            foldOf[edge.from] = fold;
+        }
+    }
 }
 
 /// The few siblings that hold much of the whole, or that are joined to many of the others.
@@ -103,12 +131,12 @@ std::string stemOf(std::string_view label) {
     return stem;
 }
 
-std::vector<Fold> foldByPrefix(const Siblings& siblings) {
+std::vector<Fold> foldByPrefix(const Siblings& siblings, std::string_view groupLabel) {
     std::vector<Fold> folds;
     if (siblings.labels.size() <= minSiblingsForPrefixes) {
         return folds;
     }
-    const std::size_t shared = sharedWordsLength(siblings);
+    const std::size_t shared = sharedWordsLength(siblings, groupLabel);
     const auto prefixOf = [&](std::string_view label) {
         return std::string(label.substr(0, label.find_first_of("_/", shared + 1)));
     };
@@ -125,6 +153,7 @@ std::vector<Fold> foldByPrefix(const Siblings& siblings) {
             folds.push_back(std::move(candidate.fold));
         }
     }
+    absorbDetours(siblings, folds);
     return folds;
 }
 

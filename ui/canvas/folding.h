@@ -24,7 +24,7 @@ struct Fold {
 };
 
 /// Siblings that start with the same word and are joined by edges: conv2_block1_relu and conv2_block2_add as conv2.
-std::vector<Fold> foldByPrefix(const Siblings& siblings);
+std::vector<Fold> foldByPrefix(const Siblings& siblings, std::string_view groupLabel);
 /// Siblings that differ only in their numbers, and stand in a chain or side by side. Others would hide the flow.
 std::vector<Fold> foldSeries(const Siblings& siblings);
 /// When there are more than `limit`: consecutive stretches of the flow, cut where it is narrow. Hubs and

@@ -120,6 +120,11 @@ private:
 
     void connectPictures() {
         connect(&source, &PictureSource::built, this, &Parts::showPicture);
+        connect(canvas, &Canvas::strokeEnded, this, [this] {
+            if (m_isPictureWaiting) {
+                showPicture();
+            }
+        });
         connect(&source, &PictureSource::trouble, &view, &GraphView::message);
         connect(&source, &PictureSource::busyChanged, &view, &GraphView::busyChanged);
         connect(&source, &PictureSource::busyChanged, this, &Parts::noteReadiness);
@@ -198,6 +203,11 @@ private:
 
     void showPicture() {
         Picture picture = source.picture();
+        // Nothing moves under the brush.
+        m_isPictureWaiting = canvas->isInStroke() && picture.scene && picture.scene != canvas->picture().scene;
+        if (m_isPictureWaiting) {
+            return;
+        }
         const bool isNewOutline = !picture.scene || &picture.scene->outline() != outline();
         picture.marks = isNewOutline ? nullptr : canvas->picture().marks;
         if (isNewOutline && picture.scene && !highlight.empty()) {
@@ -323,6 +333,7 @@ private:
         view.showPath({});
     }
 
+    bool m_isPictureWaiting = false;
     bool m_wasReady = false;
 };
 

@@ -41,7 +41,7 @@ public:
         QList<QAction*> history;
         /// Upstream, downstream, clear marks.
         QList<QAction*> tracing;
-        /// Checkable: legend, minimap, shapes on edges, control edges, constants as nodes.
+        /// Checkable: legend, minimap, shapes on edges, control edges, every node as a box.
         QList<QAction*> toggles;
     };
 

@@ -199,7 +199,8 @@ ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts) {
     }
     for (const NodeId id : graph.ids()) {
         if (places[id].first) {
-            tree.addOp(places[id].first, places[id].second, id);
+            const std::string_view output = shown.outputNameOf(id);
+            tree.addOp(places[id].first, output.empty() ? places[id].second : output, id);
         }
     }
     return tree.withoutLoneScopes();
@@ -217,7 +218,7 @@ void foldCrowdedGroups(ItemTree& items, ViewMode mode, const Job& job) {
         const ItemKind kind = items[group].kind;
         const bool holdsClusters = mode == ViewMode::Clusters && group == Outline::root;
         if (kind != ItemKind::Series && kind != ItemKind::Section && !holdsClusters) {
-            folder.apply(group, ItemKind::Scope, foldByPrefix(folder.siblingsOf(group)));
+            folder.apply(group, ItemKind::Scope, foldByPrefix(folder.siblingsOf(group), items[group].label));
             folder.apply(group, ItemKind::Series, foldSeries(folder.siblingsOf(group)));
         }
         const bool readsWell = holdsClusters || items[group].links.size() < items[group].children.size() / 2;

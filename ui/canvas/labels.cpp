@@ -17,8 +17,9 @@ namespace {
 constexpr std::array<int, 3> pixelSizes{12, 11, 10};
 constexpr double maxOpText = 170;
 constexpr double maxGroupText = 260;
-/// Room for "1,234 ops · 12 clusters".
-constexpr double minGroupText = 136;
+constexpr double minGroupText = 128;
+/// Room for " · not clustered".
+constexpr double noteWidth = 88;
 /// Far more than a box can show.
 constexpr std::size_t maxLabelBytes = 400;
 
@@ -49,9 +50,12 @@ double advanceOf(QChar character, Face face) {
 
 BoxText textOfOp(const Node& node, const std::string& label) {
     if (isBoundary(node)) {
-        return {shownText(label), node.is(OpFamily::Retval) ? QObject::tr("output")
-                                  : isVariableHandle(node)  ? QObject::tr("variable")
-                                                            : QObject::tr("input")};
+        constexpr std::string_view generated = "_RetVal";
+        const bool isGenerated = label.size() > generated.size() && label.ends_with(generated);
+        return {shownText(label.substr(0, label.size() - (isGenerated ? generated.size() : 0))),
+                node.is(OpFamily::Retval) ? QObject::tr("output")
+                : isVariableHandle(node)  ? QObject::tr("variable")
+                                          : QObject::tr("input")};
     }
     if (label.starts_with(node.op) && stemOf(label.substr(node.op.size())).empty()) {
         return {shownText(label), {}};
@@ -148,7 +152,15 @@ BoxText textOf(const Outline& outline, ItemId id) {
     if (item.kind == ItemKind::Section) {
         return {titleOfSection(item.label), toQt(size)};
     }
-    return {shownText(item.kind == ItemKind::Call ? titleOfCall(outline, item) : item.label), toQt(size)};
+    if (item.kind == ItemKind::Call) {
+        const Node& call = outline.shown().graph()[item.node];
+        const bool branches = call.is(OpFamily::If) || call.is(OpFamily::Case);
+        return {shownText(titleOfCall(outline, item)), toQt(concat(call.is(OpFamily::While) ? "loop of "
+                                                                   : branches               ? "branches of "
+                                                                                            : "",
+                                                                   size))};
+    }
+    return {shownText(item.label), toQt(size)};
 }
 
 QString fullNameOf(const Outline& outline, ItemId id) {
@@ -162,7 +174,9 @@ QSizeF closedSizeOf(const Outline& outline, ItemId id) {
     // Steps of eight make like layers alike, so that they share a layout.
     const auto rounded = [](double width) { return std::ceil((width + 2 * textInset) / 8) * 8; };
     if (outline[id].isGroup()) {
-        return {rounded(std::clamp(title + toggleWidth - textInset / 2, minGroupText, maxGroupText)), 54};
+        const double detail = widthOf(text.detail, Face::Detail) + noteWidth;
+        return {rounded(std::clamp(std::max(title + toggleWidth - textInset / 2, detail), minGroupText, maxGroupText)),
+                54};
     }
     const double width = std::clamp(std::max(title, widthOf(text.detail, Face::Detail)), 40.0, maxOpText);
     return {rounded(width), text.detail.isEmpty() ? 28.0 : 40.0};

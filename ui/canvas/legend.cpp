@@ -58,7 +58,7 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
     const Tone& whole = colouring[Outline::root];
     for (const bool isError : {false, true}) {
         if (const std::uint32_t count = isError ? whole.errors : whole.warnings; count > 0 && row.width() > 520) {
-            const QString label = isError ? QObject::tr("Blocker") : QObject::tr("Splits clusters, or warning");
+            const QString label = isError ? QObject::tr("Blocker") : QObject::tr("Split or warning");
             const QColor colour = isError ? theme.error : theme.warning;
             right -= entryWidth(label, {});
             drawBordered(painter, {right, y - 7, 14, 14}, 7, isError ? colour : theme.tint(colour), colour);

@@ -29,9 +29,10 @@ void bundle(std::vector<Link>& links) {
 Outline::Outline(ShownGraph shown, bool tucksConstants, const Job& job)
     : m_shown(std::move(shown)), m_tucksConstants(tucksConstants), m_itemOf(m_shown.graph().size()),
       m_isCounted(m_shown.graph().size()) {
-    const PerNode<NodeId> hosts = tucksConstants ? chooseHosts(m_shown) : PerNode<NodeId>(m_itemOf.size());
+    const Tucking tucking = tucksConstants ? Tucking::of(m_shown) : Tucking::none(m_shown);
+    m_edges = tucking.visibleEdges(m_shown);
     job.throwIfStopped();
-    m_items = buildNameTree(m_shown, hosts);
+    m_items = buildNameTree(m_shown, tucking.hosts);
     for (const ItemId id : m_items.ids()) {
         if (const NodeId node = m_items[id].node) {
             m_itemOf[node] = id;
@@ -42,18 +43,15 @@ Outline::Outline(ShownGraph shown, bool tucksConstants, const Job& job)
     for (Item& item : m_items) {
         bundle(item.links);
     }
-    number(hosts);
+    number(tucking);
     markOuterEdges();
 }
 
-/// Tucked nodes have no item yet, which leaves their edges out.
 void Outline::addLinks() {
-    for (const ShownEdge& edge : m_shown.edges()) {
+    for (const ShownEdge& edge : m_edges.all()) {
         ItemId from = m_itemOf[edge.from.node];
         ItemId to = m_itemOf[edge.to];
-        if (!from || !to) {
-            continue;
-        }
+
         while (m_items[from].parent != m_items[to].parent) {
             ItemId& deeper = m_items[from].depth > m_items[to].depth ? from : to;
             deeper = m_items[deeper].parent;
@@ -65,8 +63,8 @@ void Outline::addLinks() {
 }
 
 void Outline::markOuterEdges() {
-    for (const ShownEdge& edge : m_shown.edges()) {
-        if (edge.kind == EdgeKind::Control || isTucked(edge.from.node) || isTucked(edge.to)) {
+    for (const ShownEdge& edge : m_edges.all()) {
+        if (edge.kind == EdgeKind::Control) {
             continue;
         }
         const ItemId from = m_itemOf[edge.from.node];
@@ -80,12 +78,12 @@ void Outline::markOuterEdges() {
     }
 }
 
-void Outline::number(const PerNode<NodeId>& hosts) {
-    std::vector<std::pair<ItemId, NodeId>> tucked;
-    for (const NodeId id : hosts.ids()) {
-        if (hosts[id]) {
-            m_itemOf[id] = m_itemOf[hosts[id]];
-            tucked.emplace_back(m_itemOf[id], id);
+void Outline::number(const Tucking& tucking) {
+    std::vector<std::tuple<ItemId, bool, NodeId>> tucked;
+    for (const NodeId id : tucking.hosts.ids()) {
+        if (const NodeId host = tucking.hosts[id]) {
+            m_itemOf[id] = m_itemOf[host];
+            tucked.emplace_back(m_itemOf[id], tucking.isPlumbing[id], id);
         }
     }
     std::ranges::sort(tucked);
@@ -105,9 +103,11 @@ void Outline::number(const PerNode<NodeId>& hosts) {
             item.ops = item.kind == ItemKind::Op && isComputeOp(m_shown.graph()[item.node]) ? 1 : 0;
             m_isCounted[item.node] = item.ops > 0;
         }
-        for (auto next = std::ranges::lower_bound(tucked, std::pair(id, NodeId()));
-             next != tucked.end() && next->first == id; ++next) {
-            m_nodes.push_back(next->second);
+        item.endOfConstants = std::uint32_t(m_nodes.size());
+        for (auto next = std::ranges::lower_bound(tucked, std::tuple(id, false, NodeId()));
+             next != tucked.end() && std::get<ItemId>(*next) == id; ++next) {
+            m_nodes.push_back(std::get<NodeId>(*next));
+            item.endOfConstants += std::get<bool>(*next) ? 0 : 1;
         }
         item.endNode = std::uint32_t(m_nodes.size());
         pending.insert(pending.end(), item.children.rbegin(), item.children.rend());
@@ -131,11 +131,7 @@ std::span<const NodeId> Outline::nodesOf(ItemId id) const {
 
 std::span<const NodeId> Outline::tuckedInto(ItemId id) const {
     const Item& item = m_items[id];
-    if (!item.node) {
-        return {};
-    }
-    const std::uint32_t end = item.isGroup() ? m_items[item.children.front()].firstNode : item.endNode;
-    return {m_nodes.data() + item.firstNode + 1, m_nodes.data() + end};
+    return {m_nodes.data() + item.firstNode + (item.node ? 1 : 0), m_nodes.data() + item.endOfConstants};
 }
 
 bool Outline::contains(ItemId outer, ItemId inner) const {

@@ -8,6 +8,8 @@
 
 namespace jitscope {
 
+struct Tucking;
+
 using ItemId = Id<struct ItemTag>;
 /// Names a group across the outlines of one model, as its path would.
 using ItemKey = std::uint64_t;
@@ -43,6 +45,7 @@ struct Item {
     bool hasOuterOutput = false;
     /// Its nodes among all; see Outline::nodesOf().
     std::uint32_t firstNode = 0;
+    std::uint32_t endOfConstants = 0;
     std::uint32_t endNode = 0;
     std::vector<ItemId> children;
     /// Between its children.
@@ -65,6 +68,8 @@ public:
     /// Every item, each before those in it.
     [[nodiscard]] std::span<const ItemId> items() const { return m_order; }
 
+    /// Between the nodes that have an item of their own.
+    [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
     /// For a tucked node, the item of its host.
     [[nodiscard]] ItemId itemOf(NodeId node) const { return m_itemOf[node]; }
     [[nodiscard]] ItemId itemOfPainted(NodeId painted) const;
@@ -73,6 +78,7 @@ public:
     [[nodiscard]] bool isCounted(NodeId node) const { return m_isCounted[node]; }
     /// Its own node, those tucked into that, then the nodes of its children.
     [[nodiscard]] std::span<const NodeId> nodesOf(ItemId id) const;
+    /// The constants and variables among those, without plumbing.
     [[nodiscard]] std::span<const NodeId> tuckedInto(ItemId id) const;
     /// True also for the item itself.
     [[nodiscard]] bool contains(ItemId outer, ItemId inner) const;
@@ -82,10 +88,11 @@ public:
 private:
     void addLinks();
     void markOuterEdges();
-    void number(const PerNode<NodeId>& hosts);
+    void number(const Tucking& tucking);
 
     ShownGraph m_shown;
     bool m_tucksConstants;
+    EdgeIndex m_edges;
     IdVector<ItemId, Item> m_items;
     std::vector<ItemId> m_order;
     PerNode<ItemId> m_itemOf;

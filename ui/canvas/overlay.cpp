@@ -61,12 +61,10 @@ public:
             const auto first = [](std::span<const ShownEdge> edges) {
                 return edges.first(std::min(edges.size(), 20 * maxNeighbours));
             };
-            for (const ShownEdge& edge : first(outline.shown().edgesTo(item.node))) {
-                if (!outline.isTucked(edge.from.node)) {
-                    add(outline.itemOf(edge.from.node), box.item);
-                }
+            for (const ShownEdge& edge : first(outline.edges().to(item.node))) {
+                add(outline.itemOf(edge.from.node), box.item);
             }
-            for (const ShownEdge& edge : first(outline.shown().edgesFrom(item.node))) {
+            for (const ShownEdge& edge : first(outline.edges().from(item.node))) {
                 add(box.item, outline.itemOf(edge.to));
             }
         } else if (item.parent) {

@@ -19,7 +19,9 @@ std::shared_ptr<const Outline> outlineFor(const PictureRequest& request, const P
 std::shared_ptr<const OpenGroups> openGroupsFor(const PictureRequest& request,
                                                 const std::shared_ptr<const Outline>& outline) {
     const std::shared_ptr<const OpenGroups> open =
-        request.open ? request.open : std::make_shared<const OpenGroups>(chooseFirstView(outline, request.viewport));
+        request.open ? request.open
+                     : std::make_shared<const OpenGroups>(
+                           chooseFirstView(outline, *request.colours.analysis->prediction, request.viewport));
     OpenGroups more;
     for (const NodeId node : request.revealed) {
         const ItemId item = outline->itemOfPainted(node);

@@ -2,27 +2,7 @@
 
 #include "engine/predict/prediction.h"
 
-#include <numeric>
-
 namespace jitscope {
-namespace {
-
-/// A counting sort. Returns where each node's edges start.
-std::vector<std::uint32_t> sortEdges(const std::vector<ShownEdge>& edges, std::size_t nodeCount,
-                                     NodeId (*nodeOf)(const ShownEdge&), std::vector<ShownEdge>& sorted) {
-    std::vector<std::uint32_t> starts(nodeCount + 1);
-    for (const ShownEdge& edge : edges) {
-        ++starts[nodeOf(edge).index()];
-    }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    sorted.resize(edges.size());
-    for (std::size_t i = edges.size(); i-- > 0;) {
-        sorted[--starts[nodeOf(edges[i]).index()]] = edges[i];
-    }
-    return starts;
-}
-
-} // namespace
 
 ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, ViewMode mode)
     : m_mode(mode), m_written(prediction->written), m_prediction(mode == ViewMode::Written ? nullptr : prediction),
@@ -31,9 +11,10 @@ ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, View
     for (const NodeId id : m_graph->ids()) {
         addEdges(id, edges);
     }
-    m_sourceStarts =
-        sortEdges(edges, m_graph->size(), [](const ShownEdge& edge) { return edge.from.node; }, m_bySource);
-    m_targetStarts = sortEdges(edges, m_graph->size(), [](const ShownEdge& edge) { return edge.to; }, m_byTarget);
+    m_edges = EdgeIndex(edges, m_graph->size());
+    for (const Entry::Tensor& fetch : prediction->entry.fetches) {
+        m_outputNames.emplace(fetch.tensor.substr(0, fetch.tensor.find(':')), fetch.name);
+    }
 }
 
 void ShownGraph::addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const {
@@ -83,12 +64,13 @@ bool ShownGraph::hasBody(NodeId shown) const {
     return !m_prediction && m_written->firstBodyOf.contains(shown) && m_written->firstBodyOf[shown];
 }
 
-std::span<const ShownEdge> ShownGraph::edgesFrom(NodeId shown) const {
-    return {m_bySource.data() + m_sourceStarts[shown.index()], m_bySource.data() + m_sourceStarts[shown.index() + 1]};
-}
-
-std::span<const ShownEdge> ShownGraph::edgesTo(NodeId shown) const {
-    return {m_byTarget.data() + m_targetStarts[shown.index()], m_byTarget.data() + m_targetStarts[shown.index() + 1]};
+std::string_view ShownGraph::outputNameOf(NodeId shown) const {
+    const NodeId painted = paintedOf(shown);
+    if (!(*m_graph)[shown].is(OpFamily::Retval) || !m_written->bodyOf.contains(painted)) {
+        return {};
+    }
+    const auto found = m_outputNames.find(m_written->graph[painted].name);
+    return found == m_outputNames.end() ? std::string_view() : found->second;
 }
 
 NodeId ShownGraph::shownOf(NodeId painted) const {
@@ -137,7 +119,7 @@ std::vector<NodeId> ShownGraph::reach(std::vector<NodeId> starts, TraceDirection
         isReached[id] = true;
         reached.push_back(id);
         const bool isUp = direction == TraceDirection::Upstream;
-        for (const ShownEdge& edge : isUp ? edgesTo(id) : edgesFrom(id)) {
+        for (const ShownEdge& edge : isUp ? m_edges.to(id) : m_edges.from(id)) {
             starts.push_back(isUp ? edge.from.node : edge.to);
         }
         if (m_prediction) {

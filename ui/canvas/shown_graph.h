@@ -1,8 +1,9 @@
 #pragma once
 
-#include "engine/graph/graph.h"
+#include "ui/canvas/edge_index.h"
 #include "ui/canvas/view_options.h"
 
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,15 +12,6 @@ namespace jitscope {
 
 struct Prediction;
 struct WrittenGraph;
-
-enum class EdgeKind : std::uint8_t { Data, LoopBack, Control };
-
-struct ShownEdge {
-    /// The port is -1 for a control edge.
-    Endpoint from;
-    NodeId to;
-    EdgeKind kind = EdgeKind::Data;
-};
 
 /// The graph that one view mode shows: the written one, with its edges led through the bodies of calls, or the
 /// rewritten one. Its own ids are called "shown" ids, against the "painted" ids that the rest of the window uses.
@@ -37,10 +29,10 @@ public:
     [[nodiscard]] const Prediction* prediction() const { return m_prediction.get(); }
     /// Whether the node is a call that opens in place.
     [[nodiscard]] bool hasBody(NodeId shown) const;
+    /// What the signature calls a result of the entry; empty for any other node.
+    [[nodiscard]] std::string_view outputNameOf(NodeId shown) const;
 
-    [[nodiscard]] std::span<const ShownEdge> edges() const { return m_bySource; }
-    [[nodiscard]] std::span<const ShownEdge> edgesFrom(NodeId shown) const;
-    [[nodiscard]] std::span<const ShownEdge> edgesTo(NodeId shown) const;
+    [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
 
     /// The node that is it or does its work; invalid when there is none.
     [[nodiscard]] NodeId shownOf(NodeId painted) const;
@@ -58,10 +50,9 @@ private:
     std::shared_ptr<const WrittenGraph> m_written;
     std::shared_ptr<const Prediction> m_prediction;
     const Graph* m_graph;
-    std::vector<ShownEdge> m_bySource;
-    std::vector<ShownEdge> m_byTarget;
-    std::vector<std::uint32_t> m_sourceStarts;
-    std::vector<std::uint32_t> m_targetStarts;
+    EdgeIndex m_edges;
+    /// By the name of a written node.
+    std::map<std::string, std::string, std::less<>> m_outputNames;
 };
 
 } // namespace jitscope

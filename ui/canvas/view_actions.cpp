@@ -80,11 +80,13 @@ GraphView::Actions makeViewActions(QWidget& view) {
         view, {{"traceUpstream", tr("Trace &Upstream"), "U", tr("Highlight all that the selection depends on")},
                {"traceDownstream", tr("Trace &Downstream"), "D", tr("Highlight all that depends on the selection")},
                {"clearMarks", tr("Clear &Marks"), "", tr("Take away the highlight and the path; Escape does so too")}});
-    actions.toggles = makeActions(view, {{"showLegend", tr("&Legend"), ""},
-                                         {"showMinimap", tr("&Minimap"), ""},
-                                         {"showShapes", tr("&Shapes on Edges"), ""},
-                                         {"showControlEdges", tr("Control &Edges"), ""},
-                                         {"showConstants", tr("Co&nstants as Nodes"), ""}});
+    actions.toggles =
+        makeActions(view, {{"showLegend", tr("&Legend"), ""},
+                           {"showMinimap", tr("&Minimap"), ""},
+                           {"showShapes", tr("&Shapes on Edges"), ""},
+                           {"showControlEdges", tr("Control &Edges"), ""},
+                           {"showConstants", tr("Every &Node as a Box"), "",
+                            tr("Also constants, variables, and the arguments and results of functions")}});
     for (QAction* toggle : std::as_const(actions.toggles)) {
         toggle->setCheckable(true);
         toggle->setChecked(toggle != actions.toggles[viewAction::ShowConstants]);

@@ -13,7 +13,7 @@ namespace {
 /// Anything shorter fits on a screen as it is.
 constexpr double minColumnHeight = 400;
 /// A cut may have one lane, and another for each stretch of this length in the whole.
-constexpr double heightPerLane = 900;
+constexpr double heightPerLane = 600;
 constexpr std::size_t maxLanes = 12;
 constexpr double gutterWidth = 44;
 constexpr double laneGap = 6;

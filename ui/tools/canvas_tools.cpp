@@ -84,7 +84,7 @@ void FillTool::press(QPointF point, Qt::KeyboardModifiers /*modifiers*/) {
     std::ranges::for_each(starts, visit);
     for (std::size_t i = 0; i < filled.size(); ++i) {
         const NodeId node = outline[filled[i]].node;
-        for (const std::span<const ShownEdge> edges : {shown.edgesFrom(node), shown.edgesTo(node)}) {
+        for (const std::span<const ShownEdge> edges : {outline.edges().from(node), outline.edges().to(node)}) {
             for (const ShownEdge& edge : edges) {
                 if (edge.kind != EdgeKind::Control) {
                     visit(edge.to == node ? edge.from.node : edge.to);

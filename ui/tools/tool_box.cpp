@@ -14,9 +14,9 @@ namespace jitscope {
 class ToolBox::Parts : public QObject {
 public:
     Parts(ToolBox& box, GraphView& view, Document& document)
-        : canvas(&view.canvas()), m_view(view), m_document(document), m_brush(*canvas, document, NodeEdit::Paint),
-          m_eraser(*canvas, document, NodeEdit::Erase), m_never(*canvas, document, NodeEdit::Never),
-          m_fill(*canvas, document), m_rectangle(*canvas) {
+        : QObject(&box), canvas(&view.canvas()), m_view(view), m_document(document),
+          m_brush(*canvas, document, NodeEdit::Paint), m_eraser(*canvas, document, NodeEdit::Erase),
+          m_never(*canvas, document, NodeEdit::Never), m_fill(*canvas, document), m_rectangle(*canvas) {
         addToolActions(box);
         addSelectionActions();
         connect(canvas, &Canvas::frameArrived, this, &Parts::dropPreviewOnceShown);

@@ -1,0 +1,318 @@
+#include "engine/graph/error.h"
+#include "tests/canvas/canvas_support.h"
+#include "tests/support/test.h"
+#include "ui/canvas/breadcrumbs.h"
+#include "ui/canvas/legend.h"
+#include "ui/canvas/minimap.h"
+#include "ui/canvas/tool_tip.h"
+
+#include <QProcess>
+#include <QSignalSpy>
+#include <QToolButton>
+#include <QXmlStreamReader>
+
+namespace jitscope::test {
+namespace {
+
+QString legendOf(const Easel& easel) {
+    const Colouring& colouring = *easel.canvas().picture().colouring;
+    QStringList labels;
+    for (const CategoryId id : colouring.legend()) {
+        labels << colouring[id].label;
+    }
+    return labels.join(", ");
+}
+
+QStringList crumbsOf(const Easel& easel) {
+    QMap<int, QString> texts;
+    for (const QToolButton* button : easel.view.findChild<Breadcrumbs*>()->findChildren<QToolButton*>()) {
+        if (button->isVisible() && button->defaultAction() == nullptr) {
+            texts[button->x()] = button->text();
+        }
+    }
+    return texts.values();
+}
+
+QString markedOps(const Easel& easel) {
+    const Picture& picture = easel.canvas().picture();
+    std::vector<NodeId> nodes;
+    for (const ItemId id : easel.scene().outline().items()) {
+        if (const NodeId node = easel.scene().outline()[id].node; node && picture.marks && (*picture.marks)[id]) {
+            nodes.push_back(node);
+        }
+    }
+    return easel.names(nodes);
+}
+
+QByteArray contentOf(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+/// The words in an SVG file, or nothing if it is malformed.
+QStringList textsOf(const QByteArray& svg) {
+    QStringList texts;
+    QXmlStreamReader reader(svg);
+    while (!reader.atEnd()) {
+        if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text") {
+            texts << reader.readElementText();
+        }
+    }
+    return reader.hasError() ? QStringList() : texts;
+}
+
+std::shared_ptr<const Model> branches() {
+    return sketchModel("x = Placeholder(); a = Neg(x); b = Tanh(a); c = Relu(a); d = Neg(b)");
+}
+
+} // namespace
+
+class ViewTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void groupsOpenAndCloseWithHistory() {
+        Easel easel(sketchModel(layerChain("g", 3)), plainProject());
+        easel.trigger("closeAll");
+        QTest::mouseDClick(&easel.canvas(), Qt::LeftButton, {}, easel.at("g_1"));
+        easel.settle();
+        QVERIFY(easel.box("g_1").isOpen() && !easel.box("g_0").isOpen());
+        easel.key(Qt::Key_Left, Qt::AltModifier);
+        QVERIFY(!easel.box("g_1").isOpen());
+        easel.key(Qt::Key_Right, Qt::AltModifier);
+        QVERIFY(easel.box("g_1").isOpen());
+
+        // The sign in the corner works under every tool, and paints nothing.
+        easel.key(Qt::Key_B);
+        easel.click(easel.canvas().camera().toScreen(easel.box("g_1").toggle().center()).toPoint());
+        QVERIFY(!easel.box("g_1").isOpen());
+        QCOMPARE(easel.painted(), "");
+    }
+
+    void keyboardWalksTheGraph() {
+        Easel easel(sketchModel(layerChain("g", 3)), plainProject());
+        easel.trigger("closeAll");
+        easel.click(easel.at("x"));
+        easel.key(Qt::Key_Down);
+        QCOMPARE(easel.names(easel.view.selection()), "g_0/neg g_0/tanh");
+        easel.key(Qt::Key_Return);
+        easel.key(Qt::Key_Return);
+        easel.key(Qt::Key_Down);
+        QCOMPARE(easel.names(easel.view.selection()), "g_0/tanh");
+        QCOMPARE(crumbsOf(easel), QStringList({"As written", "g_0"}));
+        easel.key(Qt::Key_Backspace);
+        QVERIFY(!easel.box("g_0").isOpen());
+        easel.key(Qt::Key_Escape);
+        QVERIFY(easel.view.selection().empty());
+    }
+
+    void revealingOpensTheWayAndCentres() {
+        Easel easel(sketchModel(layerChain("g", 400)), plainProject());
+        easel.document.reveal({.node = easel.node("g_333/tanh")});
+        easel.settle();
+        QVERIFY((easel.at("g_333/tanh") - easel.canvas().rect().center()).manhattanLength() < 4);
+        QVERIFY(easel.canvas().camera().zoom >= 0.7);
+        QCOMPARE(crumbsOf(easel).last(), "g_333");
+
+        auto* minimap = easel.view.findChild<Minimap*>();
+        QVERIFY(minimap->isVisible());
+        QTest::mouseClick(minimap, Qt::LeftButton, {}, minimap->rect().center());
+        QVERIFY(easel.canvas().camera().visible().contains(easel.scene().bounds().center()));
+        easel.key(Qt::Key_0, Qt::ControlModifier);
+        QVERIFY(easel.canvas().camera().visible().contains(easel.scene().bounds()));
+        QVERIFY(!minimap->isVisible());
+    }
+
+    void wheelZoomsAboutThePointer() {
+        Easel easel(branches(), plainProject());
+        const QPoint position = easel.at("c");
+        const double zoom = easel.canvas().camera().zoom;
+        QWheelEvent wheel(position, position, {}, {0, 240}, {}, {}, Qt::NoScrollPhase, false);
+        QApplication::sendEvent(&easel.canvas(), &wheel);
+        QVERIFY(easel.canvas().camera().zoom > 1.5 * zoom);
+        QVERIFY((easel.at("c") - position).manhattanLength() <= 2);
+    }
+
+    void cycleIsDrawnOnTop() {
+        Easel easel(branches(), plainProject());
+        const auto errorPixels = [&] {
+            const QImage image = easel.canvas().grab().toImage().convertToFormat(QImage::Format_RGB32);
+            const auto* pixels = reinterpret_cast<const QRgb*>(image.constBits());
+            return std::count(pixels, pixels + image.sizeInBytes() / 4, Theme::light().error.rgb());
+        };
+        QCOMPARE(errorPixels(), 0);
+        easel.document.reveal({.path = {easel.node("a"), easel.node("b"), easel.node("d")}, .pathIsCycle = true});
+        easel.settle();
+        QVERIFY(errorPixels() > 500);
+        easel.key(Qt::Key_Escape);
+        QCOMPARE(errorPixels(), 0);
+    }
+
+    void tracesBothWays() {
+        Easel easel(branches(), plainProject());
+        easel.click(easel.at("b"));
+        easel.key(Qt::Key_U);
+        QCOMPARE(markedOps(easel), "a b x");
+        easel.key(Qt::Key_D);
+        QCOMPARE(markedOps(easel), "b d");
+        easel.key(Qt::Key_Escape);
+        QCOMPARE(markedOps(easel), "");
+    }
+
+    void eachColouringHasItsLegend() {
+        Easel easel(branches(), plainProject());
+        easel.document.pinBaseline();
+        easel.key(Qt::Key_N);
+        easel.click(easel.at("c"));
+        QCOMPARE(easel.view.colourMode(), ColourMode::Moved);
+        QCOMPARE(legendOf(easel), "No longer compiled, As in the baseline");
+        for (const auto& [key, legend] : {std::pair(Qt::Key_1, "cluster_0, Not clustered"),
+                                          {Qt::Key_2, "Clustered, Left out"},
+                                          {Qt::Key_3, "Never compiled, In no scope"},
+                                          {Qt::Key_5, "No device"},
+                                          {Qt::Key_6, "Elementwise, Input and output"}}) {
+            easel.key(key);
+            QCOMPARE(legendOf(easel), legend);
+        }
+        easel.key(Qt::Key_4);
+        QCOMPARE(easel.canvas().picture().colouring->legend().size(), 3);
+
+        PerNode<double> seconds(5);
+        seconds[easel.node("a")] = 0.004;
+        seconds[easel.node("b")] = 0.0002;
+        easel.view.setHeat(seconds);
+        easel.settle();
+        QCOMPARE(legendOf(easel), "up to 4.0 ms, up to 250 µs, Not timed");
+        auto* legend = easel.view.findChild<Legend*>();
+        legend->repaint();
+        QTest::mouseClick(legend, Qt::LeftButton, {}, legend->entries().front().rect.center().toPoint());
+        QCOMPARE(markedOps(easel), "a");
+    }
+
+    void closedGroupsShowTheirMix() {
+        Easel easel(exampleModel("tour"), {});
+        easel.trigger("closeAll");
+        const Tone& whole = (*easel.canvas().picture().colouring)[Outline::root];
+        QCOMPARE(whole.clusters, easel.document.analysis()->summary.clusters);
+        QVERIFY(whole.mix.size() > whole.clusters && whole.warnings > 0);
+        easel.key(Qt::Key_5);
+        QVERIFY(legendOf(easel).startsWith("CPU:0"));
+    }
+
+    void closedGroupsCountTheirBlockers() {
+        Project project;
+        project.regions = {{"region", {"g/a", "g/s", "g/t"}}};
+        Easel easel(
+            sketchModel("x = Placeholder(); g/a = Neg(x); g/s = AsString(g/a); g/t = AsString(g/a); h = Neg(x)"),
+            project);
+        easel.trigger("closeAll");
+        QCOMPARE((*easel.canvas().picture().colouring)[easel.box("h").item].errors, 0);
+        const QString tip = describeItem(easel.canvas().picture(), easel.box("g").item);
+        QVERIFY2(tip.contains("2 nodes stop compilation"), qPrintable(tip));
+    }
+
+    void togglesChangeThePicture() {
+        Easel easel(sketchModel("x = Placeholder(); k = Const(); m = Mul(x, k); n = NoOp(^m)"), plainProject());
+        QCOMPARE(easel.scene()[Scene::root].wires.size(), 2);
+        easel.trigger("showControlEdges");
+        QCOMPARE(easel.scene()[Scene::root].wires.size(), 1);
+        easel.trigger("showConstants");
+        QCOMPARE(describeTree(easel.scene().outline()), "k m n x");
+        easel.trigger("showShapes");
+        QVERIFY(!easel.canvas().picture().shapes);
+    }
+
+    void followsTheDarkPalette() {
+        Easel easel(sketchModel(layerChain("g", 60)), plainProject());
+        easel.trigger("openAll");
+        easel.view.setPalette(QPalette(QColor(40, 40, 40)));
+        easel.settle();
+        QCOMPARE(easel.canvas().grab().toImage().pixelColor(1, 1), Theme::dark().background);
+    }
+
+    void onlyTheNewestAnalysisIsShown() {
+        const auto big = analyse(sketchModel(layerChain("g", 2000)), plainProject());
+        const auto small = analyse(branches(), plainProject());
+        GraphView view;
+        QSignalSpy ready(&view, &GraphView::pictureReady);
+        view.setAnalysis(big);
+        view.setAnalysis(small);
+        QVERIFY(ready.wait(120'000));
+        BackgroundJob::waitForAll();
+        QCoreApplication::processEvents();
+        QCOMPARE(describeTree(view.canvas().scene()->outline()), "a b c d x");
+        QCOMPARE(ready.size(), 1);
+    }
+
+    void emptyGraphTakesAnyInput() {
+        Easel easel(branches(), plainProject());
+        easel.view.setAnalysis(nullptr);
+        QTest::mouseDClick(&easel.canvas(), Qt::LeftButton);
+        QTest::keyClick(&easel.canvas(), Qt::Key_Down);
+        for (QAction* action : easel.view.actions()) {
+            action->trigger();
+        }
+        QVERIFY(easel.canvas().scene() == nullptr && !easel.view.grab().isNull());
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture("graph.svg", PictureExtent::View));
+    }
+
+    void exportsKeepNamesAsText() {
+        Easel easel(sketchModel("x = Placeholder(); <b>&lt\"\\\\N = Neg(x)"), plainProject());
+        const QString name = "<b>&lt\"\\N";
+        const QTemporaryDir folder;
+        for (const char* file : {"g.svg", "g.PNG", "g.pdf", "g.dot"}) {
+            easel.view.exportPicture(folder.filePath(file), PictureExtent::WholeGraph);
+        }
+        QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains(name));
+        QVERIFY(QImage(folder.filePath("g.PNG")).height() > easel.scene().bounds().height());
+        QVERIFY(contentOf(folder.filePath("g.pdf")).startsWith("%PDF"));
+        QProcess dot;
+        dot.start("dot", {"-Tsvg", folder.filePath("g.dot")});
+        QVERIFY(dot.waitForFinished(120'000));
+        QVERIFY(textsOf(dot.readAllStandardOutput()).contains(name));
+
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture(folder.filePath("g.bmp"), PictureExtent::View));
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture(folder.filePath("no/g.svg"), PictureExtent::View));
+    }
+
+    void exportOfTheViewLeavesTheRestOut() {
+        Easel easel(sketchModel(layerChain("g", 200)), plainProject());
+        easel.trigger("openAll");
+        easel.view.reveal(easel.node("g_0/neg"));
+        easel.settle();
+        const QTemporaryDir folder;
+        easel.view.exportPicture(folder.filePath("view.svg"), PictureExtent::View);
+        easel.view.exportPicture(folder.filePath("all.svg"), PictureExtent::WholeGraph);
+        const QStringList part = textsOf(contentOf(folder.filePath("view.svg")));
+        QVERIFY(part.contains("g_0") && !part.contains("g_199"));
+        QVERIFY(textsOf(contentOf(folder.filePath("all.svg"))).contains("g_199"));
+    }
+
+    void exportsFromTheCommandLineWithoutADisplay() {
+        const QTemporaryDir folder;
+        const auto run = [&](const QString& file, const QStringList& options) {
+            QProcess program;
+            program.setEnvironment({"PATH=" + qEnvironmentVariable("PATH"), "LANG=C.UTF-8"});
+            program.start(QCoreApplication::applicationDirPath() + "/jitscope",
+                          QStringList{"export", sourcePath("resources/examples/tour.pbtxt").c_str(), "-o",
+                                      folder.filePath(file)} +
+                              options);
+            return program.waitForFinished(120'000) && program.exitStatus() == QProcess::NormalExit ? program.exitCode()
+                                                                                                    : -1;
+        };
+        QCOMPARE(run("g.png", {"--theme", "dark"}), 0);
+        QCOMPARE(QImage(folder.filePath("g.png")).pixelColor(1, 1), Theme::dark().background);
+        QCOMPARE(run("g.svg", {"--colour", "op-family", "--levels", "all"}), 0);
+        QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains("Elementwise"));
+        QCOMPARE(run("g.dot", {"--view", "clusters", "--levels", "0"}), 0);
+        QVERIFY(contentOf(folder.filePath("g.dot")).contains("label=\"cluster_0"));
+        QCOMPARE(run("g.pdf", {"--levels", "many"}), 2);
+        QVERIFY(!QFile::exists(folder.filePath("g.pdf")));
+    }
+};
+
+JITSCOPE_TEST(ViewTest);
+
+} // namespace jitscope::test
+
+#include "view_test.moc"
