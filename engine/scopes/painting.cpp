@@ -278,6 +278,9 @@ private:
                 foundCall |= isCall;
                 if (isCall && m_written.graph[id].attrs[paintAttrs::mustCompile].isTrue() != compile) {
                     editable().graph[id].attrs.set(paintAttrs::mustCompile, AttrValue::ofBool(compile));
+                    if (compile) {
+                        keepControlFlowWhole(editable(), id);
+                    }
                 }
             }
             if (!foundCall) {

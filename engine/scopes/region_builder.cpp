@@ -3,6 +3,7 @@
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/painting.h"
+#include "engine/scopes/paths.h"
 #include "engine/scopes/regions.h"
 
 #include <algorithm>
@@ -43,6 +44,7 @@ public:
         for (const NodeId id : m_members) {
             connectInputs(id);
             enter(id);
+            keepControlFlowWhole(m_written, id);
         }
         m_done = enter(add({.name = "NoOp", .op = "NoOp"}));
         for (const NodeId id : m_members) {
@@ -81,8 +83,6 @@ private:
     NodeId enter(NodeId id) {
         Node& node = m_graph[id];
         node.attrs.set(paintAttrs::region, m_mark);
-        // Python leaves it out inside a region, and Grappler would lower the loop or branch out of it.
-        node.attrs.erase("_lower_using_switch_merge");
         if (isInFunction()) {
             // A session lets Grappler at a function before its regions are replaced. A node that it fused, folded or
             // bypassed would drop out of the region, and the run would fail.
@@ -195,6 +195,15 @@ private:
 };
 
 } // namespace
+
+void keepControlFlowWhole(WrittenGraph& written, NodeId node) {
+    const auto keep = [&](NodeId id) {
+        written.graph[id].attrs.erase("_lower_using_switch_merge");
+        return true;
+    };
+    keep(node);
+    forEachNodeBelow(written, node, keep);
+}
 
 void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
                  std::span<const std::string> fetched) {

@@ -119,7 +119,31 @@ private:
             return errorAt(codes::regionUnsupportedOp, id,
                            concat("the op ", node.op, " of '", node.name, "' is not registered"));
         }
+        if (const auto [producer, consumer] = variantEdgeAt(id); producer) {
+            Notice notice =
+                errorAt(codes::regionNotOneUnit, id,
+                        concat("a tensor list or another variant cannot enter or leave compiled code, as one "
+                               "would from '",
+                               m_graph[producer].name, "' to '", m_graph[consumer].name, '\''));
+            notice.path = {producer, consumer};
+            return notice;
+        }
         return refInputOf(m_graph, id);
+    }
+
+    /// The ends of an edge that carries a variant between a member and the outside; invalid if there is none.
+    [[nodiscard]] std::pair<NodeId, NodeId> variantEdgeAt(NodeId id) const {
+        for (const auto [producer, port] : m_graph[id].inputs) {
+            if (producer && !m_inside[producer] && outputType(m_graph[producer], port) == DataType::Variant) {
+                return {producer, id};
+            }
+        }
+        for (const Use& use : m_fanout[id]) {
+            if (!m_inside[use.consumer] && outputType(m_graph[id], use.port) == DataType::Variant) {
+                return {id, use.consumer};
+            }
+        }
+        return {};
     }
 
     [[nodiscard]] std::optional<Notice> nameClash(std::string_view name) const {

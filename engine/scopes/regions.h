@@ -27,6 +27,10 @@ RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::s
 void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
                  std::span<const std::string> fetched);
 
+/// Stops the loops and branches at and below a node from being lowered, as Python does in code that must be compiled.
+/// XLA cannot compile what a session's Grappler would make of them.
+void keepControlFlowWhole(WrittenGraph& written, NodeId node);
+
 /// What TensorFlow objects to in the regions of a graph.
 std::vector<Notice> checkRegions(const WrittenGraph& written);
 

@@ -92,15 +92,21 @@ private slots:
         VERIFY_MENTIONS(wiring, "\ndone=NoOp(^region/done)\n");
     }
 
-    void aBranchInARegionIsNotLowered() {
+    void branchesThatMustBeCompiledAreNotLowered() {
         GraphBuilder b;
         const FunctionRef branch = sketchFunction(b, "branch", "n=Neg(x)");
-        sketch(b, "x; p=IsNan(x)");
-        const NodeId cond = b.cond({.node = NodeId(1)}, branch, branch, {{.node = NodeId(0)}});
+        b.defineFunction("f", {{"x"}}, [&](GraphBuilder& f, auto args) {
+            return std::vector<Endpoint>{{.node = f.cond(f.op("IsNan", {args[0]}), branch, branch, {args[0]})}};
+        });
+        sketch(b, "x; a=f(x); b=f(x); c=f(x); d=f(x)");
         const Written written = open(b);
         Project project;
-        QVERIFY(!select(project, written, "cond").refusal);
-        QVERIFY(!applyProject(written, project).painted->graph[cond].attrs["_lower_using_switch_merge"]);
+        QVERIFY(!select(project, written, "a/cond").refusal && !select(project, written, "b").refusal);
+        setJitCompile(project, *written, written->graph.find("c"), true);
+        const Written painted = applyProject(written, project).painted;
+        std::vector<NodeId> lowered = painted->graph.ids().toVector();
+        std::erase_if(lowered, [&](NodeId id) { return !painted->graph[id].attrs["_lower_using_switch_merge"]; });
+        COMPARE_TEXT(namesOf(*painted, lowered), "d/cond");
     }
 
     void refusals_data() {
@@ -115,6 +121,10 @@ private slots:
                                                 << "region-not-one-unit a d";
         QTest::newRow("a shared constant is no path") << "k=Const(); a=Neg(k); b=AddV2(a,k)" << "k b" << "accepted";
         QTest::newRow("only feeds") << "x; a=Neg(x)" << "x" << "region-not-one-unit ";
+        const char* const lists = "x; s=Shape(x); list=TensorListFromTensor(x,s); n=TensorListLength(list)";
+        QTest::newRow("a list enters") << lists << "n" << "region-not-one-unit list n";
+        QTest::newRow("a list leaves") << lists << "list" << "region-not-one-unit list n";
+        QTest::newRow("a list stays inside") << lists << "list n" << "accepted";
         QTest::newRow("overlap") << "x; a=Neg(x); b=Neg(a)" << "a|a b" << "region-nested ";
         QTest::newRow("neighbours") << "x; a=Neg(x); b=Neg(a)" << "b|a" << "accepted";
     }
