@@ -32,7 +32,10 @@ public:
 
     /// Nothing is known of a tensor that does not exist.
     const TensorInfo& operator[](Endpoint tensor) const;
-    [[nodiscard]] std::span<const TensorInfo> outputsOf(NodeId id) const { return m_outputs[id]; }
+    /// Empty for a node that was added since, as painting does for a compile region.
+    [[nodiscard]] std::span<const TensorInfo> outputsOf(NodeId id) const {
+        return m_outputs.contains(id) ? m_outputs[id] : std::span<const TensorInfo>();
+    }
 
 private:
     PerNode<std::vector<TensorInfo>> m_outputs;
