@@ -44,7 +44,9 @@ constexpr auto activations = std::to_array<NamedFunction>({
 /// A power that became a product still waits for its exponent, which does not count.
 bool isInner(const Draft& draft, NodeId id) {
     return draft.uses(id).size() == 1 && !draft.marks(id).preserved &&
-           std::ranges::all_of(draft[id].controlInputs, [&](NodeId control) { return isConstant(draft, control); });
+           std::ranges::all_of(draft[id].controlInputs, [&](NodeId control) {
+               return isConstant(draft, control) && draft.controlInputCount(control) == 0;
+           });
 }
 
 /// The one factor of a product that something else reads too.

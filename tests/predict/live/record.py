@@ -3,10 +3,13 @@
     python record.py FOLDER [NAME...]
 
 Needs TensorFlow 2.19. Writes FOLDER/NAME/saved_model and, beside it, TensorFlow's own dump of the clustered graph as
-function.pbtxt and session.pbtxt. With TF_ENABLE_ONEDNN_OPTS=1 their names end in _onednn.
+function.pbtxt.gz and session.pbtxt.gz. With TF_ENABLE_ONEDNN_OPTS=1 their names end in _onednn. The folder `recorded`
+holds copies of such .gz files.
 """
 import contextlib
+import gzip
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +25,10 @@ import tensorflow as tf  # noqa: E402
 from models import BUILDERS  # noqa: E402
 
 
+def write_packed(path, content):
+    path.write_bytes(gzip.compress(content, mtime=0))
+
+
 def save(name, path):
     keras.backend.clear_session()
     keras.utils.set_random_seed(1)
@@ -31,6 +38,7 @@ def save(name, path):
     root.serve = tf.function(function, input_signature=signature, autograph=False)
     tf.saved_model.save(root, str(path), root.serve.get_concrete_function(),
                         tf.saved_model.SaveOptions(experimental_custom_gradients=False))
+    write_packed(path.with_name("saved_model.pb.gz"), (path / "saved_model.pb").read_bytes())
 
 
 def ones(shape, dtype):
@@ -46,7 +54,8 @@ def capture(run, destination):
             run()
         del os.environ["TF_DUMP_GRAPH_PREFIX"]
         dumps = [path.read_text() for path in Path(folder).glob("mark_for_compilation*") if "annot" not in path.name]
-    destination.write_text(max(dumps, key=lambda text: text.count("\nnode {")))
+    largest = max(dumps, key=lambda text: text.count("\nnode {"))
+    write_packed(destination, re.sub(r"^(debug_info|library) \{\n.*?^\}\n", "", largest, flags=re.M | re.S).encode())
 
 
 def record_function(path, destination):
@@ -70,8 +79,8 @@ def main(folder, *names):
         path = Path(folder, name, "saved_model")
         if not path.exists():
             save(name, path)
-        record_function(path, path.with_name(f"function{suffix}.pbtxt"))
-        record_session(path, path.with_name(f"session{suffix}.pbtxt"))
+        record_function(path, path.with_name(f"function{suffix}.pbtxt.gz"))
+        record_session(path, path.with_name(f"session{suffix}.pbtxt.gz"))
         print(name, flush=True)
 
 

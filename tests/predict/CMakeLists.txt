@@ -1,0 +1,1 @@
+jitscope_tests(predict LINK jitscope_runtime)

@@ -1,0 +1,96 @@
+#include "engine/cluster/cluster_graph.h"
+#include "engine/graph/signature.h"
+#include "engine/graph/text.h"
+#include "tests/predict/predict_support.h"
+#include "tests/support/test.h"
+
+namespace jitscope::test {
+namespace {
+
+/// Each node but the copies of constants, with its op and its inputs in no order.
+std::set<std::string> nodesOf(const Graph& graph) {
+    const auto original = [&](NodeId id) { return graph[id].name.substr(0, graph[id].name.find("/clone_")); };
+    std::set<std::string> nodes;
+    for (const NodeId id : graph.ids()) {
+        std::set<std::string> inputs;
+        for (const Endpoint input : graph[id].inputs) {
+            inputs.insert(concat(original(input.node), ':', input.port));
+        }
+        for (const NodeId control : graph[id].controlInputs) {
+            inputs.insert('^' + original(control));
+        }
+        nodes.insert(
+            concat(original(id), '=', graph[id].op, '(', join(std::vector(inputs.begin(), inputs.end()), ","), ')'));
+    }
+    return nodes;
+}
+
+/// The compute ops of each cluster, as far as `other` has them too.
+std::set<std::set<std::string>> partitionOf(const Graph& graph, const Clustering& clustering, const Graph& other) {
+    std::set<std::set<std::string>> partition;
+    for (const Cluster& cluster : clustering.clusters) {
+        std::set<std::string> names;
+        for (const NodeId id : cluster.nodes) {
+            if (isComputeOp(graph[id]) && other.find(graph[id].name)) {
+                names.insert(graph[id].name);
+            }
+        }
+        partition.insert(std::move(names));
+    }
+    return partition;
+}
+
+} // namespace
+
+/// Compares predictions with what live/record.py saw TensorFlow do.
+class LiveTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void predicts_data() {
+        QTest::addColumn<QString>("model");
+        QTest::addColumn<QString>("run");
+        QTest::addColumn<bool>("nodeForNode");
+        const auto add = [](const char* model, bool nodeForNode, std::initializer_list<const char*> runs) {
+            for (const char* run : runs) {
+                QTest::addRow("%s %s", model, run) << model << run << nodeForNode;
+            }
+        };
+        add("greedy_search", true, {"function", "session"});
+        add("recurrent", true, {"function", "session", "function_onednn"});
+        add("unet", true, {"function", "session", "function_onednn"});
+        add("convnet_training", true, {"function", "session"});
+        add("simplifications", true, {"function"});
+        add("any_batch_training", false, {"function", "session"});
+    }
+
+    void predicts() {
+        QFETCH(QString, model);
+        QFETCH(QString, run);
+        QFETCH(bool, nodeForNode);
+        const std::filesystem::path folder = sourcePath("tests/predict/live/recorded") / model.toStdString();
+        Project project = projectFor("lower,optimize,clone,scope,mark",
+                                     run.startsWith("session") ? Loader::Session : Loader::Function);
+        project.settings.onednn = run.endsWith("onednn");
+        const auto prediction = predict(readModel(folder / "saved_model.pb.gz"), project);
+        const auto dump = readModel(folder / (run.toStdString() + ".pbtxt.gz"));
+        const Graph& live = dump->graphs.front().graph;
+        const Clustering recorded = recordedClusters(live);
+
+        if (nodeForNode) {
+            std::vector<std::string> different;
+            std::ranges::set_symmetric_difference(nodesOf(prediction->graph), nodesOf(live),
+                                                  std::back_inserter(different));
+            QCOMPARE(join(different, "\n"), "");
+        }
+        QCOMPARE(prediction->clustering.clusters.size(), recorded.clusters.size());
+        QVERIFY(partitionOf(prediction->graph, prediction->clustering, live) ==
+                partitionOf(live, recorded, prediction->graph));
+    }
+};
+
+JITSCOPE_TEST(LiveTest);
+
+} // namespace jitscope::test
+
+#include "live_test.moc"
