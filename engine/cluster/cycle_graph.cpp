@@ -1,11 +1,13 @@
 #include "engine/cluster/cycle_graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace jitscope::cluster {
 
-CycleGraph::CycleGraph(const Topology& topology) : m_rank(topology.size()), m_stamp(topology.size()) {
+CycleGraph::CycleGraph(const Topology& topology)
+    : m_rank(topology.size()), m_atRank(topology.ids().toVector()), m_stamp(topology.size()) {
     std::iota(m_rank.begin(), m_rank.end(), 0);
     for (auto& lists : m_lists) {
         lists.resize(topology.size());
@@ -20,6 +22,7 @@ VertexId CycleGraph::addVertex() {
     m_lists[Forward].add({});
     m_lists[Backward].add({});
     m_stamp.add(0);
+    m_atRank.emplace_back(m_rank.size());
     return m_rank.add(static_cast<int>(m_rank.size()));
 }
 
@@ -103,23 +106,44 @@ bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
     return true;
 }
 
+/// Many vertices within a narrow span of ranks are sorted by marking the ranks and reading them off.
+void CycleGraph::sortByRank(std::vector<VertexId>& vertices, int lowest, int highest) {
+    constexpr std::size_t wordBits = 64;
+    const auto words = static_cast<std::size_t>(highest - lowest) / wordBits + 1;
+    if (vertices.size() * 16 < words || vertices.size() < 8) {
+        std::ranges::sort(vertices, {}, [&](VertexId id) { return m_rank[id]; });
+        return;
+    }
+    m_marks.assign(words, 0);
+    for (const VertexId id : vertices) {
+        const auto place = static_cast<std::size_t>(m_rank[id] - lowest);
+        m_marks[place / wordBits] |= std::uint64_t{1} << (place % wordBits);
+    }
+    auto next = vertices.begin();
+    for (std::size_t word = 0; word < words; ++word) {
+        for (std::uint64_t bits = m_marks[word]; bits != 0; bits &= bits - 1) {
+            *next++ = m_atRank[static_cast<std::size_t>(lowest + std::countr_zero(bits)) + word * wordBits];
+        }
+    }
+}
+
 /// The dynamic topological sort of Pearce and Kelly.
 bool CycleGraph::repairRanks(VertexId from, VertexId to) {
     if (!gather(Forward, to, from)) {
         return false;
     }
     gather(Backward, from, to);
-    const auto rankOf = [&](VertexId id) { return m_rank[id]; };
     m_pool.clear();
     for (const Direction direction : {Backward, Forward}) {
-        std::ranges::sort(m_found[direction], {}, rankOf);
-        std::ranges::transform(m_found[direction], std::back_inserter(m_pool), rankOf);
+        sortByRank(m_found[direction], m_rank[to], m_rank[from]);
+        std::ranges::transform(m_found[direction], std::back_inserter(m_pool), [&](VertexId id) { return m_rank[id]; });
     }
-    std::ranges::sort(m_pool);
+    std::inplace_merge(m_pool.begin(), m_pool.begin() + std::ssize(m_found[Backward]), m_pool.end());
     auto rank = m_pool.begin();
     for (const Direction direction : {Backward, Forward}) {
         for (const VertexId id : m_found[direction]) {
-            m_rank[id] = *rank++;
+            m_rank[id] = *rank;
+            m_atRank[static_cast<std::size_t>(*rank++)] = id;
         }
     }
     return true;

@@ -49,10 +49,12 @@ private:
     void dropEntry(Direction direction, VertexId owner, std::uint32_t place);
     bool hasPath(VertexId from, VertexId to);
     bool gather(Direction direction, VertexId start, VertexId bound);
+    void sortByRank(std::vector<VertexId>& vertices, int lowest, int highest);
     bool repairRanks(VertexId from, VertexId to);
 
     std::array<PerVertex<std::vector<Link>>, 2> m_lists;
     PerVertex<int> m_rank;
+    std::vector<VertexId> m_atRank;
     /// Edges found between two long lists. One between living vertices never goes, so each is searched for once.
     std::unordered_set<std::uint64_t> m_busyEdges;
 
@@ -61,6 +63,7 @@ private:
     std::uint64_t m_lastStamp = 0;
     std::array<std::vector<VertexId>, 2> m_found;
     std::vector<int> m_pool;
+    std::vector<std::uint64_t> m_marks;
 };
 
 } // namespace jitscope::cluster

@@ -1,13 +1,11 @@
 #include "engine/runtime/executable.h"
 
-#include "engine/graph/instantiate.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/registry.h"
-#include "engine/kernels/state/handles.h"
 #include "engine/prepare/prepare.h"
-#include "engine/runtime/gradient.h"
+#include "engine/runtime/calls.h"
 #include "engine/runtime/interpreter.h"
 
 #include <unordered_map>
@@ -42,29 +40,6 @@ bool reachesOutside(std::string_view op) {
 }
 
 } // namespace
-
-Ports openFunction(Instance& instance, const std::string& key) {
-    Ports ports{.targets = instance.controlResults};
-    for (const NodeId arg : instance.args) {
-        ports.feeds.push_back({.node = arg});
-    }
-    for (const NodeId result : instance.results) {
-        ports.fetches.push_back({.node = result});
-    }
-    // Functions from before control results rely on every stateful op being run.
-    for (const NodeId id : instance.graph.ids()) {
-        if (instance.graph[id].def->isStateful) {
-            ports.targets.push_back(id);
-        }
-    }
-    const AttrValue owner = AttrValue::ofString(key);
-    for (const NodeId stateful : ports.targets) {
-        if (Node& node = instance.graph[stateful]; node.is(OpFamily::Other)) {
-            node.attrs.set(kernels::stateOwnerAttr, owner);
-        }
-    }
-    return ports;
-}
 
 OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written)
     : Error(Kind::Model, describeFailure(cause, op, stack), codes::opFailed), m_cause(cause), m_op(op),
@@ -137,34 +112,21 @@ struct Executable::State {
     }
 
     std::vector<Routine::Callee> link(const Node& node) {
-        const std::shared_ptr<const Library>& library = program.graph->sharedLibrary();
-        if (node.is(OpFamily::SymbolicGradient)) {
-            const FunctionRef& forward = node.attrs["f"].asFunction();
-            return {{.routine = routineFor(concat("gradient of ", forward.name), concat('\'', forward.key()),
-                                           [&] { return gradientOf(library, forward); })}};
-        }
-        std::vector<Callee> callees = calleesOf(node);
-        if (node.is(OpFamily::Other)) {
-            callees.push_back({.function = node.attrs["function"].asFunction()});
-        }
         std::vector<Routine::Callee> linked;
-        for (const Callee& callee : callees) {
-            const FunctionRef& function = callee.function;
-            linked.push_back(
-                {.routine = routineFor(function.name, function.key(), [&] { return instantiate(library, function); }),
-                 .role = callee.role});
+        for (const CalledFunction& called : functionsCalledBy(node, program.graph->sharedLibrary())) {
+            linked.push_back({.routine = routineFor(called), .role = called.role});
         }
         return linked;
     }
 
-    Routine* routineFor(const std::string& name, const std::string& key, const std::function<Instance()>& make) {
-        Routine*& routine = functions[key];
+    Routine* routineFor(const CalledFunction& called) {
+        Routine*& routine = functions[called.key];
         if (routine == nullptr) {
             kernels::require(routines.size() <= maxFunctions, "the model calls more than ", maxFunctions, " functions");
-            Instance instance = make();
-            Ports ports = openFunction(instance, key);
+            Instance instance = called.instantiate();
+            Ports ports = openFunction(instance, called.key);
             routines.push_back(
-                std::make_unique<Routine>(Routine{.function = name,
+                std::make_unique<Routine>(Routine{.function = called.name,
                                                   .graph = std::make_shared<const Graph>(std::move(instance.graph)),
                                                   .ports = std::move(ports)}));
             routine = routines.back().get();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/graph/error.h"
-#include "engine/graph/instantiate.h"
 #include "engine/graph/job.h"
 #include "engine/graph/tensor.h"
 #include "engine/graph/written_graph.h"
@@ -37,10 +36,6 @@ struct Program {
     /// What those kernels would lack.
     MissingKernels missing;
 };
-
-/// The ports of a function: its arguments and results, and every stateful node as a target. Marks those nodes as
-/// belonging to `key`, which must identify the instance.
-Ports openFunction(Instance& instance, const std::string& key);
 
 /// An op that failed while it ran.
 class OpError : public Error {

@@ -5,6 +5,7 @@
 #include "engine/kernels/registry.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/prepare/prepare.h"
+#include "engine/runtime/calls.h"
 
 #include <algorithm>
 
@@ -245,7 +246,7 @@ private:
             break;
         case Kind::Switch:
             outputs.resize(instruction.outputs.size());
-            outputs[branchOf(inputs[1], outputs.size())] = std::move(inputs[0]);
+            outputs[chosenBranch(node, inputs[1], outputs.size())] = std::move(inputs[0]);
             break;
         case Kind::Merge: {
             const auto live = std::ranges::find_if(inputs, [](const Tensor& input) { return bool(input); });
@@ -265,13 +266,6 @@ private:
         return Tensor::fromLiteral(node.attrs["value"].asTensor());
     }
 
-    /// An index out of range chooses the last branch.
-    static std::size_t branchOf(const Tensor& selector, std::size_t count) {
-        require(selector.rank() == 0, "the choice of branch must be a scalar, not ", selector.dims());
-        require(count > 0, "there is no branch to choose");
-        return std::min(static_cast<std::size_t>(selector.toInteger()), count - 1);
-    }
-
     /// Replaces the inputs in `values` by the outputs.
     void runCall(const Node& node, const std::vector<Routine::Callee>& callees, std::vector<Tensor>& values) {
         if (node.is(OpFamily::While)) {
@@ -288,8 +282,7 @@ private:
         }
         std::size_t branch = 0;
         if (node.is(OpFamily::If) || node.is(OpFamily::Case)) {
-            branch = node.is(OpFamily::Case) ? branchOf(values[0], callees.size())
-                                             : std::size_t(!kernels::isTruthy(values[0]));
+            branch = chosenBranch(node, values[0], callees.size());
             values.erase(values.begin());
         }
         call(node, callees[branch], values);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/kernels/core/approximations.h"
+
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -9,14 +11,16 @@
 /// and zeros, and within a few units in the last place elsewhere. The double versions are the standard library's.
 namespace jitscope::kernels::math {
 
+namespace fit = approximations;
+
 namespace detail {
 
-/// The coefficients start with the constant term.
-template <typename... Rest> float polynomial([[maybe_unused]] float x, float first, Rest... rest) {
-    if constexpr (sizeof...(rest) == 0) {
-        return first;
+template <std::size_t From = 0, std::size_t Count>
+float polynomial([[maybe_unused]] float x, const std::array<float, Count>& coefficients) {
+    if constexpr (From + 1 == Count) {
+        return coefficients[From];
     } else {
-        return first + (x * polynomial(x, rest...));
+        return coefficients[From] + (x * polynomial<From + 1>(x, coefficients));
     }
 }
 
@@ -24,20 +28,14 @@ inline float powerOfTwo(std::int32_t exponent) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(exponent + 127) << 23U);
 }
 
-/// The high part has so few bits that its product with an exponent is exact.
-constexpr float ln2High = 0x1.62E4p-1F;
-constexpr float ln2Low = 1.42860682e-6F;
-
 /// exp(x) = 2^exponent * (1 + excess)
 struct SplitExponential {
     explicit SplitExponential(float x) {
-        // Adding this leaves the nearest integer in the low bits.
-        constexpr float shifter = 0x1.8p23F;
-        const float shifted = (x * 1.44269504F) + shifter;
-        const float whole = shifted - shifter;
-        const float r = (x - (whole * ln2High)) - (whole * ln2Low);
+        const float shifted = (x * fit::log2OfE) + fit::roundingShifter;
+        const float whole = shifted - fit::roundingShifter;
+        const float r = (x - (whole * fit::ln2High)) - (whole * fit::ln2Low);
         exponent = static_cast<std::int16_t>(std::bit_cast<std::uint32_t>(shifted));
-        excess = r + (r * r * polynomial(r, 1.F / 2, 1.F / 6, 1.F / 24, 1.F / 120, 1.F / 720, 1.F / 5040));
+        excess = r + (r * r * polynomial(r, fit::exponential));
     }
     std::int32_t exponent;
     float excess;
@@ -50,7 +48,7 @@ template <typename T> T atLeast(T x, T floor) { return x < floor ? floor : x; }
 template <typename T> T atMost(T x, T ceiling) { return x > ceiling ? ceiling : x; }
 
 inline float exp(float x) {
-    const detail::SplitExponential parts(atMost(atLeast(x, -104.F), 89.F));
+    const detail::SplitExponential parts(atMost(atLeast(x, fit::lowestExponential), fit::highestExponential));
     // In two steps, because the power of two alone may not fit a float.
     const std::int32_t half = parts.exponent >> 1;
     return (1 + parts.excess) * detail::powerOfTwo(half) * detail::powerOfTwo(parts.exponent - half);
@@ -58,27 +56,26 @@ inline float exp(float x) {
 
 /// exp(x) - 1, for x of at most 80.
 inline float smallExpm1(float x) {
-    const detail::SplitExponential parts(atLeast(x, -20.F));
+    const detail::SplitExponential parts(atLeast(x, fit::saturatedExpm1));
     const float scale = detail::powerOfTwo(parts.exponent);
     return (scale * parts.excess) + (scale - 1);
 }
 
 inline float tanh(float x) {
-    const float grown = smallExpm1(2 * atMost(std::abs(x), 10.F));
+    const float grown = smallExpm1(2 * atMost(std::abs(x), fit::saturatedTanh));
     return std::copysign(grown / (grown + 2), x);
 }
 
 inline float log(float x) {
     constexpr float infinity = std::numeric_limits<float>::infinity();
-    constexpr std::uint32_t rootOfHalf = 0x3F3504F3;
     const bool isSubnormal = x < 0x1p-126F;
     const auto bits = std::bit_cast<std::uint32_t>(isSubnormal ? x * 0x1p24F : x);
-    const std::int32_t exponent = static_cast<std::int32_t>(bits - rootOfHalf) >> 23;
+    const std::int32_t exponent = static_cast<std::int32_t>(bits - fit::bitsOfRootOfHalf) >> 23;
     const auto mantissa = std::bit_cast<float>(bits - (static_cast<std::uint32_t>(exponent) << 23U));
     const float s = (mantissa - 1) / (mantissa + 1);
-    const float series = s * detail::polynomial(s * s, 2.F, 2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9);
+    const float series = s * detail::polynomial(s * s, fit::logarithm);
     const float whole = static_cast<float>(exponent) - (isSubnormal ? 24.F : 0.F);
-    const float finite = (whole * detail::ln2High) + ((whole * detail::ln2Low) + series);
+    const float finite = (whole * fit::ln2High) + ((whole * fit::ln2Low) + series);
     const float outside = x == 0 ? -infinity : std::numeric_limits<float>::quiet_NaN();
     const float inside = x == infinity ? infinity : finite;
     return x > 0 ? inside : outside;
@@ -92,18 +89,14 @@ inline float log1p(float x) {
 }
 
 inline float erfc(float x) {
-    const float size = atMost(std::abs(x), 11.F);
+    const float size = atMost(std::abs(x), fit::saturatedErfc);
     const float t = 2 / (2 + size);
-    // A Chebyshev fit of erfc(x) exp(x^2) / t.
-    const float fit = detail::polynomial(t, 0.28208217F, 0.282454967F, 0.242494255F, 0.205189347F, -0.0326891579F,
-                                         0.286999553F, -0.495058239F, 0.288369805F, -0.059842702F);
-    const float tail = exp(-size * size) * t * fit;
+    const float tail = exp(-size * size) * t * detail::polynomial(t, fit::scaledErfc);
     return x < 0 ? 2 - tail : tail;
 }
 
 inline float erf(float x) {
-    const float nearZero = x * detail::polynomial(x * x, 1.12837911F, -0.376123428F, 0.112803169F, -0.0267150551F,
-                                                  0.00492176181F, -0.000564805989F);
+    const float nearZero = x * detail::polynomial(x * x, fit::smallErf);
     const float farOut = std::copysign(1 - erfc(std::abs(x)), x);
     return std::abs(x) < 1 ? nearZero : farOut;
 }

@@ -18,6 +18,16 @@ struct ProductShape {
 };
 void multiply(const ProductShape& shape, const float* a, const float* b, float* c);
 
+/// A matrix inside a larger buffer. Along one axis its elements are neighbours.
+struct Matrix {
+    const float* first;
+    std::int64_t rows;
+    std::int64_t columns;
+    std::int64_t rowStep;
+    std::int64_t columnStep;
+};
+void multiply(const Matrix& a, const Matrix& b, float* c);
+
 /// The weights of a convolution. With fewer input channels than the images have, the channels form groups.
 struct Filter {
     /// [spatial axes..., input channels, output channels]

@@ -103,7 +103,7 @@ public:
     Shapes run() {
         do {
             m_hasSettled = true;
-            inferBody(WrittenGraph::entry, {}, 0);
+            inferBody(WrittenGraph::entry, m_options.arguments, 0);
             for (const NodeId merge : std::exchange(m_loopMerges, {})) {
                 for (const Endpoint input : m_graph[merge].inputs) {
                     widen({merge, 0}, at(input));
@@ -279,6 +279,19 @@ Shapes inferShapes(const WrittenGraph& written, const Job& job) { return inferSh
 
 Shapes inferShapes(const WrittenGraph& written, const ShapeOptions& options, const Job& job) {
     return Inference(written.graph, &written, options, job).run();
+}
+
+std::vector<TensorInfo> inferOutputs(const Node& node, std::span<const TensorInfo* const> inputs,
+                                     const std::shared_ptr<const Library>& library) {
+    Graph graph(library);
+    Node alone{.name = node.name, .op = node.op, .def = node.def, .attrs = node.attrs};
+    for (const TensorInfo* input : inputs) {
+        const AttrMap attrs({{"T", AttrValue::ofType(input->type)}, {"index", AttrValue::ofInt(std::ssize(graph))}});
+        alone.inputs.push_back({.node = graph.add({.op = "_Arg", .attrs = attrs})});
+    }
+    const NodeId id = graph.add(std::move(alone));
+    const Shapes inferred = inferShapes(openCalls(graph), {.trustRecordedShapes = false, .arguments = inputs});
+    return {inferred.outputsOf(id).begin(), inferred.outputsOf(id).end()};
 }
 
 } // namespace jitscope

@@ -46,6 +46,8 @@ struct ShapeOptions {
     bool trustRecordedShapes = true;
     /// Nodes whose outputs keep only their type, such as those that are fed.
     std::vector<NodeId> unknown;
+    /// What the _Arg nodes of the entry are given, by their index.
+    std::span<const TensorInfo* const> arguments;
 };
 
 /// Static types and shapes, from each op's rule and the _output_shapes that the file has. Calls are not entered.
@@ -53,5 +55,9 @@ Shapes inferShapes(const Graph& graph, const Job& job = {});
 /// The same, through calls, branches and loops.
 Shapes inferShapes(const WrittenGraph& written, const Job& job = {});
 Shapes inferShapes(const WrittenGraph& written, const ShapeOptions& options, const Job& job = {});
+
+/// The outputs of one node for these inputs, through its functions, ignoring the shapes that the file has.
+std::vector<TensorInfo> inferOutputs(const Node& node, std::span<const TensorInfo* const> inputs,
+                                     const std::shared_ptr<const Library>& library);
 
 } // namespace jitscope

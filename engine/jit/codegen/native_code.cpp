@@ -1,0 +1,113 @@
+#include "engine/jit/codegen/native_code.h"
+
+#include "engine/graph/text.h"
+#include "engine/kernels/core/checks.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+
+#include <mutex>
+#include <unordered_map>
+
+namespace jitscope::jit {
+namespace {
+
+[[noreturn]] void failIn(char* message, void (*dispose)(char*)) {
+    const std::string text = message;
+    dispose(message);
+    kernels::fail("LLVM could not compile a fused loop: ", text);
+}
+
+void check(LLVMErrorRef error) {
+    if (error != nullptr) {
+        failIn(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+    }
+}
+
+class Engine {
+public:
+    /// Never destroyed, since code may be freed at any time until the process ends.
+    static Engine& instance() {
+        static Engine& engine = *new Engine;
+        return engine;
+    }
+
+    std::vector<NativeLoop> compile(std::span<const std::string> bodies) {
+        const std::scoped_lock lock(m_mutex);
+        std::erase_if(m_known, [](const auto& entry) { return entry.second.owner.expired(); });
+        std::vector<NativeLoop> loops;
+        std::unordered_map<std::string_view, std::string> freshNames;
+        std::string text;
+        for (const std::string& body : bodies) {
+            const auto known = m_known.find(body);
+            loops.push_back(known == m_known.end() ? NativeLoop()
+                                                   : NativeLoop{known->second.function, known->second.owner.lock()});
+            if (!loops.back().owner && !freshNames.contains(body)) {
+                text += functionText(freshNames[body] = concat("loop", m_nameCount++), body);
+            }
+        }
+        const std::shared_ptr<const void> owner = text.empty() ? nullptr : addModule(text);
+        for (std::size_t i = 0; i < bodies.size(); ++i) {
+            if (!loops[i].owner) {
+                LLVMOrcExecutorAddress address = 0;
+                check(LLVMOrcLLJITLookup(m_jit, &address, freshNames[bodies[i]].c_str()));
+                loops[i] = {reinterpret_cast<LoopFunction>(address), owner};
+                m_known[bodies[i]] = {loops[i].function, owner};
+            }
+        }
+        return loops;
+    }
+
+private:
+    struct Known {
+        LoopFunction function = nullptr;
+        std::weak_ptr<const void> owner;
+    };
+
+    Engine() {
+        LLVMInitializeNativeTarget();
+        LLVMInitializeNativeAsmPrinter();
+        check(LLVMOrcCreateLLJIT(&m_jit, nullptr));
+    }
+
+    std::shared_ptr<const void> addModule(const std::string& text) {
+        const std::shared_ptr<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
+                                                                      LLVMOrcDisposeThreadSafeContext);
+        LLVMModuleRef module = nullptr;
+        char* message = nullptr;
+        if (LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context.get()),
+                                 LLVMCreateMemoryBufferWithMemoryRangeCopy(text.data(), text.size(), "loops"), &module,
+                                 &message) != 0) {
+            failIn(message, LLVMDisposeMessage);
+        }
+        const std::shared_ptr<LLVMOrcOpaqueResourceTracker> tracker(
+            LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(m_jit)),
+            [](LLVMOrcResourceTrackerRef code) {
+                LLVMConsumeError(LLVMOrcResourceTrackerRemove(code));
+                LLVMOrcReleaseResourceTracker(code);
+            });
+        check(LLVMOrcLLJITAddLLVMIRModuleWithRT(m_jit, tracker.get(),
+                                                LLVMOrcCreateNewThreadSafeModule(module, context.get())));
+        return tracker;
+    }
+
+    std::mutex m_mutex;
+    LLVMOrcLLJITRef m_jit = nullptr;
+    std::unordered_map<std::string, Known> m_known;
+    std::uint64_t m_nameCount = 0;
+};
+
+} // namespace
+
+std::string functionText(const std::string& name, const std::string& body) {
+    return concat("define void @", name, "(ptr %addresses, i64 %begin, i64 %end) nounwind {\n", body, "}\n");
+}
+
+std::vector<NativeLoop> compileLoops(std::span<const std::string> bodies) {
+    return bodies.empty() ? std::vector<NativeLoop>() : Engine::instance().compile(bodies);
+}
+
+} // namespace jitscope::jit

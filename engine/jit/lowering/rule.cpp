@@ -1,0 +1,58 @@
+#include "engine/jit/lowering/rule.h"
+
+#include "engine/graph/text.h"
+
+namespace jitscope::jit {
+
+const Operand& Lowering::in(int index) const {
+    expect(index >= 0 && index < inputCount());
+    const Operand& input = inputs[static_cast<std::size_t>(index)];
+    expect(ir.module().values[input.value].isFixed);
+    return input;
+}
+
+Tensor Lowering::constant(int index) const {
+    expect(index >= 0 && index < inputCount());
+    const Operand& input = inputs[static_cast<std::size_t>(index)];
+    expect(ir.module().isConstant(input));
+    return ir.module().knownTensor(input);
+}
+
+Dims Lowering::expectedDims(int index) const {
+    expect(index < std::ssize(expected));
+    const Shape& shape = expected[static_cast<std::size_t>(index)].shape;
+    expect(shape.elementCount() > 0);
+    return Dims(shape.dims);
+}
+
+const RuleTable& RuleTable::all() {
+    static const RuleTable table = [] {
+        RuleTable rules;
+        for (const auto add : {addArrayRules, addElementwiseRules, addProductRules, addReductionRules}) {
+            add(rules);
+        }
+        return rules;
+    }();
+    return table;
+}
+
+void RuleTable::add(std::string_view ops, Rule rule) {
+    for (const std::string_view op : split(ops, ' ')) {
+        m_rules.emplace(op, rule);
+    }
+}
+
+Rule RuleTable::find(std::string_view op) const {
+    const auto found = m_rules.find(op);
+    return found == m_rules.end() ? nullptr : found->second;
+}
+
+Dims axesFrom(int first, int end) {
+    Dims axes;
+    for (int axis = first; axis < end; ++axis) {
+        axes.append(axis);
+    }
+    return axes;
+}
+
+} // namespace jitscope::jit

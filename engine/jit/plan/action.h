@@ -1,0 +1,74 @@
+#pragma once
+
+#include "engine/jit/codegen/loop_code.h"
+#include "engine/jit/codegen/native_code.h"
+#include "engine/jit/lowering/lower.h"
+#include "engine/kernels/nn/planned.h"
+
+#include <functional>
+#include <memory>
+
+namespace jitscope::jit {
+
+/// The values of a call in progress.
+struct Frame {
+    /// Where the elements of each fixed value are.
+    IdVector<ValueId, std::byte*> addresses;
+    /// Of the values that exist as tensors, and not only in the arena.
+    IdVector<ValueId, Tensor> tensors;
+    /// Any action may use it while it runs.
+    std::byte* scratch = nullptr;
+
+    void set(ValueId id, Tensor tensor) {
+        addresses[id] = const_cast<std::byte*>(tensor.bytes());
+        tensors[id] = std::move(tensor);
+    }
+};
+
+/// What one stage does at run time. It refers to the module, which must outlive it.
+class Action {
+public:
+    Action() = default;
+    Action(const Action&) = delete;
+    Action& operator=(const Action&) = delete;
+    virtual ~Action() = default;
+
+    virtual void run(Frame& frame, const StepContext& context) = 0;
+    /// Called before the first run, and whenever a weight has changed.
+    virtual void packWeights() {}
+    [[nodiscard]] virtual std::size_t scratchBytes() const { return 0; }
+};
+
+/// Replaces the arguments in `values` by the results.
+using Function = std::function<void(std::vector<Tensor>& values, const StepContext&)>;
+
+/// What a plan needs from the unit that it is part of.
+struct Linkage {
+    /// The functions of an if, case or while node, in the order of calleesOf().
+    std::function<std::vector<Function>(const Node&)> functionsOf;
+    /// May be null.
+    runtime::Observer* observer = nullptr;
+    std::shared_ptr<const WrittenGraph> written;
+};
+
+struct CompiledLoop {
+    FusedLoop loop;
+    LoopCode code;
+    NativeLoop native;
+};
+
+std::unique_ptr<Action> makeLoopAction(const Module& module, std::vector<CompiledLoop> loops);
+std::unique_ptr<Action> makeWindowAction(const Module& module, const Op& op, kernels::onednn::PlannedWindow primitive);
+std::unique_ptr<Action> makeProductAction(const Op& op);
+
+/// How a stage that works on tensors treats them.
+struct TensorUse {
+    /// For each input, whether nothing reads it afterwards, so that it is handed over and may be changed in place.
+    std::vector<bool> isHandedOver;
+    /// For each output, whether compiled code relies on its type and sizes.
+    std::vector<bool> isReliedOn;
+};
+/// For Kernel, Control and Watch.
+std::unique_ptr<Action> makeTensorAction(const Module& module, const Op& op, TensorUse use, const Linkage& linkage);
+
+} // namespace jitscope::jit

@@ -1,0 +1,228 @@
+#include "engine/jit/plan/planner.h"
+
+#include "engine/graph/text.h"
+#include "engine/jit/plan/arena.h"
+
+#include <algorithm>
+
+namespace jitscope::jit {
+namespace {
+
+using kernels::onednn::ImageLayout;
+using kernels::onednn::PlannedWindow;
+
+bool worksOnTensors(const Op& op) { return op.opcode >= Opcode::Kernel; }
+
+class Planner {
+public:
+    Planner(const Module& module, const Linkage& linkage)
+        : m_module(module), m_linkage(linkage), m_stages(fuse(module)), m_facts(module.values.size()) {}
+
+    PlannedSteps run() {
+        findUses();
+        std::vector<std::vector<CompiledLoop>> loops = compileAllLoops();
+        std::size_t scratchBytes = 0;
+        for (std::size_t place = 0; place < m_stages.size(); ++place) {
+            Plan::Step& step = m_result.steps.emplace_back(Plan::Step{.ops = m_stages[place].ops});
+            step.report = reportOf(step, loops[place]);
+            const Op& op = m_module.ops[step.ops.back()];
+            if (!loops[place].empty()) {
+                step.action = makeLoopAction(m_module, std::move(loops[place]));
+            } else if (worksOnTensors(op)) {
+                step.action = makeTensorAction(m_module, op, tensorUseOf(op, place), m_linkage);
+            } else {
+                step.action = op.windowed ? planWindow(op, place) : makeProductAction(op);
+            }
+            scratchBytes = std::max(scratchBytes, step.action->scratchBytes());
+            placeValues(step, place);
+        }
+        m_result.scratchOffset = m_arena.size();
+        m_result.arenaBytes = m_arena.size() + scratchBytes;
+        return std::move(m_result);
+    }
+
+private:
+    struct Facts {
+        /// The last stage that reads or writes it.
+        std::size_t lastUse = 0;
+        bool isResult = false;
+        /// A kernel or the caller gets it, so it cannot live in the arena.
+        bool isHandedOut = false;
+        bool isReadDirectly = false;
+        /// Something besides convolutions and pools reads it.
+        bool needsPlainLayout = false;
+        ImageLayout layout;
+        std::optional<std::size_t> offset;
+    };
+
+    /// Those that the stage reads from memory or writes there, some perhaps twice.
+    [[nodiscard]] std::vector<ValueId> valuesOf(const Stage& stage) const {
+        std::vector<ValueId> values;
+        for (const FusedLoop& loop : stage.loops) {
+            std::ranges::transform(loop.accesses, std::back_inserter(values), &FusedLoop::Access::value);
+        }
+        if (stage.loops.empty()) {
+            const Op& op = m_module.ops[stage.ops[0]];
+            values = op.outputs;
+            std::ranges::transform(op.inputs, std::back_inserter(values), &Operand::value);
+        }
+        return values;
+    }
+
+    void findUses() {
+        for (std::size_t place = 0; place < m_stages.size(); ++place) {
+            for (const ValueId id : valuesOf(m_stages[place])) {
+                m_facts[id].lastUse = place;
+            }
+        }
+        const auto noteRead = [&](const Operand& operand, bool asTensor, bool asImages) {
+            Facts& facts = m_facts[operand.value];
+            const bool isReshaped = operand.dims != m_module.values[operand.value].dims;
+            facts.isHandedOut = facts.isHandedOut || asTensor;
+            facts.isReadDirectly = facts.isReadDirectly || !asTensor || isReshaped;
+            facts.needsPlainLayout = facts.needsPlainLayout || !asImages || isReshaped;
+        };
+        for (const Op& op : m_module.ops) {
+            for (const Operand& input : op.inputs) {
+                const bool isResidual = &input != op.inputs.data();
+                noteRead(input, worksOnTensors(op),
+                         op.windowed && !op.windowed->isProduct && (!isResidual || input.dims == resultDimsOf(op)));
+            }
+        }
+        for (const Operand& result : m_module.results) {
+            noteRead(result, true, false);
+            m_facts[result.value].isResult = true;
+        }
+    }
+
+    static Dims resultDimsOf(const Op& op) {
+        const kernels::Window& window = op.windowed->window;
+        return window.outputDims(op.opcode == Opcode::Pool ? window.channels() : op.inputs[1].dims.back());
+    }
+
+    /// All at once, since much of LLVM's time is spent for each module.
+    [[nodiscard]] std::vector<std::vector<CompiledLoop>> compileAllLoops() const {
+        std::vector<std::vector<CompiledLoop>> loops(m_stages.size());
+        std::vector<std::string> bodies;
+        for (std::size_t place = 0; place < m_stages.size(); ++place) {
+            for (const FusedLoop& loop : m_stages[place].loops) {
+                bodies.push_back(loops[place].emplace_back(CompiledLoop{loop, emitLoop(loop)}).code.body);
+            }
+        }
+        const std::vector<NativeLoop> natives = compileLoops(bodies);
+        auto native = natives.begin();
+        for (std::vector<CompiledLoop>& stage : loops) {
+            for (CompiledLoop& loop : stage) {
+                loop.native = *native++;
+            }
+        }
+        return loops;
+    }
+
+    [[nodiscard]] KernelReport reportOf(const Plan::Step& step, std::span<const CompiledLoop> loops) const {
+        const Op& last = m_module.ops[step.ops.back()];
+        KernelReport report{.title = describe(last)};
+        if (!loops.empty() && last.opcode != Opcode::Assemble) {
+            report.title = concat("fused loop of ", counted(step.ops.size(), "operation"), " over ",
+                                  loops[0].loop.space.toString());
+        }
+        for (const std::size_t place : step.ops) {
+            for (const SiteId site : m_module.ops[place].sites) {
+                const std::string& name = m_module.sites[site].node->name;
+                if (report.nodeNames.empty() || report.nodeNames.back() != name) {
+                    report.nodeNames.push_back(name);
+                }
+            }
+        }
+        for (const CompiledLoop& loop : loops) {
+            report.llvmIr += functionText("loop", loop.code.body);
+        }
+        return report;
+    }
+
+    [[nodiscard]] bool diesAt(ValueId id, std::size_t place) const {
+        return m_facts[id].lastUse == place && !m_facts[id].isResult && !m_module.values[id].known;
+    }
+
+    [[nodiscard]] TensorUse tensorUseOf(const Op& op, std::size_t place) const {
+        TensorUse use;
+        for (auto input = op.inputs.begin(); input != op.inputs.end(); ++input) {
+            use.isHandedOver.push_back(diesAt(input->value, place) &&
+                                       std::ranges::find(input + 1, op.inputs.end(), input->value, &Operand::value) ==
+                                           op.inputs.end());
+        }
+        for (const ValueId output : op.outputs) {
+            use.isReliedOn.push_back(m_facts[output].isReadDirectly);
+        }
+        return use;
+    }
+
+    std::unique_ptr<Action> planWindow(const Op& op, std::size_t place) {
+        const WindowOp& windowed = *op.windowed;
+        const bool hasResidual = op.inputs.size() > 2;
+        Facts& result = m_facts[op.outputs[0]];
+        const bool isReshaped = m_module.values[op.outputs[0]].dims != resultDimsOf(op);
+        PlannedWindow primitive(
+            {.window = windowed.window,
+             .filter = op.opcode == Opcode::Pool ? Dims() : op.inputs[1].dims,
+             .pooling = windowed.pooling,
+             .input = m_facts[op.inputs[0].value].layout,
+             .residual = hasResidual ? std::optional(m_facts[op.inputs[2].value].layout) : std::nullopt,
+             .isRectified = windowed.epilogue.isRectified,
+             .ceiling = windowed.epilogue.ceiling,
+             .needsPlainResult = result.needsPlainLayout || isReshaped,
+             .isProduct = windowed.isProduct});
+        result.layout = primitive.resultLayout();
+        // The sum is then formed where the residual already lies.
+        if (const ValueId residual = op.inputs.back().value; hasResidual && diesAt(residual, place) &&
+                                                             !result.isHandedOut && residual != op.inputs[0].value &&
+                                                             m_facts[residual].layout == result.layout) {
+            result.offset = std::exchange(m_facts[residual].offset, std::nullopt);
+        }
+        return makeWindowAction(m_module, op, std::move(primitive));
+    }
+
+    void placeValues(Plan::Step& step, std::size_t place) {
+        const std::vector<ValueId> values = valuesOf(m_stages[place]);
+        for (const std::size_t op : step.ops) {
+            for (const ValueId id : m_module.ops[op].outputs) {
+                const Value& value = m_module.values[id];
+                Facts& facts = m_facts[id];
+                if (value.kind != Value::Kind::Computed || std::ranges::find(values, id) == values.end()) {
+                    continue;
+                }
+                if (facts.isHandedOut) {
+                    step.madeTensors.push_back(id);
+                    continue;
+                }
+                const std::size_t plainBytes = static_cast<std::size_t>(value.dims.count()) * byteSize(value.info.type);
+                facts.offset =
+                    facts.offset ? *facts.offset : m_arena.allocate(std::max(plainBytes, facts.layout.bytes()));
+                m_result.offsets.emplace_back(id, *facts.offset);
+            }
+        }
+        for (const ValueId id : values) {
+            if (!diesAt(id, place)) {
+                continue;
+            }
+            if (const std::optional<std::size_t> offset = std::exchange(m_facts[id].offset, std::nullopt)) {
+                m_arena.release(*offset);
+            } else if (m_facts[id].isHandedOut || m_module.values[id].kind != Value::Kind::Computed) {
+                step.deadTensors.push_back(id);
+            }
+        }
+    }
+
+    const Module& m_module;
+    const Linkage& m_linkage;
+    std::vector<Stage> m_stages;
+    IdVector<ValueId, Facts> m_facts;
+    ArenaPlanner m_arena;
+    PlannedSteps m_result;
+};
+
+} // namespace
+
+PlannedSteps planSteps(const Module& module, const Linkage& linkage) { return Planner(module, linkage).run(); }
+
+} // namespace jitscope::jit

@@ -1,0 +1,231 @@
+#include "engine/formats/model.h"
+#include "engine/graph/tensor_memory.h"
+#include "engine/graph/text.h"
+#include "engine/runtime/session.h"
+#include "tests/jit/jit_support.h"
+#include "tests/support/test.h"
+
+#include <cmath>
+
+namespace jitscope {
+namespace {
+
+using test::addOp;
+using test::Compiled;
+using test::Sample;
+using test::Symbol;
+
+AttrValue typeAttr(DataType type) { return AttrValue::ofType(type); }
+AttrValue functionAttr(const char* name) { return AttrValue::ofFunction({.name = name}); }
+
+/// Functions of (i, table, x). The body adds row i of the table to x, and fails past the last row.
+std::shared_ptr<const Library> loopLibrary() {
+    const std::string arguments = R"(input_arg { name: "i" type: DT_INT32 } input_arg { name: "table" type: DT_FLOAT }
+                                     input_arg { name: "x" type: DT_FLOAT })";
+    const auto constant = [](const char* name, int value) {
+        return concat("node_def { name: '", name, "' op: 'Const' attr { key: 'dtype' value { type: DT_INT32 } } ",
+                      "attr { key: 'value' value { tensor { dtype: DT_INT32 tensor_shape {} int_val: ", value,
+                      " } } } }");
+    };
+    const std::string text = concat(R"(node { name: "nothing" op: "NoOp" } library {
+        function { signature { name: "below3" )",
+                                    arguments, R"( output_arg { name: "go" type: DT_BOOL } } )", constant("end", 3), R"(
+            node_def { name: "less" op: "Less" input: ["i", "end:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            ret { key: "go" value: "less:z:0" } }
+        function { signature { name: "add_row" )",
+                                    arguments, R"( output_arg { name: "j" type: DT_INT32 }
+                               output_arg { name: "same" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } } )",
+                                    constant("one", 1), R"(
+            node_def { name: "next" op: "AddV2" input: ["i", "one:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            node_def { name: "row" op: "Gather" input: ["table", "i"] attr { key: "Tparams" value { type: DT_FLOAT } }
+                       attr { key: "Tindices" value { type: DT_INT32 } } }
+            node_def { name: "sum" op: "AddV2" input: ["x", "row:output:0"] attr { key: "T" value { type: DT_FLOAT } } }
+            ret { key: "j" value: "next:z:0" } ret { key: "same" value: "table" } ret { key: "y" value: "sum:z:0" } } })");
+    return parseModel(text)->graphs.front().graph.sharedLibrary();
+}
+
+Sample loopOver(std::int64_t rows) {
+    Sample sample(1, loopLibrary());
+    const AttrList types{.types = {DataType::Int32, DataType::Float32, DataType::Float32}};
+    const NodeId loop = sample.graph->add(
+        {.name = "loop",
+         .op = "StatelessWhile",
+         .inputs = {sample.integer(0).tensor, sample.feed({rows, 5}).tensor, sample.feed({5}).tensor},
+         .attrs = AttrMap(
+             {{"T", AttrValue::ofList(types)}, {"cond", functionAttr("below3")}, {"body", functionAttr("add_row")}})});
+    sample.fetch(addOp("Tanh", {{sample.graph.get(), {loop, 2}}}));
+    return sample;
+}
+
+} // namespace
+
+class CompilerTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aNormalisationAndASoftmaxAreOneLoop() {
+        Sample sample;
+        const Symbol x = sample.feed({6, 300});
+        const auto mean = [&](Symbol of) {
+            return addOp("Mean", {of, sample.integers({-1})}, AttrMap({{"keep_dims", AttrValue::ofBool(true)}}));
+        };
+        const Symbol spread = addOp("Rsqrt", {mean(addOp("SquaredDifference", {x, mean(x)}))});
+        sample.fetch(addOp("Softmax", {addOp("Mul", {addOp("Sub", {x, mean(x)}), spread})}));
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-6), "");
+        QCOMPARE(compiled.report().kernels.size(), 1U);
+        QVERIFY(compiled.report().kernels[0].llvmIr.starts_with("define void"));
+        QCOMPARE(compiled.compiler.interpretedNodeCount(), 0U);
+    }
+
+    void longRowsAndColumnsAreSummedAccurately() {
+        Sample sample;
+        const Symbol x = addOp("AddV2", {sample.feed({3, 100'003}), sample.number(10)});
+        sample.fetch(addOp("LogSoftmax", {x}));
+        sample.fetch(addOp("Mean", {addOp("Transpose", {x, sample.integers({1, 0})}), sample.integers({0})}));
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-5), "");
+    }
+
+    void transcendentalsAreRightEverywhere_data() {
+        QTest::addColumn<void*>("exact");
+        const auto row = [](const char* op, double (*exact)(double)) {
+            QTest::newRow(op) << reinterpret_cast<void*>(exact);
+        };
+        row("Exp", std::exp);
+        row("Expm1", std::expm1);
+        row("Log", std::log);
+        row("Log1p", std::log1p);
+        row("Tanh", std::tanh);
+        row("Erf", std::erf);
+        row("Erfc", std::erfc);
+        row("Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); });
+        row("Softplus", [](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); });
+    }
+    void transcendentalsAreRightEverywhere() {
+        QFETCH(void*, exact);
+        std::vector<float> points{NAN, INFINITY, -INFINITY, 0.F, -0.F, -1, 88.7F, 88.8F};
+        for (float size = 1e-30F; size < 2e38F; size *= 1.07F) {
+            points.insert(points.end(), {size, -size});
+        }
+        Sample sample;
+        sample.fetch(
+            addOp(QTest::currentDataTag(),
+                  {sample.feed(Tensor::fromLiteral(Literal::ofFloats(Shape::of({std::ssize(points)}), points)))}));
+        Compiled compiled(sample);
+        const Tensor results = compiled.executable.run(sample.feeds)[0];
+        QCOMPARE(compiled.compiler.compiledNodeCount(), 1U);
+        for (std::size_t i = 0; i < points.size(); ++i) {
+            const auto wanted = static_cast<float>(reinterpret_cast<double (*)(double)>(exact)(points[i]));
+            const float got = results.values<float>()[i];
+            const bool isClose = std::isfinite(wanted) ? std::abs(got - wanted) <= 1e-5F * std::abs(wanted) + 2e-38F &&
+                                                             std::signbit(got) == std::signbit(wanted)
+                                                       : got == wanted || (std::isnan(got) && std::isnan(wanted));
+            QVERIFY2(isClose, qPrintable(QString("%1 gave %2, not %3").arg(points[i]).arg(got).arg(wanted)));
+        }
+    }
+
+    void batchNormalisationFoldsIntoWeightsThatFollowTheirVariables() {
+        Sample sample;
+        const auto filter = std::make_shared<TensorCell>();
+        const auto scale = std::make_shared<TensorCell>();
+        filter->value = sample.randomTensor({3, 3, 8, 8});
+        scale->value = sample.randomTensor({8});
+        const auto read = [&](const auto& cell) {
+            return addOp("ReadVariableOp", {sample.variable(cell)}, AttrMap({{"dtype", typeAttr(DataType::Float32)}}));
+        };
+        const Symbol x = sample.feed({1, 9, 9, 8});
+        Symbol y =
+            addOp("Conv2D", {x, read(filter)},
+                  AttrMap({{"strides", test::intsAttr({1, 1, 1, 1})}, {"padding", AttrValue::ofString("SAME")}}));
+        y = addOp("FusedBatchNormV3",
+                  {y, read(scale), sample.weights({8}), sample.weights({8}), addOp("Exp", {sample.weights({8})})},
+                  AttrMap({{"is_training", AttrValue::ofBool(false)}}));
+        sample.fetch(addOp("Relu", {addOp("AddV2", {y, x})}));
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QCOMPARE(compiled.steps(), "convolution with scale, bias, residual, relu");
+
+        filter->value = sample.randomTensor({3, 3, 8, 8});
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        scale->value.mutableData<float>()[0] += 1;
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QCOMPARE(compiled.report().compilations, 1);
+    }
+
+    void aSteadyStepAllocatesNoTensor() {
+        Sample sample;
+        const Symbol hidden = addOp("Tanh", {addOp("MatMul", {sample.feed({32, 64}), sample.weights({64, 48})})});
+        sample.fetch(addOp("Softmax", {addOp("MatMul", {hidden, sample.weights({48, 16})})}));
+        Compiled compiled(sample);
+        const Tensor kept = compiled.executable.run(sample.feeds)[0].clone();
+        tensorMemory::resetPeak();
+        const std::size_t before = tensorMemory::bytesInUse();
+        const Tensor held = compiled.executable.run(sample.feeds)[0];
+        QCOMPARE(tensorMemory::peakBytes(), before);
+
+        // A result that the caller still holds is never overwritten.
+        compiled.executable.run({sample.randomTensor({32, 64})});
+        QVERIFY(std::ranges::equal(held.values<float>(), kept.values<float>()));
+    }
+
+    void theCacheIsKeyedByShapesAndConstantsAndIsBounded() {
+        Sample sample;
+        sample.fetch(addOp("Sum", {sample.feed({2, 3}), sample.feed(Tensor::scalar(0))}));
+        Compiled compiled(sample, {.cacheSize = 2});
+        const auto compilationsAfter = [&](const Dims& dims, int axis) {
+            sample.feeds = {sample.randomTensor(dims), Tensor::scalar(axis)};
+            return test::differenceFromOpByOp(sample, compiled).empty() ? compiled.report().compilations : -1;
+        };
+        QCOMPARE(compilationsAfter({2, 3}, 0), 1);
+        QCOMPARE(compilationsAfter({2, 3}, 0), 1);
+        QCOMPARE(compilationsAfter({2, 3}, 1), 2);
+        QCOMPARE(compilationsAfter({2, 3}, 0), 2);
+        QCOMPARE(compilationsAfter({4, 3}, 0), 3);
+        QCOMPARE(compilationsAfter({2, 3}, 1), 4);
+        QCOMPARE(compiled.report().cacheHits, 2);
+    }
+
+    void aLoopRunsInsideTheUnit() {
+        const Sample sample = loopOver(3);
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QCOMPARE(compiled.executable.computeNodeCount(), 0U);
+        QCOMPARE(compiled.compiler.compiledNodeCount(), 4U);
+        QCOMPARE(compiled.compiler.interpretedNodeCount(), 1U);
+        QCOMPARE(compiled.report().compilations, 1);
+    }
+
+    void aFailureNamesItsNodeAndStack() {
+        const Sample sample = loopOver(2);
+        Compiled compiled(sample);
+        try {
+            compiled.executable.run(sample.feeds);
+            QFAIL("the third row does not exist");
+        } catch (const runtime::OpError& error) {
+            QCOMPARE(error.op(), "Gather");
+            QVERIFY(error.stack().back() == (StackFrame{"add_row", "row"}));
+            QCOMPARE(error.stack().end()[-2].node, "loop");
+        }
+        QCOMPARE(compiled.executable.run(loopOver(3).feeds).size(), 1U);
+    }
+
+    void aClusterWhoseShapesKeepChangingFallsBack() {
+        const auto model = parseModel(R"(
+            node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+            node { name: "y" op: "Neg" input: "x" attr { key: "T" value { type: DT_FLOAT } }
+                   attr { key: "_XlaCompile" value { b: true } } })");
+        const auto compiler = std::make_shared<jit::Compiler>(jit::CompilerOptions{});
+        runtime::Session session(model, {}, {.backend = compiler});
+        for (std::int64_t size = 1; size <= 12; ++size) {
+            const Tensor x = Sample().randomTensor({size});
+            QCOMPARE(session.step({{session.inputs()[0].name, x}})[0].value.numberAt(size - 1), -x.numberAt(size - 1));
+            QCOMPARE(compiler->reports().at(0).fallback.empty(), size <= 10);
+            QCOMPARE(compiler->interpretedNodeCount(), size <= 10 ? 0U : 1U);
+        }
+    }
+};
+JITSCOPE_TEST(CompilerTest);
+
+} // namespace jitscope
+
+#include "compiler_test.moc"
