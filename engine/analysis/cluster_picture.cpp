@@ -172,7 +172,7 @@ private:
     [[nodiscard]] int top(const Box& box) const { return rowTop(box) + box.slot * (boxHeight + gap / 2); }
 
     [[nodiscard]] std::string drawBox(const Box& box) const {
-        constexpr std::size_t longestLabel = 15;
+        constexpr std::size_t longestLabel = 14;
         const std::string label =
             box.label.size() > longestLabel ? box.label.substr(0, longestLabel - 1) + "…" : box.label;
         const int x = left(box) + boxWidth / 2;

@@ -63,10 +63,6 @@ public:
         std::ranges::stable_sort(m_causes, std::greater(), [](const Cause& cause) {
             return std::tuple(cause.splits(), cause.code != codes::tooSmall, cause.nodes.size());
         });
-        // Beside real clusters, small groups are the scraps that the other causes leave.
-        if (!m_causes.empty() && m_causes.front().splits() && !m_clustering.clusters.empty()) {
-            std::erase_if(m_causes, [](const Cause& cause) { return cause.code == codes::tooSmall; });
-        }
         return std::move(m_causes);
     }
 

@@ -106,7 +106,11 @@ private:
                                         idle.size() == 1 ? "stays" : "stay", " unclustered");
         const std::string asked =
             m_flags.singleGpuLevel != 0 ? std::string(findFlag(m_flags, autoFlag)) : "set_jit(True)";
-        if (isAllOff) {
+        if (isAllOff && !m_flags.unknown.empty()) {
+            Finding& misspelt = m_findings.front();
+            misspelt.message += concat(" Without it, ", loss, '.');
+            misspelt.related = std::move(idle);
+        } else if (isAllOff) {
             Finding& finding =
                 report(Severity::Remark, concat("Nothing asks for compilation, so ", loss, ". Auto-clustering is off."),
                        "Paint a scope, or turn auto-clustering on.", std::move(idle));

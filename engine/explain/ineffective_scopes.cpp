@@ -14,14 +14,14 @@
 namespace jitscope {
 namespace {
 
-/// The compute ops and calls that ask to be compiled, by the name of their scope.
+/// The compute ops and calls that do not opt out, by the name of their scope.
 using ScopeNodes = std::map<std::string_view, std::vector<NodeId>>;
 
 ScopeNodes scopesOf(const Graph& painted) {
     ScopeNodes scopes;
     for (const NodeId id : painted.ids()) {
         const AttrMap& attrs = painted[id].attrs;
-        if (attrs[paintAttrs::compile].isTrue() && !attrs[paintAttrs::scope].asString().empty() &&
+        if (!attrs[paintAttrs::compile].isFalse() && !attrs[paintAttrs::scope].asString().empty() &&
             isComputeOp(painted[id])) {
             scopes[attrs[paintAttrs::scope].asString()].push_back(id);
         }
@@ -88,6 +88,9 @@ Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
                           .apply = [written = prediction.written, nodes = scopes.nodes](Project& project) {
                               paintNodes(project, *written, nodes, addScope(project));
                           }}};
+    } else if (fate.reason == codes::jitNotEnabled) {
+        finding.message += concat(subject, " has _XlaScope, but only _XlaCompile=true asks for compilation.");
+        finding.remedy = "Set both attributes, as tf.xla.experimental.jit_scope does.";
     } else if (fate.node && (fate.kind == Fate::Kind::LeftOut || fate.kind == Fate::Kind::Fused)) {
         const Reason reason = whyLeftOut(prediction, fate.node);
         const bool isFused = fate.kind == Fate::Kind::Fused;

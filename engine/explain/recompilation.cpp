@@ -229,6 +229,9 @@ Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
         finding.remedy = shapeRemedy(source);
     }
     setRewrittenPath(finding, prediction, key.rewrittenPath);
+    if (const NodeId variable = source.op == "ReadVariableOp" ? inputAt(source, 0).node : NodeId()) {
+        finding.related = {variable};
+    }
     return finding;
 }
 

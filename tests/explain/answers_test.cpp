@@ -249,6 +249,14 @@ private slots:
         QCOMPARE(afterFix(*analysis, analysis->findings[1].fixes.at(0))->summary.compiledOps, 4U);
     }
 
+    void findsAScopeNameThatAsksForNothing() {
+        GraphBuilder builder;
+        const auto scope = builder.attrScope("_XlaScope", AttrValue::ofString("mine"));
+        stage(builder, matrix(builder), "s");
+        VERIFY_CONTAINS(analyse(modelOf(builder), projectWith(""))->findings.at(0).message,
+                        "only _XlaCompile=true asks");
+    }
+
     void findsPaintThatGrapplerDrops() {
         GraphBuilder builder;
         const Endpoint x = matrix(builder);
