@@ -101,7 +101,7 @@ public:
         const QEvent::Type type = event->type();
         const Stopwatch watch;
         const bool result = QApplication::notify(receiver, event);
-        if (watch.seconds() > 0.012) {
+        if (watch.seconds() > 0.02) {
             std::fprintf(stderr, "  %.0f ms in event %d of a %s\n", watch.seconds() * 1e3, int(type), name);
         }
         return result;
@@ -211,7 +211,8 @@ private:
     }
 
     void trigger(const char* action) {
-        m_window.findChild<QAction*>(action)->trigger();
+        const QList<QAction*> actions = m_window.view().actions();
+        (*std::ranges::find(actions, QString(action), &QAction::objectName))->trigger();
         settle();
     }
 

@@ -66,6 +66,8 @@ private slots:
         QTest::newRow("a chain is a series") << layerChain("dense", 14) << "dense ×14 x";
         QTest::newRow("side by side is a series")
             << "x = Placeholder();" + repeated("Conv2D_# = Neg(x);", 30) << "Conv2D ×30 x";
+        QTest::newRow("a series keeps the digits of its op")
+            << "x = Placeholder();" + repeated("find_#/FindV2 = Neg(x);", 30) << "find/FindV2 ×30 x";
         QTest::newRow("alternating ops are not")
             << "b_0 = Placeholder();" + repeated("a_# = Neg(b_@); b_# = Tanh(a_#);", 7)
             << "a_1 a_2 a_3 a_4 a_5 a_6 a_7 b_0 b_1 b_2 b_3 b_4 b_5 b_6 b_7";
@@ -81,7 +83,7 @@ private slots:
             << "s0_out s1 s2 s3 s4";
         QTest::newRow("a long flat graph has sections")
             << "b_0 = Placeholder();" + repeated("a_# = Neg(b_@); b_# = Tanh(a_#);", 40)
-            << "a_14 … a_27 b_0 … b_13 b_27 … b_40";
+            << "b_0 … a_8 b_16 … a_24 b_24 … a_32 b_32 … b_40 b_8 … a_16";
     }
     void foldsCrowdedGroups() {
         QFETCH(QString, sketch);
@@ -106,11 +108,11 @@ private slots:
 
     void hubsAreSetAside() {
         QString sketch = "hub = Placeholder();";
-        for (char name = 'a'; name < 'a' + 15; ++name) {
+        for (char name = 'a'; name < 'a' + 17; ++name) {
             sketch += QString("%1 = Neg(hub);").arg(name);
         }
         const Picture picture = pictureOf(sketchModel(sketch));
-        QCOMPARE(picture.scene->boxShowing(picture.scene->outline().itemOf(NodeId(0))).linksOutAside, 15);
+        QCOMPARE(picture.scene->boxShowing(picture.scene->outline().itemOf(NodeId(0))).linksOutAside, 17);
         QVERIFY((*picture.scene)[Scene::root].wires.empty());
     }
 

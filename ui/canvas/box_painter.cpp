@@ -9,6 +9,7 @@ namespace {
 
 constexpr double opRadius = 6;
 constexpr double groupRadius = 9;
+constexpr double cardOffset = 3;
 /// The height on screen, as a share of the ordinary one, below which text is enlarged.
 constexpr double smallestText = 0.72;
 
@@ -60,18 +61,26 @@ void BoxPainter::drawClosed(const Box& box) {
         drawBlock(box);
         return;
     }
-    if (isMarked) {
+    const Item& item = m_outline[box.item];
+    const QRectF covered = item.isGroup() ? box.rect.adjusted(0, 0, cardOffset, cardOffset) : box.rect;
+    const auto fillAround = [&](double by, const QColor& colour) {
+        const double radius = (item.isGroup() ? groupRadius : opRadius) + by;
         m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(m_theme.highlight);
-        m_painter.drawRoundedRect(grown(box.rect, 2.5), groupRadius, groupRadius);
+        m_painter.setBrush(colour);
+        m_painter.drawRoundedRect(grown(covered, by), radius, radius);
+    };
+    if (isMarked) {
+        fillAround(2.5, m_theme.highlight);
     }
-    m_painter.setOpacity(m_picture.marks && !isMarked ? 0.3 : 1);
-    m_outline[box.item].isGroup() ? drawGroup(box) : drawOp(box);
+    item.isGroup() ? drawGroup(box) : drawOp(box);
     drawPaint(box);
-    if (m_detail == Detail::Full) {
+    if (m_picture.marks && !isMarked) {
+        QColor veil = floorOf(m_picture.scene->boxShowing(item.parent));
+        veil.setAlphaF(0.66F);
+        fillAround(1, veil);
+    } else if (m_detail == Detail::Full) {
         drawAttachments(box);
     }
-    m_painter.setOpacity(1);
 }
 
 void BoxPainter::drawBlock(const Box& box) {
@@ -135,7 +144,10 @@ void BoxPainter::drawGroup(const Box& box) {
         // The edge of a second card says that there is more inside.
         m_painter.setPen(Qt::NoPen);
         m_painter.setBrush(blend(m_theme.background, solidOf(look, m_theme), 0.5));
-        m_painter.drawRoundedRect(rect.translated(3, 3), groupRadius, groupRadius);
+        m_painter.drawRoundedRect(rect.translated(cardOffset, cardOffset), groupRadius, groupRadius);
+    }
+    if (look.look == Category::Look::Ghost && m_picture.marks) {
+        drawBordered(m_painter, rect, groupRadius, m_theme.background, m_theme.background);
     }
     drawSwatch(m_painter, rect, groupRadius, look, m_theme);
     const double barHeight = m_detail == Detail::Full ? 6 : 10;

@@ -1,7 +1,6 @@
 #include "ui/canvas/first_view.h"
 
 #include "engine/predict/prediction.h"
-#include "ui/layout/layouter.h"
 
 #include <algorithm>
 
@@ -16,8 +15,9 @@ constexpr std::size_t fewBoxes = 7;
 
 class FirstView {
 public:
-    FirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport)
-        : m_outline(outline), m_viewport(viewport), m_shown((*outline)[Outline::root].children),
+    FirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport,
+              Layouter& layouter)
+        : m_outline(outline), m_layouter(layouter), m_viewport(viewport), m_shown((*outline)[Outline::root].children),
           m_weights(outline->size()) {
         const bool knowsFates = outline->shown().mode() == ViewMode::Written && !prediction.failure;
         for (std::size_t i = outline->size(); i-- > 1;) {
@@ -79,13 +79,13 @@ private:
     }
 
     [[nodiscard]] double zoomFor(std::shared_ptr<const OpenGroups> open) const {
-        LayoutCache cache;
-        Layouter plain(cache, {});
-        const QSizeF size = Scene(m_outline, {.open = std::move(open)}, plain).bounds().size();
+
+        const QSizeF size = Scene(m_outline, {.open = std::move(open)}, m_layouter).bounds().size();
         return std::min(m_viewport.width() / size.width(), m_viewport.height() / size.height());
     }
 
     const std::shared_ptr<const Outline>& m_outline;
+    Layouter& m_layouter;
     QSizeF m_viewport;
     OpenGroups m_open;
     /// The ops and closed groups.
@@ -106,10 +106,10 @@ OpenGroups groupsToDepth(const Outline& outline, std::uint32_t depth) {
     return open;
 }
 
-OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction,
-                           QSizeF viewport) {
+OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport,
+                           Layouter& layouter) {
     // A view that is not on screen yet has no size to go by.
-    return FirstView(outline, prediction, viewport.expandedTo({800, 520})).choose();
+    return FirstView(outline, prediction, viewport.expandedTo({800, 520}), layouter).choose();
 }
 
 } // namespace jitscope

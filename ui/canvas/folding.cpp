@@ -17,6 +17,7 @@ constexpr std::size_t minPrefixMembers = 3;
 constexpr std::size_t minSeriesMembers = 5;
 constexpr std::size_t maxParallelRows = 8;
 constexpr std::size_t sectionSize = 26;
+constexpr std::size_t minSections = 5;
 constexpr std::size_t maxSections = 20;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
@@ -93,6 +94,25 @@ void absorbDetours(const Siblings& siblings, std::vector<Fold>& folds) {
             foldOf[edge.from] = fold;
         }
     }
+}
+
+/// Digits that all members share belong to the name, as in Conv2D_7 and AddV2_7.
+std::string nameOfSeries(const Siblings& siblings, const Fold& series) {
+    std::string_view shared = siblings.labels[series.members.front()];
+    const std::size_t lettersEnd = shared.find_last_not_of("_0123456789") + 1;
+    for (const std::size_t member : series.members) {
+        shared =
+            shared.substr(0, std::size_t(std::ranges::mismatch(shared, siblings.labels[member]).in1 - shared.begin()));
+    }
+    if (shared.size() >= lettersEnd) {
+        return std::string(shared.substr(0, shared.find('_', lettersEnd)));
+    }
+    // Only the scopes are numbered: "dense_1/MatMul" and "dense_2/MatMul".
+    const std::string_view first = siblings.labels[series.members.front()];
+    const std::string_view ending = first.substr(std::min(first.rfind('/'), first.size()));
+    const bool endAlike =
+        std::ranges::all_of(series.members, [&](std::size_t i) { return siblings.labels[i].ends_with(ending); });
+    return endAlike ? concat(stemOf(first.substr(0, first.size() - ending.size())), ending) : series.label;
 }
 
 /// The few siblings that hold much of the whole, or that are joined to many of the others.
@@ -175,12 +195,7 @@ std::vector<Fold> foldSeries(const Siblings& siblings) {
         std::ranges::sort(rows);
         const auto rowCount = std::size_t(std::unique(rows.begin(), rows.end()) - rows.begin());
         if (candidate.parts == 1 || rowCount <= std::min(members.size() / 4, maxParallelRows)) {
-            // The first name up to its last number keeps the digits that belong to an op, as in Conv2D_7.
-            std::string_view name = siblings.labels[members.front()];
-            name = name.substr(0, name.find_last_not_of("_0123456789") + 1);
-            const bool isShared =
-                std::ranges::all_of(members, [&](std::size_t i) { return siblings.labels[i].starts_with(name); });
-            candidate.fold.label = concat(isShared ? std::string(name) : candidate.fold.label, " ×", members.size());
+            candidate.fold.label = concat(nameOfSeries(siblings, candidate.fold), " ×", members.size());
             folds.push_back(std::move(candidate.fold));
         }
     }
@@ -206,7 +221,8 @@ std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit) {
     for (std::size_t place = 0; place < count; ++place) {
         placeOf[order[place]] = place;
     }
-    const std::size_t parts = std::clamp<std::size_t>(count / std::max(sectionSize, limit / 3), 2, maxSections);
+    const std::size_t parts =
+        std::clamp<std::size_t>(count / std::max(sectionSize, limit / 3), minSections, maxSections);
     std::vector<std::size_t> ends = chooseCuts(std::vector(count, 1.0), countCrossings(count, placeOf, edges), parts);
     ends.push_back(count);
     std::size_t start = 0;

@@ -11,7 +11,7 @@ namespace {
 
 /// Anything deeper stays in one label.
 constexpr std::uint32_t maxScopeDepth = 40;
-constexpr std::size_t maxChildren = 64;
+constexpr std::size_t maxChildren = 50;
 /// Boxes without edges read well as a grid, and the cluster view is meant to show every cluster.
 constexpr std::size_t maxUnconnectedChildren = 700;
 

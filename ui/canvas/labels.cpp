@@ -88,14 +88,16 @@ QString titleOfSection(std::string_view label) {
 std::string titleOfCall(const Outline& outline, const Item& item) {
     const WrittenGraph& written = *outline.shown().written();
     std::string_view function = written.bodies[written.firstBodyOf[item.node]].function.name;
-    if (stemOf(item.label) != written.graph[item.node].op || !written.graph[item.node].is(OpFamily::PartitionedCall)) {
+    const std::size_t start = item.label.rfind('/') + 1;
+    if (stemOf(item.label.substr(start)) != written.graph[item.node].op ||
+        !written.graph[item.node].is(OpFamily::PartitionedCall)) {
         return item.label;
     }
     if (constexpr std::string_view traced = "__inference_"; function.starts_with(traced)) {
         function = function.substr(0, function.rfind('_')).substr(traced.size() - 1);
         function.remove_prefix(function.empty() ? 0 : 1);
     }
-    return function.empty() ? item.label : concat(function, "()");
+    return function.empty() ? item.label : concat(item.label.substr(0, start), function, "()");
 }
 
 } // namespace

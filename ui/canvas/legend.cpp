@@ -13,12 +13,6 @@ namespace {
 
 constexpr double swatchWidth = 20;
 constexpr double entryGap = 16;
-/// More clusters than there are colours share one entry.
-bool sumsUpClusters(const Colouring& colouring) {
-    return std::ranges::count_if(colouring.legend(), [&](CategoryId id) { return colouring[id].isCluster; }) >
-           std::ptrdiff_t(categoryColourCount);
-}
-
 QString labelOf(const Category& category) { return elided(category.label, Face::Detail, 200); }
 
 QString sizeText(std::size_t size) { return size > 0 ? toQt(counted(size, "op")) : QString(); }
@@ -28,12 +22,12 @@ double entryWidth(const QString& label, const QString& size) {
            entryGap;
 }
 
-/// Those without a colour are few and say the most, so they are the last to go.
+/// What does not run is the first to go, and the plain entry, which says the most, the last.
 std::vector<CategoryId> chooseEntries(const Colouring& colouring, std::span<const CategoryId> all, double room) {
     std::vector<CategoryId> chosen;
-    for (const bool takesColoured : {false, true}) {
+    for (const auto look : {Category::Look::Plain, Category::Look::Coloured, Category::Look::Ghost}) {
         for (const CategoryId id : all) {
-            if ((colouring[id].look == Category::Look::Coloured) == takesColoured) {
+            if (colouring[id].look == look) {
                 room -= entryWidth(labelOf(colouring[id]), sizeText(colouring.sizeOf(id)));
                 if (room >= 0) {
                     chosen.push_back(id);
@@ -76,35 +70,32 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
         x += entryWidth(label, size);
     };
     std::vector<CategoryId> all(colouring.legend().begin(), colouring.legend().end());
-    if (sumsUpClusters(colouring)) {
+    // Clusters that outnumber the colours, or do not all fit, share one entry.
+    const auto isCluster = [&](CategoryId id) { return colouring[id].isCluster; };
+    const auto clusterCount = std::size_t(std::ranges::count_if(all, isCluster));
+    if (clusterCount > categoryColourCount ||
+        (clusterCount > 2 &&
+         std::size_t(std::ranges::count_if(chooseEntries(colouring, all, right - x - 80), isCluster)) < clusterCount)) {
         std::size_t ops = 0;
-        const std::size_t clusters = std::erase_if(all, [&](CategoryId id) {
-            ops += colouring[id].isCluster ? colouring.sizeOf(id) : 0;
-            return colouring[id].isCluster;
-        });
-        for (std::size_t i = 0; i < categoryColourCount; ++i) {
-            painter.fillRect(QRectF(x + 5 * double(i), y - 6, 5, 12), categoryColour(i));
+        std::set<QRgb> colours;
+        for (const CategoryId id : all) {
+            if (isCluster(id) && colours.insert(colouring[id].colour.rgb()).second) {
+                painter.fillRect(QRectF(x, y - 6, 5, 12), colouring[id].colour);
+                x += 5;
+            }
+            ops += isCluster(id) ? colouring.sizeOf(id) : 0;
         }
-        x += 5 * categoryColourCount - 14;
-        drawWords(toQt(counted(clusters, "cluster")), sizeText(ops));
+        std::erase_if(all, isCluster);
+        x -= 14;
+        drawWords(toQt(counted(clusterCount, "cluster")), sizeText(ops));
     }
     std::vector<CategoryId> chosen = chooseEntries(colouring, all, right - x);
     if (chosen.size() < all.size()) {
         chosen = chooseEntries(colouring, all, right - x - 80);
     }
-    std::size_t hidden = all.size() - chosen.size();
-    const auto drawMore = [&] {
-        if (hidden > 0) {
-            const QString more = QObject::tr("%1 more").arg(std::exchange(hidden, 0));
-            boxes.drawText({x, y}, more, Face::Detail, theme.faintText);
-            x += widthOf(more, Face::Detail) + entryGap;
-        }
-    };
     std::vector<LegendEntry> entries;
     for (const CategoryId id : chosen) {
-        if (colouring[id].look != Category::Look::Coloured) {
-            drawMore();
-        }
+
         const QString label = labelOf(colouring[id]);
         const QString size = sizeText(colouring.sizeOf(id));
         const QRectF swatch(x, y - 6, 14, 12);
@@ -116,7 +107,9 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
         entries.push_back({id, QRectF(x, row.top(), entryWidth(label, size) - entryGap, row.height())});
         drawWords(label, size);
     }
-    drawMore();
+    if (chosen.size() < all.size()) {
+        boxes.drawText({x, y}, QObject::tr("%1 more").arg(all.size() - chosen.size()), Face::Detail, theme.faintText);
+    }
     return entries;
 }
 

@@ -13,7 +13,7 @@ struct LegendEntry {
     QRectF rect;
 };
 
-/// Draws one row. Where it is too short, the smallest coloured entries give way to "12 more".
+/// Draws one row. Where it is too short, the least telling entries give way to "12 more".
 std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, const QRectF& row);
 
 /// The strip under the graph that says what its colours and badges mean. It never covers any of the graph.

@@ -79,17 +79,18 @@ void writePng(QIODevice& out, Frame frame, const Overlay& overlay) {
 
 Picture finishedPicture(PictureRequest request, std::optional<std::uint32_t> levels) {
     LayoutCache cache;
-    Layouter plain(cache, {});
-    const Picture draft = buildPicture(request, {}, plain);
-    request.open = levels ? std::make_shared<OpenGroups>(groupsToDepth(draft.scene->outline(), *levels))
-                          : draft.scene->options().open;
     Layouter layouter(cache, LayoutEffort::thorough());
-    return buildPicture(request, draft, layouter);
+    Picture picture = buildPicture(request, {}, layouter);
+    if (levels) {
+        request.open = std::make_shared<OpenGroups>(groupsToDepth(picture.scene->outline(), *levels));
+        picture = buildPicture(request, picture, layouter);
+    }
+    return picture;
 }
 
 Camera wholeOf(const Scene& scene) {
     const QRectF bounds = scene.bounds();
-    return {bounds.center(), 1, (bounds.size() + QSizeF(16, 16)).expandedTo({minPageWidth, 0})};
+    return {bounds.center(), 1, (bounds.size() + QSizeF(16, 16)).expandedTo({minPageWidth, 0}).toSize()};
 }
 
 void exportFrame(const Frame& frame, const Overlay& overlay, const std::filesystem::path& path) {

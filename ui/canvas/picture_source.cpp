@@ -17,11 +17,11 @@ std::shared_ptr<const Outline> outlineFor(const PictureRequest& request, const P
 }
 
 std::shared_ptr<const OpenGroups> openGroupsFor(const PictureRequest& request,
-                                                const std::shared_ptr<const Outline>& outline) {
+                                                const std::shared_ptr<const Outline>& outline, Layouter& layouter) {
     const std::shared_ptr<const OpenGroups> open =
         request.open ? request.open
                      : std::make_shared<const OpenGroups>(
-                           chooseFirstView(outline, *request.colours.analysis->prediction, request.viewport));
+                           chooseFirstView(outline, *request.colours.analysis->prediction, request.viewport, layouter));
     OpenGroups more;
     for (const NodeId node : request.revealed) {
         const ItemId item = outline->itemOfPainted(node);
@@ -54,7 +54,7 @@ Picture buildPicture(const PictureRequest& request, const Picture& previous, Lay
         picture.colouring = std::make_shared<const Colouring>(outline, request.colours);
     }
     job.throwIfStopped();
-    const Scene::Options options{openGroupsFor(request, outline), request.showsControlEdges};
+    const Scene::Options options{openGroupsFor(request, outline, layouter), request.showsControlEdges};
     if (!isSameOutline || picture.scene->options() != options ||
         (layouter.isLastTry() && !picture.scene->isSettled())) {
         picture.scene = std::make_shared<const Scene>(outline, options, layouter);

@@ -11,7 +11,7 @@ namespace {
 constexpr double groupPadding = 16;
 constexpr double screenAspect = 1.6;
 /// A box with more links than this on one side is a hub.
-constexpr std::uint32_t maxDataLinks = 12;
+constexpr std::uint32_t maxDataLinks = 16;
 constexpr std::uint32_t maxControlLinks = 5;
 
 QRectF boundsOf(const Route& route) {
