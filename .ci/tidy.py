@@ -41,7 +41,7 @@ def fingerprint(source: Path) -> str:
 def clang_flags(command: str) -> list[str]:
     """Only what parsing needs: clang cannot read GCC's precompiled headers, and the compiler has done the warnings."""
     words = shlex.split(command)
-    flags = ["-w", "-fPIC"]
+    flags = ["-w", "-fPIC", "-fdelayed-template-parsing"]
     for word, following in zip(words, words[1:]):
         if word == "-isystem":
             flags += [word, following]
