@@ -1,1 +1,1 @@
-jitscope_tests(scopes LINK jitscope_scopes)
+jitscope_tests(scopes LINK jitscope_predict)
