@@ -27,7 +27,7 @@ public:
             const Node launch{.name = part.name,
                               .op = "XlaLaunch",
                               .attrs = AttrMap({{std::string(partAttr), AttrValue::ofInt(id.value())}}),
-                              .origin = {.written = graph[part.nodes.back()].origin.written, .rewrite = {"compiled"}}};
+                              .origin = {.rewrite = {"compiled"}}};
             m_insides.add({.graph = Graph(graph.sharedLibrary()), .launch = m_result.graph.add(launch)});
             for (const NodeId node : part.nodes) {
                 m_partOf[node] = id;
