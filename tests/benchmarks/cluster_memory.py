@@ -3,7 +3,7 @@
 
     cluster_memory.py SAVED_MODEL [--jitscope PATH]
 
-Needs GNU time. Fails unless the peak resident size, less that of `jitscope --help`, is the smaller one.
+Needs GNU time. Fails unless the peak resident size, less that of `jitscope cluster --help`, is the smaller one.
 """
 import argparse
 import subprocess
@@ -27,7 +27,7 @@ def main():
     weights = sum(shard.stat().st_size for shard in options.saved_model.glob("variables/*.data-*"))
     if not weights:
         parser.error(f"{options.saved_model} has no variables")
-    start_up = peak_bytes(options.jitscope, "--help")
+    start_up = peak_bytes(options.jitscope, "cluster", "--help")
     needed = peak_bytes(options.jitscope, "cluster", options.saved_model) - start_up
     print(f"weights {weights / MEGABYTE:.1f} MB, start-up {start_up / MEGABYTE:.1f} MB, "
           f"cluster {needed / MEGABYTE:.1f} MB more: {needed / weights:.2f} of the weights")

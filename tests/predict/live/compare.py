@@ -21,7 +21,7 @@ def live_nodes(dump):
     """(name, op, cluster or None) for each node."""
     for body in re.findall(r"^node \{\n(.*?)^\}", gzip.decompress(dump.read_bytes()).decode(), re.M | re.S):
         cluster = re.search(r'key: "_XlaCluster"\s+value \{\s+s: "(.*)"', body)
-        yield *re.match(r'  name: "(.*)"\n  op: "(.*)"', body).groups(), cluster and cluster[1]
+        yield (*re.match(r'  name: "(.*)"\n  op: "(.*)"', body).groups(), cluster and cluster[1])
 
 
 def predict(jitscope, model, loader, *variants):
