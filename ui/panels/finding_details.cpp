@@ -9,9 +9,20 @@ namespace {
 
 using Kind = Paragraph::Kind;
 
+NodeId findInBodies(const WrittenGraph& painted, NodeId call, const StackFrame& frame) {
+    for (const BodyId body : painted.bodiesOf(call)) {
+        const std::vector<NodeId>& nodes = painted.bodies[body].nodes;
+        const auto found = std::ranges::find(nodes, frame.node, [&](NodeId id) { return painted.localName(id); });
+        if (found != nodes.end() && painted.bodies[body].function.name == frame.function) {
+            return *found;
+        }
+    }
+    return {};
+}
+
 void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
     const WrittenGraph& painted = *prediction.painting.painted;
-    const std::vector<NodeId> calls = callStack(prediction, finding.node);
+    const std::vector<NodeId> calls = callStack(prediction, finding);
     if (calls.size() < 2 && finding.stack.size() < 2) {
         return;
     }
@@ -36,7 +47,9 @@ void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& p
 } // namespace
 
 QString nodeName(const Prediction& prediction, NodeId painted) {
-    return displayText(prediction.painting.painted->graph[painted].name);
+    // A compile region renames some of its members for the export.
+    const Graph& written = prediction.written->graph;
+    return displayText((painted.index() < written.size() ? written : prediction.painting.painted->graph)[painted].name);
 }
 
 Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note) {
@@ -62,12 +75,20 @@ void addNodeList(Paragraphs& page, const QString& heading, const Prediction& pre
     }
 }
 
-std::vector<NodeId> callStack(const Prediction& prediction, NodeId painted) {
+std::vector<NodeId> callStack(const Prediction& prediction, const Finding& finding) {
+    const WrittenGraph& painted = *prediction.painting.painted;
     std::vector<NodeId> calls;
-    for (; painted; painted = prediction.painting.painted->enclosingCall(painted)) {
-        calls.push_back(painted);
+    for (NodeId node = finding.node; node; node = painted.enclosingCall(node)) {
+        calls.push_back(node);
     }
     std::ranges::reverse(calls);
+    while (!calls.empty() && calls.size() < finding.stack.size()) {
+        const NodeId inner = findInBodies(painted, calls.back(), finding.stack[calls.size()]);
+        if (!inner) {
+            break;
+        }
+        calls.push_back(inner);
+    }
     return calls;
 }
 

@@ -57,6 +57,8 @@ public:
         }
         add(Kind::Heading, tr("How far to trust it"));
         add(Kind::Note, trust());
+        add(Kind::Heading, tr("Ask why"));
+        add(Kind::Note, tr("Select a node to learn what becomes of it, or two to learn why they are apart."));
         return std::move(m_page);
     }
 

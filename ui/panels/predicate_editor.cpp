@@ -1,6 +1,7 @@
 #include "ui/panels/predicate_editor.h"
 
 #include "engine/analysis/analysis.h"
+#include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/predicate.h"
@@ -18,7 +19,7 @@
 namespace jitscope {
 
 PredicateEditor::PredicateEditor(Document& document)
-    : m_document(document), m_field(new CodeField(tr("Predicate"), 2)),
+    : m_document(document), m_label(plainLabel(tr("Compile ops where"))), m_field(new CodeField(tr("Predicate"), 2)),
       m_status(named(faintLabel(), tr("Predicate status"))),
       m_useSuggestion(named(new QPushButton, tr("Use suggestion"))) {
     auto* presets = new QMenu(this);
@@ -32,11 +33,13 @@ PredicateEditor::PredicateEditor(Document& document)
         action->setToolTip(plainToolTip(text));
         presets->addAction(action);
     }
-    QLabel* label = plainLabel(tr("Compile ops where"));
-    label->setBuddy(m_field);
+    m_label->setBuddy(m_field);
     m_field->setToolTip(
         plainToolTip(tr("True, False, or a Python expression over node_def (op, name, device, attr) and "
                         "stateful. Enter applies it.")));
+    // Mistakes come and go with each key, and must not move the field.
+    m_status->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+    m_status->setAlignment(Qt::AlignTop);
     m_status->setWordWrap(true);
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     // A click on it must not take the focus, which would offer the text.
@@ -45,11 +48,12 @@ PredicateEditor::PredicateEditor(Document& document)
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(3);
-    layout->addWidget(label, 0, 0);
+    layout->addWidget(m_label, 0, 0);
     layout->addWidget(menuButton(tr("Presets"), presets), 0, 1, Qt::AlignRight);
     layout->addWidget(m_field, 1, 0, 1, 2);
     layout->addWidget(m_status, 2, 0, 1, 2);
-    layout->addWidget(m_useSuggestion, 3, 0, 1, 2, Qt::AlignLeft);
+    layout->addWidget(m_useSuggestion, 0, 0, Qt::AlignLeft);
+    layout->setRowMinimumHeight(0, fontMetrics().height() + 14);
     setFocusProxy(m_field);
 
     connect(m_field, &CodeField::textChanged, this, &PredicateEditor::count);
@@ -95,11 +99,16 @@ void PredicateEditor::count() {
         if (isEmpty && isDraft) {
             among = written.graph.ids().toVector();
         }
-        const PredicateMatches matches = matchPredicate(text, written, among);
+        PredicateMatches matches = matchPredicate(text, written, among);
         QString status =
             tr("%1 of %2 match").arg(Cell::count(matches.matched.size()).text, toQt(counted(among.size(), "node")));
         if (isEmpty) {
             status = isDraft ? tr("%1 in the whole graph").arg(status) : tr("Empty: paint it with the brush (B)");
+        }
+        // A constant is drawn with its consumer, which would seem to match too.
+        const auto works = [&](NodeId id) { return isComputeOp(written.graph[id]); };
+        if (std::ranges::any_of(matches.matched, works)) {
+            std::erase_if(matches.matched, std::not_fn(works));
         }
         return [this, matches, status, isDraft] {
             const std::optional<PredicateError>& error = matches.error;
@@ -108,6 +117,7 @@ void PredicateEditor::count() {
             m_suggestion = error ? toQt(error->suggestion()) : QString();
             m_useSuggestion->setText(withoutMnemonics(tr("Use “%1”").arg(m_suggestion)));
             m_useSuggestion->setVisible(!m_suggestion.isEmpty());
+            m_label->setVisible(m_suggestion.isEmpty());
             const bool highlights = isDraft && m_field->hasFocus();
             if (std::exchange(m_ownsHighlight, highlights) || highlights) {
                 m_document.setHighlight(highlights ? matches.matched : std::vector<NodeId>());

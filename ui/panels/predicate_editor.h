@@ -30,6 +30,7 @@ private:
 
     Document& m_document;
     ScopeId m_scope;
+    QLabel* m_label;
     CodeField* m_field;
     QLabel* m_status;
     QPushButton* m_useSuggestion;

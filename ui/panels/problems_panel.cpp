@@ -63,7 +63,7 @@ std::vector<Row> childRows(const Finding& finding, const Prediction& prediction,
         if (finding.instances.size() > maxInstances) {
             rows.push_back(moreRow(finding.instances.size() - maxInstances));
         }
-    } else if (const std::vector<NodeId> calls = callStack(prediction, finding.node); calls.size() > 1) {
+    } else if (const std::vector<NodeId> calls = callStack(prediction, finding); calls.size() > 1) {
         for (const NodeId node : std::span(calls).last(std::min(calls.size(), maxInstances))) {
             const QString function = displayText(painted.functionOf(node));
             const QString where =
@@ -164,7 +164,7 @@ void ProblemsPanel::analysisChanged() {
 void ProblemsPanel::measure() {
     m_pause.stop();
     const std::shared_ptr<const Analysis>& analysis = document().analysis();
-    if (!analysis || analysis->findings.empty() || m_measured) {
+    if (!analysis || m_measured) {
         return;
     }
     m_gainsJob.start([this, analysis](const Job& job) -> BackgroundJob::Delivery {

@@ -58,8 +58,8 @@ void addNodeEdits(std::vector<Row>& rows, const Project& project, const WrittenG
         }
     };
     for (const CompileRegion& region : project.regions) {
-        add(EditKind::Region, toQt(region.name), RowModel::tr("Region %1").arg(displayText(region.name)), "rectangle",
-            region.nodes);
+        add(EditKind::Region, toQt(region.name), RowModel::tr("%1 (must compile)").arg(displayText(region.name)),
+            "rectangle", region.nodes);
     }
     for (const auto& [path, compile] : project.jitCompileCalls) {
         add(EditKind::JitCompile, toQt(path), (compile ? "jit_compile " : "No jit_compile ") + displayText(path),

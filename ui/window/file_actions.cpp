@@ -12,6 +12,7 @@
 
 #include <QDir>
 #include <QMenu>
+#include <QUndoStack>
 
 namespace jitscope {
 namespace {
@@ -75,6 +76,15 @@ FileActions::FileActions(const WindowContext& context)
                           .arg(displayText(modelName(document.model()->path))),
                       {{tr("Reload"), [&document] { document.reload(); }}}});
     });
+    // An edit that is made while another file is being read would go down with the old model.
+    connect(&document.undoStack(), &QUndoStack::indexChanged, this, [this, &document, &banners] {
+        if (m_isOpening && document.openJob().isRunning()) {
+            document.openJob().cancel();
+            banners.post({"open", Severity::Warning, tr("Opening was stopped, so that this edit is not lost.")});
+        }
+    });
+    connect(&document.openJob(), &BackgroundJob::runningChanged, this,
+            [this](bool running) { m_isOpening &= running; });
     modelChanged();
 }
 
@@ -82,6 +92,7 @@ void FileActions::open(const OpenRequest& request) {
     whenEditsAreSafe([this, request] {
         m_context.banners.dismiss("open");
         m_context.document.open(request);
+        m_isOpening = true;
     });
 }
 

@@ -49,6 +49,8 @@ private:
     QAction* m_openFolder;
     QAction* m_save;
     QList<QAction*> m_needModel;
+    /// The open job reads another file, and is no reload.
+    bool m_isOpening = false;
     std::function<void()> m_afterSave;
     /// Of the project file, when it was last read or written here.
     QDateTime m_projectTime;

@@ -123,6 +123,7 @@ struct MainWindow::Parts {
     ScopesPanel* scopes = nullptr;
     ProblemsPanel* problems = nullptr;
     SearchPanel* search = nullptr;
+    RunPanel* run = nullptr;
     QList<QWidget*> needModel;
 };
 
@@ -209,6 +210,7 @@ void MainWindow::addPanels() {
     parts.scopes = new ScopesPanel(document);
     parts.problems = new ProblemsPanel(document);
     parts.search = new SearchPanel(document, *parts.searchField);
+    parts.run = new RunPanel(document);
     auto* inspector = new InspectorPanel(document, *parts.view);
 
     Workspace& workspace = *parts.workspace;
@@ -222,16 +224,14 @@ void MainWindow::addPanels() {
     workspace.addPanel("changes", tr("Changes"), Place::Bottom,
                        new ChangesPanel(document, parts.model->baselineActions()));
     workspace.addPanel("search", tr("Search"), Place::Bottom, parts.search);
-    auto* run = new RunPanel(document);
-    connect(run, &RunPanel::timesChanged, parts.view, &GraphView::setHeat);
-    addAction(run->runAction());
-    workspace.addPanel("run", tr("Run"), Place::Bottom, run);
+    workspace.addPanel("run", tr("Run"), Place::Bottom, parts.run);
 
     workspace.restoreLayout(parts.preferences.layout);
     workspace.setLocked(parts.preferences.panelsAreLocked);
     parts.problems->setMeasuresGains(parts.preferences.measuresGains);
     parts.status->watch(parts.problems->gainsJob(), tr("Measuring gains"));
     connect(&*parts.selection, &SelectionActions::inspectorWanted, inspector, &Panel::attentionWanted);
+    connect(parts.run, &RunPanel::timesChanged, parts.view, &GraphView::setHeat);
     const auto leaveSearch = [&parts] {
         if (parts.search->isOnScreen()) {
             parts.problems->parentWidget()->raise();
@@ -276,7 +276,9 @@ void MainWindow::addMenus() {
     });
     measures->setChecked(parts.preferences.measuresGains);
     addSections(model, {problems.mid(2) + QList{measures}});
-    parts.needModel += {&edit, &scope, &go, &model};
+    QMenu& run = *menuBar()->addMenu(tr("&Run"));
+    run.addActions(parts.run->menuActions());
+    parts.needModel += {&edit, &scope, &go, &model, &run};
 
     addWindowMenu();
     menuBar()->addMenu(tr("&Help"))->addAction(makeAction(this, tr("&About Jitscope"), [this] { showAbout(); }));

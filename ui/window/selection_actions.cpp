@@ -49,7 +49,9 @@ SelectionActions::SelectionActions(const WindowContext& context)
       m_whyApart(makeAction(this, tr("&Why Are These Two Apart?"), [this] { explainPair(); }, tr("Ctrl+D"))) {
     m_jitCompile->setShortcut(tr("Ctrl+J"));
     m_edits = {
-        makeAction(this, tr("&Always Compile Selection"), [this] { alwaysCompile(); }),
+        makeAction(this, tr("&Always Compile Selection"), [this] { setOverride(tr("Always compile %1"), true); }),
+        makeAction(this, tr("&Leave Selection to Its Scopes"),
+                   [this] { setOverride(tr("Leave %1 to the scopes"), {}); }),
         makeAction(this, tr("Make Compile Re&gion"), [this] { makeCompileRegion(); }, tr("Ctrl+G")), m_jitCompile};
     m_queries = {m_whyApart,
                  makeAction(
@@ -76,11 +78,13 @@ void SelectionActions::update() {
     m_jitCompile->setChecked(call && prediction->fates[call].kind == Fate::Kind::MustCompile);
 }
 
-void SelectionActions::alwaysCompile() {
+void SelectionActions::setOverride(const QString& label, std::optional<bool> compile) {
     Document& document = m_context.document;
-    document.editInBackground(tr("Always compile %1").arg(toQt(counted(document.selection().size(), "node"))),
-                              [written = document.analysis()->prediction->written, nodes = document.selection()](
-                                  Project& project) { overrideNodes(project, *written, nodes, true); });
+    document.editInBackground(
+        label.arg(toQt(counted(document.selection().size(), "node"))),
+        [compile, written = document.analysis()->prediction->written, nodes = document.selection()](Project& project) {
+            overrideNodes(project, *written, nodes, compile);
+        });
 }
 
 void SelectionActions::makeCompileRegion() {

@@ -6,6 +6,8 @@
 
 #include <QList>
 
+#include <optional>
+
 class QAction;
 
 namespace jitscope {
@@ -17,7 +19,7 @@ class SelectionActions : public QObject {
 public:
     explicit SelectionActions(const WindowContext& context);
 
-    /// Always compile, make a compile region, jit_compile.
+    /// Always compile, drop overrides, make a compile region, jit_compile.
     [[nodiscard]] const QList<QAction*>& editActions() const { return m_edits; }
     /// Why apart, select the cluster, copy the names.
     [[nodiscard]] const QList<QAction*>& queryActions() const { return m_queries; }
@@ -28,7 +30,7 @@ signals:
 
 private:
     void update();
-    void alwaysCompile();
+    void setOverride(const QString& label, std::optional<bool> compile);
     void makeCompileRegion();
     void setJitCompiled(bool compile);
     void explainPair();

@@ -55,6 +55,7 @@ void Workspace::showPanel(QWidget* panel) {
 }
 
 void Workspace::resetLayout() {
+    m_firstLayout.clear();
     std::map<Place, QDockWidget*> firstAt;
     for (const Dock& dock : m_docks) {
         dock.widget->setFloating(false);
@@ -95,8 +96,9 @@ void Workspace::setLocked(bool locked) {
 void Workspace::showEvent(QShowEvent* event) {
     if (!std::exchange(m_wasShown, true)) {
         // A panel that the stored layout does not know keeps its default place.
+        const QByteArray stored = m_firstLayout;
         resetLayout();
-        restoreState(m_firstLayout);
+        restoreState(stored);
         updateTitleBars();
     }
     QMainWindow::showEvent(event);

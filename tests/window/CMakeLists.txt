@@ -1,0 +1,10 @@
+if(JITSCOPE_WINDOW)
+    jitscope_tests(window HEADER jitscope_canvas_test_header LINK jitscope_ui)
+    target_sources(test_window PRIVATE ../support/window_main.cpp)
+    add_dependencies(test_window jitscope)
+
+    add_executable(benchmark_panels ../benchmarks/panels_benchmark.cpp driver.cpp)
+    target_link_libraries(benchmark_panels PRIVATE jitscope_test_support jitscope_ui)
+    jitscope_use_header(benchmark_panels jitscope_canvas_test_header)
+    set_target_properties(benchmark_panels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
