@@ -8,6 +8,7 @@
 #include "engine/graph/text.h"
 #include "tests/support/test.h"
 
+#include <array>
 #include <random>
 
 namespace jitscope {

@@ -5,6 +5,8 @@
 #include "tests/scopes/sketch.h"
 #include "tests/support/test.h"
 
+#include <algorithm>
+
 namespace jitscope::test {
 namespace {
 

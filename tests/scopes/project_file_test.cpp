@@ -6,6 +6,7 @@
 
 #include <QTemporaryDir>
 
+#include <array>
 #include <random>
 
 namespace jitscope::test {

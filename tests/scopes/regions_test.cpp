@@ -5,6 +5,7 @@
 #include "tests/support/test.h"
 
 #include <random>
+#include <utility>
 
 namespace jitscope::test {
 namespace {

@@ -2,6 +2,9 @@
 
 #include "engine/graph/text.h"
 
+#include <algorithm>
+#include <stdexcept>
+
 namespace jitscope::test {
 
 void sketch(GraphBuilder& builder, std::string_view nodes) {

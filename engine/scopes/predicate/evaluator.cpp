@@ -155,7 +155,7 @@ private:
             return Value::ofFloat(subtract ? left.number() - right.number() : left.number() + right.number());
         }
         if (subtract || left.type != right.type ||
-            !(isText(left.type) || left.type == Type::Tuple || left.type == Type::List)) {
+            (!isText(left.type) && left.type != Type::Tuple && left.type != Type::List)) {
             throw Fault(concat(nameOf(right.type), subtract ? " cannot be taken from " : " cannot be added to ",
                                nameOf(left.type)));
         }
