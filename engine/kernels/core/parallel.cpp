@@ -7,8 +7,23 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <utility>
+
+#if defined(__GLIBC__)
+// An idle OpenMP thread spins for milliseconds by default. When another program wants a core too, each op then waits
+// out a time slice, and a step takes tens of times as long. libgomp has no call to shorten that, and reads its setting
+// as it is loaded, before we could call setenv(). So the program answers that one question itself.
+extern "C" [[gnu::no_sanitize("address", "thread")]] char* getenv(const char* name) noexcept {
+    char* value = secure_getenv(name);
+    if (value == nullptr && std::strcmp(name, "GOMP_SPINCOUNT") == 0 && secure_getenv("OMP_WAIT_POLICY") == nullptr) {
+        return const_cast<char*>("4000");
+    }
+    return value;
+}
+#endif
 
 namespace jitscope::kernels {
 namespace {

@@ -15,7 +15,7 @@ namespace {
 
 using onednn::ProductShape;
 
-/// For the types that oneDNN lacks. `b` is not transposed, so that the inner loop is contiguous.
+/// For tiny products and the types that oneDNN lacks. `b` is not transposed, so that the inner loop is contiguous.
 template <typename T> void multiplyPlainly(const ProductShape& shape, const T* a, const T* b, T* c) {
     parallelFor(shape.rows, shape.depth * shape.columns, [&](std::int64_t begin, std::int64_t end) {
         const auto rows = [=] {
@@ -52,25 +52,19 @@ template <typename T> void multiplyBatches(const ProductShape& shape, const Tens
         for (std::int64_t i = begin; i < end; ++i, walk.advance()) {
             const T* left = a.data<T>() + (walk.offset(0) * shape.rows * shape.depth);
             const T* right = b.data<T>() + (walk.offset(1) * shape.depth * shape.columns);
-            if constexpr (std::is_same_v<T, float>) {
-                onednn::multiply(shape, left, right, out + (i * shape.rows * shape.columns));
-            } else {
-                multiplyPlainly(shape, left, right, out + (i * shape.rows * shape.columns));
-            }
+            multiplyPlainly(shape, left, right, out + (i * shape.rows * shape.columns));
         }
     };
     // Threads share either the batch or each of its products.
     if (batch.count() >= threadCount()) {
-        parallelFor(batch.count(), shape.rows * shape.columns * ((shape.depth / 16) + 1), multiplyRange);
+        parallelFor(batch.count(), shape.rows * shape.columns * shape.depth, multiplyRange);
     } else {
         multiplyRange(0, batch.count());
     }
 }
 
-/// Packing pays when each weight is used several times and the product is not tiny.
-bool isWorthPacking(const ProductShape& shape) {
-    return !shape.transposesA && shape.rows >= 4 && shape.columns >= 16 && shape.depth >= 16;
-}
+/// Below this many multiplications, calling oneDNN costs more than the product.
+constexpr double smallestLibraryProduct = 1000;
 
 /// A product with packed weights is a convolution with a kernel of one pixel.
 Window pixelWindow(const ProductShape& shape) {
@@ -122,18 +116,26 @@ Tensor MatrixProduct::multiply(const Tensor& a, const Tensor& b, Transposes tran
         left = left.reshaped({shape.rows, shape.depth});
         right = right.reshaped(b.dims().slice(b.rank() - 2));
     }
-    if (type == DataType::Float32 && computed.rank() == 2 && isWorthPacking(shape)) {
+    const bool usesLibrary =
+        type == DataType::Float32 &&
+        static_cast<double>(dims.count()) * static_cast<double>(shape.depth) >= smallestLibraryProduct;
+    if (usesLibrary && computed.rank() == 2 && !transposes.a) {
         const onednn::Filter filter{.weights = right.reshaped({1, 1, shape.depth, shape.columns}),
                                     .bias = bias ? cast(bias, type) : bias,
                                     .isTransposed = transposes.b};
         return cast(m_packed.forward(pixelWindow(shape), left, filter).reshaped(dims), a.type());
     }
-    if (type != DataType::Float32 && transposes.b) {
-        right = withLastAxesSwapped(right);
+    Tensor product;
+    if (usesLibrary) {
+        const Dims batches = computed.slice(0, computed.rank() - 2);
+        const auto repeated = [&](const Tensor& x) { return broadcastTo(x, batches + x.dims().slice(x.rank() - 2)); };
+        product = m_batched.multiply(batches.count(), shape, repeated(left), repeated(right));
+    } else {
+        product = Tensor(type, computed);
+        right = transposes.b ? withLastAxesSwapped(right) : right;
+        dispatch<float, double, std::uint64_t, Complex128>(
+            type, [&]<typename T>() { multiplyBatches<T>(shape, left, right, product); });
     }
-    Tensor product(type, computed);
-    dispatch<float, double, std::uint64_t, Complex128>(
-        type, [&]<typename T>() { multiplyBatches<T>(shape, left, right, product); });
     if (bias) {
         product = std::move(product) + cast(bias, type);
     }

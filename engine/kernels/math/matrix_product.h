@@ -18,6 +18,7 @@ public:
 
 private:
     onednn::Convolution m_packed;
+    onednn::BatchProduct m_batched;
 };
 
 } // namespace jitscope::kernels

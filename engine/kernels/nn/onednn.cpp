@@ -56,12 +56,27 @@ void multiply(const Matrix& a, const Matrix& b, float* c) {
     require(status == dnnl_success, "oneDNN could not multiply the matrices");
 }
 
-void multiply(const ProductShape& shape, const float* a, const float* b, float* c) {
-    const auto matrixOf = [](const float* first, std::int64_t rows, std::int64_t columns, bool isTransposed) {
-        return Matrix{first, rows, columns, isTransposed ? 1 : columns, isTransposed ? rows : 1};
-    };
-    multiply(matrixOf(a, shape.rows, shape.depth, shape.transposesA),
-             matrixOf(b, shape.depth, shape.columns, shape.transposesB), c);
+struct BatchProduct::Kept {
+    std::int64_t batch;
+    ProductShape shape;
+    Call call;
+};
+
+Tensor BatchProduct::multiply(std::int64_t batch, const ProductShape& shape, const Tensor& a, const Tensor& b) {
+    Tensor result(DataType::Float32, {batch, shape.rows, shape.columns});
+    if (!m_kept || m_kept->batch != batch || m_kept->shape != shape) {
+        const auto matrices = [batch](std::int64_t rows, std::int64_t columns, bool isTransposed) {
+            using Tag = dnnl::memory::format_tag;
+            return Descriptor({batch, rows, columns}, f32, isTransposed ? Tag::acb : Tag::abc);
+        };
+        const dnnl::matmul::desc operation(matrices(shape.rows, shape.depth, shape.transposesA),
+                                           matrices(shape.depth, shape.columns, shape.transposesB),
+                                           matrices(shape.rows, shape.columns, false));
+        const Call call(dnnl::matmul::primitive_desc(operation, withOwnScratch(), engine()));
+        m_kept = std::make_shared<Kept>(Kept{batch, shape, call});
+    }
+    m_kept->call.run({{DNNL_ARG_SRC, &a}, {DNNL_ARG_WEIGHTS, &b}, {DNNL_ARG_DST, &result}});
+    return result;
 }
 
 Tensor Convolution::forward(const Window& window, const Tensor& images, const Filter& filter) {

@@ -8,15 +8,15 @@
 /// window suitsOneDnn(). Each object keeps the primitive of its last call, and what it packed for it.
 namespace jitscope::kernels::onednn {
 
-/// Row-major c = a b, where c is rows x columns and the sum has `depth` terms. A transposed operand is stored so.
+/// The sizes of c = a b, where c is rows x columns and the sum has `depth` terms. A transposed operand is stored so.
 struct ProductShape {
     std::int64_t rows;
     std::int64_t columns;
     std::int64_t depth;
     bool transposesA;
     bool transposesB;
+    bool operator==(const ProductShape&) const = default;
 };
-void multiply(const ProductShape& shape, const float* a, const float* b, float* c);
 
 /// A matrix inside a larger buffer. Along one axis its elements are neighbours.
 struct Matrix {
@@ -40,6 +40,16 @@ struct Filter {
 };
 
 struct Plan;
+
+class BatchProduct {
+public:
+    /// Both operands hold `batch` matrices.
+    Tensor multiply(std::int64_t batch, const ProductShape& shape, const Tensor& a, const Tensor& b);
+
+private:
+    struct Kept;
+    std::shared_ptr<Kept> m_kept;
+};
 
 class Convolution {
 public:
