@@ -12,6 +12,7 @@ void registerIndexOps(Registry& registry);
 void registerDiagonalOps(Registry& registry);
 void registerSearchOps(Registry& registry);
 void registerSparseOps(Registry& registry);
+void registerRaggedOps(Registry& registry);
 void registerElementwiseOps(Registry& registry);
 void registerReductionOps(Registry& registry);
 void registerSegmentOps(Registry& registry);

@@ -29,6 +29,7 @@ const Registry& Registry::builtin() {
         registerDiagonalOps(registry);
         registerSearchOps(registry);
         registerSparseOps(registry);
+        registerRaggedOps(registry);
         registerElementwiseOps(registry);
         registerReductionOps(registry);
         registerSegmentOps(registry);

@@ -1,6 +1,7 @@
 #include "tests/kernels/op_device.h"
 
 #include "engine/graph/text.h"
+#include "engine/jit/compiler.h"
 #include "engine/runtime/executable.h"
 
 namespace jitscope::test {
@@ -21,11 +22,13 @@ runtime::Program placedProgram(const std::string& device, const OpCase& opCase) 
 } // namespace
 
 std::vector<Tensor> runOnDevice(const std::string& device, const OpCase& opCase) {
-    if (device != "CPU") {
+    if (device != "CPU" && device != "XLA_CPU") {
         throw std::invalid_argument("no device is named " + device);
     }
     kernels::Resources resources;
-    runtime::Executable executable(placedProgram(device, opCase), resources);
+    jit::Compiler compiler({.mode = jit::Mode::Whole});
+    const runtime::Program program = placedProgram(device, opCase);
+    runtime::Executable executable(device == "CPU" ? program : compiler.compileWhole(program), resources);
     runtime::requireKernels(executable.missingKernels());
     std::vector<Tensor> results;
     for (std::int64_t step = 0; step < opCase.steps; ++step) {
@@ -35,6 +38,11 @@ std::vector<Tensor> runOnDevice(const std::string& device, const OpCase& opCase)
             feeds.push_back(Tensor::fromLiteral(feed.literal).clone());
         }
         results = executable.run(std::move(feeds));
+    }
+    for (const jit::UnitReport& unit : compiler.reports()) {
+        if (!unit.fallback.empty()) {
+            throw std::runtime_error("ran op by op: " + unit.fallback);
+        }
     }
     return results;
 }

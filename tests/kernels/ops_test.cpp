@@ -23,6 +23,8 @@ class OpsTest : public QObject {
         } catch (const Error& error) {
             const std::string message = error.what();
             return !opCase.failure.empty() && message.find(opCase.failure) != std::string::npos ? "" : message;
+        } catch (const std::exception& unexpected) {
+            return concat("unexpected exception: ", unexpected.what());
         }
         std::string problems = opCase.failure.empty() ? "" : concat("did not fail with: ", opCase.failure);
         for (std::size_t i = 0; i < results.size(); ++i) {

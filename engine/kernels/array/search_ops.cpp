@@ -7,6 +7,7 @@
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <bit>
@@ -173,6 +174,7 @@ void bucketize(Context& context) {
 /// Numbers the distinct rows of a matrix in the order in which they first appear.
 struct DistinctRows {
     explicit DistinctRows(const Tensor& matrix) {
+        requireRoom(matrix.dim(0), sizeof(std::int64_t), "a list of rows");
         const Tensor keys = matrix.type() == DataType::String ? matrix : orderKeys(matrix);
         const Tensor nans = isFloating(matrix.type()) ? unary(UnaryOp::IsNan, matrix) : Tensor();
         std::unordered_map<std::string, std::int64_t> numberOf;

@@ -5,6 +5,7 @@
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 
@@ -16,6 +17,7 @@ std::vector<std::int64_t> positionsOf(const Tensor& indices, const Dims& dims) {
     requireRank(indices, 2, "the indices");
     require(indices.dim(1) == dims.rank(), "indices of the shape ", indices.dims(), " do not fit the shape ", dims);
     static_cast<void>(dims.count());
+    requireRoom(indices.dim(0), sizeof(std::int64_t), "a sparse tensor");
     const std::vector<std::int64_t> coordinates = indices.toIntegers();
     std::vector<std::int64_t> positions;
     for (std::int64_t entry = 0; entry < indices.dim(0); ++entry) {

@@ -5,6 +5,7 @@
 #include "engine/kernels/families.h"
 #include "engine/kernels/image/resampling.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,6 +16,8 @@ namespace {
 
 /// Positions are floats, which count exactly up to here.
 constexpr std::int64_t largestSide = 1 << 24;
+/// About what a Resampling takes.
+constexpr std::size_t bytesPerPosition = 128;
 
 /// One axis of a resize. The arithmetic is in float, as TensorFlow's is, because it decides which pixel is read.
 struct Axis {
@@ -23,6 +26,7 @@ struct Axis {
           hasHalfPixels(context.attr("half_pixel_centers").isTrue()) {
         require(from > 0 && to > 0 && std::max(from, to) < largestSide, "cannot resize a side of ", from, " to ", to);
         require(!alignsCorners || !hasHalfPixels, "If half_pixel_centers is True, align_corners must be False.");
+        requireRoom(from + to, bytesPerPosition, "a resized side");
         const std::int64_t shorter = alignsCorners && to > 1 ? 1 : 0;
         scale = static_cast<float>(from - shorter) / static_cast<float>(to - shorter);
     }

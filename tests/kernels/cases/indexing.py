@@ -14,6 +14,7 @@ def cases(s):
     diagonals(s)
     searching(s)
     sparse(s)
+    ragged(s)
 
 
 def gathering(s):
@@ -99,3 +100,19 @@ def sparse(s):
     s.op("SparseTensorDenseMatMul", indices, some(3), wide([5, 4]), some(4, 2), types=FLOATS + ["int32"])
     s.op("SparseTensorDenseMatMul", indices, some(3), wide([5, 4]), some(2, 5), adjoint_a=True, adjoint_b=True,
          case="adjoint", types=["float32", "complex64"])
+
+
+def ragged(s):
+    outer, inner = wide([0, 2, 2, 3]), wide([0, 1, 4, 6])
+    splits = {"row_partition_types": ["ROW_SPLITS"] * 2}
+    s.op("RaggedTensorToTensor", wide(-1), some(6), some(), (outer, inner), types=MOVED, **splits)
+    s.op("RaggedTensorToTensor", wide([2, -1, 2, 2]), some(6, 2), some(2), (outer, inner), case="cropped", types=FLOAT,
+         **splits)
+    s.op("RaggedTensorToTensor", wide([-1, 4]), some(3), some(), (wide(4), wide([0, 2, 2])), case="row_ids",
+         row_partition_types=["FIRST_DIM_SIZE", "VALUE_ROWIDS"], types=FLOAT)
+    s.op("RaggedTensorToSparse", (outer, inner), some(6, 2), types=["float32", "string"])
+    s.op("RaggedTensorToSparse", (inner,), some(5), case="misfit", types=FLOAT, fails="must rise from 0 to 5")
+    s.op("RaggedGather", (outer, inner), some(6), wide([[2, 0], [1, 2]]), OUTPUT_RAGGED_RANK=3, types=MOVED)
+    s.op("RaggedGather", (inner,), some(6), wide([3]), OUTPUT_RAGGED_RANK=1, case="outside", types=FLOAT,
+         fails="not in [0, 3)")
+    s.op("RaggedRange", given([1, 5, 9]), given(4), given([2, 1, -2]), Tsplits=tf.int32, types=FLOAT + INDICES)
