@@ -1,5 +1,6 @@
 #include "tests/kernels/op_device.h"
 
+#include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/jit/compiler.h"
 #include "engine/runtime/executable.h"
@@ -16,6 +17,12 @@ runtime::Program placedProgram(const std::string& device, const OpCase& opCase) 
                              .ports = {.targets = opCase.targets}};
     std::ranges::transform(opCase.feeds, std::back_inserter(program.ports.feeds), &OpCase::Value::tensor);
     std::ranges::transform(opCase.expected, std::back_inserter(program.ports.fetches), &OpCase::Value::tensor);
+    // A compiler drops what nobody reads, and with it the failure that a case waits for.
+    for (const NodeId target : opCase.targets) {
+        if (!opCase.failure.empty() && outputCount(opCase.graph[target]) > 0) {
+            program.ports.fetches.push_back({target, 0});
+        }
+    }
     return program;
 }
 

@@ -27,7 +27,7 @@ class OpsTest : public QObject {
             return concat("unexpected exception: ", unexpected.what());
         }
         std::string problems = opCase.failure.empty() ? "" : concat("did not fail with: ", opCase.failure);
-        for (std::size_t i = 0; i < results.size(); ++i) {
+        for (std::size_t i = 0; i < opCase.expected.size(); ++i) {
             const std::string found =
                 differences(results[i], Tensor::fromLiteral(opCase.expected[i].literal), opCase.slack, opCase.floor);
             problems += found.empty() ? "" : concat("result ", i, ": ", found, ". ");
