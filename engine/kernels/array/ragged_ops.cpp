@@ -24,7 +24,8 @@ void checkSplits(const NestedSplits& levels, const Tensor& values) {
     require(!levels.empty(), "a ragged tensor needs row splits");
     std::int64_t entries = values.dim(0);
     for (auto splits = levels.rbegin(); splits != levels.rend(); ++splits) {
-        require(!splits->empty() && splits->front() == 0 && std::ranges::is_sorted(*splits) && splits->back() == entries,
+        require(!splits->empty() && splits->front() == 0 && std::ranges::is_sorted(*splits) &&
+                    splits->back() == entries,
                 "row splits must rise from 0 to ", entries);
         entries = std::ssize(*splits) - 1;
     }
@@ -109,7 +110,8 @@ void raggedToDense(Context& context) {
     for (int axis = 0; axis < outer.rank(); ++axis) {
         outer[axis] = wanted[axis] >= 0 ? wanted[axis] : outer[axis];
     }
-    require((outer + inner).fits(wanted.toShape()), "the shape ", wanted, " does not fit values of the shape ", values.dims());
+    require((outer + inner).fits(wanted.toShape()), "the shape ", wanted, " does not fit values of the shape ",
+            values.dims());
     Tensor rows = broadcastTo(context.input(2), Dims{outer.count() + 1} + inner);
     scatterRows(ScatterOp::Assign, rows, positionsIn(outer, levels), values);
     context.setOutput(0, rows.rows(0, outer.count()).reshaped(outer + inner));
@@ -122,7 +124,8 @@ void raggedToSparse(Context& context) {
     const Dims dims = outer + values.dims().slice(1);
     require(dims.count() >= values.size(), "the values do not fit the shape ", dims);
     const std::int64_t inner = values.dims().slice(1).count();
-    const Tensor starts = positionsIn(outer, levels).reshaped({values.dim(0), 1}) * integerScalar(DataType::Int64, inner);
+    const Tensor starts =
+        positionsIn(outer, levels).reshaped({values.dim(0), 1}) * integerScalar(DataType::Int64, inner);
     const Tensor positions = (starts + positionsUpTo(inner)).reshaped({values.size(), 1});
     const Tensor sizes = integerVector(DataType::Int64, dims);
     context.setOutput(0, binary(BinaryOp::FloorMod, positions / integerVector(DataType::Int64, dims.strides()), sizes));
@@ -145,7 +148,8 @@ void raggedGather(Context& context) {
         Integers starts{0};
         Integers entries;
         for (const std::int64_t row : taken) {
-            require(row >= 0 && row < std::ssize(splits) - 1, "the index ", row, " is not in [0, ", splits.size() - 1, ")");
+            require(row >= 0 && row < std::ssize(splits) - 1, "the index ", row, " is not in [0, ", splits.size() - 1,
+                    ")");
             starts.push_back(starts.back() + splits[row + 1] - splits[row]);
             requireRoom(starts.back(), sizeof(std::int64_t), "a ragged tensor");
             entries.resize(starts.back());
@@ -177,7 +181,8 @@ void raggedRange(Context& context) {
     const Tensor rows = integerVector(DataType::Int64, rowOf);
     const Tensor steps = positionsUpTo(rows.size()) - gather(integerVector(DataType::Int64, splits), rows);
     context.setOutput(0, integerVector(context.attr("Tsplits").asType(), splits));
-    context.setOutput(1, cast((cast(steps, starts.type()) * gather(deltas, rows)) + gather(starts, rows), context.input(0).type()));
+    context.setOutput(
+        1, cast((cast(steps, starts.type()) * gather(deltas, rows)) + gather(starts, rows), context.input(0).type()));
 }
 
 } // namespace
