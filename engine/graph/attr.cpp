@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <functional>
 
 namespace jitscope {
 namespace {

@@ -39,7 +39,7 @@ bool Reader::next(Field& field) {
     field.type = static_cast<Type>(*tag & 7U);
     const bool delimited = field.type == Type::Delimited;
     if (*tag > std::numeric_limits<std::uint32_t>::max() || field.number == 0 ||
-        !(delimited || field.type == Type::Varint || field.type == Type::Fixed32 || field.type == Type::Fixed64)) {
+        (!delimited && field.type != Type::Varint && field.type != Type::Fixed32 && field.type != Type::Fixed64)) {
         return fail(State::Malformed);
     }
     const auto value = delimited ? takeVarint(m_rest) : takeNumber(m_rest, field.type);

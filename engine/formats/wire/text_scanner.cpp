@@ -54,8 +54,8 @@ std::string_view TextScanner::takeWord() {
     std::size_t at = start;
     for (; at < m_text.size(); ++at) {
         const char c = m_text[at];
-        if (!wordCharacters[static_cast<unsigned char>(c)] &&
-            !(isNumber && (c == '-' || c == '+') && (m_text[at - 1] | 0x20) == 'e')) {
+        const auto signsExponent = [&] { return isNumber && (c == '-' || c == '+') && (m_text[at - 1] | 0x20) == 'e'; };
+        if (!wordCharacters[static_cast<unsigned char>(c)] && !signsExponent()) {
             break;
         }
     }

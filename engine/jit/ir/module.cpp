@@ -81,7 +81,7 @@ std::optional<double> Module::uniformNumber(const Operand& operand) const {
     const Value& value = values[operand.value];
     const DataType type = value.info.type;
     if (!isConstant(operand) || !value.isFixed || !operand.isUniform() ||
-        !(isFloating(type) || isInteger(type) || type == DataType::Bool)) {
+        (!isFloating(type) && !isInteger(type) && type != DataType::Bool)) {
         return std::nullopt;
     }
     return value.known.numberAt(operand.offset);

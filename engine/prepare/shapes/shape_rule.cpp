@@ -148,7 +148,7 @@ std::optional<Elements> elementsOf(const TensorInfo& tensor) {
         return tensor.elements;
     }
     const auto count = tensor.shape.elementCount();
-    if (!count || *count > maxElements || !(isInteger(tensor.type) || tensor.type == DataType::Bool)) {
+    if (!count || *count > maxElements || (!isInteger(tensor.type) && tensor.type != DataType::Bool)) {
         return std::nullopt;
     }
     return Elements(static_cast<std::size_t>(*count));
