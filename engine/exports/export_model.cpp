@@ -64,6 +64,9 @@ public:
             }
         }
         warnOf({codes::editMatchesNothing, codes::paintLost});
+        if (prediction.failure) {
+            m_result.warnings.push_back(concat("TensorFlow will not run this model: ", prediction.failure->message));
+        }
         if (options.recordClusters) {
             m_result.warnings.emplace_back("TensorFlow would compile the recorded clusters as they stand, without "
                                            "checking them, so use this file only for viewing.");

@@ -28,7 +28,12 @@ void copyTree(const fs::path& from, const fs::path& to, const Job& job) {
     } else if (isFolder(from)) {
         fs::create_directories(to);
         for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
-            copyTree(entry.path(), to / entry.path().filename(), job);
+            // A link to a folder may lead in a circle, or to far more than the model.
+            if (entry.is_symlink() && isFolder(entry)) {
+                fs::create_directory_symlink(fs::canonical(entry), to / entry.path().filename());
+            } else {
+                copyTree(entry.path(), to / entry.path().filename(), job);
+            }
         }
     }
 }

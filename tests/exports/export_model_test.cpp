@@ -205,6 +205,15 @@ private slots:
         QVERIFY(isFile(notes) && isFile(other) && !isFile(folder / "fingerprint.pb"));
     }
 
+    void doesNotFollowLinksToFolders() {
+        const Scratch scratch;
+        const fs::path folder = scratch.copyOfFixture("saved_model");
+        fs::create_directory_symlink(".", folder / "assets/circle");
+        exportModel(*predict(readModel(folder), {}), scratch.path() / "out");
+        QVERIFY(fs::is_symlink(scratch.path() / "out/assets/circle") &&
+                isFile(scratch.path() / "out/assets/words.txt"));
+    }
+
     void refusesAFailedPainting() {
         const Scratch scratch;
         Project project = painting({"a"});

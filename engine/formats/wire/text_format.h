@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-/// Between the text format and the binary one. The library's own parser is several times slower, and it loses or
+/// Between the text format and the binary one. The library's own parser is slower, and it loses or
 /// refuses what a newer TensorFlow wrote.
 namespace jitscope::wire {
 
