@@ -78,7 +78,7 @@ private:
     }
 
     void printChanges(const Comparison& comparison, const Prediction& before, const Prediction& after) const {
-        const auto path = [](const Prediction& side, NodeId id) { return side.painting.painted->graph[id].name; };
+
         std::map<std::string_view, std::vector<std::string>> lists;
         for (const Comparison::Regrouping& each : comparison.split) {
             lists["split"].push_back(concat(each.whole, " into ", listed(each.parts, limit(4))));
@@ -88,7 +88,7 @@ private:
         }
         NodeId firstLost;
         for (const Comparison::Move& move : comparison.moved) {
-            const std::string name = path(before, move.before);
+            const std::string name = pathOf(before, move.before);
             if (move.to.empty()) {
                 lists["left"].push_back(concat(name, " from ", move.from));
                 firstLost = firstLost ? firstLost : move.after;
@@ -99,10 +99,10 @@ private:
             }
         }
         for (const NodeId id : comparison.onlyBefore) {
-            lists["gone"].push_back(path(before, id));
+            lists["gone"].push_back(pathOf(before, id));
         }
         for (const NodeId id : comparison.onlyAfter) {
-            lists["added"].push_back(path(after, id));
+            lists["added"].push_back(pathOf(after, id));
         }
         if (!lists.empty()) {
             printLine();

@@ -3,6 +3,7 @@
 #include "engine/analysis/reports.h"
 #include "engine/explain/cluster_table.h"
 #include "engine/explain/finding_text.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
 namespace jitscope {
@@ -53,7 +54,7 @@ std::string findingHtml(const Prediction& prediction, const Finding& finding) {
         html +=
             "<details>" + element("summary", "All " + counted(finding.instances.size(), "node")) + "<ul class='names'>";
         for (const NodeId id : std::span(finding.instances).first(std::min(mostRows, finding.instances.size()))) {
-            html += element("li", prediction.painting.painted->graph[id].name);
+            html += element("li", pathOf(prediction, id));
         }
         html += finding.instances.size() > mostRows ? "<li>…</li></ul></details>" : "</ul></details>";
     }

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/reports.h"
 #include "engine/explain/cluster_table.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
 #include <nlohmann/json.hpp>
@@ -14,22 +15,23 @@ namespace {
 using Json = nlohmann::json;
 
 /// A name in the file is unique only within its function, so each list also comes with the call paths.
-void addNames(Json& object, const std::string& key, const WrittenGraph& painted, std::span<const NodeId> nodes) {
+void addNames(Json& object, const std::string& key, const Prediction& prediction, std::span<const NodeId> nodes) {
     Json& local = object[key] = Json::array();
     Json& full = object["full_" + key] = Json::array();
     for (const NodeId id : nodes) {
-        local.push_back(painted.localName(id));
-        full.push_back(painted.graph[id].name);
+        local.push_back(localNameOf(prediction, id));
+        full.push_back(pathOf(prediction, id));
     }
 }
 
-Json findingJson(const WrittenGraph& painted, const Finding& finding) {
+Json findingJson(const Prediction& prediction, const Finding& finding) {
+    const WrittenGraph& painted = *prediction.painting.painted;
     const NodeId id = finding.node;
     Json object;
     object["code"] = finding.code.name;
     object["severity"] = severityName(finding.severity);
-    object["node"] = id ? painted.localName(id) : "";
-    object["full_node"] = id ? painted.graph[id].name : "";
+    object["node"] = id ? localNameOf(prediction, id) : "";
+    object["full_node"] = id ? pathOf(prediction, id) : "";
     object["op"] = id ? painted.graph[id].op : "";
     object["function"] = id ? painted.functionOf(id) : "";
     object["message"] = finding.message;
@@ -39,7 +41,7 @@ Json findingJson(const WrittenGraph& painted, const Finding& finding) {
     for (const StackFrame& frame : finding.stack) {
         stack.push_back({{"function", frame.function}, {"node", frame.node}});
     }
-    addNames(object, "path", painted, finding.path);
+    addNames(object, "path", prediction, finding.path);
 
     std::vector<NodeId> related;
     std::unordered_set<NodeId> listed{id};
@@ -47,7 +49,7 @@ Json findingJson(const WrittenGraph& painted, const Finding& finding) {
         std::ranges::copy_if(*nodes, std::back_inserter(related),
                              [&](NodeId each) { return listed.insert(each).second; });
     }
-    addNames(object, "related", painted, related);
+    addNames(object, "related", prediction, related);
 
     if (finding.cause) {
         object["cause"] = finding.cause.name;
@@ -100,7 +102,7 @@ Json clustersJson(const Analysis& analysis) {
         for (const CompilationKey& key : row.keys) {
             keys.push_back({{"kind", key.kind == CompilationKey::Kind::Shape ? "shape" : "value"},
                             {"input", concat(graph[key.input.node].name, ':', key.input.port)},
-                            {"source", key.source ? prediction.painting.painted->graph[key.source].name : ""},
+                            {"source", key.source ? pathOf(prediction, key.source) : ""},
                             {"text", key.text}});
         }
         clusters.push_back(std::move(object));
@@ -119,7 +121,7 @@ Json regroupingsJson(std::span<const Comparison::Regrouping> regroupings) {
 Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
     Json list = Json::array();
     for (const NodeId id : nodes) {
-        list.push_back(prediction.painting.painted->graph[id].name);
+        list.push_back(pathOf(prediction, id));
     }
     return list;
 }
@@ -137,7 +139,7 @@ Json toJson(const Summary& summary) {
 Json toJson(const Prediction& prediction, std::span<const Finding> findings) {
     Json list = Json::array();
     for (const Finding& finding : findings) {
-        list.push_back(findingJson(*prediction.painting.painted, finding));
+        list.push_back(findingJson(prediction, finding));
     }
     return list;
 }
@@ -184,9 +186,7 @@ Json toJson(const Comparison& comparison, const Prediction& before, const Predic
     object["after"]["summary"] = toJson(comparison.after);
     Json& moved = object["moved"] = Json::array();
     for (const Comparison::Move& move : comparison.moved) {
-        moved.push_back({{"node", before.painting.painted->graph[move.before].name},
-                         {"from", unit(move.from)},
-                         {"to", unit(move.to)}});
+        moved.push_back({{"node", pathOf(before, move.before)}, {"from", unit(move.from)}, {"to", unit(move.to)}});
     }
     object["split"] = regroupingsJson(comparison.split);
     object["joined"] = regroupingsJson(comparison.joined);

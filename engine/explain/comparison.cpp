@@ -1,6 +1,7 @@
 #include "engine/explain/comparison.h"
 
 #include "engine/explain/units.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
 #include <algorithm>
@@ -32,7 +33,6 @@ struct Side {
     [[nodiscard]] std::string nameOf(int unit) const {
         return unit == noUnit ? "" : names[static_cast<std::size_t>(unit)];
     }
-    [[nodiscard]] const std::string& pathOf(NodeId id) const { return prediction.painting.painted->graph[id].name; }
 
     const Prediction& prediction;
     std::vector<NodeId> ops;
@@ -67,7 +67,7 @@ PerNode<NodeId> matchOps(const Side& before, const Side& after) {
     PerNode<bool> taken(after.unitOf.size());
     for (const bool exact : {true, false}) {
         const auto keyOf = [&](const Side& side, NodeId id) {
-            return exact ? side.pathOf(id) : plainPath(side.pathOf(id));
+            return exact ? pathOf(side.prediction, id) : plainPath(pathOf(side.prediction, id));
         };
         std::unordered_map<std::string, NodeId> free;
         for (const NodeId id : after.ops) {

@@ -1,5 +1,6 @@
 #include "engine/explain/finding_text.h"
 
+#include "engine/cluster/codes.h"
 #include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
@@ -9,24 +10,25 @@ namespace {
 constexpr std::size_t shortPath = 8;
 
 /// Nodes beside the one that the finding is about go by their short names.
-std::string nameBeside(const WrittenGraph& painted, NodeId id, NodeId subject) {
+std::string nameBeside(const Prediction& prediction, NodeId id, NodeId subject) {
     constexpr std::size_t longestKeptScope = 20;
+    const WrittenGraph& painted = *prediction.painting.painted;
     const bool isBeside = subject && painted.bodyOf[id] == painted.bodyOf[subject];
     if (!isBeside) {
-        return painted.graph[id].name;
+        return pathOf(prediction, id);
     }
-    const std::string_view name = painted.localName(id);
-    const std::size_t shared = std::min(sharedScope(name, painted.localName(subject)), lastTwoParts(name));
+    const std::string_view name = localNameOf(prediction, id);
+    const std::size_t shared = std::min(sharedScope(name, localNameOf(prediction, subject)), lastTwoParts(name));
     return shared > longestKeptScope ? concat("…/", name.substr(shared)) : std::string(name);
 }
 
-std::string pathText(const WrittenGraph& painted, const Finding& finding, bool complete) {
+std::string pathText(const Prediction& prediction, const Finding& finding, bool complete) {
     const std::size_t size = finding.path.size();
     const bool cut = !complete && size > shortPath + 1;
     std::vector<std::string> names;
     for (std::size_t i = 0; i < size; ++i) {
         if (!cut || i < shortPath / 2 || i >= size - shortPath / 2) {
-            names.push_back(nameBeside(painted, finding.path[i], finding.node));
+            names.push_back(nameBeside(prediction, finding.path[i], finding.node));
         } else if (i == shortPath / 2) {
             names.push_back(concat("(", size - shortPath, " more)"));
         }
@@ -34,17 +36,18 @@ std::string pathText(const WrittenGraph& painted, const Finding& finding, bool c
     return join(names, " → ");
 }
 
-std::string instancesText(const WrittenGraph& painted, const Finding& finding, bool complete) {
+std::string instancesText(const Prediction& prediction, const Finding& finding, bool complete) {
     std::vector<std::string> names;
     for (const NodeId id : std::span(finding.instances).subspan(1)) {
-        names.push_back(nameBeside(painted, id, finding.node));
+        names.push_back(nameBeside(prediction, id, finding.node));
     }
     return listed(std::move(names), complete ? finding.instances.size() : 2);
 }
 
-void addLocation(std::vector<Field>& fields, const WrittenGraph& painted, const Finding& finding, bool complete) {
+void addLocation(std::vector<Field>& fields, const Prediction& prediction, const Finding& finding, bool complete) {
     if (finding.node) {
-        fields.push_back({"at", concat(painted.graph[finding.node].name, " (", painted.graph[finding.node].op, ")")});
+        fields.push_back({"at", concat(pathOf(prediction, finding.node), " (",
+                                       prediction.painting.painted->graph[finding.node].op, ")")});
     }
     if (const auto& source = finding.source) {
         fields.push_back({"source", concat(source->file, ':', source->line, source->function.empty() ? "" : " in ",
@@ -59,17 +62,19 @@ void addLocation(std::vector<Field>& fields, const WrittenGraph& painted, const 
         }
     }
     if (finding.path.size() > 1) {
-        fields.push_back({"path", pathText(painted, finding, complete)});
+        fields.push_back({"path", pathText(prediction, finding, complete)});
     }
     if (finding.instances.size() > 1) {
-        fields.push_back({"also", instancesText(painted, finding, complete)});
+        fields.push_back({"also", instancesText(prediction, finding, complete)});
     }
 }
 
 } // namespace
 
 FindingText findingText(const Prediction& prediction, const Finding& finding, bool complete) {
-    const std::vector<std::string_view> lines = split(trimmed(finding.message), '\n');
+    // Only TensorFlow's drawing of a cycle has lines of its own; any other line break is part of a name.
+    const std::string_view message = trimmed(finding.message);
+    const auto lines = finding.code == codes::errorIllegalCycle ? split(message, '\n') : std::vector{message};
     const std::size_t stop = lines.front().find(". ");
     FindingText text{.headline =
                          std::string(lines.front().substr(0, stop == std::string_view::npos ? stop : stop + 1))};
@@ -80,7 +85,7 @@ FindingText findingText(const Prediction& prediction, const Finding& finding, bo
     for (const std::string_view line : std::span(lines).subspan(1)) {
         fields.push_back({"", std::string(line)});
     }
-    addLocation(fields, *prediction.painting.painted, finding, complete);
+    addLocation(fields, prediction, finding, complete);
     if (!finding.remedy.empty()) {
         fields.push_back({"remedy", finding.remedy});
     }

@@ -10,9 +10,9 @@
 namespace jitscope {
 
 NamedNode findNamedNode(const Prediction& prediction, std::string_view name) {
-    const WrittenGraph& painted = *prediction.painting.painted;
+    const WrittenGraph& written = *prediction.written;
     const std::string_view wanted = TensorName::parse(name).node;
-    if (const NodeId id = painted.graph.find(wanted)) {
+    if (const NodeId id = written.graph.find(wanted)) {
         return {.painted = id};
     }
     if (const NodeId id = prediction.graph.find(wanted)) {
@@ -24,9 +24,9 @@ NamedNode findNamedNode(const Prediction& prediction, std::string_view name) {
     const std::string ending = concat('/', wanted);
     std::vector<NodeId> matches;
     std::vector<std::string_view> localNames;
-    for (const NodeId id : painted.graph.ids()) {
-        localNames.push_back(painted.localName(id));
-        if (painted.graph[id].name.ends_with(ending)) {
+    for (const NodeId id : written.graph.ids()) {
+        localNames.push_back(written.localName(id));
+        if (written.graph[id].name.ends_with(ending)) {
             matches.push_back(id);
         }
     }
@@ -44,7 +44,7 @@ NamedNode findNamedNode(const Prediction& prediction, std::string_view name) {
                                                nearest.empty() ? "" : concat("; did you mean '", nearest, "'?")));
     }
     std::vector<std::string> paths;
-    std::ranges::transform(matches, std::back_inserter(paths), [&](NodeId id) { return painted.graph[id].name; });
+    std::ranges::transform(matches, std::back_inserter(paths), [&](NodeId id) { return written.graph[id].name; });
     throw Error(Error::Kind::Usage, concat('\'', name, "' names several nodes: ", listed(std::move(paths))));
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// The innermost line of the user's own code, or else the innermost of all.
 std::optional<SourceLine> sourceOf(const Prediction& prediction, NodeId id) {
-    const WrittenGraph& painted = *prediction.painting.painted;
+    const WrittenGraph& painted = namingGraph(prediction, id);
     const std::vector<SourceFrame> frames =
         sourceFramesOf(*prediction.stored, painted.functionOf(id), painted.localName(id));
     if (frames.empty()) {
@@ -30,7 +30,7 @@ std::optional<SourceLine> sourceOf(const Prediction& prediction, NodeId id) {
 
 Finding findingAt(const Prediction& prediction, Code code, Severity severity, NodeId painted) {
     Finding finding{.code = code, .severity = severity, .node = painted};
-    const WrittenGraph& graph = *prediction.painting.painted;
+    const WrittenGraph& graph = namingGraph(prediction, painted);
     finding.remedy = remedyOf(code, painted ? std::string_view(graph.graph[painted].op) : std::string_view());
     if (painted) {
         finding.stack = graph.stackOf(painted);
@@ -70,8 +70,20 @@ std::vector<NodeId> originsOf(const Prediction& prediction, std::span<const Node
     return origins;
 }
 
+const WrittenGraph& namingGraph(const Prediction& prediction, NodeId painted) {
+    return prediction.written->bodyOf.contains(painted) ? *prediction.written : *prediction.painting.painted;
+}
+
+const std::string& pathOf(const Prediction& prediction, NodeId painted) {
+    return namingGraph(prediction, painted).graph[painted].name;
+}
+
+std::string_view localNameOf(const Prediction& prediction, NodeId painted) {
+    return namingGraph(prediction, painted).localName(painted);
+}
+
 std::string quotedName(const Prediction& prediction, NodeId painted) {
-    return concat('\'', prediction.painting.painted->localName(painted), '\'');
+    return concat('\'', localNameOf(prediction, painted), '\'');
 }
 
 std::string nameAndOp(const Prediction& prediction, NodeId painted) {

@@ -21,6 +21,10 @@ void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vecto
 /// The user's nodes behind nodes of the rewritten graph, each once.
 std::vector<NodeId> originsOf(const Prediction& prediction, std::span<const NodeId> rewritten);
 
+/// The graph that has the user's name for a node. Painting renames the top-level nodes of a compile region.
+const WrittenGraph& namingGraph(const Prediction& prediction, NodeId painted);
+const std::string& pathOf(const Prediction& prediction, NodeId painted);
+std::string_view localNameOf(const Prediction& prediction, NodeId painted);
 /// The node's name in the file, in quotes.
 std::string quotedName(const Prediction& prediction, NodeId painted);
 /// "'hits' (Where)"

@@ -1,6 +1,8 @@
 #include "engine/explain/blockers.h"
+#include "engine/explain/finding_text.h"
 #include "engine/explain/why.h"
 #include "engine/graph/text.h"
+#include "engine/scopes/edits.h"
 #include "tests/explain/explain_support.h"
 #include "tests/support/test.h"
 
@@ -126,6 +128,19 @@ private slots:
         };
         compiledCall(builder, builder.defineFunction("f", {}, body), {});
         QCOMPARE(findingOf(analyse(modelOf(builder), {})->findings, "not-a-constant").path.size(), length + 2);
+    }
+
+    void keepsTheUsersNamesInARegion() {
+        GraphBuilder builder;
+        const NodeId bessel = uncompilable(builder, matrix(builder), "two\nlines").node;
+        const auto plain = analyse(modelOf(builder), {});
+        Project project;
+        QVERIFY(!makeRegion(project, *plain->prediction->written, {&bessel, 1}).refusal);
+        const auto analysis = analyse(plain->prediction->model, project);
+        const Finding& finding = findingOf(analysis->findings, "no-xla-kernel");
+        QVERIFY(findingText(*analysis->prediction, finding, false).headline.starts_with("'two\nlines' cannot be"));
+        QCOMPARE(finding.stack.back().node, "two\nlines");
+        QCOMPARE(afterFix(*analysis, finding.fixes.at(0))->blockerCount(), 0U);
     }
 
     void givesThePythonLine() {
