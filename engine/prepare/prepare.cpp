@@ -121,9 +121,10 @@ void noteLostPaint(const WrittenGraph& written, Prepared& prepared) {
     std::map<Code, std::vector<NodeId>> lost;
     for (const NodeId id : written.graph.ids()) {
         const Outcome& outcome = prepared.outcomes[id];
-        if (outcome.kind == Outcome::Kind::Fused && written.graph[id].attrs[paintAttrs::compile].isTrue() &&
+        const bool isFused = outcome.kind == Outcome::Kind::Fused;
+        if ((isFused || outcome.kind == Outcome::Kind::Kept) && written.graph[id].attrs[paintAttrs::compile].isTrue() &&
             isComputeOp(written.graph[id]) && !prepared.graph[outcome.node].attrs[paintAttrs::compile].isTrue()) {
-            lost[outcome.rewrite].push_back(id);
+            lost[isFused ? outcome.rewrite : prepared.graph[outcome.node].origin.rewrite].push_back(id);
         }
     }
     for (const auto& [rewrite, nodes] : lost) {

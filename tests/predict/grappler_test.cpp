@@ -158,6 +158,14 @@ private slots:
         QCOMPARE(prediction->folded[NodeId(constant.attr(foldedAttr).asInt())].op, "Exp");
     }
 
+    void aSplitBatchNormLosesItsPaintRegardless() {
+        Project project = projectFor();
+        project.scopes.push_back({.id = ScopeId(0), .name = "s", .nodes = {"n"}});
+        const auto prediction = predict(
+            modelOf("x=<1,4,4,2>; c=~<2>; n=FusedBatchNormV3(x,c,c,c,c) is_training=false; y=Relu(n)"), project);
+        QCOMPARE(std::ranges::count(prediction->notices, codes::paintLost, &Notice::code), 1);
+    }
+
     void paintSurvivesOnlyWhenPreserved() {
         const auto model = modelOf(dense + "a=BiasAdd(m,b); y=Relu(a)");
         Project project = projectFor();
