@@ -9,17 +9,6 @@ namespace {
 
 using Kind = Paragraph::Kind;
 
-NodeId findInBodies(const WrittenGraph& painted, NodeId call, const StackFrame& frame) {
-    for (const BodyId body : painted.bodiesOf(call)) {
-        const std::vector<NodeId>& nodes = painted.bodies[body].nodes;
-        const auto found = std::ranges::find(nodes, frame.node, [&](NodeId id) { return painted.localName(id); });
-        if (found != nodes.end() && painted.bodies[body].function.name == frame.function) {
-            return *found;
-        }
-    }
-    return {};
-}
-
 void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const std::vector<NodeId> calls = callStack(prediction, finding);
@@ -76,19 +65,11 @@ void addNodeList(Paragraphs& page, const QString& heading, const Prediction& pre
 }
 
 std::vector<NodeId> callStack(const Prediction& prediction, const Finding& finding) {
-    const WrittenGraph& painted = *prediction.painting.painted;
     std::vector<NodeId> calls;
-    for (NodeId node = finding.node; node; node = painted.enclosingCall(node)) {
+    for (NodeId node = finding.node; node; node = prediction.painting.painted->enclosingCall(node)) {
         calls.push_back(node);
     }
     std::ranges::reverse(calls);
-    while (!calls.empty() && calls.size() < finding.stack.size()) {
-        const NodeId inner = findInBodies(painted, calls.back(), finding.stack[calls.size()]);
-        if (!inner) {
-            break;
-        }
-        calls.push_back(inner);
-    }
     return calls;
 }
 

@@ -16,7 +16,7 @@ QString nodeName(const Prediction& prediction, NodeId painted);
 /// Shows the node when clicked. The note is its op unless one is given.
 Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note = {});
 void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction, std::span<const NodeId> nodes);
-/// From the outside in: the calls around the finding's node, the node, and what is at fault inside it.
+/// The calls around the finding's node from the outside in, then the node.
 std::vector<NodeId> callStack(const Prediction& prediction, const Finding& finding);
 
 /// Its node, with its path drawn on top.

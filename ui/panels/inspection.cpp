@@ -39,7 +39,14 @@ public:
         }
         add(Kind::Field, tr("Ops compiled"),
             tr("%1 of %2").arg(Cell::count(summary.compiledOps).text, Cell::count(summary.ops).text));
-        add(Kind::Field, tr("Largest cluster"), toQt(counted(summary.largestCluster, "op")));
+        if (summary.clusters > 0) {
+            add(Kind::Field, tr("Largest cluster"), toQt(counted(summary.largestCluster, "op")));
+        }
+        if (const std::size_t blockers = m_analysis.blockerCount(); blockers > 0) {
+            m_page.push_back({.kind = Kind::Verdict,
+                              .text = tr("%1: see Problems").arg(toQt(counted(blockers, "blocker"))),
+                              .severity = Severity::Error});
+        }
         add(Kind::Heading, tr("What is run"));
         QString entry = displayText(m_prediction.entry.description);
         add(Kind::Note, entry.replace(0, 1, entry.left(1).toUpper()));

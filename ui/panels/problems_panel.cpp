@@ -105,10 +105,10 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
 } // namespace
 
 ProblemsPanel::ProblemsPanel(Document& document)
-    : Panel(document), m_list(new RowView(tr("Problems"), {{tr("Problem")},
-                                                           {{}, 4, true},
-                                                           {.title = tr("Node"), .width = 22, .holdsNames = true},
-                                                           {tr("If fixed"), 14}})),
+    : Panel(document),
+      m_list(new RowView(
+          tr("Problems"),
+          {{tr("Problem")}, {{}, 4, true}, {.title = tr("Node"), .holdsNames = true}, {tr("If fixed"), 14}})),
       m_details(new DetailsView(tr("Problem details"), document)),
       m_applyRemedy(makeAction(this, tr("Apply &Remedy"), [this] { applyRemedy(); }, tr("Ctrl+."), "remedy")) {
     m_actions = {makeAction(

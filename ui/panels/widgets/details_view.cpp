@@ -70,6 +70,12 @@ private:
         block.setTextIndent(-hangingIndent);
         if (m_cursor.atBlockStart()) {
             m_cursor.setBlockFormat(block);
+            // Qt ignores the margin of a block that follows a table.
+            if (QTextTable* button = std::exchange(m_lastButton, nullptr)) {
+                QTextTableFormat frame = button->format();
+                frame.setBottomMargin(spaceAbove);
+                button->setFormat(frame);
+            }
         } else {
             m_cursor.insertBlock(block, {});
         }
@@ -90,7 +96,8 @@ private:
         frame.setCellPadding(5);
         frame.setTopMargin(7);
         frame.setBottomMargin(2);
-        QTextTableCell cell = m_cursor.insertTable(1, 1, frame)->cellAt(0, 0);
+        m_lastButton = m_cursor.insertTable(1, 1, frame);
+        QTextTableCell cell = m_lastButton->cellAt(0, 0);
         QTextTableCellFormat face;
         face.setBackground(m_palette.link());
         face.setLeftPadding(10);
@@ -125,6 +132,7 @@ private:
     }
 
     QTextCursor m_cursor;
+    QTextTable* m_lastButton = nullptr;
     const QPalette& m_palette;
     double m_size;
     QTextCharFormat m_faint;
