@@ -110,10 +110,16 @@ std::vector<Field> settingsText(const Prediction& prediction) {
     }
     flags += settings.rules == Rules::Legacy ? ", legacy rules" : "";
     flags += settings.target == Target::Gpu ? ", on a simulated GPU" : "";
-    return {{"entry", prediction.entry.description},
-            {"flags", flags},
-            {"passes", settings.showRecordedClusters ? "none; these are the clusters that the file records"
-                                                     : join(prediction.passes.names(), ", ")}};
+    std::vector<Field> fields{{"entry", prediction.entry.description},
+                              {"flags", flags},
+                              {"passes", settings.showRecordedClusters
+                                             ? "none; these are the clusters that the file records"
+                                             : join(prediction.passes.names(), ", ")}};
+    if (prediction.passes.optimize && settings.rules == Rules::Current && settings.target == Target::Cpu &&
+        !settings.onednn) {
+        fields.push_back({"trust", "rules checked on TensorFlow 2.19.1, CPU, oneDNN off (see --onednn)"});
+    }
+    return fields;
 }
 
 } // namespace jitscope
