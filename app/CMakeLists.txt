@@ -9,7 +9,7 @@ jitscope_use_header(jitscope jitscope_app_header)
 set_target_properties(jitscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitscope PRIVATE jitscope_analysis $<TARGET_NAME_IF_EXISTS:jitscope_exports>
-    $<TARGET_NAME_IF_EXISTS:jitscope_runtime> CLI11::CLI11 nlohmann_json::nlohmann_json)
+    jitscope_measure CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Commands that need Qt.
 file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.h)

@@ -1,53 +1,24 @@
-#include "app/command.h"
-#include "app/model_options.h"
-#include "app/output.h"
+#include "app/trial_options.h"
 #include "engine/formats/files.h"
 #include "engine/formats/npy.h"
 #include "engine/graph/stopwatch.h"
 #include "engine/graph/tensor_memory.h"
 #include "engine/graph/text.h"
-#include "engine/kernels/core/parallel.h"
-#include "engine/predict/prediction.h"
-#include "engine/runtime/inspection.h"
-#include "engine/runtime/session.h"
+#include "engine/measure/benchmark.h"
+#include "engine/measure/numerics.h"
 #include "engine/runtime/statistics.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <condition_variable>
-#include <thread>
 
 namespace jitscope {
 namespace {
 
 using runtime::shortNumber;
 
-constexpr Code timedOut{"timed-out"};
 constexpr std::int64_t shownElements = 8;
 constexpr std::size_t shownNodes = 15;
-
-/// Stops a job when its time is up.
-class Deadline {
-public:
-    explicit Deadline(double seconds) {
-        if (seconds > 0) {
-            m_watch = std::jthread([this, seconds](const std::stop_token& finished) {
-                constexpr double aYear = 3.2e7;
-                std::mutex mutex;
-                std::unique_lock lock(mutex);
-                std::condition_variable_any().wait_for(
-                    lock, finished, std::chrono::duration<double>(std::min(seconds, aYear)), [] { return false; });
-                m_source.request_stop();
-            });
-        }
-    }
-    [[nodiscard]] Job job() const { return {.stop = m_source.get_token()}; }
-
-private:
-    std::stop_source m_source;
-    std::jthread m_watch;
-};
 
 /// Names come from the model, so none may lead out of the folder or replace another's file.
 void save(const std::vector<runtime::Output>& outputs, const std::filesystem::path& folder) {
@@ -94,19 +65,23 @@ struct Report {
     std::optional<runtime::Profiler> profiler;
     std::optional<runtime::Tracer> tracer;
 
+    bool showsCode = false;
+
+    /// Without the first step, if there are others.
     [[nodiscard]] double medianMilliseconds() const {
-        std::vector<double> later(stepMilliseconds.begin() + (stepMilliseconds.size() > 1 ? 1 : 0),
-                                  stepMilliseconds.end());
-        std::ranges::sort(later);
-        return later[later.size() / 2];
+        return measure::Spread::of(
+                   {stepMilliseconds.begin() + (stepMilliseconds.size() > 1 ? 1 : 0), stepMilliseconds.end()})
+            .median;
     }
 };
 
-Json toJson(const Report& report, const runtime::Session& session) {
+Json toJson(const Report& report, const measure::Runner& runner) {
+    const runtime::Session& session = runner.session();
     const Graph& written = session.prediction().painting.painted->graph;
     Json result = {{"entry", session.prediction().entry.description},
-                   {"compiled_nodes", 0},
-                   {"interpreted_nodes", session.computeNodeCount()},
+                   {"compiled_nodes", runner.compiledNodeCount()},
+                   {"units", jitscope::toJson(runner.units(), report.showsCode)},
+                   {"interpreted_nodes", runner.interpretedNodeCount()},
                    {"generated_inputs", report.generatedInputs},
                    {"outputs", Json::object()},
                    {"steps", report.stepMilliseconds.size()},
@@ -133,7 +108,28 @@ Json toJson(const Report& report, const runtime::Session& session) {
     return result;
 }
 
-void print(const Report& report, const runtime::Session& session) {
+void printUnit(const jit::UnitReport& unit, bool withCode) {
+    printLine(
+        concat(unit.name, ": ", counted(std::size_t(unit.compilations), "compilation"), " in ",
+               shortNumber(1000 * unit.compileSeconds), " ms, ", counted(std::size_t(unit.calls), "call"), " in ",
+               shortNumber(1000 * unit.runSeconds), " ms, ",
+               unit.fallback.empty() ? counted(unit.kernels.size(), "kernel") : "run op by op: " + unit.fallback));
+    const auto printIndented = [](std::string_view text) {
+        for (const std::string_view line : text.empty() ? std::vector<std::string_view>() : split(text, '\n')) {
+            printLine(concat("    ", line));
+        }
+    };
+    if (withCode) {
+        printIndented(unit.ir);
+        for (const jit::KernelReport& kernel : unit.kernels) {
+            printLine(concat("  ", kernel.title, ": ", join(kernel.nodeNames, ", ")));
+            printIndented(kernel.llvmIr);
+        }
+    }
+}
+
+void print(const Report& report, const measure::Runner& runner) {
+    const runtime::Session& session = runner.session();
     const Graph& written = session.prediction().painting.painted->graph;
     for (const runtime::Output& output : report.outputs) {
         const auto statistics = output.value.size() > 1 ? runtime::statisticsOf(output.value) : std::nullopt;
@@ -154,94 +150,93 @@ void print(const Report& report, const runtime::Session& session) {
             printLine(concat(time, " ms  ", written[id].name, " (", written[id].op, ')'));
         }
     }
+    for (const jit::UnitReport& unit :
+         report.profiler || report.showsCode ? runner.units() : std::vector<jit::UnitReport>()) {
+        printUnit(unit, report.showsCode);
+    }
     const std::size_t steps = report.stepMilliseconds.size();
-    printLine(concat("Ran ", counted(session.computeNodeCount(), "op"), " one by one in Jitscope's engine: first step ",
-                     shortNumber(report.stepMilliseconds[0]), " ms",
+    printLine(concat("Jitscope's engine ran ", counted(runner.compiledNodeCount(), "op"), " compiled and ",
+                     runner.interpretedNodeCount(), " one by one: first step ", shortNumber(report.stepMilliseconds[0]),
+                     " ms",
                      steps > 1 ? concat(", then a median of ", shortNumber(report.medianMilliseconds()), " ms") : ""));
+}
+
+/// An infinite error is null.
+Json toJson(const measure::Numerics& numerics) {
+    Json result = {{"agrees", numerics.agrees()},     {"verdict", numerics.verdict()},
+                   {"tolerance", numerics.tolerance}, {"compared_values", numerics.comparedValues},
+                   {"outputs", Json::object()},       {"first_different", nullptr}};
+    for (const measure::Numerics::Output& output : numerics.outputs) {
+        result["outputs"][output.name] = {{"agrees", output.agrees}, {"relative_error", output.deviation.error}};
+    }
+    if (const auto& culprit = numerics.firstDifferent) {
+        const Node& node = numerics.written->graph[culprit->node];
+        result["first_different"] = {
+            {"node", node.name}, {"op", node.op}, {"relative_error", culprit->deviation.error}};
+    }
+    return result;
+}
+
+void print(const measure::Numerics& numerics) {
+    for (const auto& [name, deviation, agrees] : numerics.outputs) {
+        printLine(concat(
+            name, ": ",
+            deviation.error == 0 ? "equal" : concat("off by ", shortNumber(deviation.error), ", ", deviation.worst)));
+    }
+    printLine(numerics.verdict());
 }
 
 class RunCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("model", m_path, "A model or a project file");
-        m_model.declare(arguments);
-        arguments.addChoice("--jit", m_jit, {"off", "clusters", "whole"}, "What to compile");
-        arguments.add("--inputs", m_archive, "A .npz file with an array for each input that it names");
-        arguments.add("--shape", m_shapes, "NAME=1,224,224,3: the shape of a generated input");
-        arguments.add("--seed", m_seed, "For generated inputs, and for random ops that have no seed");
-        arguments.add("--init", m_initNodes, "A node to run once, before those of --run");
+        m_trial.declare(arguments);
+        arguments.addChoice("--jit", m_jit, {measure::wayNames.begin(), measure::wayNames.end()}, "What to compile");
         arguments.add("--init-variables", m_initializeVariables,
                       "Run every variable's initializer if there is no checkpoint");
         arguments.add("--steps", m_steps, "How many times to run");
         arguments.add("--out", m_out, "A folder for NAME.npy, and stepK/NAME.npy from the second step on");
-        arguments.add("--profile", m_profile, "Time each node in the last step");
+        arguments.add("--profile", m_profile, "Time each node in the last step, and each compiled unit");
+        arguments.add("--show-ir", m_showCode, "Print the IR and the kernels of each compiled unit");
         arguments.add("--find-nan", m_findNan,
                       "Run without Grappler, and name the first node that gives a NaN or infinity");
-        arguments.add("--timeout", m_timeout, "Stop after this many seconds; 0 for never");
-        arguments.add("--memory-limit", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the machine's");
-        arguments.add("--threads", m_threads, "How many cores to use; 0 for all");
+        arguments.add("--compare-numerics", m_compare,
+                      "Run with and without --jit, and name the first node that differs");
+        arguments.add("--tolerance", m_tolerance, "The relative error that --compare-numerics allows");
     }
 
     ExitStatus run(bool json) override {
-        applyLimits();
-        try {
-            const Deadline deadline(m_timeout);
-            runSession(json, deadline.job());
-        } catch (const Cancelled&) {
-            throw Error(Error::Kind::Model, concat("stopped after ", shortNumber(m_timeout), " s (--timeout)"),
-                        timedOut);
-        }
-        return ExitStatus::Done;
+        const measure::Way way = measure::parseWay(m_jit);
+        const bool compiles = way != measure::Way::Off;
+        requireUsage(m_steps >= 1, "--steps must be at least 1");
+        requireUsage(m_tolerance >= 0, "--tolerance cannot be negative");
+        requireUsage(!m_findNan || (!m_profile && !compiles), "--find-nan goes with neither --profile nor compiling");
+        requireUsage(compiles || (!m_compare && !m_showCode),
+                     "--compare-numerics and --show-ir need --jit clusters or --jit whole");
+        requireUsage(!m_compare || (m_steps == 1 && m_out.empty() && !m_profile && !m_showCode),
+                     "--compare-numerics goes with none of --steps, --out, --profile and --show-ir");
+        return m_trial.use([&](runtime::Trial trial, const Job& job) {
+            trial.options.initializeVariables = m_initializeVariables;
+            trial.options.optimize = !m_findNan;
+            if (!m_compare) {
+                runSteps(trial, way, json, job);
+                return ExitStatus::Done;
+            }
+            const measure::Numerics numerics = compareNumerics(trial, way, m_tolerance, job);
+            json ? printJson(toJson(numerics)) : print(numerics);
+            return numerics.agrees() ? ExitStatus::Done : ExitStatus::ModelError;
+        });
     }
 
 private:
-    static void requireUsage(bool holds, const std::string& message) {
-        if (!holds) {
-            throw Error(Error::Kind::Usage, message);
-        }
-    }
-
-    void applyLimits() const {
-        constexpr int maxThreads = 1024;
-        requireUsage(m_jit == "off",
-                     concat("--jit ", m_jit, " needs a compiler, which this version does not have; use --jit off"));
-        requireUsage(m_steps >= 1, "--steps must be at least 1");
-        requireUsage(m_timeout >= 0 && m_memoryLimit >= 0, "--timeout and --memory-limit cannot be negative");
-        requireUsage(m_threads >= 0 && m_threads <= maxThreads, concat("--threads must be from 0 to ", maxThreads));
-        requireUsage(!m_profile || !m_findNan, "--find-nan would distort the times of --profile; use one at a time");
-        if (m_memoryLimit > 0) {
-            tensorMemory::setLimit(std::size_t(m_memoryLimit) << 20U);
-        }
-        if (m_threads > 0) {
-            kernels::setThreadCount(m_threads);
-        }
-    }
-
-    void runSession(bool json, const Job& job) const {
-        OpenedModel opened = m_model.open(m_path);
-        const runtime::FeedSources sources = feedSources(job);
-        runtime::SessionOptions options{.initNodes = m_initNodes,
-                                        .initializeVariables = m_initializeVariables,
-                                        .optimize = !m_findNan,
-                                        .seed = std::uint64_t(m_seed)};
-        EntryRequest& entry = opened.project.settings.entry;
-        // With nothing else to compute, the nodes of --run are themselves the step.
-        if (!entry.fetches.empty() || !entry.signature.empty() || !entry.function.empty() ||
-            !chooseGraph(*opened.model, entry.graph).signatures.empty()) {
-            options.runNodes = std::exchange(entry.targets, {});
-        }
-        for (const auto& [name, array] : sources.arrays) {
-            if (std::ranges::find(entry.feeds, name) == entry.feeds.end()) {
-                entry.feeds.push_back(name);
-            }
-        }
-        runtime::Session session(opened.model, opened.project, options, job);
-
-        const auto [feeds, generated] = gatherFeeds(session.inputs(), sources, job);
+    void runSteps(const runtime::Trial& trial, measure::Way way, bool json, const Job& job) const {
+        measure::Runner runner(trial, way, job);
+        runtime::Session& session = runner.session();
+        const auto [feeds, generated] = gatherFeeds(session.inputs(), trial.sources, job);
         for (const std::string& name : generated) {
-            printWarning(concat("the input '", name, "' is generated: ", feeds.at(name).describe(), ", seed ", m_seed));
+            printWarning(concat("the input '", name, "' is generated: ", feeds.at(name).describe(), ", seed ",
+                                trial.sources.seed));
         }
-        Report report{.generatedInputs = generated};
+        Report report{.generatedInputs = generated, .showsCode = m_showCode};
         session.load(feeds, job);
         const std::shared_ptr<const WrittenGraph>& written = session.prediction().painting.painted;
         runtime::Observer* observer = m_findNan ? &report.tracer.emplace(written, 0) : nullptr;
@@ -255,42 +250,19 @@ private:
                 save(report.outputs, step == 1 ? out : out / concat("step", step));
             }
         }
-        json ? printJson(toJson(report, session)) : print(report, session);
+        json ? printJson(toJson(report, runner)) : print(report, runner);
     }
 
-    [[nodiscard]] runtime::FeedSources feedSources(const Job& job) const {
-        runtime::FeedSources sources{.seed = std::uint64_t(m_seed)};
-        if (!m_archive.empty()) {
-            sources.arrays = readNpz(m_archive, job);
-        }
-        for (const ModelOptions::Feed& feed : m_model.feeds()) {
-            if (!feed.file.empty()) {
-                sources.files[feed.name] = feed.file;
-            }
-        }
-        for (const std::string& given : m_shapes) {
-            const std::size_t equals = given.rfind('=');
-            requireUsage(equals != std::string::npos, concat("--shape needs NAME=SIZES, not '", given, "'"));
-            sources.shapes[given.substr(0, equals)] = runtime::parseShape(given.substr(equals + 1));
-        }
-        return sources;
-    }
-
-    std::string m_path;
-    ModelOptions m_model;
+    TrialOptions m_trial;
     std::string m_jit = "off";
-    std::string m_archive;
-    std::vector<std::string> m_shapes;
-    std::vector<std::string> m_initNodes;
     std::string m_out;
-    int m_seed = 0;
     int m_steps = 1;
-    int m_memoryLimit = 0;
-    int m_threads = 0;
-    double m_timeout = 0;
+    double m_tolerance = measure::defaultTolerance;
     bool m_initializeVariables = false;
     bool m_profile = false;
+    bool m_showCode = false;
     bool m_findNan = false;
+    bool m_compare = false;
 };
 
 const bool registered = registerCommand<RunCommand>("run", "Execute a model");

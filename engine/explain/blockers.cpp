@@ -209,7 +209,8 @@ CheckOptions mustCompileOptions(const Prediction& prediction) {
 Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, const BlockerOptions& options,
                       const Job& job) {
     std::vector<MustCompileUnit> units = mustCompileUnits(prediction);
-    if (units.empty() && options.orWholeEntry) {
+    if (options.wholeEntry || (units.empty() && options.orWholeEntry)) {
+        units.clear();
         units.push_back(wholeEntry(prediction));
     }
     Blockers blockers;

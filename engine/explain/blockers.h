@@ -12,6 +12,8 @@ struct BlockerOptions {
     CheckOptions check;
     /// Without code that must be compiled, judge the entry as though it had jit_compile=True.
     bool orWholeEntry = false;
+    /// Judge the entry so, whatever else must be compiled.
+    bool wholeEntry = false;
 };
 
 struct Blockers {

@@ -12,10 +12,10 @@ namespace {
 constexpr std::size_t maxKeptBytes = std::size_t{512} << 20U;
 
 Session open(const Trial& trial, bool optimize, const Job& job) {
-    return {trial.model,
-            *trial.project,
-            {.initializeVariables = true, .optimize = optimize, .seed = trial.sources.seed},
-            job};
+    SessionOptions options = trial.options;
+    options.initializeVariables = true;
+    options.optimize = optimize;
+    return {trial.model, *trial.project, options, job};
 }
 
 void trace(const Trial& trial, Examination& result, const Job& job) {

@@ -11,14 +11,15 @@
 namespace jitscope::runtime {
 
 /// A run from a freshly loaded model. Equal trials give equal values, so one can be repeated to look at another node.
-/// Variables that no checkpoint restores are initialised.
 struct Trial {
     std::shared_ptr<const Model> model;
     std::shared_ptr<const Project> project;
     FeedSources sources;
+    SessionOptions options;
 };
 
-/// All that can be learnt from a trial. The ids are those of `written`.
+/// All that can be learnt from a trial, with the variables initialised if no checkpoint restores them.
+/// The ids are those of `written`.
 struct Examination {
     struct Failure {
         std::string message;

@@ -7,6 +7,7 @@
 #include "engine/prepare/prepare.h"
 #include "engine/runtime/calls.h"
 #include "engine/runtime/interpreter.h"
+#include "engine/runtime/stack_text.h"
 
 #include <unordered_map>
 
@@ -15,22 +16,13 @@ namespace {
 
 /// A function that passes itself ever longer attributes has no last instance.
 constexpr std::size_t maxFunctions = 100'000;
-constexpr std::size_t maxFramesShown = 12;
 
 std::string describeFailure(const std::string& cause, const std::string& op, const std::vector<StackFrame>& stack) {
     std::string text = concat("node '", stack.back().node, "' (", op, ") failed: ", cause);
     if (stack.size() == 1 && stack[0].function.empty()) {
         return text;
     }
-    std::vector<std::string> frames;
-    for (std::size_t i = 0; i < stack.size(); ++i) {
-        if (i < maxFramesShown / 2 || stack.size() - i <= maxFramesShown / 2) {
-            frames.push_back(concat(stack[i].node, stack[i].function.empty() ? "" : " in ", stack[i].function));
-        } else if (i == maxFramesShown / 2) {
-            frames.emplace_back("...");
-        }
-    }
-    return concat(text, " (stack: ", join(frames, " > "), ")");
+    return concat(text, " (stack: ", describeStack(stack), ")");
 }
 
 bool reachesOutside(std::string_view op) {

@@ -215,6 +215,7 @@ void parseExamples(Context& context) {
         auto [values, splits] = batch.ragged(*key++, raggedTypes[std::size_t(i)]);
         splits.insert(splits.begin(), 0);
         std::partial_sum(splits.begin(), splits.end(), splits.begin());
+        splits.resize(context.input(0).rank() == 0 ? 0 : splits.size());
         const int output = 3 * sparseCount + denseCount + i;
         context.setOutput(output, std::move(values));
         context.setOutput(output + raggedCount,

@@ -95,7 +95,7 @@ void drawIntegers(Context& context) {
 void multinomial(Context& context) {
     const Tensor& logits = context.input(0, 2);
     const std::int64_t count = context.input(1).toInteger();
-    const std::uint64_t perRow = (std::uint64_t(count) + 3) / 4 * 4 * (logits.type() == DataType::Float64 ? 2 : 1);
+    const std::uint64_t perRow = (std::uint64_t(count) + 3) / 4 * 8;
     const Philox stream = streamOf(context, std::uint64_t(logits.dim(0)) * perRow * blocksPerElement);
     context.setOutput(0, cast(sampleClasses(stream, logits, count), outputType(context.node, 0)));
 }

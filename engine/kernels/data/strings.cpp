@@ -180,27 +180,39 @@ void splitAtCharacters(Context& context) {
     });
 }
 
-/// As Python's str.split().
+Pieces splitAtWhitespace(std::string_view text, std::int64_t maxSplits) {
+    Pieces pieces;
+    while (true) {
+        text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
+        // Unlike Python, TensorFlow gives the rest even when it is empty.
+        if (maxSplits > 0 && std::ssize(pieces) == maxSplits) {
+            pieces.push_back(text);
+            return pieces;
+        }
+        if (text.empty()) {
+            return pieces;
+        }
+        pieces.push_back(text.substr(0, text.find_first_of(whitespace)));
+        text.remove_prefix(pieces.back().size());
+    }
+}
+
 void splitAtSeparator(Context& context) {
     const std::string& separator = context.input(1).item<std::string>();
     const std::int64_t maxSplits = context.attr("maxsplit").asInt();
     giveSplit(context, [&](std::string_view text) {
+        if (separator.empty()) {
+            return splitAtWhitespace(text, maxSplits);
+        }
         Pieces pieces;
-        while (true) {
-            if (separator.empty()) {
-                text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
-            }
-            const bool isLast = maxSplits > 0 && std::ssize(pieces) == maxSplits;
-            const std::size_t end = separator.empty() ? text.find_first_of(whitespace) : text.find(separator);
-            if (isLast || end == std::string_view::npos) {
-                if (!separator.empty() || !text.empty() || isLast) {
-                    pieces.push_back(text);
-                }
-                return pieces;
-            }
+        for (std::size_t end = text.find(separator);
+             end != std::string_view::npos && (maxSplits <= 0 || std::ssize(pieces) < maxSplits);
+             end = text.find(separator)) {
             pieces.push_back(text.substr(0, end));
             text.remove_prefix(end + separator.size());
         }
+        pieces.push_back(text);
+        return pieces;
     });
 }
 

@@ -61,7 +61,7 @@ void format(Context& context) {
         const std::size_t at = pattern.find(placeholder, from);
         require(at != std::string::npos, "the template has fewer placeholders than there are inputs");
         text += pattern.substr(from, at - from);
-        text += input.rank() == 0 ? elementText(input, 0) : tensorText(input, context.attr("summarize").asInt());
+        text += tensorText(input, context.attr("summarize").asInt());
         from = at + placeholder.size();
     }
     context.setOutput(0, Tensor::scalar(text + pattern.substr(from)));

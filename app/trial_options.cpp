@@ -1,0 +1,141 @@
+#include "app/trial_options.h"
+
+#include "engine/formats/npy.h"
+#include "engine/graph/tensor_memory.h"
+#include "engine/graph/text.h"
+#include "engine/kernels/core/parallel.h"
+#include "engine/runtime/statistics.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+namespace jitscope {
+namespace {
+
+constexpr Code timedOut{"timed-out"};
+constexpr int maxThreads = 1024;
+
+/// Stops a job when its time is up.
+class Deadline {
+public:
+    explicit Deadline(double seconds) {
+        constexpr double aYear = 3.2e7;
+        const std::chrono::duration<double> duration(std::min(seconds, aYear));
+        if (seconds > 0) {
+            m_watch = std::jthread([this, duration](const std::stop_token& finished) {
+                std::mutex mutex;
+                std::unique_lock lock(mutex);
+                std::condition_variable_any().wait_for(lock, finished, duration, [] { return false; });
+                m_source.request_stop();
+            });
+        }
+    }
+    [[nodiscard]] Job job() const { return {.stop = m_source.get_token()}; }
+
+private:
+    std::stop_source m_source;
+    std::jthread m_watch;
+};
+
+} // namespace
+
+void requireUsage(bool holds, const std::string& message) {
+    if (!holds) {
+        throw Error(Error::Kind::Usage, message);
+    }
+}
+
+void TrialOptions::declare(Arguments& arguments) {
+    arguments.add("model", m_path, "A model or a project file");
+    m_model.declare(arguments);
+    arguments.add("--inputs", m_archive, "A .npz file with an array for each input that it names");
+    arguments.add("--shape", m_shapes, "NAME=1,224,224,3: the shape of a generated input");
+    arguments.add("--seed", m_seed, "For generated inputs, and for random ops that have no seed");
+    arguments.add("--init", m_initNodes, "A node to run once, before those of --run");
+    arguments.add("--timeout", m_timeout, "Stop after this many seconds; 0 for never");
+    arguments.add("--memory-limit", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the machine's");
+    arguments.add("--threads", m_threads, "How many cores to use; 0 for all");
+}
+
+ExitStatus TrialOptions::use(const std::function<ExitStatus(runtime::Trial, const Job&)>& work) const {
+    requireUsage(m_timeout >= 0 && m_memoryLimit >= 0, "--timeout and --memory-limit cannot be negative");
+    requireUsage(m_threads >= 0 && m_threads <= maxThreads, concat("--threads must be from 0 to ", maxThreads));
+    if (m_memoryLimit > 0) {
+        tensorMemory::setLimit(std::size_t(m_memoryLimit) << 20U);
+    }
+    if (m_threads > 0) {
+        kernels::setThreadCount(m_threads);
+    }
+    try {
+        const Deadline deadline(m_timeout);
+        return work(open(deadline.job()), deadline.job());
+    } catch (const Cancelled&) {
+        throw Error(Error::Kind::Model, concat("stopped after ", runtime::shortNumber(m_timeout), " s (--timeout)"),
+                    timedOut);
+    }
+}
+
+runtime::Trial TrialOptions::open(const Job& job) const {
+    OpenedModel opened = m_model.open(m_path);
+    runtime::Trial trial{.model = opened.model,
+                         .sources = feedSources(job),
+                         .options = {.initNodes = m_initNodes, .seed = std::uint64_t(m_seed)}};
+    EntryRequest& entry = opened.project.settings.entry;
+    // With nothing else to compute, the nodes of --run are themselves the step.
+    if (!entry.fetches.empty() || !entry.signature.empty() ||
+        !chooseGraph(*opened.model, entry.graph).signatures.empty()) {
+        trial.options.runNodes = entry.function.empty() ? std::exchange(entry.targets, {}) : std::vector<std::string>();
+    }
+    for (const auto& [name, array] : trial.sources.arrays) {
+        if (std::ranges::find(entry.feeds, name) == entry.feeds.end()) {
+            entry.feeds.push_back(name);
+        }
+    }
+    trial.project = std::make_shared<const Project>(std::move(opened.project));
+    return trial;
+}
+
+runtime::FeedSources TrialOptions::feedSources(const Job& job) const {
+    runtime::FeedSources sources{.seed = std::uint64_t(m_seed)};
+    if (!m_archive.empty()) {
+        sources.arrays = readNpz(m_archive, job);
+    }
+    for (const ModelOptions::Feed& feed : m_model.feeds()) {
+        if (!feed.file.empty()) {
+            sources.files[feed.name] = feed.file;
+        }
+    }
+    for (const std::string& given : m_shapes) {
+        const std::size_t equals = given.rfind('=');
+        requireUsage(equals != std::string::npos, concat("--shape needs NAME=SIZES, not '", given, "'"));
+        sources.shapes[given.substr(0, equals)] = runtime::parseShape(given.substr(equals + 1));
+    }
+    return sources;
+}
+
+Json toJson(const std::vector<jit::UnitReport>& units, bool withCode) {
+    Json all = Json::array();
+    for (const jit::UnitReport& unit : units) {
+        Json& object = all.emplace_back(Json{{"name", unit.name},
+                                             {"must_compile", unit.mustCompile},
+                                             {"calls", unit.calls},
+                                             {"cache_hits", unit.cacheHits},
+                                             {"compilations", unit.compilations},
+                                             {"compile_ms", 1000 * unit.compileSeconds},
+                                             {"run_ms", 1000 * unit.runSeconds},
+                                             {"fallback", unit.fallback.empty() ? Json() : Json(unit.fallback)}});
+        if (withCode) {
+            object["ir"] = unit.ir;
+            Json& kernels = object["kernels"] = Json::array();
+            for (const jit::KernelReport& kernel : unit.kernels) {
+                kernels.push_back({{"title", kernel.title}, {"nodes", kernel.nodeNames}, {"llvm_ir", kernel.llvmIr}});
+            }
+        }
+    }
+    return all;
+}
+
+} // namespace jitscope

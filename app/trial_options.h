@@ -1,0 +1,39 @@
+#pragma once
+
+#include "app/model_options.h"
+#include "app/output.h"
+#include "engine/measure/ways.h"
+
+#include <functional>
+
+namespace jitscope {
+
+/// The options that `run` and `bench` share: the model, its inputs and the limits.
+class TrialOptions {
+public:
+    void declare(Arguments& arguments);
+
+    /// Opens the model and calls `work` under the limits. Running out of time is a Model error.
+    ExitStatus use(const std::function<ExitStatus(runtime::Trial, const Job&)>& work) const;
+
+private:
+    [[nodiscard]] runtime::Trial open(const Job& job) const;
+    [[nodiscard]] runtime::FeedSources feedSources(const Job& job) const;
+
+    std::string m_path;
+    ModelOptions m_model;
+    std::string m_archive;
+    std::vector<std::string> m_shapes;
+    std::vector<std::string> m_initNodes;
+    int m_seed = 0;
+    int m_memoryLimit = 0;
+    int m_threads = 0;
+    double m_timeout = 0;
+};
+
+/// Throws a Usage error with that message unless the condition holds.
+void requireUsage(bool holds, const std::string& message);
+
+Json toJson(const std::vector<jit::UnitReport>& units, bool withCode);
+
+} // namespace jitscope

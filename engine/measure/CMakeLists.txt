@@ -1,0 +1,1 @@
+jitscope_library(measure PUBLIC jitscope_jit PRIVATE jitscope_explain)
