@@ -150,6 +150,10 @@ public:
                                        "different calls; the script paints them alike."));
             }
         }
+        if (const auto& unmatched = m_prediction.painting.unmatched; !unmatched.empty()) {
+            found.push_back(concat(counted(unmatched.size(), "edit matches", "edits match"),
+                                   " nothing in this graph, starting with ", describe(unmatched.front()), '.'));
+        }
         if (m_erases) {
             found.emplace_back("Erased scopes have to be removed from the source by hand.");
         }

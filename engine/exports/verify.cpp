@@ -256,6 +256,11 @@ private:
     }
 
     void addWarnings(Verification& result) const {
+        for (const Notice& notice : m_prediction.painting.notices) {
+            if (notice.code == codes::editMatchesNothing) {
+                result.warnings.push_back(notice.message);
+            }
+        }
         if (!result.tensorflowVersion.starts_with("2.19.")) {
             result.warnings.push_back(
                 concat("The prediction follows TensorFlow 2.19, and this is ", result.tensorflowVersion, '.'));
