@@ -21,7 +21,7 @@ WARM_UP_STEPS = 3
 
 
 def time_tensorflow(folder, inputs, seconds):
-    """The median in milliseconds, and the number of steps."""
+    """The median in milliseconds, and the number of steps. None if TensorFlow cannot call the signature."""
     import numpy as np
     import tensorflow as tf
     loaded = tf.saved_model.load(str(folder / "saved_model"))
@@ -29,7 +29,10 @@ def time_tensorflow(folder, inputs, seconds):
     times = []
     while len(times) < WARM_UP_STEPS + 5 or sum(times[WARM_UP_STEPS:]) < seconds:
         start = time.perf_counter()
-        loaded.signatures["serving_default"](**feeds)
+        try:
+            loaded.signatures["serving_default"](**feeds)
+        except tf.errors.OpError:
+            return None, 0
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times[WARM_UP_STEPS:]), len(times)
 
@@ -50,9 +53,13 @@ def main():
     for folder in options.folders:
         inputs = sorted((folder / "inputs").glob("*.npy"))
         theirs, steps = time_tensorflow(folder, inputs, options.seconds)
+        if theirs is None:
+            print(f"{folder.name:18} TensorFlow cannot run it")
+            continue
         ours = time_jitscope(options.jitscope, folder, inputs, steps)
         ratios.append(theirs / ours)
-        print(f"{folder.name:18} TensorFlow {theirs:8.3f} ms   Jitscope {ours:8.3f} ms   {ratios[-1]:5.2f}x", flush=True)
+        print(f"{folder.name:18} TensorFlow {theirs:8.3f} ms   Jitscope {ours:8.3f} ms   {ratios[-1]:5.2f}x",
+              flush=True)
     mean = statistics.geometric_mean(ratios)
     print(f"geometric mean: {mean:.2f}x")
     return mean < 1

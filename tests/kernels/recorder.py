@@ -96,7 +96,8 @@ class Case:
     def feed(self, value, shaped=False):
         """A placeholder that will be fed this NumPy value. Its shape is unknown, unless it is `shaped`."""
         value = np.asarray(value)
-        placeholder = tf.compat.v1.placeholder(tf.as_dtype(value.dtype), value.shape if shaped else None, "in")
+        with tf.control_dependencies(None):  # Feeding would cut an order that leads through the placeholder.
+            placeholder = tf.compat.v1.placeholder(tf.as_dtype(value.dtype), value.shape if shaped else None, "in")
         self.feeds[placeholder] = value
         return placeholder
 

@@ -58,7 +58,8 @@ class RegistryTest : public QObject {
 
 private slots:
     void everyKernelHasACaseFromTensorFlow() {
-        std::set<std::string, std::less<>> covered;
+        // These read files, so runtime.session_test runs them on stored models.
+        std::set<std::string, std::less<>> covered{"InitializeTableFromTextFileV2", "ReadFile", "RestoreV2"};
         for (const OpCase& opCase : opCases()) {
             for (const Node& node : opCase.graph) {
                 covered.insert(opCase.failure.empty() ? node.op : "");

@@ -1,2 +1,2 @@
-jitscope_tests(runtime LINK jitscope_runtime)
+jitscope_tests(runtime LINK jitscope_measure)
 add_dependencies(test_runtime jitscope)

@@ -106,7 +106,9 @@ def wavenet(keras, x):
     layers = keras.layers
     y = layers.Conv1D(8, 1)(x)
     for rate in (1, 2, 4):
-        gates = [layers.Conv1D(8, 2, padding="causal", dilation_rate=rate, activation=a)(y) for a in ("tanh", "sigmoid")]
+        gates = [
+            layers.Conv1D(8, 2, padding="causal", dilation_rate=rate, activation=a)(y) for a in ("tanh", "sigmoid")
+        ]
         y = y + gates[0] * gates[1]
     return layers.Dense(4)(layers.Flatten()(layers.AveragePooling1D(4)(y)))
 

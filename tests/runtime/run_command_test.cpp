@@ -1,6 +1,8 @@
 #include "engine/formats/files.h"
 #include "engine/formats/graph_text.h"
 #include "engine/formats/npy.h"
+#include "engine/measure/benchmark.h"
+#include "engine/measure/numerics.h"
 #include "tests/runtime/support.h"
 
 #include <QCoreApplication>
@@ -22,8 +24,9 @@ class RunCommandTest : public QObject {
         QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.c_str())[key]; }
     };
 
-    static Result run(const std::filesystem::path& model, const std::vector<std::string>& options) {
-        QStringList arguments{"run", model.c_str()};
+    static Result run(const std::filesystem::path& model, const std::vector<std::string>& options,
+                      const char* command = "run") {
+        QStringList arguments{command, model.c_str()};
         for (const std::string& option : options) {
             arguments.append(option.c_str());
         }
@@ -78,7 +81,7 @@ private slots:
 
     void mistakesOfUsageExitWith2() {
         for (const auto& [options, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
-                 {{"--jit", "whole"}, "--jit whole needs a compiler"},
+                 {{"--compare-numerics"}, "need --jit clusters or --jit whole"},
                  {{"--steps", "0"}, "--steps must be at least 1"},
                  {{"--feed", "words=" + fixture("tf1/x.npy").string()},
                   "'words' needs string [?], but was given float32 [3,4]"},
@@ -88,6 +91,55 @@ private slots:
             QCOMPARE(result.status, 2);
             VERIFY_MENTIONS(result.err, message);
         }
+    }
+
+    void compiledRunsReportTheirUnits() {
+        Sketch s;
+        s.op("Tanh",
+             {s.op("Neg", {s.op("Exp", {s.op("Square", {s.placeholder("x", DataType::Float32, Shape::of({64}))})})})},
+             "y");
+        for (const char* way : {"clusters", "whole"}) {
+            const Result result = run(write(s), {"--jit", way, "--steps", "3", "--show-ir", "--disable-optimizer",
+                                                 "arithmetic_optimization", "--json"});
+            QCOMPARE(result["compiled_nodes"].toInt(), 4);
+            QCOMPARE(result["units"][0]["cache_hits"].toInt(), 2);
+            QVERIFY(result["units"][0]["kernels"][0]["llvm_ir"].toString().contains("fmul"));
+        }
+        const Result close = run(write(s), {"--jit", "whole", "--compare-numerics", "--json"});
+        QCOMPARE(close.status, 0);
+        QCOMPARE(close["compared_values"].toInt(), 4);
+    }
+
+    void theFirstNodeThatDiffersIsNamed() {
+        Sketch s;
+        const Endpoint exact = s.op("Neg", {s.placeholder("x", DataType::Float32, Shape::of({64, 999}))});
+        s.op("Neg", {s.op("Sum", {s.op("Tanh", {exact}, "rounded"), s.integer(1)}, "rounded_sum")}, "y");
+        const Result result = run(write(s), {"--jit", "whole", "--compare-numerics", "--tolerance", "0", "--json"});
+        QCOMPARE(result.status, 1);
+        QVERIFY(result["first_different"]["node"].toString().startsWith("rounded"));
+    }
+
+    void deviationsAreRelativeToTheReference() {
+        const auto between = measure::Deviation::between;
+        QCOMPARE(between(floats({1, -1.5}), floats({1, -1})).error, 0.25);
+        COMPARE_TEXT(between(floats({1, -1.5}), floats({1, -1})).worst, "element 1 is -1.5 instead of -1");
+        QCOMPARE(between(floats({NAN, INFINITY}), floats({NAN, INFINITY})).error, 0.0);
+        QVERIFY(std::isinf(between(floats({NAN}), floats({1})).error));
+        QVERIFY(std::isinf(between(Tensor::scalar(1000001), Tensor::scalar(1000000)).error));
+        QCOMPARE(measure::Spread::of({4, 1, 3, 2}).median, 2.5);
+    }
+
+    void benchTimesWhatCanRunAndNamesTheCulpritOfTheRest() {
+        Sketch s;
+        const Endpoint v = s.variable("v", Literal::ofFloats(Shape::of({2}), {1, 2}));
+        s.op("SegmentMean",
+             {s.op("Exp", {s.read(v)}), s.constant(Literal::ofIntegers(DataType::Int32, Shape::of({2}), {0, 0}))},
+             "culprit");
+        const Result result = run(write(s), {"--run", "culprit", "--seconds", "0", "--json"}, "bench");
+        QCOMPARE(result.status, 0);
+        QCOMPARE(result["off"]["steps"].toInt(), 5);
+        QVERIFY(result["clusters"]["first_call_ms"].toDouble() > 0);
+        VERIFY_MENTIONS(result["whole"]["error"].toString().toStdString(), "(stack: culprit)");
     }
 
     void limitsEndARunWith1() {

@@ -1,4 +1,4 @@
-jitscope_ui_library(panels PUBLIC jitscope_document jitscope_canvas $<TARGET_NAME_IF_EXISTS:jitscope_runtime>
+jitscope_ui_library(panels PUBLIC jitscope_document jitscope_canvas jitscope_measure
     PRIVATE Qt6::Svg)
 
 file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)

@@ -5,8 +5,6 @@
 #include "engine/formats/npy.h"
 #include "engine/graph/text.h"
 #include "ui/document/qt_text.h"
-#include "ui/panels/run_rows.h"
-#include "ui/panels/run_value_view.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/panels/widgets/row_view.h"
 
@@ -23,7 +21,7 @@ namespace {
 
 using Delivery = BackgroundJob::Delivery;
 
-bool isIn(const Row& row, QLatin1StringView group) { return row.parent != nullptr && row.parent->key == group; }
+constexpr double secondsForEachWay = 0.5;
 
 /// The first output that has a value, and a line for each of the others.
 ValuePicture pictureOfNode(const QString& name, const std::vector<Tensor>& outputs) {
@@ -93,6 +91,11 @@ RunPanel::RunPanel(Document& document)
 QWidget* RunPanel::makeToolBar() {
     m_run = makeAction(this, tr("&Run"), [this] { run(); }, QKeySequence(Qt::CTRL | Qt::Key_Return), "run");
     describeAction(m_run, tr("Loads the model afresh and runs it op by op in Jitscope's own engine."));
+    m_time = makeAction(this, tr("Time the Three Ways"), [this] { timeWays(); });
+    m_time->setIconText(tr("Time"));
+    describeAction(m_time, tr("Times a step op by op, with the clusters compiled, and compiled whole."));
+    m_compare = makeAction(this, tr("Compare Numerics"), [this] { compareNumerics(); });
+    describeAction(m_compare, tr("Runs with and without compiling, and finds the first node that differs."));
     m_stop = makeAction(
         this, tr("Stop"),
         [this] {
@@ -108,6 +111,7 @@ QWidget* RunPanel::makeToolBar() {
         connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) { feedFrom(pathFromQt(file)); });
         dialog->open();
     });
+    m_feed->setIconText(tr("Input…"));
     m_generate = makeAction(this, tr("Generate"), [this] {
         m_sources.files.erase(chosenInput()->name);
         showSources();
@@ -126,7 +130,7 @@ QWidget* RunPanel::makeToolBar() {
 
     QToolBar* bar = panelToolBar(tr("Running"));
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    bar->addActions({m_run, m_stop});
+    bar->addActions({m_run, m_time, m_compare, m_stop});
     bar->addSeparator();
     bar->addActions({m_feed, m_generate});
     bar->addWidget(m_shape);
@@ -139,14 +143,14 @@ void RunPanel::startOver() {
     m_runJob.cancel();
     m_inputs.clear();
     m_sources = {};
-    setResult({}, nullptr, nullptr);
+    setResults({}, {});
     m_status->clear();
     showText({}, document().isOpen() ? tr("Run the model, then click any node to see its value.") : QString());
     invalidate();
 }
 
 void RunPanel::refresh() {
-    if (!document().isOpen() || m_result || m_runJob.isRunning()) {
+    if (!document().isOpen() || !m_inputs.empty() || m_runJob.isRunning()) {
         return;
     }
     job().start(
@@ -158,106 +162,139 @@ void RunPanel::refresh() {
         });
 }
 
-void RunPanel::run() {
+void RunPanel::find(const std::function<void(const runtime::Trial&, RunResults&, const Job&)>& work,
+                    const std::function<void()>& show) {
     applyShape();
     job().cancel();
-    m_sources.seed = std::uint64_t(m_seed->value());
+    if (std::exchange(m_sources.seed, std::uint64_t(m_seed->value())) != std::uint64_t(m_seed->value())) {
+        showSources();
+    }
     m_status->setText(tr("Running…"));
     emit attentionWanted();
-    const runtime::Trial trial{document().model(), document().sharedProject(), m_sources};
-    m_runJob.start([this, trial, count = nodeCount()](const Job& job) -> Delivery {
-        const auto result = std::make_shared<const runtime::Examination>(examine(trial, job));
-        return [this, trial, result, rows = runRows(result->inputs, trial.sources, result.get(), count)] {
-            m_inputs = result->inputs;
-            setResult(trial, result, rows);
+    const runtime::Trial trial{document().model(),
+                               document().sharedProject(),
+                               m_sources,
+                               {.initializeVariables = true, .seed = m_sources.seed}};
+    m_runJob.start([=, this, before = m_results, count = nodeCount()](const Job& job) -> Delivery {
+        RunResults results = before;
+        work(trial, results, job);
+        const std::vector<runtime::Input> inputs =
+            results.examination ? results.examination->inputs : inputsOf(trial, job);
+        return [=, this, rows = RunRows::of(inputs, trial.sources, results, count)] {
+            m_inputs = inputs;
+            m_status->clear();
+            setResults(results, rows);
+            show();
         };
     });
 }
 
-void RunPanel::setResult(const runtime::Trial& trial, std::shared_ptr<const runtime::Examination> result,
-                         std::shared_ptr<const Row> rows) {
-    const bool hadTimes = m_result && m_result->profile;
-    m_trial = trial;
-    releaseInBackground(std::exchange(m_result, std::move(result)));
-    showRows(std::move(rows));
-    if (m_result && m_result->profile) {
-        PerNode<double> seconds = m_result->profile->seconds();
-        seconds.resize(nodeCount());
-        seconds.resize(document().analysis()->prediction->painting.painted->graph.size());
-        emit timesChanged(seconds);
-        m_status->setText(tr("%1 a step, op by op in Jitscope's engine").arg(millisecondsText(m_result->stepSeconds)));
-    } else if (hadTimes) {
+void RunPanel::run() {
+    find(
+        [](const runtime::Trial& trial, RunResults& results, const Job& job) {
+            results = {.trial = trial,
+                       .examination = std::make_shared<const runtime::Examination>(examine(trial, job))};
+        },
+        [this] { showExamination(); });
+}
+
+void RunPanel::timeWays() {
+    find(
+        [](const runtime::Trial& trial, RunResults& results, const Job& job) {
+            using enum measure::Way;
+            results.timings = std::make_shared<const std::vector<measure::Timing>>(
+                measure::benchmark(trial, {Off, Clusters, Whole}, secondsForEachWay, job));
+        },
+        [this] { choose(RunRows::waysKey); });
+}
+
+void RunPanel::compareNumerics() {
+    // Without clusters there would be nothing to compare.
+    const Prediction& prediction = *document().analysis()->prediction;
+    const bool compiles = std::ranges::any_of(prediction.fates, [](const Fate& fate) {
+        return fate.kind == Fate::Kind::Clustered || fate.kind == Fate::Kind::MustCompile;
+    });
+    find(
+        [compiles](const runtime::Trial& trial, RunResults& results, const Job& job) {
+            results.numerics = std::make_shared<const measure::Numerics>(measure::compareNumerics(
+                trial, compiles ? measure::Way::Clusters : measure::Way::Whole, measure::defaultTolerance, job));
+        },
+        [this] { choose(RunRows::numericsKey); });
+}
+
+void RunPanel::setResults(RunResults results, RunRows rows) {
+    if (m_results.examination && m_results.examination != results.examination) {
         emit timesChanged({});
     }
-    if (!m_result) {
+    releaseInBackground(std::make_shared<const RunResults>(std::exchange(m_results, std::move(results))));
+    m_pictures = std::move(rows.pictures);
+    m_list->setRows(std::move(rows.tree));
+    m_list->expandToDepth(0);
+    m_list->scrollToTop();
+    updateControls();
+}
+
+void RunPanel::showExamination() {
+    const runtime::Examination& result = *m_results.examination;
+    if (result.failure) {
+        showProblem(toQt(result.failure->message));
         return;
     }
-    if (m_result->failure) {
-        showProblem(toQt(m_result->failure->message));
-    } else if (const auto& found = m_result->values->firstNonFinite()) {
-        showValue(tr("First NaN or infinity: %1").arg(displayText(m_result->written->graph[found->node].name)),
-                  found->value);
-    } else if (!m_result->outputs.empty()) {
-        showValue(displayText(m_result->outputs[0].name), m_result->outputs[0].value);
+    PerNode<double> seconds = result.profile->seconds();
+    seconds.resize(nodeCount());
+    seconds.resize(document().analysis()->prediction->painting.painted->graph.size());
+    emit timesChanged(seconds);
+    m_status->setText(tr("%1 a step, op by op in Jitscope's engine").arg(millisecondsText(result.stepSeconds)));
+    if (result.values->firstNonFinite() || !result.outputs.empty()) {
+        showPicture(m_pictures.front());
     } else {
         showText({}, tr("The step has no outputs. Click any node to see its value."));
     }
 }
 
-void RunPanel::showRows(std::shared_ptr<const Row> rows) {
-    m_list->setRows(std::move(rows));
-    m_list->expandAll();
-    updateControls();
-}
+void RunPanel::choose(const QString& key) { m_list->chooseRow(*std::ranges::find(m_list->rows(), key, &Row::key)); }
 
 void RunPanel::showSources() {
     // What was computed from other inputs would only mislead.
-    if (m_result) {
+    if (!m_pictures.empty()) {
         m_status->setText(tr("The inputs changed."));
         showText({}, {});
     }
-    setResult({}, nullptr, runRows(m_inputs, m_sources, nullptr, 0));
+    setResults({}, RunRows::of(m_inputs, m_sources, {}, 0));
 }
 
 void RunPanel::showRow(const Row& row) {
-    if (row.spotlight.node) {
+    if (row.spotlight.node || !row.spotlight.related.empty()) {
         document().reveal(row.spotlight);
     }
-    if (!m_result) {
-        return;
-    }
-    if (isIn(row, runGroups::outputs)) {
-        showValue(row.cells[0].text, m_result->outputs[std::size_t(row.item)].value);
-    } else if (isIn(row, runGroups::inputs)) {
-        showValue(row.cells[0].text, m_result->feeds.at(m_inputs[std::size_t(row.item)].name));
-    } else if (row.key == runGroups::failure) {
-        showProblem(toQt(m_result->failure->message));
+    if (row.item >= 0) {
+        showPicture(m_pictures[std::size_t(row.item)]);
     } else if (row.spotlight.node) {
         showNode(row.spotlight.node);
     }
 }
 
 void RunPanel::showNode(NodeId id) {
-    if (!m_result || id.index() >= nodeCount()) {
+    if (!m_results.examination || id.index() >= nodeCount()) {
         return;
     }
-    const QString name = displayText(m_result->written->graph[id].name);
-    if (m_result->values->isPartial()) {
+    const QString name = displayText(m_results.examination->written->graph[id].name);
+    if (m_results.examination->values->isPartial()) {
         showText(name, tr("Computing…"));
     }
-    m_valueJob.start([this, id, name, result = m_result, trial = m_trial](const Job& job) -> Delivery {
-        std::vector<Tensor> outputs = result->values->outputsOf(id);
-        if (result->values->isPartial() && !outputs.empty() && !outputs[0]) {
-            outputs = replayFor(id, trial, result->feeds, job);
-        }
-        return [this, picture = pictureOfNode(name, outputs)] { m_value->setPicture(picture); };
-    });
+    m_valueJob.start(
+        [this, id, name, result = m_results.examination, trial = m_results.trial](const Job& job) -> Delivery {
+            std::vector<Tensor> outputs = result->values->outputsOf(id);
+            if (result->values->isPartial() && !outputs.empty() && !outputs[0]) {
+                outputs = replayFor(id, trial, result->feeds, job);
+            }
+            return [this, picture = pictureOfNode(name, outputs)] { m_value->setPicture(picture); };
+        });
 }
 
-void RunPanel::showValue(const QString& name, const Tensor& value) {
-    m_valueJob.start([this, name, value](const Job&) -> Delivery {
-        return [this, picture = ValuePicture::of(name, value)] { m_value->setPicture(picture); };
-    });
+void RunPanel::showPicture(const std::function<ValuePicture()>& make) {
+    m_valueJob.start(
+        [this, make](const Job&) -> Delivery { return [this, picture = make()] { m_value->setPicture(picture); }; });
 }
 
 void RunPanel::showText(const QString& title, const QString& text) {
@@ -322,7 +359,9 @@ void RunPanel::updateControls() {
     const bool isRunning = m_runJob.isRunning();
     const runtime::Input* input = isRunning ? nullptr : chosenInput();
     const bool hasFile = input != nullptr && m_sources.files.contains(input->name);
-    m_run->setEnabled(document().isOpen() && !isRunning);
+    for (QAction* action : {m_run, m_time, m_compare}) {
+        action->setEnabled(document().isOpen() && !isRunning);
+    }
     m_stop->setEnabled(isRunning);
     m_feed->setEnabled(!m_inputs.empty() && !isRunning);
     m_generate->setEnabled(hasFile);
@@ -333,8 +372,8 @@ void RunPanel::updateControls() {
 
 const runtime::Input* RunPanel::chosenInput() const {
     const Row* row = m_list->currentRow();
-    if (row != nullptr && isIn(*row, runGroups::inputs) && std::size_t(row->item) < m_inputs.size()) {
-        return &m_inputs[std::size_t(row->item)];
+    if (row != nullptr && row->parent->key == RunRows::inputsKey && row->key.toUInt() < m_inputs.size()) {
+        return &m_inputs[row->key.toUInt()];
     }
     return m_inputs.size() == 1 ? m_inputs.data() : nullptr;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/examination.h"
+#include "ui/panels/run_rows.h"
 #include "ui/panels/widgets/panel.h"
 
 class QLineEdit;
@@ -10,10 +10,9 @@ namespace jitscope {
 
 class ElidedLabel;
 class RowView;
-class RunValueView;
-struct Row;
 
-/// Runs the entry in Jitscope's own engine, and shows its outputs, any node's value and where the time went.
+/// Runs the entry in Jitscope's own engine, and shows its outputs, any node's value, where the time went,
+/// and what compiling changes.
 class RunPanel : public Panel {
     Q_OBJECT
 
@@ -35,14 +34,20 @@ protected:
 private:
     QWidget* makeToolBar();
     void startOver();
+    /// Adds to the results on a worker, then calls `show`.
+    void find(const std::function<void(const runtime::Trial&, RunResults&, const Job&)>& work,
+              const std::function<void()>& show);
     void run();
-    void setResult(const runtime::Trial& trial, std::shared_ptr<const runtime::Examination> result,
-                   std::shared_ptr<const Row> rows);
-    void showRows(std::shared_ptr<const Row> rows);
+    void timeWays();
+    void compareNumerics();
+    void setResults(RunResults results, RunRows rows);
+    void showExamination();
+    /// Chooses the row at the top that has this key.
+    void choose(const QString& key);
     void showSources();
     void showRow(const Row& row);
     void showNode(NodeId id);
-    void showValue(const QString& name, const Tensor& value);
+    void showPicture(const std::function<ValuePicture()>& make);
     void showText(const QString& title, const QString& text);
     void showProblem(const QString& message);
     void applyShape();
@@ -57,6 +62,8 @@ private:
     QSpinBox* m_seed;
     QLineEdit* m_shape;
     QAction* m_run = nullptr;
+    QAction* m_time = nullptr;
+    QAction* m_compare = nullptr;
     QAction* m_stop = nullptr;
     QAction* m_feed = nullptr;
     QAction* m_generate = nullptr;
@@ -65,9 +72,8 @@ private:
 
     std::vector<runtime::Input> m_inputs;
     runtime::FeedSources m_sources;
-    /// What `m_result` came from.
-    runtime::Trial m_trial;
-    std::shared_ptr<const runtime::Examination> m_result;
+    RunResults m_results;
+    std::vector<std::function<ValuePicture()>> m_pictures;
 };
 
 } // namespace jitscope

@@ -8,103 +8,213 @@
 namespace jitscope {
 namespace {
 
-using runtime::Examination;
+using measure::Timing;
 
 constexpr std::size_t shownNodes = 30;
 
+QString tr(const char* text) { return QObject::tr(text); }
 Row group(const QString& key, const QString& title) { return {.key = key, .cells = {{title}}}; }
 
-Row inputRows(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources) {
-    Row rows = group(runGroups::inputs, QObject::tr("Inputs"));
-    for (const runtime::Input& input : inputs) {
-        const auto file = sources.files.find(input.name);
-        const auto shape = sources.shapes.find(input.name);
-        const QString source = file != sources.files.end() ? displayText(file->second.filename().string())
-                               : shape != sources.shapes.end()
-                                   ? QObject::tr("generated as %1").arg(toQt(shape->second.toString()))
-                                   : QObject::tr("generated");
-        rows.children.push_back({.key = toQt(input.name),
-                                 .cells = {{displayText(input.name)},
-                                           {toQt(concat(typeName(input.type), ' ', input.shape.toString()))},
-                                           {source}},
-                                 .item = int(rows.children.size())});
+/// Line by line, so that the line breaks stay and no other control character does.
+QString codeText(std::string_view code) {
+    QStringList lines;
+    for (const std::string_view line : split(code, '\n')) {
+        lines.append(toQt(printable(line)));
     }
-    return rows;
+    return lines.join('\n');
 }
 
-Row outputRows(const Examination& result) {
-    Row rows = group(runGroups::outputs, QObject::tr("Outputs"));
-    for (const runtime::Output& output : result.outputs) {
-        const auto statistics = output.value.size() > 1 ? runtime::statisticsOf(output.value) : std::nullopt;
-        const QString summary = toQt(statistics ? statistics->toString() : runtime::firstElements(output.value, 2));
-        const int item = int(rows.children.size());
-        rows.children.push_back({.key = QString::number(item),
-                                 .cells = {{displayText(output.name)}, {toQt(output.value.describe())}, {summary}},
-                                 .toolTip = summary,
-                                 .item = item});
+ValuePicture chartOf(const std::vector<Timing>& timings) {
+    ValuePicture picture{.title = tr("Median time of a step"), .details = toQt(measure::timesNote)};
+    for (const Timing& timing : timings) {
+        const measure::Spread& steps = timing.steps;
+        picture.bars.push_back({toQt(titleOf(timing.way)),
+                                timing.error ? tr("cannot run") : millisecondsText(steps.median), steps.median,
+                                steps.low, steps.high});
     }
-    return rows;
+    return picture;
 }
 
-class NodeRows {
+class RowBuilder {
 public:
-    NodeRows(const Examination& result, std::size_t nodeCount) : m_result(result), m_nodeCount(nodeCount) {}
+    explicit RowBuilder(std::size_t nodeCount) : m_nodeCount(nodeCount) {}
 
-    [[nodiscard]] Row of(NodeId id, const QString& note) const {
-        const Node& node = m_result.written->graph[id];
-        return {.key = QString::number(id.value()),
-                .cells = {{displayText(node.name)}, {displayText(node.op)}, {note}},
-                .toolTip = note,
-                .spotlight = {.node = id.index() < m_nodeCount ? id : NodeId()}};
+    void addNumerics(const measure::Numerics& numerics) {
+        const QString title = tr("Numerics, %1").arg(toQt(titleOf(numerics.way)));
+        Row row{.key = RunRows::numericsKey, .cells = {{title}, {}, {numerics.agrees() ? tr("agree") : tr("differ")}}};
+        if (const auto& culprit = numerics.firstDifferent) {
+            row.cells[1].text = displayText(numerics.written->graph[culprit->node].name);
+            row.spotlight.node = revealable(culprit->node);
+        }
+        row.severity = numerics.agrees() ? Severity::Remark : Severity::Warning;
+        row.item = shows({.title = title, .details = codeText(numerics.verdict())});
+        m_rows.push_back(std::move(row));
     }
 
-    [[nodiscard]] Row slowest() const {
-        Row rows = group("slowest", QObject::tr("Slowest nodes"));
-        const PerNode<double>& seconds = m_result.profile->seconds();
-        const std::vector<NodeId> ids = m_result.profile->slowest(shownNodes);
+    void addTimings(const std::vector<Timing>& timings) {
+        Row ways = group(RunRows::waysKey, tr("The three ways"));
+        ways.item = shows(chartOf(timings));
+        for (const Timing& timing : timings) {
+            const QString title = toQt(titleOf(timing.way));
+            Row& row = ways.children.emplace_back(Row{.key = title, .cells = {{title}}, .item = ways.item});
+            if (timing.error) {
+                row.cells.insert(row.cells.end(), {{}, {tr("cannot run")}});
+                row.item = shows({.title = title, .details = codeText(*timing.error)});
+            } else {
+                row.cells.push_back({tr("first call %1").arg(millisecondsText(timing.firstCallSeconds))});
+                row.cells.push_back({tr("%1 a step").arg(millisecondsText(timing.steps.median))});
+                row.toolTip = tr("Four steps in five took %1 to %2")
+                                  .arg(millisecondsText(timing.steps.low), millisecondsText(timing.steps.high));
+            }
+        }
+        m_rows.push_back(std::move(ways));
+        for (const Timing& timing : timings) {
+            Row units = group(toQt(nameOf(timing.way)), tr("Units, %1").arg(toQt(titleOf(timing.way))));
+            for (const jit::UnitReport& unit : timing.units) {
+                units.children.push_back(unitRow(unit, units.children.size()));
+            }
+            addGroup(std::move(units));
+        }
+    }
+
+    void addFindingsAndOutputs(const runtime::Examination& result) {
+        if (const auto& failure = result.failure; failure && failure->node) {
+            Row& row = m_rows.emplace_back(nodeRow(result, failure->node, tr("failed")));
+            row.key = "failure";
+            row.severity = Severity::Error;
+            row.item = shows({.title = tr("The model cannot run"), .details = codeText(failure->message)});
+        }
+        if (const auto& found = result.values->firstNonFinite()) {
+            Row& row = m_rows.emplace_back(nodeRow(result, found->node, tr("first NaN or infinity")));
+            row.severity = Severity::Warning;
+            row.item = shows(row.cells[0].text, found->value);
+        }
+        Row outputs = group("outputs", tr("Outputs"));
+        for (const auto& [name, value] : result.outputs) {
+            const auto statistics = value.size() > 1 ? runtime::statisticsOf(value) : std::nullopt;
+            const QString summary = toQt(statistics ? statistics->toString() : runtime::firstElements(value, 2));
+            outputs.children.push_back({.key = QString::number(outputs.children.size()),
+                                        .cells = {{displayText(name)}, {toQt(value.describe())}, {summary}},
+                                        .toolTip = summary,
+                                        .item = shows(displayText(name), value)});
+        }
+        addGroup(std::move(outputs));
+    }
+
+    /// `result` may be null.
+    void addInputs(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources,
+                   const runtime::Examination* result) {
+        Row rows = group(RunRows::inputsKey, tr("Inputs"));
+        for (const runtime::Input& input : inputs) {
+            const auto file = sources.files.find(input.name);
+            const auto shape = sources.shapes.find(input.name);
+            const QString source = file != sources.files.end() ? displayText(file->second.filename().string())
+                                   : shape != sources.shapes.end()
+                                       ? tr("generated as %1").arg(toQt(shape->second.toString()))
+                                       : tr("generated");
+            const QString name = displayText(input.name);
+            rows.children.push_back(
+                {.key = QString::number(rows.children.size()),
+                 .cells = {{name}, {toQt(concat(typeName(input.type), ' ', input.shape.toString()))}, {source}},
+                 .item = result != nullptr ? shows(name, result->feeds.at(input.name)) : -1});
+        }
+        addGroup(std::move(rows));
+    }
+
+    void addSlowest(const runtime::Examination& result) {
+        Row rows = group("slowest", tr("Slowest nodes"));
+        const PerNode<double>& seconds = result.profile->seconds();
+        const std::vector<NodeId> ids = result.profile->slowest(shownNodes);
         for (const NodeId id : ids) {
-            const int percent = qRound(100 * seconds[id] / m_result.stepSeconds);
-            Row& row =
-                rows.children.emplace_back(of(id, QString("%1, %2%").arg(millisecondsText(seconds[id])).arg(percent)));
+            const int percent = qRound(100 * seconds[id] / result.stepSeconds);
+            Row& row = rows.children.emplace_back(
+                nodeRow(result, id, QString("%1, %2%").arg(millisecondsText(seconds[id])).arg(percent)));
             row.cells.back().number = seconds[id];
             row.swatch = heatColour(seconds[id] / seconds[ids[0]]);
         }
-        return rows;
+        addGroup(std::move(rows));
     }
 
+    RunRows finish() { return {rowTree(std::move(m_rows)), std::move(m_pictures)}; }
+
 private:
-    const Examination& m_result;
+    int shows(ValuePicture picture) {
+        m_pictures.emplace_back([kept = std::move(picture)] { return kept; });
+        return int(m_pictures.size()) - 1;
+    }
+    int shows(const QString& name, const Tensor& value) {
+        m_pictures.emplace_back([=] { return ValuePicture::of(name, value); });
+        return int(m_pictures.size()) - 1;
+    }
+
+    void addGroup(Row rows) {
+        if (!rows.children.empty()) {
+            m_rows.push_back(std::move(rows));
+        }
+    }
+
+    [[nodiscard]] NodeId revealable(NodeId id) const { return id.index() < m_nodeCount ? id : NodeId(); }
+
+    [[nodiscard]] Row nodeRow(const runtime::Examination& result, NodeId id, const QString& note) const {
+        const Node& node = result.written->graph[id];
+        return {.key = QString::number(id.value()),
+                .cells = {{displayText(node.name)}, {displayText(node.op)}, {note}},
+                .spotlight = {.node = revealable(id)}};
+    }
+
+    Row unitRow(const jit::UnitReport& unit, std::size_t position) {
+        const double perCall = unit.runSeconds / double(std::max<std::int64_t>(unit.calls, 1));
+        const QString name = displayText(unit.name);
+        const QString counts = toQt(concat(counted(std::size_t(unit.calls), "call"), ", ",
+                                           counted(std::size_t(unit.compilations), "compilation")));
+        Row row{.key = QString::number(position),
+                .cells = {{name},
+                          {unit.fallback.empty() ? tr("compiled in %1").arg(millisecondsText(unit.compileSeconds))
+                                                 : tr("run op by op"),
+                           unit.compileSeconds},
+                          {tr("%1 a call").arg(millisecondsText(perCall)), perCall}},
+                .toolTip = counts,
+                .item = shows(
+                    {.title = name + ": " + counts, .details = codeText(unit.fallback), .code = codeText(unit.ir)})};
+        std::ranges::copy_if(unit.written, std::back_inserter(row.spotlight.related),
+                             [&](NodeId id) { return bool(revealable(id)); });
+        for (const jit::KernelReport& kernel : unit.kernels) {
+            const QString title = displayText(kernel.title);
+            const std::string code = concat("; ", join(kernel.nodeNames, "\n; "), '\n', kernel.llvmIr);
+            row.children.push_back({.key = QString::number(row.children.size()),
+                                    .cells = {{title}, {toQt(counted(kernel.nodeNames.size(), "op"))}},
+                                    .item = shows({.title = title, .code = codeText(code)})});
+        }
+        return row;
+    }
+
     std::size_t m_nodeCount;
+    std::vector<Row> m_rows;
+    std::vector<std::function<ValuePicture()>> m_pictures;
 };
 
 } // namespace
 
-std::shared_ptr<const Row> runRows(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources,
-                                   const Examination* result, std::size_t nodeCount) {
-    std::vector<Row> rows;
-    if (result != nullptr) {
-        const NodeRows nodes(*result, nodeCount);
-        if (const auto& failure = result->failure; failure && failure->node) {
-            Row& row = rows.emplace_back(nodes.of(failure->node, QObject::tr("failed")));
-            row.key = runGroups::failure;
-            row.severity = Severity::Error;
-        }
-        if (const auto& found = result->values->firstNonFinite()) {
-            rows.push_back(nodes.of(found->node, QObject::tr("first NaN or infinity")));
-            rows.back().severity = Severity::Warning;
-        }
-        rows.push_back(outputRows(*result));
+RunRows RunRows::of(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources,
+                    const RunResults& results, std::size_t nodeCount) {
+    RowBuilder builder(nodeCount);
+    const runtime::Examination* examination = results.examination.get();
+    if (results.numerics) {
+        builder.addNumerics(*results.numerics);
     }
-    rows.push_back(inputRows(inputs, sources));
-    if (result != nullptr && result->profile) {
-        rows.push_back(NodeRows(*result, nodeCount).slowest());
+    if (results.timings) {
+        builder.addTimings(*results.timings);
     }
-    std::erase_if(rows, [](const Row& row) { return row.children.empty() && !row.severity; });
-    return rowTree(std::move(rows));
+    if (examination != nullptr) {
+        builder.addFindingsAndOutputs(*examination);
+    }
+    builder.addInputs(inputs, sources, examination);
+    if (examination != nullptr && examination->profile) {
+        builder.addSlowest(*examination);
+    }
+    return builder.finish();
 }
 
-QString millisecondsText(double seconds) {
-    return QObject::tr("%1 ms").arg(toQt(runtime::shortNumber(1000 * seconds)));
-}
+QString millisecondsText(double seconds) { return tr("%1 ms").arg(toQt(runtime::shortNumber(1000 * seconds))); }
 
 } // namespace jitscope

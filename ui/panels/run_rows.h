@@ -1,21 +1,38 @@
 #pragma once
 
-#include "engine/runtime/examination.h"
+#include "engine/measure/benchmark.h"
+#include "engine/measure/numerics.h"
+#include "ui/panels/run_value_view.h"
 #include "ui/panels/widgets/row_model.h"
+
+#include <functional>
 
 namespace jitscope {
 
-/// The list of the Run panel. The key of a row at the top is its group's; below, Row::item is a position in the
-/// inputs or the outputs.
-namespace runGroups {
-inline constexpr QLatin1StringView inputs{"inputs"};
-inline constexpr QLatin1StringView outputs{"outputs"};
-inline constexpr QLatin1StringView failure{"failure"};
-} // namespace runGroups
+/// What has been found out about one set of inputs. Each part is null until it is asked for.
+struct RunResults {
+    /// What `examination` came from.
+    runtime::Trial trial;
+    std::shared_ptr<const runtime::Examination> examination;
+    std::shared_ptr<const std::vector<measure::Timing>> timings;
+    std::shared_ptr<const measure::Numerics> numerics;
+};
 
-/// `result` may be null. Only nodes below `nodeCount` can be revealed.
-std::shared_ptr<const Row> runRows(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources,
-                                   const runtime::Examination* result, std::size_t nodeCount);
+/// The list of the Run panel, and what its rows show when they are chosen.
+struct RunRows {
+    /// The keys of some rows at the top.
+    static constexpr QLatin1StringView inputsKey{"inputs"};
+    static constexpr QLatin1StringView waysKey{"ways"};
+    static constexpr QLatin1StringView numericsKey{"numerics"};
+
+    std::shared_ptr<const Row> tree;
+    /// By Row::item. They may take long, so they are called on a worker.
+    std::vector<std::function<ValuePicture()>> pictures;
+
+    /// Only nodes below `nodeCount` can be revealed. The key of an input's row is its position.
+    static RunRows of(const std::vector<runtime::Input>& inputs, const runtime::FeedSources& sources,
+                      const RunResults& results, std::size_t nodeCount);
+};
 
 QString millisecondsText(double seconds);
 

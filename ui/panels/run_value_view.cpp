@@ -5,8 +5,10 @@
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 
+#include <QFontDatabase>
 #include <QGridLayout>
 #include <QPainter>
+#include <QPlainTextEdit>
 
 #include <cmath>
 
@@ -67,8 +69,8 @@ ValuePicture ValuePicture::of(const QString& name, const Tensor& value) {
 
 RunValueView::RunValueView()
     : m_title(named(new ElidedLabel, tr("Name of the value"))),
-      m_details(named(plainLabel(), tr("Details of the value"))),
-      m_charts(named(new QWidget, tr("Histogram and image"))) {
+      m_details(named(plainLabel(), tr("Details of the value"))), m_charts(named(new QWidget, tr("Charts"))),
+      m_code(named(new QPlainTextEdit, tr("Code"))) {
     named(this, tr("Value"));
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
@@ -79,10 +81,17 @@ RunValueView::RunValueView()
     m_details->setAlignment(Qt::AlignTop);
     m_details->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_details->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_code->setReadOnly(true);
+    m_code->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_code->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_code->setFrameShape(QFrame::NoFrame);
+    m_code->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_code->hide();
     auto* layout = new QGridLayout(this);
     layout->addWidget(m_title, 0, 0, 1, 2);
     layout->addWidget(m_details, 1, 0);
     layout->addWidget(m_charts, 1, 1);
+    layout->addWidget(m_code, 1, 0, 1, 2);
     layout->setRowStretch(1, 1);
     layout->setColumnStretch(0, 1);
 }
@@ -91,7 +100,9 @@ void RunValueView::setPicture(ValuePicture picture) {
     m_picture = std::move(picture);
     m_title->setText(m_picture.title);
     m_details->setText(m_picture.details);
-    const bool hasCharts = !m_picture.histogram.empty() || !m_picture.image.isNull();
+    const bool hasCharts = !m_picture.histogram.empty() || !m_picture.image.isNull() || !m_picture.bars.empty();
+    m_code->setPlainText(m_picture.code);
+    m_code->setVisible(!m_picture.code.isEmpty());
     static_cast<QGridLayout*>(layout())->setColumnStretch(1, hasCharts ? 1 : 0);
     update();
 }
@@ -112,6 +123,30 @@ void RunValueView::paintEvent(QPaintEvent* /*event*/) {
     }
     if (!m_picture.histogram.empty()) {
         paintHistogram(painter, area);
+    }
+    if (!m_picture.bars.empty()) {
+        paintBars(painter, area);
+    }
+}
+
+void RunValueView::paintBars(QPainter& painter, const QRect& area) const {
+    const double line = fontMetrics().height();
+    const double pitch = std::min(2.2 * line, double(area.height()) / double(m_picture.bars.size()));
+    const double thickness = std::max(pitch - line - 4, 3.0);
+    const double longest = std::ranges::max(m_picture.bars, {}, &ValuePicture::Bar::high).high;
+    const double scale = longest > 0 ? area.width() / longest : 0;
+    painter.setPen(Theme::of(palette()).text);
+    for (std::size_t i = 0; i < m_picture.bars.size(); ++i) {
+        const ValuePicture::Bar& bar = m_picture.bars[i];
+        const QRectF text(area.left(), area.top() + double(i) * pitch, area.width(), line);
+        painter.drawText(text, Qt::AlignLeft, bar.label);
+        painter.drawText(text, Qt::AlignRight, bar.text);
+        if (bar.length > 0) {
+            painter.fillRect(QRectF(text.left(), text.bottom(), std::max(bar.length * scale, 1.0), thickness),
+                             categoryColour(i));
+            const double middle = text.bottom() + thickness / 2;
+            painter.drawLine(QLineF(text.left() + bar.low * scale, middle, text.left() + bar.high * scale, middle));
+        }
     }
 }
 

@@ -7,13 +7,23 @@
 #include <vector>
 
 class QLabel;
+class QPlainTextEdit;
 
 namespace jitscope {
 
 class Tensor;
 
-/// A tensor made ready to show. It is a plain value, so that a worker can prepare it.
+/// A tensor, a comparison or some code, made ready to show. It is a plain value, so that a worker can prepare it.
 struct ValuePicture {
+    /// A length, and the range around it.
+    struct Bar {
+        QString label;
+        QString text;
+        double length = 0;
+        double low = 0;
+        double high = 0;
+    };
+
     QString title;
     /// Lines of plain text.
     QString details;
@@ -22,6 +32,9 @@ struct ValuePicture {
     QString highLabel;
     /// Null unless the tensor has two axes to draw.
     QImage image;
+    std::vector<Bar> bars;
+    /// Shown in place of the charts.
+    QString code;
 
     static ValuePicture of(const QString& name, const Tensor& value);
 };
@@ -40,6 +53,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    void paintBars(QPainter& painter, const QRect& area) const;
     void paintHistogram(QPainter& painter, const QRect& area) const;
 
     ValuePicture m_picture;
@@ -47,6 +61,7 @@ private:
     QLabel* m_details;
     /// Keeps the room in which the charts are painted.
     QWidget* m_charts;
+    QPlainTextEdit* m_code;
 };
 
 } // namespace jitscope

@@ -31,7 +31,13 @@ def cases(s):
     s.op("NonMaxSuppression", boxes, scores, 4, iou_threshold=0.3, types=FLOAT)
     s.op("NonMaxSuppressionV2", boxes, scores, 99, 0.4, types=FLOAT)
     s.op("NonMaxSuppressionV2", some(0, 4), some(0), 9, 0.4, case="empty", types=FLOAT)
-    s.op("NonMaxSuppressionV2", given([[0, 0, 2, 1], [0, 0, 1, 1]]), given([2, 1]), 9, 0.5, case="at_the_limit", types=FLOAT)
+    s.op("NonMaxSuppressionV2",
+         given([[0, 0, 2, 1], [0, 0, 1, 1]]),
+         given([2, 1]),
+         9,
+         0.5,
+         case="at_the_limit",
+         types=FLOAT)
     s.op("NonMaxSuppressionV3", boxes, scores, 99, 0.4, 0.5, types=["float32", "float16"])
     s.op("NonMaxSuppressionV4", boxes, scores, 20, 0.2, 0.25, pad_to_max_output_size=True, types=FLOAT)
     s.op("NonMaxSuppressionV5", boxes, scores, 20, 0.3, 0.1, 0.0, types=FLOAT)

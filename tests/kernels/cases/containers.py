@@ -29,7 +29,11 @@ def lists(s):
 
     @s.graph("TensorListGetItem_unset_elements_are_zeros")
     def _(c):
-        handle = raw("TensorListSetItem", reserved(c, 2, [-1]), 3, c.resolve(some(2)), resize_if_index_out_of_bounds=True)
+        handle = raw("TensorListSetItem",
+                     reserved(c, 2, [-1]),
+                     3,
+                     c.resolve(some(2)),
+                     resize_if_index_out_of_bounds=True)
         return [stacked(c, handle), raw("TensorListGetItem", handle, 0, -1, element_dtype=c.dtype),
                 raw("TensorListGather", handle, [3, 1], -1, element_dtype=c.dtype),
                 raw("TensorListElementShape", handle, shape_type=tf.int64),
@@ -61,9 +65,11 @@ def lists(s):
         return stacked(c, raw("AddN", [listed(c, 2, 2), raw("ZerosLike", listed(c, 2, 2)), reserved(c, 2)]))
 
     for method, fails, build in [
-        ("GetItem_outside", "2 is not in [0, 2)", lambda c: raw("TensorListGetItem", listed(c, 2), 2, -1, element_dtype=c.dtype)),
+        ("GetItem_outside", "2 is not in [0, 2)",
+         lambda c: raw("TensorListGetItem", listed(c, 2), 2, -1, element_dtype=c.dtype)),
         ("SetItem_outside", "2 is not in [0, 2)", lambda c: stacked(c, raw("TensorListSetItem", listed(c, 2), 2, 1.0))),
-        ("SetItem_other_shape", "are float32 [2]", lambda c: stacked(c, raw("TensorListSetItem", reserved(c, 1, [2]), 0, c.resolve(some(3))))),
+        ("SetItem_other_shape", "are float32 [2]",
+         lambda c: stacked(c, raw("TensorListSetItem", reserved(c, 1, [2]), 0, c.resolve(some(3))))),
         ("Stack_unknown_shape", "not fully known", lambda c: stacked(c, reserved(c, 1))),
         ("PopBack_empty", "is empty", lambda c: raw("TensorListPopBack", reserved(c, 0), -1, element_dtype=c.dtype)[1]),
     ]:
@@ -121,8 +127,8 @@ def arrays(s):
     def _(c):
         handle = raw("StackV2", -1, elem_type=c.dtype)
         results = [raw("StackPushV2", handle, c.resolve(some(2)))]
-        for add in (lambda: raw("StackPushV2", handle, c.resolve(some(3))), *[lambda: raw("StackPopV2", handle, elem_type=c.dtype)] * 2,
-                    lambda: raw("StackCloseV2", handle)):
+        for add in (lambda: raw("StackPushV2", handle, c.resolve(some(3))),
+                    *[lambda: raw("StackPopV2", handle, elem_type=c.dtype)] * 2, lambda: raw("StackCloseV2", handle)):
             with after(results[-1]):
                 results.append(add())
         return results
@@ -144,11 +150,14 @@ def tables(s):
         table = raw("HashTableV2", key_dtype=c.dtype, value_dtype=tf.string)
         return raw("InitializeTableV2", table, c.resolve(given([1, 1])), ["a", "b"])
 
-    for op, shape in (("MutableHashTableV2", ()), ("AnonymousMutableHashTable", ()), ("MutableHashTableOfTensorsV2", (2,))):
+    for op, shape in (("MutableHashTableV2", ()), ("AnonymousMutableHashTable", ()), ("MutableHashTableOfTensorsV2",
+                                                                                      (2, ))):
         @s.graph(op, ["string", "int64"])
         def _(c):
             table = raw(op, key_dtype=c.dtype, value_dtype=tf.float32, **({"value_shape": shape} if shape else {}))
-            with after(raw("LookupTableInsertV2", table, c.resolve(given([1, 3, 3])), c.resolve(some(3, *shape, dtype=FLOAT[0])))):
+            with after(
+                    raw("LookupTableInsertV2", table, c.resolve(given([1, 3, 3])),
+                        c.resolve(some(3, *shape, dtype=FLOAT[0])))):
                 removed = raw("LookupTableRemoveV2", table, c.resolve(given([1, 7])))
             with after(removed):
                 return [find(c, table, tf.fill(list(shape) or tf.constant([], tf.int32), -1.0)),

@@ -28,7 +28,10 @@ def with_gradients(y, *xs):
 
 def branches(c):
     x = shaped(c, 3)
-    picked = [tf.cond(tf.constant(p), lambda: tf.sin(x) * x, lambda: tf.cond(x[0] > 0, lambda: -x, lambda: x * x)) for p in (True, False)]
+    picked = [
+        tf.cond(tf.constant(p), lambda: tf.sin(x) * x, lambda: tf.cond(x[0] > 0, lambda: -x, lambda: x * x))
+        for p in (True, False)
+    ]
     return with_gradients(tf.add_n(picked), x)
 
 
@@ -74,7 +77,9 @@ def gradients(s):
             traced = tf.function(function, autograph=False).get_concrete_function(*xs)
             dy = shaped(c, *traced.outputs[0].shape)
             if not is_symbolic:
-                return [tf.convert_to_tensor(g) for g in tf.gradients(function(*xs), xs, dy, unconnected_gradients="zero")]
+                return [
+                    tf.convert_to_tensor(g) for g in tf.gradients(function(*xs), xs, dy, unconnected_gradients="zero")
+                ]
             traced.add_to_graph()
             f = v1.NameAttrList(name=traced.name)
             return raw("SymbolicGradient", [*xs, dy], Tout=[c.dtype] * len(xs), f=f)
@@ -84,18 +89,44 @@ def gradients(s):
     def each_of(*ops):
         return lambda *xs: tf.stack([raw(op, *xs) for op in ops])
 
-    differentiate("unary", each_of("Neg", "Abs", "Square", "Exp", "Expm1", "Sin", "Cos", "Sinh", "Cosh", "Atan", "Asinh", "Erf",
-                                   "Tanh", "Sigmoid", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Softplus", "Softsign",
-                                   "Softmax", "LogSoftmax", "StopGradient", "Sign"), (2, 3))
-    differentiate("fractions", each_of("Log", "Log1p", "Sqrt", "Rsqrt", "Reciprocal", "Tan", "Asin", "Acos", "Atanh"), (3,), low=0.25, high=0.75)
-    differentiate("binary", each_of("AddV2", "Sub", "Mul", "RealDiv", "DivNoNan", "Pow", "Maximum", "Minimum", "SquaredDifference"),
-                  (2, 1), (3,), low=0.5)
-    differentiate("reductions", lambda x: tf.stack([raw(op, x, [0, -1]) for op in ("Sum", "Mean", "Max", "Min")]) * tf.nn.l2_loss(x), (2, 3, 2))
-    differentiate("products", lambda a, b: tf.add_n([tf.matmul(a, b, *flips) for flips in ((False, False), (True, False), (False, True), (True, True))]), (2, 2), (2, 2))
+    differentiate(
+        "unary",
+        each_of("Neg", "Abs", "Square", "Exp", "Expm1", "Sin", "Cos", "Sinh", "Cosh", "Atan", "Asinh", "Erf", "Tanh",
+                "Sigmoid", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Softplus", "Softsign", "Softmax", "LogSoftmax",
+                "StopGradient", "Sign"), (2, 3))
+    differentiate("fractions",
+                  each_of("Log", "Log1p", "Sqrt", "Rsqrt", "Reciprocal", "Tan", "Asin", "Acos", "Atanh"), (3, ),
+                  low=0.25,
+                  high=0.75)
+    differentiate("binary",
+                  each_of("AddV2", "Sub", "Mul", "RealDiv", "DivNoNan", "Pow", "Maximum", "Minimum",
+                          "SquaredDifference"), (2, 1), (3, ),
+                  low=0.5)
+    differentiate("reductions",
+                  lambda x: tf.stack([raw(op, x, [0, -1]) for op in ("Sum", "Mean", "Max", "Min")]) * tf.nn.l2_loss(x),
+                  (2, 3, 2))
+    differentiate(
+        "products", lambda a, b: tf.add_n(
+            [tf.matmul(a, b, *flips) for flips in ((False, False), (True, False), (False, True), (True, True))]),
+        (2, 2), (2, 2))
     differentiate("batch_product", lambda a, b: tf.matmul(a, b, adjoint_b=True), (2, 2, 3), (4, 3))
-    differentiate("convolution", lambda x, w, b: tf.nn.avg_pool2d(tf.nn.max_pool2d(tf.nn.bias_add(tf.nn.conv2d(x, w, 1, "SAME"), b), 2, 1, "VALID"), 2, 2, "SAME"),
-                  (1, 4, 4, 2), (3, 3, 2, 2), (2,))
-    differentiate("joining", lambda a, b: tf.concat([*tf.split(a, 2)[::-1], tf.stack(tf.unstack(b)[::-1], 1), tf.split(b, [1, 1])[0]], 0), (2, 2), (2, 2))
-    differentiate("moving", lambda x: tf.reverse(tf.transpose(x, [2, 0, 1]), [0])[::2, 1] * tf.reshape(tf.slice(x, [0, 1, 1], [1, 1, 2]), [2, 1]), (2, 2, 3))
-    differentiate("choosing", lambda a, b: tf.where(a > b, tf.fill([2, 2], tf.gather_nd(a, [[1, 0]])[0]), tf.broadcast_to(b, [2, 2])), (2, 2), (2,))
-    differentiate("nested", lambda x, unused: tf.function(lambda y: tf.cast(tf.cast(y, tf.float64) * 3, tf.float32) * y, autograph=False)(tf.sin(x)), (2,), (3,))
+    differentiate(
+        "convolution", lambda x, w, b: tf.nn.avg_pool2d(
+            tf.nn.max_pool2d(tf.nn.bias_add(tf.nn.conv2d(x, w, 1, "SAME"), b), 2, 1, "VALID"), 2, 2, "SAME"),
+        (1, 4, 4, 2), (3, 3, 2, 2), (2, ))
+    differentiate(
+        "joining",
+        lambda a, b: tf.concat([*tf.split(a, 2)[::-1],
+                                tf.stack(tf.unstack(b)[::-1], 1),
+                                tf.split(b, [1, 1])[0]], 0), (2, 2), (2, 2))
+    differentiate(
+        "moving", lambda x: tf.reverse(tf.transpose(x, [2, 0, 1]), [0])[::2, 1] * tf.reshape(
+            tf.slice(x, [0, 1, 1], [1, 1, 2]), [2, 1]), (2, 2, 3))
+    differentiate(
+        "choosing", lambda a, b: tf.where(a > b, tf.fill([2, 2],
+                                                         tf.gather_nd(a, [[1, 0]])[0]), tf.broadcast_to(b, [2, 2])),
+        (2, 2), (2, ))
+    differentiate(
+        "nested",
+        lambda x, unused: tf.function(lambda y: tf.cast(tf.cast(y, tf.float64) * 3, tf.float32) * y, autograph=False)
+        (tf.sin(x)), (2, ), (3, ))

@@ -13,9 +13,15 @@ def cases(s):
         for name, steps in ((op, 1), (op + "_third_step", 3)):
             @s.graph(name, types if steps == 1 else types[:2], steps=steps, slack=4)
             def _(c):
-                return raw(op, *map(c.resolve, inputs), seed=87654321, seed2=-3, **{k: c.resolve(v) for k, v in attrs.items()})
+                return raw(op,
+                           *map(c.resolve, inputs),
+                           seed=87654321,
+                           seed2=-3,
+                           **{k: c.resolve(v)
+                              for k, v in attrs.items()})
 
-    for op, stateless in (("RandomUniform", "RandomUniform"), ("RandomStandardNormal", "RandomNormal"), ("TruncatedNormal", "TruncatedNormal")):
+    for op, stateless in (("RandomUniform", "RandomUniform"), ("RandomStandardNormal", "RandomNormal"),
+                          ("TruncatedNormal", "TruncatedNormal")):
         stateful(op, [7, 9], dtype=TYPE, types=FLOATS)
         s.op(f"Stateless{stateless}", [11], [-1, 2], dtype=TYPE, types=FLOATS, slack=4)
         s.op(f"Stateless{stateless}V2", [11], *KEYED, dtype=TYPE, types=FLOATS, slack=4)

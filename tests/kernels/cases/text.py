@@ -50,7 +50,10 @@ def numbers(s):
     for order in (True, False):
         s.op("DecodeRaw", [b"0123abcd", b"ABCD4567"], out_type=TYPE, little_endian=order, case=f"little_{order}",
              types=["uint8", "int16", "float32", "complex64"])
-    s.op("StringFormat", (some(), some(3, 5), "a", ["b\n"]), template="%s; %s; %s %s.", summarize=1, types=["float32", "int32"])
+    s.op("StringFormat", (some(), some(3, 5), "a", ["b\n"]),
+         template="%s; %s; %s %s.",
+         summarize=1,
+         types=["float32", "int32"])
 
 
 def examples(s):
@@ -68,9 +71,20 @@ def examples(s):
         s.op("ParseExampleV2", value, none, ["s"], ["f", "i"], ["s2"], defaults, num_sparse=1, case=name,
              sparse_types=[tf.string], ragged_value_types=[tf.string], ragged_split_types=[tf.int32],
              dense_shapes=[[2], [None]], types=["string"])
-    s.op("ParseExampleV2", records, none, none, none, ["i"], (), num_sparse=0,
-         sparse_types=[], ragged_value_types=[tf.int64], ragged_split_types=[tf.int64], dense_shapes=[], case="ragged", types=["string"])
-    for name, value, fails in (("missing", records, "'f' is missing"), ("damaged", [b"\x0a\x7f"], "not a tf.train.Example")):
+    s.op("ParseExampleV2",
+         records,
+         none,
+         none,
+         none, ["i"], (),
+         num_sparse=0,
+         sparse_types=[],
+         ragged_value_types=[tf.int64],
+         ragged_split_types=[tf.int64],
+         dense_shapes=[],
+         case="ragged",
+         types=["string"])
+    for name, value, fails in (("missing", records, "'f' is missing"), ("damaged", [b"\x0a\x7f"],
+                                                                        "not a tf.train.Example")):
         s.op("ParseExample", value, none, (), ("f",), (np.float32([]),), sparse_types=[], dense_shapes=[[2]],
              case=name, types=["string"], fails=fails)
 
@@ -80,7 +94,12 @@ def checks(s):
     s.op("Assert", False, ("too big", given([1, 2, 3, 4])), case="false", types=FLOAT, fails="[too big] [1 2 3...]")
     for op in ("CheckNumerics", "CheckNumericsV2"):
         s.op(op, some(3), message="m", types=FLOATS)
-    s.op("CheckNumerics", given([1, NAN, INF]), message="m", case="both", types=FLOATS, fails="m : Tensor had Inf and NaN")
+    s.op("CheckNumerics",
+         given([1, NAN, INF]),
+         message="m",
+         case="both",
+         types=FLOATS,
+         fails="m : Tensor had Inf and NaN")
     s.op("Print", some(2), (some(1),), first_n=1, types=FLOAT)
     s.op("PrintV2", "text", types=["string"])
 

@@ -30,7 +30,8 @@ class Variable:
 
     def read(self):
         with after(self.last):
-            return raw("ReadVariableOp", self.handle, dtype=self.dtype) if self.is_resource else tf.identity(self.handle)
+            return raw("ReadVariableOp", self.handle, dtype=self.dtype) if self.is_resource else tf.identity(
+                self.handle)
 
 
 def update(s, op, start, *inputs, case="", types=FLOAT, fails=None, **attrs):
@@ -79,10 +80,15 @@ def others(s):
     update(s, "VarIsInitializedOp", some(1))
     update(s, "IsVariableInitialized", some(1))
     update(s, "DisableCopyOnRead", some(2))
-    update(s, "DestroyResourceOp", some(2), fails="has no value")
     update(s, "CountUpTo", some(), limit=9, types=INDICES)
     update(s, "ResourceCountUpTo", some(), limit=9, T=TYPE, types=INDICES)
     update(s, "CountUpTo", some(low=2), limit=2, case="limit", types=["int32"], fails="reached the limit of 2")
+
+    @s.graph("DestroyResourceOp")
+    def _(c):
+        variable = Variable(True, c.resolve(some(2)))
+        variable.apply("DestroyResourceOp")
+        return variable.apply("VarIsInitializedOp")
 
     @s.graph("Variable_never_assigned")
     def _(c):
