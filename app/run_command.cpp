@@ -142,7 +142,7 @@ void print(const Report& report, const measure::Runner& runner) {
                                  "), ", runtime::statisticsOf(found->value)->toString())
                         : "No node produced a NaN or an infinity.");
     }
-    if (report.profiler) {
+    if (report.profiler && !report.profiler->slowest(1).empty()) {
         printLine("Slowest nodes of the last step:");
         for (const NodeId id : report.profiler->slowest(shownNodes)) {
             std::string time = shortNumber(1000 * report.profiler->seconds()[id]);

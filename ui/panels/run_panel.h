@@ -20,7 +20,7 @@ public:
     explicit RunPanel(Document& document);
 
     /// For the window's menu.
-    [[nodiscard]] QList<QAction*> menuActions() const { return {m_run, m_stop, m_feed, m_generate}; }
+    [[nodiscard]] QList<QAction*> menuActions() const { return {m_run, m_time, m_compare, m_stop, m_feed, m_generate}; }
     /// Takes the chosen input from this file. A .npz file serves every input that it has an array for.
     void feedFrom(const std::filesystem::path& file);
 
