@@ -21,6 +21,17 @@ std::string knownExtensions() {
     return list;
 }
 
+/// Everything besides the model that the predicted clusters depend on.
+std::string conditionsOf(const Prediction& prediction) {
+    const Settings& settings = prediction.project.settings;
+    std::string text = concat("TF_XLA_FLAGS=\"", prediction.flags.text, '"', settings.setJit ? ", set_jit(True)" : "",
+                              settings.onednn ? ", TF_ENABLE_ONEDNN_OPTS=1" : "");
+    for (const std::string& optimizer : settings.disabledOptimizers) {
+        text += concat(", ", optimizer, " off");
+    }
+    return concat(text, settings.target == Target::Gpu ? ", on a GPU" : "");
+}
+
 class ExportCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
@@ -48,8 +59,23 @@ public:
     }
 
 private:
+    /// Refuses an output that would replace any file that the command reads.
+    [[nodiscard]] OpenedModel open() const {
+        OpenedModel opened = m_options.open(m_path);
+        if (!m_export.overwriteInput) {
+            refuseToOverwriteInput(*opened.model, m_output);
+            for (const std::string& input : {m_path, m_options.scopesFile(), opened.project.settings.opsFile}) {
+                if (!input.empty() && isWithin(input, m_output)) {
+                    throw Error(Error::Kind::Usage, concat(m_output, ": this would replace ", input,
+                                                           "; choose another name, or pass --overwrite"));
+                }
+            }
+        }
+        return opened;
+    }
+
     void writeModel(bool json) const {
-        const OpenedModel opened = m_options.open(m_path);
+        const OpenedModel opened = open();
         const auto prediction = predict(opened.model, opened.project);
         const ExportResult result = exportModel(*prediction, m_output, m_export);
         std::ranges::for_each(result.warnings, printWarning);
@@ -59,6 +85,10 @@ private:
                        {"changed_nodes", result.changedNodes},
                        {"copied_functions", result.copiedFunctions},
                        {"xla_flags", prediction->flags.text},
+                       {"set_jit", opened.project.settings.setJit},
+                       {"onednn", opened.project.settings.onednn},
+                       {"disabled_optimizers", opened.project.settings.disabledOptimizers},
+                       {"target", opened.project.settings.target == Target::Gpu ? "gpu" : "cpu"},
                        {"passes", prediction->passes.names()},
                        {"warnings", result.warnings}});
         } else if (result.format == "python") {
@@ -68,8 +98,11 @@ private:
                 "Wrote ", m_output, ": ", counted(result.changedNodes, "node"), " changed",
                 result.copiedFunctions > 0 ? concat(", ", counted(result.copiedFunctions, "function"), " copied") : "",
                 '.'));
-            printLine(concat("Run it with TF_XLA_FLAGS=\"", prediction->flags.text, "\" to get ",
-                             counted(prediction->clustering.clusters.size(), "cluster"), '.'));
+            if (!prediction->failure) {
+                printLine(concat("Predicted for ", prediction->entry.description, ": ",
+                                 counted(prediction->clustering.clusters.size(), "cluster"), '.'));
+                printLine(concat("Run it with ", conditionsOf(*prediction), '.'));
+            }
         }
     }
 
@@ -82,15 +115,7 @@ private:
             throw Error(Error::Kind::Usage, concat(m_output, ": the extension chooses the format, and must be one of ",
                                                    knownExtensions(), "; end the name with / for a SavedModel folder"));
         }
-        const OpenedModel opened = m_options.open(m_path);
-        if (!m_export.overwriteInput) {
-            refuseToOverwriteInput(*opened.model, m_output);
-            if (isWithin(m_path, m_output) ||
-                (!m_options.scopesFile().empty() && isWithin(m_options.scopesFile(), m_output))) {
-                throw Error(Error::Kind::Usage,
-                            concat(m_output, ": the project was read from here; choose another name"));
-            }
-        }
+        const OpenedModel opened = open();
         replaceAtomically(m_output, [&](const std::filesystem::path& fresh) { exporter->write(opened, fresh); });
         if (json) {
             printJson({{"output", m_output}, {"format", extension.substr(1)}, {"warnings", Json::array()}});

@@ -78,6 +78,12 @@ public:
         const std::string message = serialize({MessageKind::SavedModel, isText, signatureOf(m_prediction)});
         writeSavedModel(m_model, m_stored, {message, isText, m_edits.empty()}, folder, m_job);
         warnOf({codes::missingVariables, codes::missingAsset});
+        if (m_stored.signatures.empty() && !m_prediction.entry.targets.empty()) {
+            m_result.warnings.push_back(
+                concat("A signature only fetches tensors, so it leaves out ",
+                       counted(m_prediction.entry.targets.size(), "node"),
+                       " that the prediction runs for their effects; its clusters may differ."));
+        }
         if (!m_model.checkpoint && m_stored.message->kind == MessageKind::GraphDef && hasVariables(m_stored.graph)) {
             m_result.warnings.emplace_back("The graph came without values for its variables, so the export has none.");
         }
@@ -92,6 +98,14 @@ public:
                                                                                       : MessageKind::GraphDef;
         const std::string content = serialize({kind, extension == ".pbtxt", signatureOf(m_prediction)});
         writeFileAtomically(path, extensionOf(path) == ".gz" ? gzip(content) : content);
+        if (kind == MessageKind::SavedModel && !(m_edits.empty() && wouldOverwriteInput(m_model, path))) {
+            std::error_code absent;
+            fs::remove(path.parent_path() / "fingerprint.pb", absent);
+        }
+        if (kind == MessageKind::GraphDef && !m_stored.signatures.empty()) {
+            m_result.warnings.emplace_back("A GraphDef has no signatures and is run by a session, so its clusters may "
+                                           "differ from those predicted for the model.");
+        }
         if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
             placeCheckpoint(withoutExtension(path));
         } else if (m_model.checkpoint && hasVariables(m_stored.graph) && !wouldOverwriteInput(m_model, path)) {
@@ -159,7 +173,7 @@ bool wouldOverwriteInput(const Model& model, const fs::path& path) {
         return !model.savedModelFolder.empty() && isWithin(path, model.savedModelFolder / part);
     };
     return std::ranges::any_of(inputs, [&](const fs::path& input) { return isWithin(input, path); }) ||
-           std::ranges::any_of(savedModelParts, holdsPath) ||
+           std::ranges::any_of(savedModelParts, holdsPath) || holdsPath("fingerprint.pb") ||
            (!model.savedModelFolder.empty() && isWithin(model.savedModelFolder, path));
 }
 
@@ -178,6 +192,10 @@ ExportResult exportModel(const Prediction& prediction, const fs::path& path, con
     }
     if (!options.overwriteInput) {
         refuseToOverwriteInput(*prediction.model, path);
+        if (const std::string& ops = prediction.project.settings.opsFile; !ops.empty() && isWithin(ops, path)) {
+            throw Error(Error::Kind::Usage, concat(path.native(), ": the custom ops were read from here; choose another "
+                                                                  "name, or pass --overwrite to replace them"));
+        }
     }
     job.report("Exporting");
     if (namesFolder(path)) {

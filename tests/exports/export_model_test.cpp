@@ -205,6 +205,20 @@ private slots:
         QVERIFY(isFile(notes) && isFile(other) && !isFile(folder / "fingerprint.pb"));
     }
 
+    void protectsTheOpListAndTheFingerprint() {
+        const Scratch scratch;
+        const fs::path folder = scratch.copyOfFixture("saved_model");
+        Project project = painting({"StatefulPartitionedCall/"});
+        project.settings.opsFile = scratch.write("ops.pbtxt", "op { name: 'Mine' }");
+        const auto prediction = predict(readModel(folder), project);
+        for (const fs::path& path : {scratch.path() / "ops.pbtxt", folder / "fingerprint.pb"}) {
+            VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, path); }), "--overwrite");
+        }
+        VERIFY_CONTAINS(exportModel(*prediction, scratch.path() / "out.pb").warnings.at(0), "no signatures");
+        exportModel(*prediction, folder / "saved_model.pb", {.overwriteInput = true});
+        QVERIFY(!isFile(folder / "fingerprint.pb"));
+    }
+
     void doesNotFollowLinksToFolders() {
         const Scratch scratch;
         const fs::path folder = scratch.copyOfFixture("saved_model");
