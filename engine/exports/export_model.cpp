@@ -65,7 +65,8 @@ public:
         }
         warnOf({codes::editMatchesNothing, codes::paintLost});
         if (prediction.failure) {
-            m_result.warnings.push_back(concat("TensorFlow will not run this model: ", prediction.failure->message));
+            m_result.warnings.push_back(
+                concat("TensorFlow will not run this model: ", split(prediction.failure->message, '\n').front()));
         }
         if (options.recordClusters) {
             m_result.warnings.emplace_back("TensorFlow would compile the recorded clusters as they stand, without "
@@ -193,8 +194,9 @@ ExportResult exportModel(const Prediction& prediction, const fs::path& path, con
     if (!options.overwriteInput) {
         refuseToOverwriteInput(*prediction.model, path);
         if (const std::string& ops = prediction.project.settings.opsFile; !ops.empty() && isWithin(ops, path)) {
-            throw Error(Error::Kind::Usage, concat(path.native(), ": the custom ops were read from here; choose another "
-                                                                  "name, or pass --overwrite to replace them"));
+            throw Error(Error::Kind::Usage,
+                        concat(path.native(), ": the custom ops were read from here; choose another "
+                                              "name, or pass --overwrite to replace them"));
         }
     }
     job.report("Exporting");
