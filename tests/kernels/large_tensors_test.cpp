@@ -220,6 +220,15 @@ private slots:
         }
     }
 
+    void stridedPointwiseFilterGradientsStayInTheirMemory() {
+        for (const std::int64_t channels : {1, 3, 8, 16, 20}) {
+            Op op("Conv2DBackpropFilter", {ints("strides", {1, 2, 2, 1}), {"padding", AttrValue::ofString("VALID")}});
+            const std::vector inputs{floats({2, 14, 14, channels}), vectorOf({1, 1, channels, 5}),
+                                     floats({2, 7, 7, 5})};
+            QCOMPARE(op.differencesFromFloat64(inputs), "");
+        }
+    }
+
     void packedWeightsFollowTheirTensor() {
         Op product("MatMul", {});
         const Tensor x = floats({8, 32});

@@ -6,6 +6,8 @@
 #include "engine/kernels/nn/epilogue.h"
 #include "engine/kernels/registry.h"
 
+#include <algorithm>
+
 namespace jitscope::kernels {
 namespace {
 
@@ -174,7 +176,10 @@ public:
         const Dims filter = groupedFilter(given, images.dims().back());
         const Window window = windowFor(context, images.dims(), filter);
         const Tensor gradient = gradientFrom(context, window, filter);
-        onednn::Convolution* fast = library(window, images, gradient);
+        // oneDNN 2.6 writes past its scratch memory when a strided kernel of one pixel reads part of a vector.
+        const bool overrunsLibrary =
+            window.kernel.count() == 1 && std::ranges::max(window.strides) > 1 && filter[filter.rank() - 2] % 16 != 0;
+        onednn::Convolution* fast = overrunsLibrary ? nullptr : library(window, images, gradient);
         const Tensor result = fast != nullptr ? fast->filterGradient(window, images, filter, gradient)
                                               : PatchProduct(window, filter).filterGradient(images, gradient);
         context.setOutput(0, cast(result.reshaped(given), context.input(0).type()));
