@@ -21,24 +21,48 @@ constexpr std::int64_t shownElements = 8;
 constexpr std::size_t shownNodes = 15;
 
 /// Names come from the model, so none may lead out of the folder or replace another's file.
-void save(const std::vector<runtime::Output>& outputs, const std::filesystem::path& folder) {
-    std::error_code error;
-    if (std::filesystem::create_directories(folder, error); error) {
-        throw fileError(folder, error.message());
-    }
+std::vector<std::string> fileNamesOf(const std::vector<Entry::Tensor>& fetches) {
     constexpr std::size_t maxNameLength = 200;
     std::set<std::string> taken;
-    for (const runtime::Output& output : outputs) {
-        std::string name = output.name.substr(0, maxNameLength);
+    std::vector<std::string> files;
+    for (const Entry::Tensor& fetch : fetches) {
+        std::string name = fetch.name.substr(0, maxNameLength);
         std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < ' '; }, '_');
         std::string unique = name;
         for (int copy = 2; !taken.insert(unique).second; ++copy) {
             unique = concat(name, '_', copy);
         }
-        if (holdsObjects(output.value.type()) && output.value.type() != DataType::String) {
-            printWarning(concat("'", output.name, "' is a ", typeName(output.value.type()), ", and is not saved"));
+        files.push_back(unique + ".npy");
+    }
+    return files;
+}
+
+void refuseToReplace(const std::filesystem::path& feed, const std::filesystem::path& out,
+                     const std::vector<std::string>& files, int steps) {
+    std::error_code ignored;
+    const std::string feedFolder = std::filesystem::weakly_canonical(feed, ignored).parent_path().filename().string();
+    const bool canBeOfAStep = steps > 1 && feedFolder.starts_with("step");
+    for (const std::filesystem::path& folder : {out, canBeOfAStep ? out / feedFolder : out}) {
+        for (const std::string& file : files) {
+            requireUsage(
+                !std::filesystem::equivalent(feed, folder / file, ignored),
+                concat("an output would replace the input ", feed.string(), "; choose another folder for --out"));
+        }
+    }
+}
+
+void save(const std::vector<runtime::Output>& outputs, const std::filesystem::path& folder,
+          const std::vector<std::string>& files) {
+    std::error_code error;
+    if (std::filesystem::create_directories(folder, error); error) {
+        throw fileError(folder, error.message());
+    }
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        const auto& [name, value] = outputs[i];
+        if (holdsObjects(value.type()) && value.type() != DataType::String) {
+            printWarning(concat("'", name, "' is a ", typeName(value.type()), ", and is not saved"));
         } else {
-            writeFileAtomically(folder / (unique + ".npy"), toNpy(output.value));
+            writeFileAtomically(folder / files[i], toNpy(value));
         }
     }
 }
@@ -231,6 +255,10 @@ private:
     void runSteps(const runtime::Trial& trial, measure::Way way, bool json, const Job& job) const {
         measure::Runner runner(trial, way, job);
         runtime::Session& session = runner.session();
+        const std::vector<std::string> files = fileNamesOf(session.prediction().entry.fetches);
+        for (const auto& [name, file] : trial.sources.files) {
+            refuseToReplace(file, m_out, m_out.empty() ? std::vector<std::string>() : files, m_steps);
+        }
         const auto [feeds, generated] = gatherFeeds(session.inputs(), trial.sources, job);
         for (const std::string& name : generated) {
             printWarning(concat("the input '", name, "' is generated: ", feeds.at(name).describe(), ", seed ",
@@ -247,7 +275,7 @@ private:
             report.outputs = session.step(feeds, job, observer);
             report.stepMilliseconds.push_back(1000 * stopwatch.seconds());
             if (const std::filesystem::path out = m_out; !out.empty()) {
-                save(report.outputs, step == 1 ? out : out / concat("step", step));
+                save(report.outputs, step == 1 ? out : out / concat("step", step), files);
             }
         }
         json ? printJson(toJson(report, runner)) : print(report, runner);

@@ -58,6 +58,16 @@ private slots:
         COMPARE_TEXT(show(parseNpy(readFile(out / "step2/.._n.npy"), {})), "int32 [] 12");
     }
 
+    void anInputIsNeverReplacedByAnOutput() {
+        const std::filesystem::path feed = m_folder.path() / "y.npy";
+        std::filesystem::copy_file(fixture("tf1/x.npy"), feed);
+        const Result result =
+            run(fixture("tf1/model.meta"), {"--feed", "x=" + feed.string(), "--fetch", "y", "--out", m_folder.path()});
+        QCOMPARE(result.status, 2);
+        VERIFY_MENTIONS(result.err, "would replace the input");
+        QVERIFY(readFile(feed) == readFile(fixture("tf1/x.npy")));
+    }
+
     void missingInputsAreGeneratedAndSaidToBe() {
         const Result result = run(fixture("tf2"), {"--shape", "words=5", "--seed", "3", "--profile"});
         QCOMPARE(result.status, 0);
