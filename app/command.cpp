@@ -47,6 +47,19 @@ ExitStatus fail(bool json, const std::string& message, ExitStatus status, Code c
     return status;
 }
 
+/// CLI11 takes the word after "--option=" as its value, where users mean an empty one.
+std::vector<std::string> withEmptyValuesApart(const std::vector<std::string>& words) {
+    std::vector<std::string> result;
+    for (const std::string& word : words) {
+        const bool isEmptyValue = word.starts_with("--") && word.find('=') == word.size() - 1 && !word.starts_with("--tf_");
+        result.push_back(word.substr(0, word.size() - (isEmptyValue ? 1 : 0)));
+        if (isEmptyValue) {
+            result.emplace_back();
+        }
+    }
+    return result;
+}
+
 ExitStatus parseAndRun(std::vector<std::string> words) {
     const CommandEntry* entry = words.empty() || words[0].empty() ? nullptr : findCommand(words[0]);
     const bool named = entry != nullptr;
@@ -70,6 +83,7 @@ ExitStatus parseAndRun(std::vector<std::string> words) {
         app.set_version_flag("--version", "Jitscope " JITSCOPE_VERSION " (TensorFlow 2.19 rules)");
     }
     try {
+        words = withEmptyValuesApart(words);
         std::ranges::reverse(words);
         app.parse(words);
     } catch (const CLI::Success& request) {

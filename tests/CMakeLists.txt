@@ -5,7 +5,7 @@ set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TEST
 # Tests spend their time in the libraries, so they are built for a short compile.
 jitscope_shared_header(jitscope_test_header HEADERS <QTemporaryDir> <QTest> <random> LINK Qt6::Test OPTIONS -O0)
 
-add_library(jitscope_test_support STATIC support/test.cpp support/engine_main.cpp)
+add_library(jitscope_test_support STATIC support/test.cpp support/engine_main.cpp support/program.cpp)
 target_compile_options(jitscope_test_support PUBLIC -O0)
 target_link_libraries(jitscope_test_support PUBLIC Qt6::Test jitscope_graph)
 set_source_files_properties(support/test.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -27,6 +27,9 @@ Clustering runPasses(Graph& graph, const ClusterOptions& options, const Job& job
     Clustering result = options.passes.mark ? cluster::markForCompilation(state, options, job)
                                             : cluster::leftAlone(graph.size(), codes::notMarked);
     result.markSeconds = options.passes.mark ? numberingSeconds + marking.seconds() : 0;
+    if (state.topology->unloadableCount() > 0) {
+        result.loadFailure = cluster::loadFailureOf(*state.topology).notice;
+    }
     result.jitIsOn = state.placement.jitIsOn;
     if (options.passes.decluster && !result.clusters.empty()) {
         job.throwIfStopped();

@@ -21,20 +21,6 @@ Code reasonToSkip(const Graph& graph) {
     return {};
 }
 
-/// The failure of loading the graph, with one of its cycles.
-PassFailure loadFailureOf(const Topology& topology) {
-    CycleGraph cycles(topology);
-    std::vector<NodeId> path;
-    for (const Edge& edge : topology.edges()) {
-        if (!topology.isBackEdge(edge) && !cycles.addEdge(edge.from, edge.to)) {
-            path = topology.nodesOf(cycles.findPath(edge.to, edge.from));
-            break;
-        }
-    }
-    return {codes::errorGraphCycle, concat(topology.unloadableCount(), " nodes in a cycle"),
-            path.empty() ? NodeId() : path.front(), path};
-}
-
 PerVertex<ResourceAccess> findAccess(const NumberedGraph& graph, const Placement& placement, const XlaFlags& flags) {
     PerVertex<ResourceAccess> access(graph.topology.size(), ResourceAccess::None);
     for (const VertexId id : graph.topology.ids()) {
@@ -106,7 +92,22 @@ std::vector<Refusal> placeOnEdges(std::vector<GroupRefusal> refusals, const Topo
     return placed;
 }
 
-Clustering mark(const PassState& state, const ClusterOptions& options, const Job& job) {
+} // namespace
+
+PassFailure loadFailureOf(const Topology& topology) {
+    CycleGraph cycles(topology);
+    std::vector<NodeId> path;
+    for (const Edge& edge : topology.edges()) {
+        if (!topology.isBackEdge(edge) && !cycles.addEdge(edge.from, edge.to)) {
+            path = topology.nodesOf(cycles.findPath(edge.to, edge.from));
+            break;
+        }
+    }
+    return {codes::errorGraphCycle, concat(topology.unloadableCount(), " nodes in a cycle"),
+            path.empty() ? NodeId() : path.front(), path};
+}
+
+Clustering markForCompilation(const PassState& state, const ClusterOptions& options, const Job& job) {
     const NumberedGraph graph = state.numbered();
     const Topology& topology = graph.topology;
     if (const Code reason = reasonToSkip(state.graph)) {
@@ -149,16 +150,6 @@ Clustering mark(const PassState& state, const ClusterOptions& options, const Job
                                       .access = std::move(access),
                                       .loopVertices = std::move(loopVertices),
                                       .groups = std::move(groups)});
-    return result;
-}
-
-} // namespace
-
-Clustering markForCompilation(const PassState& state, const ClusterOptions& options, const Job& job) {
-    Clustering result = mark(state, options, job);
-    if (state.topology->unloadableCount() > 0) {
-        result.loadFailure = loadFailureOf(*state.topology).notice;
-    }
     return result;
 }
 

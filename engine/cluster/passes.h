@@ -22,6 +22,9 @@ struct PassState {
 /// A result with no clusters, where every node has the same reason.
 Clustering leftAlone(std::size_t nodeCount, Code reason);
 
+/// Why TensorFlow would not load a graph that has unloadable nodes, with one of its cycles.
+PassFailure loadFailureOf(const Topology& topology);
+
 /// Gives each consumer its own copy of a small constant, so that sharing one does not tie clusters together.
 void cloneConstants(PassState& state);
 /// Puts what feeds a Stage and what follows an Unstage into scopes of their own, so that a pipeline stays one.

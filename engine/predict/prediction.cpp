@@ -133,6 +133,12 @@ void addCaveats(Prediction& prediction) {
              .severity = Severity::Remark,
              .message = concat("The file has no signature, so this is for ", prediction.entry.description, '.')});
     }
+    const EntryRequest& request = prediction.project.settings.entry;
+    if (!prediction.passes.lower && !prediction.passes.optimize && request != EntryRequest{.graph = request.graph}) {
+        prediction.notices.push_back({.code = codes::entryAssumed,
+                                      .message = "Without the pass 'lower', the choice of what to run has no effect: "
+                                                 "this is for the top-level graph as stored."});
+    }
     const auto isOnGpu = [](const Node& node) {
         return node.device.find("GPU") != std::string::npos || node.device.find("gpu") != std::string::npos;
     };
@@ -164,11 +170,11 @@ void cluster(Prediction& prediction, const Job& job) {
                                                 .target = settings.target,
                                                 .passes = prediction.failure ? Passes() : prediction.passes},
                                                job);
-    if (prediction.clustering.loadFailure) {
-        prediction.notices.push_back(withWrittenIds(*prediction.clustering.loadFailure, prediction.graph));
-    }
-    if (prediction.clustering.failure && !prediction.failure) {
-        prediction.failure = withWrittenIds(*prediction.clustering.failure, prediction.graph);
+    // The pass alone may never meet a cycle, but loading the graph to run it does.
+    const Clustering& result = prediction.clustering;
+    const std::optional<Notice>& failure = result.failure || !prediction.passes.lower ? result.failure : result.loadFailure;
+    if (failure && !prediction.failure) {
+        prediction.failure = withWrittenIds(*failure, prediction.graph);
     }
 }
 
