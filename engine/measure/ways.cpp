@@ -19,13 +19,12 @@ void refuseBlockers(const Prediction& prediction, Way way) {
         return;
     }
     const std::size_t others = errorCount(blockers.findings) - 1;
-    throw Error(
-        Error::Kind::Model,
-        concat(way == Way::Whole ? "the entry cannot be compiled whole: " : "code that must be compiled cannot be: ",
-               first->message,
-               first->stack.empty() ? "" : concat(" (stack: ", runtime::describeStack(first->stack), ')'),
-               others > 0 ? concat(" The check command lists ", counted(others, "more blocker"), '.') : ""),
-        first->code);
+    throw Error(Error::Kind::Model,
+                concat(way == Way::Whole ? "the entry cannot be compiled whole: " : "must-compile code has a blocker: ",
+                       first->message,
+                       first->stack.empty() ? "" : concat(" (stack: ", runtime::describeStack(first->stack), ')'),
+                       others > 0 ? concat(" The check command lists ", counted(others, "more blocker"), '.') : ""),
+                first->code);
 }
 
 std::shared_ptr<jit::Compiler> compilerFor(Way way, runtime::Observer* innerObserver) {

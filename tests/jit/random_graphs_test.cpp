@@ -169,10 +169,11 @@ test::Sample randomNetwork(unsigned seed) {
             x = addOp("Pad", {x, sample.constant(Tensor::ofIntegers(
                                      DataType::Int32, {4, 2}, std::array<std::int64_t, 8>{0, 0, 1, 1, 2, 0, 0, 0}))});
         }
+        const std::int64_t side = !pads && pick(2) == 0 ? 1 : 3;
         const AttrMap attrs = window(kind == 0 ? 2 : 1, pads ? "VALID" : "SAME");
         x = kind == 1   ? addOp("DepthwiseConv2dNative", {x, sample.weights({3, 3, channels, 1})}, attrs)
             : kind == 2 ? addOp(pick(2) == 0 ? "MaxPool" : "AvgPool", {x}, attrs)
-                        : addOp("Conv2D", {x, sample.weights({3, 3, channels, depth})}, attrs);
+                        : addOp("Conv2D", {x, sample.weights({side, side, channels, depth})}, attrs);
         x = addOp("Sub", {addOp("Mul", {sample.weights({depth}), addOp("Mul", {x, sample.number(0.1F)})}),
                           sample.weights({depth})});
         x = kind > 0 && pick(2) == 0 ? addOp("AddV2", {input, x}) : x;

@@ -1,6 +1,7 @@
 #include "engine/kernels/nn/planned.h"
 
 #include "engine/graph/tensor_memory.h"
+#include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/vectorize.h"
 #include "engine/kernels/nn/primitive.h"
 
@@ -12,6 +13,21 @@ namespace {
 std::size_t aligned(std::size_t bytes) {
     return (bytes + tensorMemory::alignment - 1) & ~(tensorMemory::alignment - 1);
 }
+
+/// oneDNN wakes every thread for the smallest job, which then takes longer than the job does.
+class ThreadsForWork {
+public:
+    explicit ThreadsForWork(double multiplications) {
+        constexpr double smallestShared = 300'000;
+        setThreadCount(multiplications < smallestShared ? 1 : m_usual);
+    }
+    ThreadsForWork(const ThreadsForWork&) = delete;
+    ThreadsForWork& operator=(const ThreadsForWork&) = delete;
+    ~ThreadsForWork() { setThreadCount(m_usual); }
+
+private:
+    int m_usual = threadCount();
+};
 
 dnnl::primitive_attr attributesFor(const PlannedWindow::Request& request) {
     dnnl::post_ops epilogue;
@@ -75,6 +91,7 @@ struct PlannedWindow::State {
     Tensor weights;
     Tensor bias;
     ImageLayout resultLayout;
+    double multiplications = 0;
     /// The scratch space holds the reordered input, the result before its reorder, then what the primitives need.
     std::size_t resultOffset = 0;
     std::size_t workOffset = 0;
@@ -87,6 +104,9 @@ PlannedWindow::PlannedWindow(const Request& request) : m_state(std::make_shared<
     const Descriptor plainResult = imagesOf(window.outputDims(pools ? window.channels() : request.filter.back()));
     const Descriptor input = request.input.m_blocked ? request.input.m_blocked->descriptor : imagesOf(window.input);
     State& state = *m_state;
+    const std::int64_t perPosition = pools ? window.kernel.count() * window.channels() : request.filter.count();
+    state.multiplications = static_cast<double>(window.outputDims(1).count()) * static_cast<double>(perPosition);
+    const ThreadsForWork threads(state.multiplications);
     try {
         if (pools) {
             state.main = Call(describePooling(window, request.pooling, dnnl::prop_kind::forward_inference, input));
@@ -122,12 +142,14 @@ const ImageLayout& PlannedWindow::resultLayout() const { return m_state->resultL
 std::size_t PlannedWindow::scratchBytes() const { return m_state->scratchBytes; }
 
 void PlannedWindow::pack(const Filter& filter) {
+    const ThreadsForWork threads(m_state->multiplications);
     m_state->weights = m_state->packer.packed(filter, m_state->intoWeights);
     m_state->bias = filter.bias;
 }
 
 void PlannedWindow::run(const std::byte* input, const std::byte* residual, std::byte* result, std::byte* scratch) {
     State& state = *m_state;
+    const ThreadsForWork threads(state.multiplications);
     std::byte* const work = scratch + state.workOffset;
     std::byte* const computed = state.intoPlain ? scratch + state.resultOffset : result;
     const auto reorder = [&](Call& call, const std::byte* from, std::byte* to) {
