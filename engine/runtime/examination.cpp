@@ -10,6 +10,8 @@ namespace jitscope::runtime {
 namespace {
 
 constexpr std::size_t maxKeptBytes = std::size_t{512} << 20U;
+constexpr int maxTimedSteps = 20;
+constexpr double secondsForTiming = 0.3;
 
 Session open(const Trial& trial, bool optimize, const Job& job) {
     SessionOptions options = trial.options;
@@ -35,12 +37,18 @@ void time(const Trial& trial, Examination& result, const Job& job) {
     session.load(result.feeds, job);
     job.report("Timing");
     std::vector<Output> outputs = session.step(result.feeds, job);
-    const auto profiler = std::make_shared<Profiler>(result.written);
-    const Stopwatch stopwatch;
-    session.step(result.feeds, job, profiler.get());
-    result.stepSeconds = stopwatch.seconds();
+    // One step alone may be slowed by whatever else the machine does.
+    const Stopwatch all;
+    for (int step = 0; step < maxTimedSteps && (step == 0 || all.seconds() < secondsForTiming); ++step) {
+        const auto profiler = std::make_shared<Profiler>(result.written);
+        const Stopwatch stopwatch;
+        session.step(result.feeds, job, profiler.get());
+        if (const double seconds = stopwatch.seconds(); step == 0 || seconds < result.stepSeconds) {
+            result.stepSeconds = seconds;
+            result.profile = profiler;
+        }
+    }
     result.outputs = std::move(outputs);
-    result.profile = profiler;
 }
 
 } // namespace

@@ -34,7 +34,7 @@ struct Examination {
     /// Set when an op failed; there are then no outputs and no times.
     std::optional<Failure> failure;
     std::vector<Output> outputs;
-    /// Of the second step of the rewritten graph, which no longer prepares kernels.
+    /// Of the fastest of a few further steps of the rewritten graph.
     std::shared_ptr<const Profiler> profile;
     double stepSeconds = 0;
 };

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs whole models in TensorFlow and in Jitscope, and compares their outputs.
 
-    compare_with_tensorflow.py [--jitscope PATH] [--public DIR] [--keep DIR] [NAME...]
+    compare_with_tensorflow.py [--jitscope PATH] [--jit WAY] [--public DIR] [--keep DIR] [NAME...]
 
 The Keras models are built here with random weights. --public names a folder that holds half_plus_two_pbtxt,
 kws_ds_cnn_s.pb, kws_lstm_s.pb and mtcnn.pb. --keep stores TensorFlow's side, so that a second run needs none of it.
@@ -148,10 +148,11 @@ def keras_cases():
         (mobilenet_v3, (4, 96, 96, 3), "float32"), (efficientnet_b0, (4, 96, 96, 3), "float32")]}
 
 
-def compare(jitscope, folder):
+def compare(jitscope, way, folder):
     """Whether every output agrees, and a line on them. An error counts relative to the largest expected value."""
     arguments = json.loads((folder / "arguments.json").read_text())
-    done = subprocess.run([jitscope, "run", *arguments, "--out", folder / "out"], capture_output=True, text=True)
+    command = [jitscope, "run", *arguments, "--jit", way, "--out", folder / "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         return False, done.stderr.strip()
     errors = {}
@@ -167,6 +168,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--jitscope", default="build/release/jitscope")
+    parser.add_argument("--jit", default="off")
     parser.add_argument("--public", type=Path)
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
@@ -178,7 +180,7 @@ def main():
             if not (folder / "arguments.json").exists():
                 folder.mkdir(parents=True, exist_ok=True)
                 cases[name](folder)
-            agrees, line = compare(options.jitscope, folder)
+            agrees, line = compare(options.jitscope, options.jit, folder)
             print(f"{'ok    ' if agrees else 'FAILED'} {name}: {line}", flush=True)
             failed += not agrees
     return bool(failed)

@@ -92,6 +92,7 @@ RunValueView::RunValueView()
     layout->addWidget(m_details, 1, 0);
     layout->addWidget(m_charts, 1, 1);
     layout->addWidget(m_code, 1, 0, 1, 2);
+    layout->setHorizontalSpacing(fontMetrics().height());
     layout->setRowStretch(1, 1);
     layout->setColumnStretch(0, 1);
 }
