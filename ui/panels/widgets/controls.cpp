@@ -5,6 +5,7 @@
 #include "ui/panels/widgets/icons.h"
 
 #include <QAction>
+#include <QEvent>
 #include <QLineEdit>
 #include <QPainter>
 #include <QToolBar>
