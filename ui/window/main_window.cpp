@@ -175,9 +175,15 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
     connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
     showPage();
     showTitle();
+    // Styling the panels when they first show would add to the stall of the first picture.
+    parts.workspace->ensurePolished();
 }
 
 MainWindow::~MainWindow() {
+    // A field that loses the focus calls its panel, which has to be whole then.
+    if (QWidget* focused = focusWidget()) {
+        focused->clearFocus();
+    }
     // The widgets refer to the document, and the tools to the view, so neither may wait for QWidget's destructor.
     m_parts->document.undoStack().disconnect(this);
     m_parts->document.blockSignals(true);
