@@ -203,7 +203,7 @@ bool MainWindow::isSettled() const {
     if (document().isBusy() || !document().isOpen()) {
         return !document().isBusy();
     }
-    return view().isPictureReady() && !m_parts->problems->isMeasuring() &&
+    return m_parts->workspace->updatesEnabled() && view().isPictureReady() && !m_parts->problems->isMeasuring() &&
            std::ranges::all_of(findChildren<Panel*>(), &Panel::isUpToDate);
 }
 
@@ -373,6 +373,11 @@ void MainWindow::showPage() {
         } else {
             widget->setVisible(isOpen);
         }
+    }
+    if (isOpen && parts.pages->currentWidget() != parts.workspace) {
+        // Showing the panels and painting them each take a frame or two, so input gets a turn between.
+        parts.workspace->setUpdatesEnabled(false);
+        QTimer::singleShot(3, parts.workspace, [workspace = parts.workspace] { workspace->setUpdatesEnabled(true); });
     }
     parts.pages->setCurrentWidget(isOpen ? static_cast<QWidget*>(parts.workspace) : parts.welcome);
     parts.banners->dismissAll();
