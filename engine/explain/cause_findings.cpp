@@ -13,6 +13,7 @@
 #include "engine/scopes/edits.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace jitscope {
 namespace {

@@ -8,6 +8,7 @@
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace jitscope {
 namespace {

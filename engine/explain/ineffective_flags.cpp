@@ -9,6 +9,7 @@
 #include "engine/graph/text.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace jitscope {
 namespace {

@@ -39,7 +39,7 @@ bool isCountedOp(const Prediction& prediction, NodeId id) {
     }
     // The body of a jit_compile call counts in its place.
     const WrittenGraph& painted = *prediction.painting.painted;
-    return !(kind == MustCompile && painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]) &&
+    return (kind != MustCompile || !painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]) &&
            !isDataflowControl(painted.graph[id]);
 }
 

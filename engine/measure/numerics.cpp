@@ -40,7 +40,9 @@ std::pair<double, std::int64_t> compareInexact(const Tensor& value, const Tensor
     for (const double number : wanted) {
         squares += std::isfinite(number) ? number * number : 0;
     }
-    const double scale = std::sqrt(squares / double(wanted.size()));
+    // A sum that cancels to nothing, such as the gradient of a bias before a normalisation, is all rounding noise.
+    constexpr double smallestScale = 0.01;
+    const double scale = std::max(std::sqrt(squares / double(wanted.size())), smallestScale);
     std::pair<double, std::int64_t> worst;
     for (std::size_t i = 0; i < got.size(); ++i) {
         if (got[i] != wanted[i] && !(std::isnan(got[i]) && std::isnan(wanted[i]))) {

@@ -12,7 +12,7 @@ inline constexpr double defaultTolerance = 1e-4;
 
 /// How far a tensor is from the one that was computed op by op.
 struct Deviation {
-    /// The largest |value - reference| / (|reference| + the root mean square of the reference). It is infinite for
+    /// The largest |value - reference| / (|reference| + its root mean square, at least 0.01). It is infinite for
     /// another shape, for unequal integers, and for a NaN or an infinity on one side only.
     double error = 0;
     /// Where it is largest: "element 3 is 0.5 instead of 0.25". Empty when the tensors are equal.

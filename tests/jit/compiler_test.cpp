@@ -168,6 +168,63 @@ private slots:
         QVERIFY(std::ranges::equal(held.values<float>(), kept.values<float>()));
     }
 
+    void twoBuffersServeACallerThatHoldsTheLastResult() {
+        Sample sample;
+        sample.fetch(addOp("Neg", {sample.feed({1000})}));
+        Compiled compiled(sample);
+        std::vector<Tensor> carried = compiled.executable.run(compiled.executable.run(sample.feeds));
+        tensorMemory::resetPeak();
+        const std::size_t before = tensorMemory::bytesInUse();
+        for (int step = 0; step < 4; ++step) {
+            carried = compiled.executable.run(std::move(carried));
+        }
+        QCOMPARE(tensorMemory::peakBytes(), before);
+        QVERIFY(std::ranges::equal(carried[0].values<float>(), sample.feeds[0].values<float>()));
+    }
+
+    void aShapeThatAWriteChangesIsNeverTakenForTheOldOne() {
+        for (const bool readsFirst : {false, true}) {
+            Sample sample;
+            const auto cell = std::make_shared<TensorCell>();
+            cell->value = sample.randomTensor({1, 4});
+            const Symbol handle = sample.variable(cell);
+            const Symbol write = addOp("AssignVariableOp", {handle, sample.feed({4, 4})});
+            const Symbol asks = addOp(readsFirst ? "ReadVariableOp" : "VariableShape", {handle},
+                                      AttrMap({{"dtype", typeAttr(DataType::Float32)}}));
+            (*sample.graph)[asks.tensor.node].controlInputs = {write.tensor.node};
+            sample.fetch(readsFirst ? addOp("Shape", {addOp("Neg", {asks})}) : asks);
+            Compiled compiled(sample);
+            if (readsFirst) {
+                QVERIFY_THROWS_EXCEPTION(runtime::OpError, compiled.executable.run(sample.feeds));
+            } else {
+                QVERIFY(compiled.executable.run(sample.feeds)[0].toDims() == (Dims{4, 4}));
+            }
+        }
+    }
+
+    void eachCallOfAFunctionHasTheRandomStreamThatItHasOpByOp() {
+        const auto model = parseModel(R"(
+            node { name: "nothing" op: "NoOp" }
+            library { function {
+                signature { name: "both" output_arg { name: "a" type: DT_FLOAT } output_arg { name: "b" type: DT_FLOAT } }
+                node_def { name: "first" op: "draw" } node_def { name: "second" op: "draw" }
+                ret { key: "a" value: "first:y:0" } ret { key: "b" value: "second:y:0" } }
+              function {
+                signature { name: "draw" output_arg { name: "y" type: DT_FLOAT } is_stateful: true }
+                node_def { name: "size" op: "Const" attr { key: "dtype" value { type: DT_INT32 } } attr { key: "value"
+                           value { tensor { dtype: DT_INT32 tensor_shape { dim { size: 1 } } int_val: 4 } } } }
+                node_def { name: "noise" op: "RandomUniform" input: "size:output:0"
+                           attr { key: "T" value { type: DT_INT32 } } attr { key: "dtype" value { type: DT_FLOAT } } }
+                ret { key: "y" value: "noise:output:0" } } })");
+        const Project project{.settings = {.entry = {.function = "both"}}};
+        const auto compiler = std::make_shared<jit::Compiler>(jit::CompilerOptions{.mode = jit::Mode::Whole});
+        const auto compiled = runtime::Session(model, project, {.backend = compiler}).step({});
+        const auto opByOp = runtime::Session(model, project).step({});
+        for (const std::size_t i : {0U, 1U}) {
+            QVERIFY(std::ranges::equal(compiled.at(i).value.values<float>(), opByOp.at(i).value.values<float>()));
+        }
+    }
+
     void theCacheIsKeyedByShapesAndConstantsAndIsBounded() {
         Sample sample;
         sample.fetch(addOp("Sum", {sample.feed({2, 3}), sample.feed(Tensor::scalar(0))}));

@@ -4,37 +4,22 @@
 #include "engine/measure/benchmark.h"
 #include "engine/measure/numerics.h"
 #include "tests/runtime/support.h"
+#include "tests/support/program.h"
 
-#include <QCoreApplication>
 #include <QJsonArray>
-#include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 
 namespace jitscope::test {
 
 class RunCommandTest : public QObject {
     Q_OBJECT
 
-    struct Result {
-        int status = -1;
-        std::string out;
-        std::string err;
+    using Result = ProgramResult;
 
-        QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.c_str())[key]; }
-    };
-
-    static Result run(const std::filesystem::path& model, const std::vector<std::string>& options,
+    static Result run(const std::filesystem::path& model, std::vector<std::string> options,
                       const char* command = "run") {
-        QStringList arguments{command, model.c_str()};
-        for (const std::string& option : options) {
-            arguments.append(option.c_str());
-        }
-        QProcess process;
-        process.start(QCoreApplication::applicationDirPath() + "/jitscope", arguments);
-        process.waitForFinished(-1);
-        return {process.exitCode(), process.readAllStandardOutput().toStdString(),
-                process.readAllStandardError().toStdString()};
+        options.insert(options.begin(), {command, model.string()});
+        return runJitscope(options);
     }
 
     std::filesystem::path write(const Sketch& sketch) const {
@@ -134,6 +119,7 @@ private slots:
         QCOMPARE(between(floats({1, -1.5}), floats({1, -1})).error, 0.25);
         COMPARE_TEXT(between(floats({1, -1.5}), floats({1, -1})).worst, "element 1 is -1.5 instead of -1");
         QCOMPARE(between(floats({NAN, INFINITY}), floats({NAN, INFINITY})).error, 0.0);
+        QVERIFY(between(floats({4.7e-8F}), floats({1.5e-8F})).error < measure::defaultTolerance);
         QVERIFY(std::isinf(between(floats({NAN}), floats({1})).error));
         QVERIFY(std::isinf(between(Tensor::scalar(1000001), Tensor::scalar(1000000)).error));
         QCOMPARE(measure::Spread::of({4, 1, 3, 2}).median, 2.5);

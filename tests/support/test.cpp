@@ -4,6 +4,7 @@
 
 #include <iostream>
 #include <map>
+#include <span>
 
 namespace jitscope::test {
 namespace {

@@ -74,6 +74,8 @@ struct Value {
     /// Whether it has plain elements, at least one, and sizes that are known now: `dims`.
     bool isFixed = false;
     Dims dims;
+    /// Its sizes are those that a variable or the first element of a list had when the unit was compiled.
+    bool isAssumed = false;
     /// Of a constant or a weight.
     Tensor known;
 };

@@ -2,6 +2,7 @@
 
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
+#include "engine/graph/xla_marks.h"
 #include "engine/jit/lowering/rule.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/state/handles.h"
@@ -138,12 +139,31 @@ private:
         case InstructionKind::Constant:
             return {m_ir.addKnown(Value::Kind::Constant, constantOf(node))};
         case InstructionKind::Kernel:
-            return lowerOp(node, inputs, isComputeOp(node));
+            return lowerOp(asInlined(node, site), inputs, isComputeOp(node));
         case InstructionKind::Call:
             return lowerCall(node, std::move(inputs), site, depth);
         default:
             kernels::fail("node '", node.name, "' (", node.op, ") cannot be compiled: it is TF1 control flow");
         }
+    }
+
+    /// TensorFlow inlines ordinary calls, which gives each copy of a stateful op its own state, such as a random
+    /// stream. State is found by name, so the op gets the name that it has when the model runs op by op.
+    const Node& asInlined(const Node& node, SiteId site) {
+        if (!node.attrs[kernels::stateOwnerAttr]) {
+            return node;
+        }
+        Node copy{.name = node.name, .op = node.op, .def = node.def, .attrs = node.attrs};
+        copy.attrs.erase(kernels::stateOwnerAttr);
+        for (; m_module.sites[site].caller; site = m_module.sites[site].caller) {
+            const Node& call = *m_module.sites[m_module.sites[site].caller].node;
+            if ((!call.is(OpFamily::PartitionedCall) && !call.is(OpFamily::FunctionCall)) ||
+                call.attrs[paintAttrs::mustCompile].isTrue()) {
+                return node;
+            }
+            copy.name = concat(call.name, '/', copy.name);
+        }
+        return m_module.sites[site].function.empty() ? m_module.madeNodes.emplace_back(std::move(copy)) : node;
     }
 
     Tensor constantOf(const Node& node) {
@@ -187,7 +207,7 @@ private:
         std::vector<TensorInfo> expected;
         if (!outputs) {
             expected = infer(node, inputs);
-            outputs = node.def->isMetadataOp || node.op == "VariableShape" ? knownAnswers(expected) : std::nullopt;
+            outputs = asksFixedShape(node, inputs) ? knownAnswers(expected) : std::nullopt;
         }
         if (!outputs && !m_options.isGeneric) {
             outputs = generate(node, inputs, expected);
@@ -202,8 +222,17 @@ private:
         const std::vector<DataType> types = outputTypes(node);
         kernels::require(std::ranges::none_of(types, isReference), "node '", node.name, "' (", node.op,
                          ") cannot be compiled: it gives a reference to an old-style variable");
-        const bool hasEffects = node.def->isStateful && node.def->access != ResourceAccess::Read;
-        return addCall({.opcode = Opcode::Kernel, .node = &node, .hasEffects = hasEffects}, inputs, expected);
+        // The shape of what comes out of a variable or a list is an assumption. Code may be built on it without reading
+        // the value, so the op runs in any case, to check it.
+        const auto holds = [&](const Operand& input) { return m_module.values[input.value].info.heldShape.hasRank; };
+        const bool assumesShape = std::ranges::any_of(inputs, holds);
+        const bool hasEffects = assumesShape || (node.def->isStateful && node.def->access != ResourceAccess::Read);
+        Operands results =
+            addCall({.opcode = Opcode::Kernel, .node = &node, .hasEffects = hasEffects}, inputs, expected);
+        for (const Operand& result : results) {
+            m_module.values[result.value].isAssumed = assumesShape;
+        }
+        return results;
     }
 
     /// Computes now what follows from constants and weights alone.
@@ -244,7 +273,11 @@ private:
         }
     }
 
-    /// For the ops that ask about a shape.
+    /// A variable that the unit may write can have another shape by the time it is asked.
+    [[nodiscard]] bool asksFixedShape(const Node& node, const Operands& inputs) const {
+        return node.op == "VariableShape" ? m_handles.contains(inputs.at(0).value) : node.def->isMetadataOp;
+    }
+
     std::optional<Operands> knownAnswers(std::span<const TensorInfo> expected) {
         Operands outputs;
         for (const TensorInfo& info : expected) {

@@ -16,6 +16,7 @@ Plan::Plan(std::unique_ptr<Module> module, const Linkage& linkage)
     m_arena = Tensor(DataType::UInt8, {static_cast<std::int64_t>(planned.arenaBytes)});
     m_frame.addresses.resize(m_module->values.size());
     m_frame.tensors.resize(m_module->values.size());
+    m_spares.resize(m_module->values.size());
     m_frame.scratch = m_arena.mutableBytes() + planned.scratchOffset;
     for (const auto& [id, offset] : planned.offsets) {
         m_frame.addresses[id] = m_arena.mutableBytes() + offset;
@@ -72,6 +73,9 @@ void Plan::run(std::vector<Tensor>& values, const StepContext& context) {
         try {
             for (const ValueId id : step.madeTensors) {
                 Tensor& tensor = m_frame.tensors[id];
+                if (tensor && !tensor.isExclusive()) {
+                    std::swap(tensor, m_spares[id]);
+                }
                 if (!tensor || !tensor.isExclusive()) {
                     tensor = Tensor(m_module->values[id].info.type, m_module->values[id].dims);
                 }

@@ -41,6 +41,8 @@ private:
     std::vector<Step> m_steps;
     Tensor m_arena;
     Frame m_frame;
+    /// A second buffer for each result, since a loop or a caller may hold the last one while the next is computed.
+    IdVector<ValueId, Tensor> m_spares;
     /// The arguments and results that are let go when a call ends.
     std::vector<ValueId> m_borrowed;
     /// Of the module's variables when the weights were last packed; unset before that.

@@ -152,7 +152,8 @@ private:
                                            op.inputs.end());
         }
         for (const ValueId output : op.outputs) {
-            use.isReliedOn.push_back(m_facts[output].isReadDirectly);
+            const Value& value = m_module.values[output];
+            use.isReliedOn.push_back(m_facts[output].isReadDirectly || (value.isFixed && value.isAssumed));
         }
         return use;
     }

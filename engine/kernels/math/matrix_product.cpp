@@ -15,6 +15,13 @@ namespace {
 
 using onednn::ProductShape;
 
+template <typename T> void addMultiple(T* sums, T factor, const T* terms, std::int64_t count) {
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) {
+        sums[i] += factor * terms[i];
+    }
+}
+
 /// For tiny products and the types that oneDNN lacks. `b` is not transposed, so that the inner loop is contiguous.
 template <typename T> void multiplyPlainly(const ProductShape& shape, const T* a, const T* b, T* c) {
     parallelFor(shape.rows, shape.depth * shape.columns, [&](std::int64_t begin, std::int64_t end) {
@@ -26,10 +33,7 @@ template <typename T> void multiplyPlainly(const ProductShape& shape, const T* a
                 for (std::int64_t row = begin; row < end; ++row) {
                     for (std::int64_t k = first; k < std::min(first + band, shape.depth); ++k) {
                         const T factor = shape.transposesA ? a[(k * shape.rows) + row] : a[(row * shape.depth) + k];
-#pragma omp simd
-                        for (std::int64_t column = 0; column < shape.columns; ++column) {
-                            c[(row * shape.columns) + column] += factor * b[(k * shape.columns) + column];
-                        }
+                        addMultiple(c + (row * shape.columns), factor, b + (k * shape.columns), shape.columns);
                     }
                 }
             }

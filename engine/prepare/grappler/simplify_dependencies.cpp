@@ -116,8 +116,8 @@ private:
         const auto isElsewhere = [&](NodeId other) { return m_draft[other].device != node.device; };
         bool inputIsElsewhere = false;
         forEachProducer(node, [&](NodeId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
-        return !(inputIsElsewhere && consumers.size() > 1) &&
-               !(inputs > 1 && std::ranges::any_of(consumers, isElsewhere));
+        return (!inputIsElsewhere || consumers.size() <= 1) &&
+               (inputs <= 1 || std::ranges::none_of(consumers, isElsewhere));
     }
 
     void bypass(NodeId id) {
