@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 HOMES = {
     r"Q[A-Z]|Qt|q[a-z]+\.h": ("ui/", "app/window/"),
     r"google/protobuf|.*\.pb\.h": ("engine/formats/",),
-    r"oneapi/|dnnl|hwy/": ("engine/kernels/",),
+    r"oneapi/|dnnl": ("engine/kernels/",),
     r"llvm": ("engine/jit/",),
     r"graphviz/|gvc\.h|cgraph\.h": ("ui/layout/",),
     r"CLI/": ("app/command.cpp",),

@@ -6,6 +6,8 @@
 #include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 
+#include <algorithm>
+
 namespace jitscope {
 namespace embedded {
 std::string_view reportStyle();

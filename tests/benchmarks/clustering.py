@@ -33,7 +33,8 @@ def main():
     holds = True
     for graph in options.graphs:
         theirs = answer(options.oracle, "cluster", graph, "--repeat", str(RUNS))
-        runs = [answer(options.jitscope, "cluster", graph, "--passes", "mark", "--quick", "--json") for _ in range(RUNS)]
+        command = [options.jitscope, "cluster", graph, "--passes", "mark", "--quick", "--json"]
+        runs = [answer(*command) for _ in range(RUNS)]
         ours = min(run["pass_seconds"] for run in runs)
         agrees = partition(runs[0]) == partition(theirs)
         ratio = theirs["pass_seconds"] / ours

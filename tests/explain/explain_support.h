@@ -2,6 +2,7 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/graph/builder.h"
+#include "tests/support/text_checks.h"
 
 #include <memory>
 #include <span>
@@ -35,6 +36,3 @@ const Finding& findingOf(std::span<const Finding> findings, std::string_view cod
 std::shared_ptr<const Analysis> afterFix(const Analysis& analysis, const Fix& fix);
 
 } // namespace jitscope::test
-
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    QVERIFY2(std::string(text).find(part) != std::string::npos, std::string(text).c_str())

@@ -4,6 +4,7 @@
 #include "engine/formats/model.h"
 #include "engine/formats/stored_message.h"
 #include "tests/support/test.h"
+#include "tests/support/text_checks.h"
 
 #include <filesystem>
 #include <functional>
@@ -37,9 +38,3 @@ std::string readingError(const std::filesystem::path& path);
 std::string noticeCodes(const StoredGraph& stored);
 
 } // namespace jitscope::test
-
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string found = text;                                                                                \
-        QVERIFY2(found.find(part) != std::string::npos, found.c_str());                                                \
-    } while (false)

@@ -57,8 +57,8 @@ private slots:
         const Endpoint text = s.op("AsString", {s.op("MatrixLogarithm", {inCall})});
         const NodeId write = s.add("WriteFile", {text, text});
         const std::string message = errorOf([&] { s.plan({.targets = {s.initializer(), write}}).run({}); });
-        VERIFY_MENTIONS(message, "no kernel for 3 ops: MatrixLogarithm (node 'MatrixLogarithm'), MatrixSquareRoot");
-        VERIFY_MENTIONS(message, "WriteFile (node 'WriteFile'; a model may not reach outside itself)");
+        VERIFY_CONTAINS(message, "no kernel for 3 ops: MatrixLogarithm (node 'MatrixLogarithm'), MatrixSquareRoot");
+        VERIFY_CONTAINS(message, "WriteFile (node 'WriteFile'; a model may not reach outside itself)");
         VERIFY_FAILS(s.run({s.read(total)}), "the variable 'total' has no value");
     }
 
@@ -130,8 +130,8 @@ private slots:
             });
         Executable program = s.plan({.fetches = {{s.call(outer, {s.placeholder("i", DataType::Int32, {})}, "call")}}});
         const std::string message = errorOf([&] { program.run({Tensor::scalar(2)}); });
-        VERIFY_MENTIONS(message, "node 'pick' (Gather) failed: ");
-        VERIFY_MENTIONS(message, "(stack: call > nested in outer > pick in inner)");
+        VERIFY_CONTAINS(message, "node 'pick' (Gather) failed: ");
+        VERIFY_CONTAINS(message, "(stack: call > nested in outer > pick in inner)");
         COMPARE_TEXT(show(program.run({Tensor::scalar(1)})), "6");
     }
 

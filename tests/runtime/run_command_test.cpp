@@ -49,16 +49,16 @@ private slots:
         const Result result =
             run(fixture("tf1/model.meta"), {"--feed", "x=" + feed.string(), "--fetch", "y", "--out", m_folder.path()});
         QCOMPARE(result.status, 2);
-        VERIFY_MENTIONS(result.err, "would replace the input");
+        VERIFY_CONTAINS(result.err, "would replace the input");
         QVERIFY(readFile(feed) == readFile(fixture("tf1/x.npy")));
     }
 
     void missingInputsAreGeneratedAndSaidToBe() {
         const Result result = run(fixture("tf2"), {"--shape", "words=5", "--seed", "3", "--profile"});
         QCOMPARE(result.status, 0);
-        VERIFY_MENTIONS(result.err, "the input 'words' is generated: string [5], seed 3");
-        VERIFY_MENTIONS(result.out, "ids: int64 [5]");
-        VERIFY_MENTIONS(result.out, "Slowest nodes");
+        VERIFY_CONTAINS(result.err, "the input 'words' is generated: string [5], seed 3");
+        VERIFY_CONTAINS(result.out, "ids: int64 [5]");
+        VERIFY_CONTAINS(result.out, "Slowest nodes");
     }
 
     void anArchiveFeedsTheInputsThatItNames() {
@@ -84,7 +84,7 @@ private slots:
              }) {
             const Result result = run(fixture("tf2"), options);
             QCOMPARE(result.status, 2);
-            VERIFY_MENTIONS(result.err, message);
+            VERIFY_CONTAINS(result.err, message);
         }
     }
 
@@ -135,7 +135,7 @@ private slots:
         QCOMPARE(result.status, 0);
         QCOMPARE(result["off"]["steps"].toInt(), 5);
         QVERIFY(result["clusters"]["first_call_ms"].toDouble() > 0);
-        VERIFY_MENTIONS(result["whole"]["error"].toString().toStdString(), "(stack: culprit)");
+        VERIFY_CONTAINS(result["whole"]["error"].toString().toStdString(), "(stack: culprit)");
     }
 
     void limitsEndARunWith1() {
@@ -150,7 +150,7 @@ private slots:
         QCOMPARE(endless["code"].toString(), "timed-out");
         const Result large = run(write(s), {"--fetch", "large", "--memory-limit", "8"});
         QCOMPARE(large.status, 1);
-        VERIFY_MENTIONS(large.err, "node 'large' (Fill) failed");
+        VERIFY_CONTAINS(large.err, "node 'large' (Fill) failed");
     }
 };
 

@@ -4,6 +4,7 @@
 #include "engine/graph/builder.h"
 #include "engine/runtime/executable.h"
 #include "tests/support/test.h"
+#include "tests/support/text_checks.h"
 
 namespace jitscope::test {
 
@@ -44,9 +45,4 @@ private:
 } // namespace jitscope::test
 
 #define COMPARE_TEXT(actual, expected) QCOMPARE(std::string(actual), std::string(expected))
-#define VERIFY_MENTIONS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string whole = text;                                                                                \
-        QVERIFY2(whole.find(part) != std::string::npos, whole.c_str());                                                \
-    } while (false)
-#define VERIFY_FAILS(expression, part) VERIFY_MENTIONS(errorOf([&] { (void)(expression); }), part)
+#define VERIFY_FAILS(expression, part) VERIFY_CONTAINS(errorOf([&] { (void)(expression); }), part)

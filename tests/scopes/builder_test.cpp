@@ -93,8 +93,8 @@ private slots:
         const auto compiled = b.compile([&](std::span<const Endpoint>) {
             b.read(b.variable("v", Literal::ofFloats(Shape::scalar(), {1}), GraphBuilder::VariableKind::Reference));
         });
-        VERIFY_MENTIONS(wiringOf(b.graph()), "v=VarHandleOp()\n");
-        VERIFY_MENTIONS(wiringOf(b.graph()), "ReadVariableOp=ReadVariableOp(v)@cluster_1\n");
+        VERIFY_CONTAINS(wiringOf(b.graph()), "v=VarHandleOp()\n");
+        VERIFY_CONTAINS(wiringOf(b.graph()), "ReadVariableOp=ReadVariableOp(v)@cluster_1\n");
         QVERIFY(compiled.tensors.empty());
         COMPARE_TEXT(b.graph()[compiled.operation].name, "output_0_1");
     }
@@ -141,7 +141,7 @@ private slots:
         QFETCH(Program, program);
         QFETCH(QString, message);
         GraphBuilder b;
-        VERIFY_MENTIONS(errorOf([&] { program(b); }), message.toStdString());
+        VERIFY_CONTAINS(errorOf([&] { program(b); }), message.toStdString());
         QVERIFY(b.graph()[b.add("NoOp", {})].attrs.empty());
     }
 

@@ -80,12 +80,12 @@ private slots:
         editor.paint("f/x", p);
         setJitCompile(editor.project, *editor.written, editor("f")[0], false);
         reorderScope(editor.project, p, 5);
-        VERIFY_MENTIONS(errorOf([&] { editor.paint("x", ScopeId(9)); }), "no such scope");
-        VERIFY_MENTIONS(errorOf([&] { setCompileOps(editor.project, p, "not"); }), "column 4");
-        VERIFY_MENTIONS(errorOf([&] { setScopeRules(editor.project, *editor.written, p, {"a/"}, {"("}); }),
+        VERIFY_CONTAINS(errorOf([&] { editor.paint("x", ScopeId(9)); }), "no such scope");
+        VERIFY_CONTAINS(errorOf([&] { setCompileOps(editor.project, p, "not"); }), "column 4");
+        VERIFY_CONTAINS(errorOf([&] { setScopeRules(editor.project, *editor.written, p, {"a/"}, {"("}); }),
                         "not valid");
-        VERIFY_MENTIONS(errorOf([&] { recolourScope(editor.project, p, "red"); }), "#rrggbb");
-        VERIFY_MENTIONS(errorOf([&] { setJitCompile(editor.project, *editor.written, editor("x")[0], true); }),
+        VERIFY_CONTAINS(errorOf([&] { recolourScope(editor.project, p, "red"); }), "#rrggbb");
+        VERIFY_CONTAINS(errorOf([&] { setJitCompile(editor.project, *editor.written, editor("x")[0], true); }),
                         "a call");
         QVERIFY(editor.project == before);
     }
@@ -97,11 +97,11 @@ private slots:
         const ScopeId q = addScope(project, "p");
         const ScopeId hole = addScope(project, {}, p);
         COMPARE_TEXT(editor.outline(), "p p>scope_1 p_2");
-        VERIFY_MENTIONS(errorOf([&] { renameScope(project, q, "p"); }), "already");
+        VERIFY_CONTAINS(errorOf([&] { renameScope(project, q, "p"); }), "already");
         renameScope(project, q, " q ");
         reorderScope(project, p, 1);
         COMPARE_TEXT(editor.outline(), "q p p>scope_1");
-        VERIFY_MENTIONS(errorOf([&] { nestScope(project, p, hole); }), "nested in itself");
+        VERIFY_CONTAINS(errorOf([&] { nestScope(project, p, hole); }), "nested in itself");
         nestScope(project, p, q);
         COMPARE_TEXT(editor.outline(), "q q>p p>scope_1");
 

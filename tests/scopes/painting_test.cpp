@@ -146,7 +146,7 @@ private slots:
         QCOMPARE(painting.unmatched.size(), 7U);
         QVERIFY(!painting.failure);
         QCOMPARE(painting.notices.at(0).code, codes::editMatchesNothing);
-        VERIFY_MENTIONS(painting.notices[0].message, "prefix 'old/' of scope 'p'");
+        VERIFY_CONTAINS(painting.notices[0].message, "prefix 'old/' of scope 'p'");
 
         dropEdits(project, painting.unmatched);
         QVERIFY(project == projectOf("'scopes': [{'name': 'p', 'painted': ['x']}]"));
@@ -172,11 +172,11 @@ private slots:
         const auto reason = [&](const char* name) {
             return describePaint(painting, project, written->graph.find(name));
         };
-        VERIFY_MENTIONS(reason("a/n"), "by scope 'p'");
-        VERIFY_MENTIONS(reason("f/c/n"), "predicate of scope 'q': not stateful");
-        VERIFY_MENTIONS(reason("f/s"), "op type Sin is unchecked");
-        VERIFY_MENTIONS(reason("x"), "override");
-        VERIFY_MENTIONS(reason("d/a/n_grad/n"), "gradient op of 'a/n'");
+        VERIFY_CONTAINS(reason("a/n"), "by scope 'p'");
+        VERIFY_CONTAINS(reason("f/c/n"), "predicate of scope 'q': not stateful");
+        VERIFY_CONTAINS(reason("f/s"), "op type Sin is unchecked");
+        VERIFY_CONTAINS(reason("x"), "override");
+        VERIFY_CONTAINS(reason("d/a/n_grad/n"), "gradient op of 'a/n'");
         COMPARE_TEXT(reason("g"), "");
     }
 

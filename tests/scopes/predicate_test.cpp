@@ -189,28 +189,28 @@ private slots:
         const PredicateMatches matches =
             matchPredicate(QTest::currentDataTag(), *written, written->graph.ids().toVector());
         QVERIFY(matches.error && matches.matched.empty());
-        VERIFY_MENTIONS(matches.error->what(), problem.toStdString());
+        VERIFY_CONTAINS(matches.error->what(), problem.toStdString());
         QCOMPARE(matches.error->column(), column);
         QCOMPARE(matches.error->suggestion(), suggestion.toStdString());
     }
 
     void statefulOfAnUnregisteredOpNamesIt() {
         const Node node{.op = "MyOp"};
-        VERIFY_MENTIONS(errorOf([&] { (void)Predicate::parse("not stateful").evaluate(node, "a"); }), "op 'MyOp'");
+        VERIFY_CONTAINS(errorOf([&] { (void)Predicate::parse("not stateful").evaluate(node, "a"); }), "op 'MyOp'");
         QVERIFY(Predicate::parse("node_def.op == 'MyOp' or stateful").evaluate(node, "a"));
     }
 
     void limits() {
         const auto repeated = [](const char* text, int count) { return QString(text).repeated(count).toStdString(); };
         const auto outcome = [written = sample()](const std::string& text) { return outcomeOf(text, *written); };
-        VERIFY_MENTIONS(outcome(repeated(" ", 20'000)), "longer than");
+        VERIFY_CONTAINS(outcome(repeated(" ", 20'000)), "longer than");
         for (const char* opener : {"(", "not ", "-", "len(", "1 if 1 else ", "1+", "[v for v in "}) {
-            VERIFY_MENTIONS(outcome(repeated(opener, 1000) + "1"), "levels deep");
+            VERIFY_CONTAINS(outcome(repeated(opener, 1000) + "1"), "levels deep");
         }
-        VERIFY_MENTIONS(outcome("'a'" + repeated(".lower()", 1000)), "levels deep");
-        VERIFY_MENTIONS(outcome(repeated("all(", 8) + "1" + repeated(" for v in '0123456789')", 8)), "steps");
-        VERIFY_MENTIONS(outcome("'a'" + repeated(".replace('a', 'aaaaaaaaaa')", 12)), "longer than 1 MiB");
-        VERIFY_MENTIONS(outcome(repeated("[(v, v, v, v) for v in ", 20) + "'a'" + repeated("]", 20)), "steps");
+        VERIFY_CONTAINS(outcome("'a'" + repeated(".lower()", 1000)), "levels deep");
+        VERIFY_CONTAINS(outcome(repeated("all(", 8) + "1" + repeated(" for v in '0123456789')", 8)), "steps");
+        VERIFY_CONTAINS(outcome("'a'" + repeated(".replace('a', 'aaaaaaaaaa')", 12)), "longer than 1 MiB");
+        VERIFY_CONTAINS(outcome(repeated("[(v, v, v, v) for v in ", 20) + "'a'" + repeated("]", 20)), "steps");
         COMPARE_TEXT(outcome(repeated("False or ", 1000) + "stateful"), "RandomUniform");
     }
 

@@ -117,9 +117,9 @@ private slots:
         QFETCH(QString, message);
         const fs::path path = inFolder("bad.jitscope");
         writeFileAtomically(path, json(QTest::currentDataTag()));
-        VERIFY_MENTIONS(errorOf([&] { loadProject(path); }), message.toStdString());
-        VERIFY_MENTIONS(errorOf([&] { loadProject(path); }), "bad.jitscope: ");
-        VERIFY_MENTIONS(errorOf([&] { saveProject(path, {}, {}); }), "left as it is");
+        VERIFY_CONTAINS(errorOf([&] { loadProject(path); }), message.toStdString());
+        VERIFY_CONTAINS(errorOf([&] { loadProject(path); }), "bad.jitscope: ");
+        VERIFY_CONTAINS(errorOf([&] { saveProject(path, {}, {}); }), "left as it is");
         COMPARE_TEXT(readFile(path), json(QTest::currentDataTag()));
     }
 
@@ -129,14 +129,14 @@ private slots:
         writeFileAtomically(inFolder("old/model.pbtxt"), "node { name: 'a' op: 'NoOp' }");
         saveProject(inFolder("link/p.jitscope"), inFolder("old/model.pbtxt"), {});
         saveProject(inFolder("link/p.jitscope"), inFolder("old/model.pbtxt"), {.excludedOps = {"Neg"}});
-        VERIFY_MENTIONS(readFile(inFolder("link/p.jitscope")), json("'model': '../model.pbtxt'"));
+        VERIFY_CONTAINS(readFile(inFolder("link/p.jitscope")), json("'model': '../model.pbtxt'"));
 
         fs::rename(inFolder("old"), inFolder("new"));
         const OpenedProject opened = openModelOrProject(inFolder("new/projects/p.jitscope"));
         QVERIFY(opened.project.excludedOps.contains("Neg"));
         QCOMPARE(opened.model->graphs[0].graph.size(), 1U);
         fs::remove(inFolder("new/model.pbtxt"));
-        VERIFY_MENTIONS(errorOf([&] { openModelOrProject(opened.projectPath); }), "new/model.pbtxt is missing");
+        VERIFY_CONTAINS(errorOf([&] { openModelOrProject(opened.projectPath); }), "new/model.pbtxt is missing");
     }
 
     void projectsAreRecognisedByContent() {

@@ -87,10 +87,10 @@ private slots:
         QVERIFY(!select(project, written, "inner logits probs done").refusal);
         const std::vector<Signature> signatures{{.outputs = {{.tensor = "logits:0"}}}};
         const std::string wiring = wiringOf(applyProject(written, project, {}, signatures).painted->graph);
-        VERIFY_MENTIONS(wiring, "\ninner=Sin(region/input_0)@region\nregion/logits=Neg(inner)@region\n");
-        VERIFY_MENTIONS(wiring, "\nlogits=Identity(region/output0,^region/NoOp)\n");
-        VERIFY_MENTIONS(wiring, "\nprobs=Identity(region/output1,^region/NoOp)\n");
-        VERIFY_MENTIONS(wiring, "\ndone=NoOp(^region/done)\n");
+        VERIFY_CONTAINS(wiring, "\ninner=Sin(region/input_0)@region\nregion/logits=Neg(inner)@region\n");
+        VERIFY_CONTAINS(wiring, "\nlogits=Identity(region/output0,^region/NoOp)\n");
+        VERIFY_CONTAINS(wiring, "\nprobs=Identity(region/output1,^region/NoOp)\n");
+        VERIFY_CONTAINS(wiring, "\ndone=NoOp(^region/done)\n");
     }
 
     void branchesThatMustBeCompiledAreNotLowered() {
@@ -161,11 +161,11 @@ private slots:
             }
             return text;
         };
-        VERIFY_MENTIONS(noticeOf(marked(sketch("x"), "x")), "region-denied-op@x");
-        VERIFY_MENTIONS(noticeOf(marked(withOldVariable(), "read")), "region-ref-input@read Non-resource Variables");
-        VERIFY_MENTIONS(noticeOf(marked(withCall(), "call y call/n")), "region-nested@call/n XLA compiled");
+        VERIFY_CONTAINS(noticeOf(marked(sketch("x"), "x")), "region-denied-op@x");
+        VERIFY_CONTAINS(noticeOf(marked(withOldVariable(), "read")), "region-ref-input@read Non-resource Variables");
+        VERIFY_CONTAINS(noticeOf(marked(withCall(), "call y call/n")), "region-nested@call/n XLA compiled");
         const std::string undeclared = noticeOf(marked(withCall(), "call"));
-        VERIFY_MENTIONS(undeclared, "region-undeclared-output@call Undeclared output of XLA computation.");
+        VERIFY_CONTAINS(undeclared, "region-undeclared-output@call Undeclared output of XLA computation.");
         QVERIFY(undeclared.ends_with("call:0 -> y:0\n"));
 
         GraphBuilder b;
@@ -178,7 +178,7 @@ private slots:
             },
             {{.node = NodeId(0)}});
         const std::string unsupported = noticeOf(open(b));
-        VERIFY_MENTIONS(unsupported, "region-unsupported-op@Print region 'cluster' has 7 unsupported operations");
+        VERIFY_CONTAINS(unsupported, "region-unsupported-op@Print region 'cluster' has 7 unsupported operations");
         QVERIFY(unsupported.ends_with("Print (Print_4) and 2 more\n"));
     }
 

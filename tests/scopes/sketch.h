@@ -3,6 +3,7 @@
 #include "engine/graph/builder.h"
 #include "engine/graph/error.h"
 #include "engine/scopes/painting.h"
+#include "tests/support/text_checks.h"
 
 #include <functional>
 #include <memory>
@@ -41,8 +42,3 @@ std::string errorOf(const std::function<void()>& action);
 } // namespace jitscope::test
 
 #define COMPARE_TEXT(actual, expected) QCOMPARE(std::string(actual), std::string(expected))
-#define VERIFY_MENTIONS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string whole = text;                                                                                \
-        QVERIFY2(whole.find(part) != std::string::npos, whole.c_str());                                                \
-    } while (false)
