@@ -2,10 +2,14 @@
 #include "tests/canvas/canvas_support.h"
 #include "tests/support/test.h"
 #include "ui/canvas/breadcrumbs.h"
+#include "ui/canvas/detour.h"
+#include "ui/canvas/drawing.h"
 #include "ui/canvas/legend.h"
 #include "ui/canvas/minimap.h"
 #include "ui/canvas/tool_tip.h"
 
+#include <QMenu>
+#include <QPainter>
 #include <QProcess>
 #include <QSignalSpy>
 #include <QToolButton>
@@ -187,6 +191,93 @@ private slots:
         legend->repaint();
         QTest::mouseClick(legend, Qt::LeftButton, {}, legend->entries().front().rect.center().toPoint());
         QCOMPARE(markedOps(easel), "a");
+    }
+
+    void legendAgreesWithTheSummaryInEveryView() {
+        const auto duplicates = sketchModel("x = Placeholder(); a = Neg(x); b = Neg(x); c = Mul(a, b); d = Tanh(c)");
+        for (const auto& model : {exampleModel("tour"), duplicates}) {
+            Easel easel(model, {});
+            const Summary& summary = easel.document.analysis()->summary;
+            for (const Qt::Key key : {Qt::Key_1, Qt::Key_2, Qt::Key_3}) {
+                easel.key(key, Qt::ControlModifier);
+                const Colouring& colouring = *easel.canvas().picture().colouring;
+                Summary legend;
+                for (const CategoryId id : colouring.legend()) {
+                    legend.clusters += colouring[id].isCluster ? 1 : 0;
+                    legend.ops += colouring[id].look != Category::Look::Ghost ? colouring.sizeOf(id) : 0;
+                    legend.compiledOps += colouring[id].look == Category::Look::Coloured ? colouring.sizeOf(id) : 0;
+                }
+                QCOMPARE(legend.clusters, summary.clusters);
+                QCOMPARE(legend.ops, summary.ops);
+                QCOMPARE(legend.compiledOps, summary.compiledOps);
+            }
+        }
+    }
+
+    void legendOffersWhatDoesNotFit() {
+        Easel easel(branches(), plainProject());
+        easel.key(Qt::Key_6);
+        auto* legend = easel.view.findChild<Legend*>();
+        legend->setFixedWidth(120);
+        legend->repaint();
+        QTest::mouseClick(legend, Qt::LeftButton, {}, legend->entries().back().rect.center().toPoint());
+        auto* menu = legend->findChild<QMenu*>();
+        QVERIFY(menu != nullptr && menu->actions().front()->text().startsWith("Elementwise"));
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions().front()).center());
+        QCOMPARE(markedOps(easel), "a b c d");
+    }
+
+    void prunedAndOptimisedAwayLookDifferent() {
+        Project project;
+        project.settings.entry.fetches = {{.tensor = "y"}};
+        Easel easel(
+            sketchModel("x = Placeholder(); k = Const(); folded = Neg(k); y = Mul(x, folded); unused = Tanh(x)"),
+            project);
+        const Colouring& colouring = *easel.canvas().picture().colouring;
+        QMap<QString, QImage> swatches;
+        for (const CategoryId id : colouring.legend()) {
+            QImage& image = swatches[colouring[id].label] = QImage(14, 12, QImage::Format_RGB32);
+            image.fill(Theme::light().background);
+            QPainter painter(&image);
+            drawSwatch(painter, image.rect(), 3, colouring[id], Theme::light());
+        }
+        QVERIFY2(swatches.contains("Never runs") && swatches.contains("Optimised away"), qPrintable(legendOf(easel)));
+        QVERIFY(swatches["Never runs"] != swatches["Optimised away"]);
+    }
+
+    void largeViewStartsNearEnoughToRead() {
+        QString sketch = "n0 = Placeholder();";
+        for (int i = 1; i < 400; ++i) {
+            sketch += QString("n%1 = Neg(n%2);").arg(i).arg(i - 1);
+        }
+        // Names without digits do not fold into a series.
+        for (char digit = '0'; digit <= '9'; ++digit) {
+            sketch.replace(digit, QChar('a' + (digit - '0')));
+        }
+        Easel easel(sketchModel(sketch), plainProject(false));
+        easel.view.resize(440, 340);
+        easel.settle();
+        easel.key(Qt::Key_3, Qt::ControlModifier);
+        QVERIFY(easel.canvas().camera().fitting(easel.scene().bounds()).zoom < 0.3);
+        QVERIFY(easel.canvas().camera().zoom > 0.6);
+        QVERIFY(easel.canvas().rect().contains(easel.at("na")));
+        QVERIFY(easel.view.findChild<Minimap*>()->isVisible());
+    }
+
+    void pathGoesAroundOtherBoxes() {
+        Easel easel(sketchModel("x = Placeholder(); g/a = Neg(x); g/b = Tanh(g/a); g/c = Mul(g/b, x)"), plainProject());
+        easel.trigger("openAll");
+        const auto strikes = [&](const Route& route, const QRectF& rect) {
+            return std::ranges::adjacent_find(route, [&](QPointF a, QPointF b) { return crosses({a, b}, rect); }) !=
+                   route.end();
+        };
+        const Box& to = easel.box("g/c");
+        QVERIFY(strikes(easel.scene().routeBetween(easel.box("x"), to), easel.box("g/b").rect));
+        const Route route = routeAround(easel.scene(), easel.box("x"), to);
+        for (const QRectF& rect : {easel.box("g/a").rect, easel.box("g/b").rect, easel.box("g").header()}) {
+            QVERIFY(!strikes(route, rect));
+        }
+        QVERIFY(to.rect.adjusted(-1, -1, 1, 1).contains(route.back()));
     }
 
     void closedGroupsShowTheirMix() {

@@ -6,6 +6,7 @@
 #include <QApplication>
 #include <QDir>
 #include <QDropEvent>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QRegularExpression>
 
@@ -72,6 +73,8 @@ private slots:
         user.chooseFile(user.path("painted"));
         QCOMPARE(user.label("Note"), "Exported painted.pb.");
         drop(user, user.path("painted.pb"));
+        waitFor("the question", [&] { return user.window.findChild<QMessageBox*>() != nullptr; });
+        QVERIFY(user.window.findChild<QMessageBox*>()->text().contains("in a project file?"));
         user.click("Discard");
         QCOMPARE(user.window.windowTitle(), "painted.pb[*] – Jitscope");
         QVERIFY(clustersOf(user.prediction()) == split);

@@ -2,11 +2,13 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
+#include "ui/window/banners.h"
 
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QTimer>
 #include <QUndoStack>
 #include <QUndoView>
 
@@ -37,6 +39,39 @@ private slots:
         QVERIFY(user.label("Note").contains("split"));
         user.clickRow("Ops", "Softmax", true);
         QCOMPARE(user.clusterCount(), 1U);
+    }
+
+    void bannerGivesTheFocusBackToTheGraph() {
+        Driver user;
+        user.openChain();
+        user.window.findChild<Banners*>()->post({"offer", Severity::Warning, "Well?", {{"Agree", [] {}}}});
+        user.click("Agree");
+        QCOMPARE(user.banner("offer"), "");
+        QVERIFY(user.window.findChild<GraphView*>()->isAncestorOf(user.window.focusWidget()));
+    }
+
+    void remarksReplaceOneAnotherAndExpire() {
+        Driver user;
+        user.openChain();
+        Banners& banners = *user.window.findChild<Banners*>();
+        banners.post({"warning", Severity::Warning, "Stays"});
+        banners.post({"first", Severity::Remark, "One"});
+        banners.post({"second", Severity::Remark, "Two"});
+        QCOMPARE(user.banner("first") + user.banner("second"), "Two");
+        for (QTimer* timer : banners.findChildren<QTimer*>()) {
+            timer->setInterval(0);
+        }
+        waitFor("the remark to go", [&] { return user.banner("second").isEmpty(); });
+        QCOMPARE(user.banner("warning"), "Stays");
+    }
+
+    void problemsNameNodesWithinTheirFunction() {
+        Driver user;
+        user.open(user.write("calls.pbtxt", callModel(true)));
+        const NodeId node = user.document().analysis()->findings.front().node;
+        const WrittenGraph& written = *user.prediction().written;
+        QVERIFY(written.localName(node) != written.graph[node].name);
+        QCOMPARE(user.find<RowView>("Problems").rows().front().cells[2].text, toQt(written.localName(node)));
     }
 
     void historyGoesToAnyStep() {

@@ -19,6 +19,7 @@ using Look = Category::Look;
 using Kind = Fate::Kind;
 
 constexpr QRgb mustCompileColour = 0x3d3fd6;
+constexpr QRgb optimisedAwayColour = 0x6b7280;
 constexpr int heatSteps = 5;
 /// Each step of the heat scale is this many times cooler than the one above.
 constexpr double heatRatio = 4;
@@ -42,6 +43,12 @@ public:
         for (const NodeId id : m_shown.graph().ids()) {
             m_result.of.add((this->*rule)(id));
         }
+        if (m_source.mode == ColourMode::Cluster) {
+            // A cluster may hold nothing but nodes that TensorFlow made, which the written view lacks.
+            for (const ClusterId id : m_prediction.clustering.clusters.ids()) {
+                cluster(id);
+            }
+        }
         return std::move(m_result);
     }
 
@@ -62,10 +69,12 @@ private:
     CategoryId plain(std::string_view label) {
         return category(label, [&] { return Category{.label = toQt(label), .look = Look::Plain, .order = 100}; });
     }
-    CategoryId ghost(std::string_view label) {
-        return category(label, [&] { return Category{.label = toQt(label), .look = Look::Ghost, .order = 101}; });
+    CategoryId ghost(std::string_view label, const QColor& fill = {}) {
+        return category(label, [&] { return Category{toQt(label), Look::Ghost, fill, 101}; });
     }
-    CategoryId gone(const Fate& fate) { return ghost(fate.kind == Kind::Pruned ? "Never runs" : "Optimised away"); }
+    CategoryId gone(const Fate& fate) {
+        return fate.kind == Kind::Pruned ? ghost("Never runs") : ghost("Optimised away", optimisedAwayColour);
+    }
 
     [[nodiscard]] Fate fateOf(NodeId id) const {
         const NodeId painted = m_shown.paintedOf(id);
@@ -93,13 +102,14 @@ private:
         if (!runs(fate)) {
             return gone(fate);
         }
-        if (!fate.cluster) {
-            return plain("Not clustered");
-        }
-        const std::string& name = m_prediction.clustering.clusters[fate.cluster].name;
+        return fate.cluster ? cluster(fate.cluster) : plain("Not clustered");
+    }
+
+    CategoryId cluster(ClusterId id) {
+        const std::string& name = m_prediction.clustering.clusters[id].name;
         return category(name, [&] {
             return Category{
-                .label = toQt(printable(name)), .colour = m_source.palette->colourOf(fate.cluster), .isCluster = true};
+                .label = toQt(printable(name)), .colour = m_source.palette->colourOf(id), .isCluster = true};
         });
     }
 

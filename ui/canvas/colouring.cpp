@@ -1,6 +1,7 @@
 #include "ui/canvas/colouring.h"
 
 #include "engine/analysis/analysis.h"
+#include "engine/explain/summary.h"
 #include "engine/graph/text.h"
 #include "ui/document/qt_text.h"
 
@@ -31,15 +32,41 @@ std::vector<Share> thinned(const std::vector<Share>& shares) {
     return kept;
 }
 
+/// Counts the ops that the summary counts, so that the legend agrees with it in every view. Only the entries that
+/// stand for what is gone count ops that do not run.
+IdVector<CategoryId, std::size_t> sizesOf(const Categories& categories, const Outline& outline,
+                                          const ColourSource& source) {
+    using enum Fate::Kind;
+    const Prediction& prediction = *source.analysis->prediction;
+    IdVector<CategoryId, std::size_t> sizes(categories.all.size());
+    for (const NodeId painted : prediction.fates.ids()) {
+        NodeId shown = outline.shown().shownOf(painted);
+        const Fate::Kind kind = prediction.fates[painted].kind;
+        if (isCountedOp(prediction, painted)) {
+            // After rewriting, only its call is left of a body that must be compiled.
+            for (NodeId call = painted; call && !shown; call = prediction.painting.painted->enclosingCall(call)) {
+                shown = outline.shown().shownOf(call);
+            }
+            if (shown) {
+                ++sizes[categories.of[shown]];
+            }
+        } else if (shown && outline.shown().mode() == ViewMode::Written && outline.isCounted(shown)) {
+            const bool runs = kind == Clustered || kind == LeftOut || kind == MustCompile || kind == Fused;
+            const CategoryId id = categories.of[shown];
+            if (!runs && (source.mode == ColourMode::Fate || categories.all[id].look == Category::Look::Ghost)) {
+                ++sizes[id];
+            }
+        }
+    }
+    return sizes;
+}
+
 } // namespace
 
 Colouring::Colouring(std::shared_ptr<const Outline> outline, ColourSource source)
     : m_outline(std::move(outline)), m_source(std::move(source)),
-      m_categories(categorise(m_outline->shown(), m_source)), m_sizes(m_categories.all.size()),
+      m_categories(categorise(m_outline->shown(), m_source)), m_sizes(sizesOf(m_categories, *m_outline, m_source)),
       m_legend(m_categories.all.ids().toVector()), m_tones(m_outline->size()) {
-    for (const NodeId id : m_categories.of.ids()) {
-        m_sizes[m_categories.of[id]] += m_outline->isCounted(id) ? 1 : 0;
-    }
     std::ranges::sort(m_legend, {},
                       [&](CategoryId id) { return std::tuple((*this)[id].order, -std::ptrdiff_t(m_sizes[id]), id); });
     IdVector<CategoryId, double> weights(m_categories.all.size());

@@ -48,7 +48,7 @@ void drawSwatch(QPainter& painter, const QRectF& rect, double radius, const Cate
         break;
     case Category::Look::Ghost:
         painter.setPen(QPen(theme.outline, 1, Qt::DashLine));
-        painter.setBrush(Qt::NoBrush);
+        painter.setBrush(category.colour.isValid() ? QBrush(theme.tint(category.colour)) : QBrush());
         painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
         break;
     }

@@ -5,6 +5,7 @@
 #include "ui/canvas/drawing.h"
 #include "ui/document/qt_text.h"
 
+#include <QMenu>
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -13,6 +14,8 @@ namespace {
 
 constexpr double swatchWidth = 20;
 constexpr double entryGap = 16;
+constexpr std::size_t maxOffered = 30;
+
 QString labelOf(const Category& category) { return elided(category.label, Face::Detail, 200); }
 
 QString sizeText(std::size_t size) { return size > 0 ? toQt(counted(size, "op")) : QString(); }
@@ -20,6 +23,14 @@ QString sizeText(std::size_t size) { return size > 0 ? toQt(counted(size, "op"))
 double entryWidth(const QString& label, const QString& size) {
     return swatchWidth + widthOf(label, Face::Detail) + (size.isEmpty() ? 0 : 5 + widthOf(size, Face::Small)) +
            entryGap;
+}
+
+void drawEntrySwatch(QPainter& painter, const QRectF& rect, const Category& category, const Theme& theme) {
+    if (category.look == Category::Look::Coloured) {
+        drawBordered(painter, rect, 3, category.colour, category.colour);
+    } else {
+        drawSwatch(painter, rect, 3, category, theme);
+    }
 }
 
 /// What does not run is the first to go, and the plain entry, which says the most, the last.
@@ -62,6 +73,7 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
         }
     }
 
+    std::vector<LegendEntry> entries;
     double x = row.left() + 10;
     const auto drawWords = [&](const QString& label, const QString& size) {
         boxes.drawText({x + swatchWidth, y}, label, Face::Detail, theme.text);
@@ -85,30 +97,29 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
             }
             ops += isCluster(id) ? colouring.sizeOf(id) : 0;
         }
+        LegendEntry& shared = entries.emplace_back(LegendEntry{.isFolded = true});
+        std::ranges::copy_if(all, std::back_inserter(shared.categories), isCluster);
         std::erase_if(all, isCluster);
         x -= 14;
         drawWords(toQt(counted(clusterCount, "cluster")), sizeText(ops));
+        shared.rect = QRectF(row.topLeft(), QPointF(x - entryGap, row.bottom()));
     }
     std::vector<CategoryId> chosen = chooseEntries(colouring, all, right - x);
     if (chosen.size() < all.size()) {
         chosen = chooseEntries(colouring, all, right - x - 80);
     }
-    std::vector<LegendEntry> entries;
     for (const CategoryId id : chosen) {
-
         const QString label = labelOf(colouring[id]);
         const QString size = sizeText(colouring.sizeOf(id));
-        const QRectF swatch(x, y - 6, 14, 12);
-        if (colouring[id].look == Category::Look::Coloured) {
-            drawBordered(painter, swatch, 3, colouring[id].colour, colouring[id].colour);
-        } else {
-            drawSwatch(painter, swatch, 3, colouring[id], theme);
-        }
-        entries.push_back({id, QRectF(x, row.top(), entryWidth(label, size) - entryGap, row.height())});
+        drawEntrySwatch(painter, {x, y - 6, 14, 12}, colouring[id], theme);
+        entries.push_back({{id}, QRectF(x, row.top(), entryWidth(label, size) - entryGap, row.height())});
         drawWords(label, size);
     }
     if (chosen.size() < all.size()) {
-        boxes.drawText({x, y}, QObject::tr("%1 more").arg(all.size() - chosen.size()), Face::Detail, theme.faintText);
+        std::erase_if(all, [&](CategoryId id) { return std::ranges::find(chosen, id) != chosen.end(); });
+        const QString label = QObject::tr("%1 more").arg(all.size());
+        boxes.drawText({x, y}, label, Face::Detail, theme.faintText);
+        entries.push_back({std::move(all), QRectF(x, row.top(), widthOf(label, Face::Detail), row.height()), true});
     }
     return entries;
 }
@@ -122,6 +133,10 @@ Legend::Legend(QWidget* parent) : QWidget(parent) {
 void Legend::setPicture(const Picture& picture) {
     if (picture.colouring != m_picture.colouring) {
         m_entries.clear();
+        // Its ids mean nothing in another colouring.
+        for (QMenu* menu : findChildren<QMenu*>()) {
+            menu->close();
+        }
     }
     m_picture = picture;
     update();
@@ -141,9 +156,35 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
 void Legend::mousePressEvent(QMouseEvent* event) {
     const auto entry = std::ranges::find_if(
         m_entries, [&](const LegendEntry& candidate) { return candidate.rect.contains(event->position()); });
-    if (event->button() == Qt::LeftButton && entry != m_entries.end()) {
-        emit entryClicked(entry->category);
+    if (event->button() != Qt::LeftButton || entry == m_entries.end()) {
+        return;
     }
+    if (entry->isFolded) {
+        offer(entry->categories, event->globalPosition().toPoint());
+    } else {
+        emit entryClicked(entry->categories.front());
+    }
+}
+
+void Legend::offer(std::span<const CategoryId> categories, QPoint position) {
+    const Colouring& colouring = *m_picture.colouring;
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const CategoryId id : categories.first(std::min(categories.size(), maxOffered))) {
+        QPixmap swatch(QSize(16, 16) * devicePixelRatioF());
+        swatch.setDevicePixelRatio(devicePixelRatioF());
+        swatch.fill(Qt::transparent);
+        QPainter painter(&swatch);
+        painter.setRenderHint(QPainter::Antialiasing);
+        drawEntrySwatch(painter, {1, 2, 14, 12}, colouring[id], Theme::of(palette()));
+        painter.end();
+        const QString text = labelOf(colouring[id]).replace('&', "&&") + '\t' + sizeText(colouring.sizeOf(id));
+        connect(menu->addAction(swatch, text), &QAction::triggered, this, [this, id] { emit entryClicked(id); });
+    }
+    if (categories.size() > maxOffered) {
+        menu->addAction(tr("%1 more").arg(categories.size() - maxOffered))->setEnabled(false);
+    }
+    menu->popup(position);
 }
 
 } // namespace jitscope

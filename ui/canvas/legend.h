@@ -9,8 +9,10 @@ namespace jitscope {
 inline constexpr int legendHeight = 28;
 
 struct LegendEntry {
-    CategoryId category;
+    std::vector<CategoryId> categories;
     QRectF rect;
+    /// "12 more" or "40 clusters", which open a menu. Any other entry has one category.
+    bool isFolded = false;
 };
 
 /// Draws one row. Where it is too short, the least telling entries give way to "12 more".
@@ -35,6 +37,8 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
 
 private:
+    void offer(std::span<const CategoryId> categories, QPoint position);
+
     Picture m_picture;
     std::vector<LegendEntry> m_entries;
 };

@@ -13,6 +13,8 @@ constexpr std::size_t maxHistory = 100;
 constexpr std::size_t maxRevealedNodes = 64;
 constexpr double readableZoom = 0.7;
 constexpr double legibleZoom = 0.56;
+/// From farther away, most titles no longer fit their boxes.
+constexpr double titlesZoom = 0.33;
 
 Camera fitAll(const Scene& scene, const Camera& camera) { return camera.fitting(scene.bounds()); }
 
@@ -26,6 +28,20 @@ Camera snug(const Scene& scene, Camera camera) {
     camera.centre = {within(camera.centre.x(), bounds.left() + half.width(), bounds.right() - half.width()),
                      within(camera.centre.y(), bounds.top() + half.height(), bounds.bottom() - half.height())};
     return camera;
+}
+
+/// Everything, unless that leaves the boxes blank: then the start of the flow, near enough to read.
+Camera firstSight(const Scene& scene, const Camera& camera) {
+    const Camera all = fitAll(scene, camera);
+    if (all.zoom >= titlesZoom) {
+        return all;
+    }
+    const Box* first = &scene[Scene::root];
+    while (first->isOpen()) {
+        first = &*std::ranges::min_element(scene.childrenOf(*first), {},
+                                           [](const Box& box) { return box.rect.left() + box.rect.top(); });
+    }
+    return snug(scene, {first->rect.center(), readableZoom, camera.viewport});
 }
 
 const Box* findBox(const Scene& scene, ItemKey key) {
@@ -109,7 +125,7 @@ void Navigator::reset() {
     m_source.request.open = nullptr;
     m_source.request.revealed.clear();
     m_source.request.viewport = m_canvas.size();
-    m_aim = fitAll;
+    m_aim = firstSight;
     m_isAimNew = true;
     m_lastPlaces = {};
     m_back.clear();
@@ -177,7 +193,7 @@ void Navigator::travel(std::vector<Place>& from, std::vector<Place>& to) {
 void Navigator::setViewMode(ViewMode mode) {
     if (mode != m_source.request.mode) {
         remember();
-        go(m_lastPlaces[std::size_t(mode)].value_or(Place{.mode = mode, .aim = fitAll}));
+        go(m_lastPlaces[std::size_t(mode)].value_or(Place{.mode = mode, .aim = firstSight}));
     }
 }
 
@@ -226,7 +242,7 @@ void Navigator::closeAll() { reopen({}, fitAll); }
 
 void Navigator::showFirstView() {
     remember();
-    go({.mode = m_source.request.mode, .aim = fitAll});
+    go({.mode = m_source.request.mode, .aim = firstSight});
 }
 
 void Navigator::reveal(std::span<const NodeId> nodes) {

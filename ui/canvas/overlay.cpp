@@ -1,6 +1,7 @@
 #include "ui/canvas/overlay.h"
 
 #include "ui/canvas/box_painter.h"
+#include "ui/canvas/detour.h"
 #include "ui/canvas/drawing.h"
 
 #include <QPainter>
@@ -76,7 +77,9 @@ public:
         }
         const QPen pen(translucent(m_theme.selection, pairs.size() > 12 ? 0.45F : 0.9F), pairs.size() > 12 ? 1 : 1.8);
         for (const auto& [from, to] : pairs) {
-            connect(*from, *to, pen, 8);
+            if (isNearScreen(*from, *to)) {
+                draw(m_scene.routeBetween(*from, *to), pen, 8);
+            }
         }
     }
 
@@ -89,8 +92,12 @@ public:
         }
         const QColor colour = isCycle ? m_theme.error : m_theme.highlight;
         const auto step = [&](const Box& from, const Box& to, Qt::PenStyle style) {
-            connect(from, to, QPen(translucent(m_theme.background, 0.75F), 6, Qt::SolidLine, Qt::FlatCap), 0);
-            connect(from, to, QPen(colour, 2.6, style, Qt::FlatCap), 11);
+            if (isNearScreen(from, to)) {
+                const Route route =
+                    steps.size() > manyBoxes ? m_scene.routeBetween(from, to) : routeAround(m_scene, from, to);
+                draw(route, QPen(translucent(m_theme.background, 0.75F), 6, Qt::SolidLine, Qt::FlatCap), 0);
+                draw(route, QPen(colour, 2.6, style, Qt::FlatCap), 11);
+            }
         };
         for (std::size_t i = 1; i < steps.size(); ++i) {
             step(*steps[i - 1], *steps[i], Qt::SolidLine);
@@ -113,15 +120,16 @@ public:
     }
 
 private:
-    void connect(const Box& from, const Box& to, const QPen& pen, double arrowLength) {
+    [[nodiscard]] bool isNearScreen(const Box& from, const Box& to) const {
         const QRectF span = m_frame.camera.toScreen(from.rect | to.rect).adjusted(-200, -200, 200, 200);
-        if (&from != &to && span.intersects(m_screen)) {
-            Route route = m_scene.routeBetween(from, to);
-            for (QPointF& point : route) {
-                point = m_frame.camera.toScreen(point);
-            }
-            drawRoute(m_painter, route, pen, arrowLength * std::clamp(m_frame.camera.zoom * 1.5, 0.5, 1.0));
+        return &from != &to && span.intersects(m_screen);
+    }
+
+    void draw(Route route, const QPen& pen, double arrowLength) {
+        for (QPointF& point : route) {
+            point = m_frame.camera.toScreen(point);
         }
+        drawRoute(m_painter, route, pen, arrowLength * std::clamp(m_frame.camera.zoom * 1.5, 0.5, 1.0));
     }
 
     QPainter& m_painter;

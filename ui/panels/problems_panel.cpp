@@ -1,6 +1,7 @@
 #include "ui/panels/problems_panel.h"
 
 #include "engine/explain/catalog.h"
+#include "engine/explain/wording.h"
 #include "engine/graph/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
@@ -45,7 +46,7 @@ Cell gainOf(const Finding& finding, const Summary& now) {
 
 Row nodeRow(const Prediction& prediction, NodeId node, const QString& title, int finding) {
     return {.key = QString::number(node.value()),
-            .cells = {{title}, {}, {nodeName(prediction, node)}},
+            .cells = {{title}, {}, {displayText(localNameOf(prediction, node))}},
             .toolTip = nodeName(prediction, node),
             .iconName = "node",
             .spotlight = {.node = node},
@@ -87,9 +88,10 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
         const Cell count =
             finding.instances.size() > 1 ? Cell{"×" + Cell::count(finding.instances.size()).text} : Cell();
         const QString where = finding.node ? nodeName(prediction, finding.node) : QString();
+        const QString shortName = finding.node ? displayText(localNameOf(prediction, finding.node)) : QString();
         rows.push_back({.key = toQt(concat(finding.code.name, " ", finding.cause.name, " ")) +
                                (finding.node ? where : displayText(finding.message)),
-                        .cells = {{title}, count, {where}, gainOf(finding, analysis.summary)},
+                        .cells = {{title}, count, {shortName}, gainOf(finding, analysis.summary)},
                         .toolTip = displayText(finding.message),
                         .severity = finding.severity,
                         .spotlight = spotlightOf(finding),

@@ -7,7 +7,10 @@
 #include <QBoxLayout>
 #include <QEvent>
 #include <QPushButton>
+#include <QTimer>
 #include <QToolButton>
+
+#include <algorithm>
 
 namespace jitscope {
 namespace {
@@ -16,12 +19,18 @@ constexpr int widest = 720;
 constexpr int margin = 12;
 /// Leaves the breadcrumbs free.
 constexpr int top = 40;
+constexpr int remarkLifetimeMs = 20'000;
 
 /// A label wraps only between words, and would cut a long path off.
 QString breakable(QString text) {
     constexpr QChar zeroWidthSpace(0x200B);
     return text.replace('/', QString('/') + zeroWidthSpace);
 }
+
+/// Only a remark has one.
+QTimer* expiryOf(const QWidget& card) { return card.findChild<QTimer*>(QString(), Qt::FindDirectChildrenOnly); }
+
+bool holdsFocus(const QWidget& card) { return card.isAncestorOf(card.window()->focusWidget()); }
 
 } // namespace
 
@@ -40,6 +49,20 @@ void Banners::moveTo(QWidget& host) {
 void Banners::post(const Banner& banner) {
     dismiss(banner.topic);
     auto* card = new QFrame;
+    if (banner.severity == Severity::Remark) {
+        const auto remark =
+            std::ranges::find_if(m_cards, [](const auto& entry) { return expiryOf(*entry.second) != nullptr; });
+        if (remark != m_cards.end()) {
+            dismiss(QString(remark->first));
+        }
+        auto* expiry = new QTimer(card);
+        connect(expiry, &QTimer::timeout, this, [this, card, topic = banner.topic] {
+            if (!card->underMouse() && !holdsFocus(*card)) {
+                dismiss(topic);
+            }
+        });
+        expiry->start(remarkLifetimeMs);
+    }
     card->setProperty("isCard", true);
     card->setAccessibleName(banner.text);
     auto* sign = new QLabel;
@@ -74,6 +97,13 @@ void Banners::post(const Banner& banner) {
 
 void Banners::dismiss(const QString& topic) {
     if (const auto entry = m_cards.extract(topic)) {
+        if (QTimer* expiry = expiryOf(*entry.mapped())) {
+            expiry->stop();
+        }
+        // Qt would pass the focus on to the tool bar, where the keys of the graph do nothing.
+        if (holdsFocus(*entry.mapped())) {
+            parentWidget()->setFocus();
+        }
         m_layout->removeWidget(entry.mapped());
         entry.mapped()->hide();
         entry.mapped()->deleteLater();

@@ -109,8 +109,8 @@ void FileActions::whenEditsAreSafe(const std::function<void()>& next) {
         next();
         return;
     }
-    ask(m_context.window, tr("Save your edits to %1?").arg(displayText(modelName(m_context.document.model()->path))),
-        tr("Scopes and flags are kept in a project file. The model itself is not changed."),
+    ask(m_context.window, tr("Save your scopes and flags in a project file?"),
+        tr("The model, %1, is not changed.").arg(displayText(modelName(m_context.document.model()->path))),
         {{tr("&Save"), [this, next] { save(next); }}, {tr("&Discard"), next}});
 }
 
