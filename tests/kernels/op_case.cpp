@@ -5,6 +5,8 @@
 #include "engine/graph/text.h"
 #include "tests/support/test.h"
 
+#include <set>
+
 namespace jitscope::test {
 namespace {
 

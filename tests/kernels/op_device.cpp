@@ -5,6 +5,8 @@
 #include "engine/jit/compiler.h"
 #include "engine/runtime/executable.h"
 
+#include <algorithm>
+
 namespace jitscope::test {
 namespace {
 

@@ -6,6 +6,8 @@
 
 #include <QFile>
 
+#include <set>
+
 namespace jitscope::test {
 namespace {
 

@@ -3,6 +3,9 @@
 #include "engine/graph/name_index.h"
 #include "engine/graph/text.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace jitscope::test {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "ui/canvas/drawing.h"
 
+#include <QObject>
 #include <QPainter>
 
 namespace jitscope {

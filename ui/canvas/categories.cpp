@@ -10,6 +10,8 @@
 #include "ui/canvas/theme.h"
 #include "ui/document/qt_text.h"
 
+#include <QObject>
+
 #include <unordered_map>
 
 namespace jitscope {

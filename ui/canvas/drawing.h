@@ -4,6 +4,8 @@
 #include "ui/canvas/theme.h"
 #include "ui/layout/layout.h"
 
+#include <QRectF>
+
 class QPainter;
 class QPen;
 

@@ -144,7 +144,8 @@ std::string_view briefly(std::string_view label) {
 std::string stemOf(std::string_view label) {
     std::string stem;
     for (std::size_t i = 0; i < label.size(); ++i) {
-        if (!isDigit(label[i]) && !(label[i] == '_' && i + 1 < label.size() && isDigit(label[i + 1]))) {
+        const bool leadsNumber = label[i] == '_' && i + 1 < label.size() && isDigit(label[i + 1]);
+        if (!isDigit(label[i]) && !leadsNumber) {
             stem += label[i];
         }
     }

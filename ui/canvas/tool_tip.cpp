@@ -6,6 +6,8 @@
 #include "ui/canvas/labels.h"
 #include "ui/document/qt_text.h"
 
+#include <QObject>
+
 namespace jitscope {
 namespace {
 
