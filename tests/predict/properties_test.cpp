@@ -90,8 +90,8 @@ private:
             return add(name, oneOf({"@d=4.0; @=RealDiv($,@d)", "@t=Tanh($); @e=3.0; @=Pow(@t,@e)",
                                     "@d=Sub($,%); @t=Square(@d); @=Tanh(@t)", "@k=Cos(#); @=Sub(@k,$)",
                                     "@s=Shape($); @=Reshape($,@s)",
-                                    "@s=Shape($); @t=Shape(%); @g=BroadcastGradientArgs(@s,@t); @u=Mul($,%); "
-                                    "@v=Sum(@u,@g); @=Reshape(@v,@s)"}));
+                                    ("@s=Shape($); @t=Shape(%); @g=BroadcastGradientArgs(@s,@t); @u=Mul($,%); "
+                                     "@v=Sum(@u,@g); @=Reshape(@v,@s)")}));
         default:
             return addControlFlow(name);
         }
