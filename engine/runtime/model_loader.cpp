@@ -2,11 +2,14 @@
 
 #include "engine/formats/checkpoint.h"
 #include "engine/formats/files.h"
+#include "engine/formats/object_graph.h"
 #include "engine/graph/name_index.h"
 #include "engine/graph/text.h"
+#include "engine/kernels/state/handles.h"
 #include "engine/kernels/state/model_files.h"
 
 #include <algorithm>
+#include <set>
 
 namespace jitscope::runtime {
 namespace {
@@ -31,11 +34,33 @@ std::vector<NodeId> initializersOf(const Graph& graph, const NameIndex& names) {
     return initializers;
 }
 
+/// The handles that are passed to calls, those of the saver too.
+std::vector<Endpoint> handlesPassedToCalls(const Graph& graph) {
+    std::set<Endpoint> handles;
+    for (const Node& node : graph) {
+        for (const Endpoint input : node.inputs) {
+            if (node.is(OpFamily::PartitionedCall) && input.node && graph[input.node].op == "VarHandleOp") {
+                handles.insert({.node = input.node});
+            }
+        }
+    }
+    return {handles.begin(), handles.end()};
+}
+
+Tensor readVariable(const Checkpoint& checkpoint, const std::string& key, DataType type) {
+    if (const Checkpoint::Entry* entry = checkpoint.find(key)) {
+        kernels::require(entry->type == type, "the checkpoint holds '", key, "' as ", entry->type, ", not ", type);
+        kernels::requireRoom(static_cast<std::int64_t>(entry->bytes), 1, "a stored tensor");
+    }
+    return Tensor::fromLiteral(checkpoint.read(key));
+}
+
 } // namespace
 
 ModelLoader::ModelLoader(const std::shared_ptr<const Model>& model, const StoredGraph& stored,
                          const std::vector<std::string>& captures, bool initializeVariables,
-                         kernels::Resources& resources) {
+                         kernels::Resources& resources)
+    : m_model(model), m_stored(&stored) {
     resources.modelFolder = folderOf(*model);
     const NameIndex names(stored.graph);
     const auto find = [&](const std::string& name) {
@@ -62,16 +87,18 @@ ModelLoader::ModelLoader(const std::shared_ptr<const Model>& model, const Stored
         kernels::shareCheckpoint(resources, model->checkpoint);
         pathFeeds.push_back(find(stored.checkpointPrefixTensor));
         m_paths.push_back(Tensor::scalar(model->checkpoint->prefix().string()));
-        addStep({find(stored.restoreNode).node});
+        if (stored.hasObjectGraph && !captures.empty()) {
+            m_handles = handlesPassedToCalls(stored.graph);
+        }
+        addStep({find(stored.restoreNode).node}, m_handles);
     } else if (initializeVariables) {
         addStep(initializersOf(stored.graph, names));
     }
     for (const std::string& node : stored.initNodes) {
         addStep({find(node).node});
     }
-    std::vector<Endpoint> captured;
-    std::ranges::transform(captures, std::back_inserter(captured), find);
-    addStep({}, std::move(captured));
+    std::ranges::transform(captures, std::back_inserter(m_captures), find);
+    addStep({}, m_captures);
 }
 
 MissingKernels ModelLoader::missingKernels() const {
@@ -84,11 +111,47 @@ MissingKernels ModelLoader::missingKernels() const {
 
 std::vector<Tensor> ModelLoader::run(const Job& job) {
     job.report("Restoring variables");
-    std::vector<Tensor> captured;
+    std::vector<Tensor> fetched;
+    std::map<NodeId, Tensor> bound;
     for (const std::unique_ptr<Executable>& step : m_steps) {
-        captured = step->run(m_paths, job);
+        fetched = step->run(m_paths, job);
+        if (step == m_steps.front() && !m_handles.empty()) {
+            bound = bindVariables(fetched, job);
+        }
     }
-    return captured;
+    for (std::size_t i = 0; i < m_captures.size(); ++i) {
+        if (const auto handle = bound.find(m_captures[i].node); handle != bound.end()) {
+            fetched[i] = handle->second;
+        }
+    }
+    return fetched;
+}
+
+std::map<NodeId, Tensor> ModelLoader::bindVariables(const std::vector<Tensor>& handles, const Job& job) const {
+    const auto hasValue = [](const Tensor& handle) { return bool(kernels::variableOf(handle).value); };
+    // Most savers fill every variable, and then the Python objects need no parsing. That of a Keras 3 layer inside a
+    // tf.Module fills a copy which no function reads.
+    if (std::ranges::all_of(handles, hasValue)) {
+        return {};
+    }
+    std::map<NodeId, Tensor> own;
+    for (std::size_t i = 0; i < handles.size(); ++i) {
+        own[m_handles[i].node] = handles[i];
+    }
+    std::map<NodeId, Tensor> bound;
+    for (const CapturedVariable& variable : capturedVariables(*m_stored, *m_model->checkpoint)) {
+        job.throwIfStopped();
+        const NodeId first = variable.handles.front();
+        const Tensor& handle = own.at(first);
+        if (!hasValue(handle)) {
+            kernels::variableOf(handle).value = readVariable(*m_model->checkpoint, variable.checkpointKey,
+                                                             m_stored->graph[first].attr("dtype").asType());
+        }
+        for (const NodeId node : variable.handles) {
+            bound[node] = handle;
+        }
+    }
+    return bound;
 }
 
 } // namespace jitscope::runtime

@@ -1,7 +1,11 @@
 #!/usr/bin/env python3
-"""Writes tests/runtime/fixtures with TensorFlow 2.19 and NumPy: two small models, their results, and array files."""
+"""Writes tests/runtime/fixtures with TensorFlow 2.19 and NumPy: small models, their results, and array files.
+
+Name fixtures as arguments to write only those.
+"""
 import contextlib
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -46,6 +50,30 @@ def write_tf2_model(folder):
     save_steps(folder, lambda: loaded.signatures["serving_default"](tf.constant(words)))
 
 
+def write_keras_model(folder):
+    """Keras 3 layers inside a tf.Module, whose saver fills copies of their variables, beside a plain variable."""
+    tf.keras.utils.set_random_seed(1)
+    module = tf.Module()
+    module.layers = [tf.keras.layers.Dense(2, bias_initializer="random_normal") for _ in range(2)]
+    module.again = module.layers[0]
+    module.scale = tf.Variable(2.0)
+    for layer in module.layers:
+        layer.build([None, 2])
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 2], tf.float32, "x")], autograph=False)
+    def serve(x):
+        hidden = module.layers[1](module.layers[0](x)) * module.scale
+        module.again.bias.assign_add(tf.reduce_mean(hidden, 0))
+        return {"hidden": hidden, "y": module.again(hidden)}
+
+    tf.saved_model.save(module, str(folder), signatures=serve)
+    (folder / "fingerprint.pb").unlink()
+    value = np.linspace(-1, 2, 6, dtype=np.float32).reshape(3, 2)
+    np.save(folder / "x.npy", value)
+    loaded = tf.saved_model.load(str(folder))
+    save_steps(folder, lambda: loaded.signatures["serving_default"](tf.constant(value)))
+
+
 def write_tf1_model(folder):
     """A checkpoint with a partitioned variable, old-style variables and a seeded random op."""
     v1 = tf.compat.v1
@@ -78,12 +106,16 @@ def write_arrays():
 
 
 def main():
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        write_tf2_model(FIXTURES / "tf2")
-    write_tf1_model(FIXTURES / "tf1")
-    write_arrays()
+    models = {"tf2": write_tf2_model, "tf1": write_tf1_model, "keras": write_keras_model}
+    FIXTURES.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or [*models, "arrays"]:
+        if name == "arrays":
+            write_arrays()
+        else:
+            write = models[name]
+            shutil.rmtree(FIXTURES / name, ignore_errors=True)
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                write(FIXTURES / name)
 
 
 if __name__ == "__main__":

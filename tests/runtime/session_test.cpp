@@ -69,6 +69,22 @@ private slots:
         }
     }
 
+    void capturesGetTheVariablesOfThePythonObjects() {
+        for (const bool optimize : {false, true}) {
+            Session session(readModel(fixture("keras")), {}, {.optimize = optimize});
+            compareSteps(session,
+                         runtime::gatherFeeds(session.inputs(), {.files = {{"x", fixture("keras/x.npy")}}}).feeds,
+                         "keras");
+        }
+    }
+
+    void aSessionGetsOnlyWhatTheSaverRestores() {
+        Project project;
+        project.settings.entry.loader = Loader::Session;
+        Session session(readModel(fixture("keras")), project);
+        VERIFY_FAILS(session.step({{"x", Tensor::zeros(DataType::Float32, {1, 2})}}), "has no value");
+    }
+
     void aMetaGraphIsRestoredFromItsCheckpoint() {
         Session session(readModel(fixture("tf1/model.meta")), fetching({"y", "count"}));
         compareSteps(session, runtime::gatherFeeds(session.inputs(), {.files = {{"x:0", fixture("tf1/x.npy")}}}).feeds,
