@@ -51,7 +51,8 @@ ExitStatus fail(bool json, const std::string& message, ExitStatus status, Code c
 std::vector<std::string> withEmptyValuesApart(const std::vector<std::string>& words) {
     std::vector<std::string> result;
     for (const std::string& word : words) {
-        const bool isEmptyValue = word.starts_with("--") && word.find('=') == word.size() - 1 && !word.starts_with("--tf_");
+        const bool isEmptyValue =
+            word.starts_with("--") && word.find('=') == word.size() - 1 && !word.starts_with("--tf_");
         result.push_back(word.substr(0, word.size() - (isEmptyValue ? 1 : 0)));
         if (isEmptyValue) {
             result.emplace_back();

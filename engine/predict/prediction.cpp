@@ -172,7 +172,8 @@ void cluster(Prediction& prediction, const Job& job) {
                                                job);
     // The pass alone may never meet a cycle, but loading the graph to run it does.
     const Clustering& result = prediction.clustering;
-    const std::optional<Notice>& failure = result.failure || !prediction.passes.lower ? result.failure : result.loadFailure;
+    const std::optional<Notice>& failure =
+        result.failure || !prediction.passes.lower ? result.failure : result.loadFailure;
     if (failure && !prediction.failure) {
         prediction.failure = withWrittenIds(*failure, prediction.graph);
     }

@@ -17,7 +17,8 @@ private slots:
 
     void anIllegalCycleIsAnErrorInEveryCommand() {
         const std::string file = m_folder.path() / "cycle.pbtxt";
-        writeFileAtomically(file, R"(node { name: "a" op: "NoOp" input: "^b" } node { name: "b" op: "NoOp" input: "^a" })");
+        writeFileAtomically(file,
+                            R"(node { name: "a" op: "NoOp" input: "^b" } node { name: "b" op: "NoOp" input: "^a" })");
         for (const char* command : {"cluster", "check", "run"}) {
             const ProgramResult result = runJitscope({command, file, "--xla-flags", ""});
             QCOMPARE(result.status, 1);
