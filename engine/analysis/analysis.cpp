@@ -148,6 +148,8 @@ std::string Analysis::headline(const Analysis* before) const {
     std::string text = summary.toString(before ? &before->summary : nullptr);
     if (const std::size_t blockers = blockerCount(); blockers > 0) {
         text += " · " + counted(blockers, "blocker");
+        // The share counts what is asked of XLA, and must-compile code has no fallback.
+        text += summary.mustCompileUnits > 0 ? ", so TensorFlow would fail" : "";
     }
     return text;
 }

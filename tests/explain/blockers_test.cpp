@@ -140,6 +140,7 @@ private slots:
         const Finding& finding = findingOf(analysis->findings, "no-xla-kernel");
         QVERIFY(findingText(*analysis->prediction, finding, false).headline.starts_with("'two\nlines' cannot be"));
         QCOMPARE(finding.stack.back().node, "two\nlines");
+        VERIFY_CONTAINS(analysis->headline(), "1 blocker, so TensorFlow would fail");
         QCOMPARE(afterFix(*analysis, finding.fixes.at(0))->blockerCount(), 0U);
     }
 
