@@ -8,12 +8,12 @@ target_compile_options(jitscope PRIVATE $<$<CONFIG:Release>:-O1>)
 jitscope_use_header(jitscope jitscope_app_header)
 set_target_properties(jitscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitscope PRIVATE jitscope_analysis $<TARGET_NAME_IF_EXISTS:jitscope_exports>
+target_link_libraries(jitscope PRIVATE jitscope_analysis jitscope_exports
     jitscope_measure CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Commands that need Qt.
-file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.h)
-if(JITSCOPE_WINDOW AND window_sources)
+if(JITSCOPE_WINDOW)
+    file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.h)
     add_library(jitscope_window_commands OBJECT ${window_sources})
     target_link_libraries(jitscope_window_commands PUBLIC jitscope_ui)
     target_compile_options(jitscope_window_commands PRIVATE ${JITSCOPE_UI_OPTIONS})

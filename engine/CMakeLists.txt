@@ -1,6 +1,4 @@
 # From the bottom layer up. A folder includes only those before it; .ci/check_layers.py holds us to that.
 foreach(layer IN ITEMS graph formats kernels scopes prepare cluster predict runtime jit explain measure exports analysis)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-        add_subdirectory(${layer})
-    endif()
+    add_subdirectory(${layer})
 endforeach()

@@ -15,7 +15,5 @@ endfunction()
 add_library(jitscope_ui INTERFACE)
 # From the bottom layer up.
 foreach(layer IN ITEMS document layout canvas tools panels window)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-        add_subdirectory(${layer})
-    endif()
+    add_subdirectory(${layer})
 endforeach()

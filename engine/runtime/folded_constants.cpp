@@ -2,6 +2,7 @@
 
 #include "engine/graph/signature.h"
 #include "engine/kernels/registry.h"
+#include "engine/prepare/prepare.h"
 
 namespace jitscope::runtime {
 
@@ -21,6 +22,13 @@ FoldedConstants::FoldedConstants(std::shared_ptr<const Graph> graph, std::span<c
             addReader(input.node);
         }
     }
+}
+
+Tensor FoldedConstants::constantOf(const Node& node, kernels::Resources& resources, const Job& job) {
+    if (const AttrValue& folded = node.attrs[foldedAttr]) {
+        return valueOf(NodeId(folded.asInt()), resources, job);
+    }
+    return Tensor::fromLiteral(node.attrs["value"].asTensor());
 }
 
 Tensor FoldedConstants::valueOf(NodeId id, kernels::Resources& resources, const Job& job) {

@@ -21,7 +21,8 @@ public:
 
     /// The nodes that it may have to compute.
     [[nodiscard]] const std::vector<NodeId>& needed() const { return m_needed; }
-    Tensor valueOf(NodeId id, kernels::Resources& resources, const Job& job);
+    /// The value of a Const node, whether it is stored or folded.
+    Tensor constantOf(const Node& node, kernels::Resources& resources, const Job& job);
 
 private:
     struct Value {
@@ -30,6 +31,7 @@ private:
         std::vector<Tensor> outputs;
     };
 
+    Tensor valueOf(NodeId id, kernels::Resources& resources, const Job& job);
     void compute(NodeId id, kernels::Resources& resources, const Job& job);
 
     std::shared_ptr<const Graph> m_graph;

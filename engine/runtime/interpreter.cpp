@@ -236,7 +236,8 @@ private:
         }
         case Kind::Constant:
             if (!kept.constant) {
-                kept.constant = std::make_unique<const Tensor>(constantOf(node));
+                kept.constant = std::make_unique<const Tensor>(
+                    m_context.folded.constantOf(node, m_context.resources, m_context.job));
             }
             outputs.push_back(*kept.constant);
             break;
@@ -257,13 +258,6 @@ private:
         default:
             outputs.swap(inputs);
         }
-    }
-
-    [[nodiscard]] Tensor constantOf(const Node& node) const {
-        if (const AttrValue& folded = node.attrs[foldedAttr]) {
-            return m_context.folded.valueOf(NodeId(folded.asInt()), m_context.resources, m_context.job);
-        }
-        return Tensor::fromLiteral(node.attrs["value"].asTensor());
     }
 
     /// Replaces the inputs in `values` by the outputs.

@@ -45,11 +45,7 @@ private slots:
     }
 
     void everyFusibleOpHasARule() {
-        shapes::RuleTable table;
-        for (const auto add : {shapes::addArrayRules, shapes::addMathRules, shapes::addNetworkRules,
-                               shapes::addSliceRules, shapes::addStateRules}) {
-            add(table);
-        }
+        const shapes::RuleTable& table = shapes::allRules();
         for (const auto& [category, ops] : opCategories()) {
             for (const std::string& op : ops) {
                 const OpDef* definition = findBuiltinOp(op);

@@ -9,7 +9,6 @@
 #include "ui/panels/widgets/row_view.h"
 
 #include <QToolBar>
-#include <QVBoxLayout>
 
 namespace jitscope {
 namespace {
@@ -102,11 +101,7 @@ ChangesPanel::ChangesPanel(Document& document, const QList<QAction*>& baselineAc
     m_summary->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_summary->setContentsMargins(12, 0, 0, 0);
     bar->addWidget(m_summary);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(bar);
-    layout->addWidget(m_list);
+    arrange({.above = bar, .body = m_list});
     setFocusProxy(m_list);
     connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
         if (!row.spotlight.related.empty()) {

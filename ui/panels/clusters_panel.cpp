@@ -7,8 +7,6 @@
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/row_view.h"
 
-#include <QVBoxLayout>
-
 namespace jitscope {
 namespace {
 
@@ -99,9 +97,7 @@ ClustersPanel::ClustersPanel(Document& document, const GraphView& view)
                                                                          {tr("Recompiles"), 10, true}})) {
     m_list->setSortingEnabled(true);
     m_list->setEmptyText(tr("Nothing is clustered. Paint a scope, or switch to Auto."));
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_list);
+    arrange({.body = m_list});
     setFocusProxy(m_list);
     connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
         if (!row.spotlight.related.empty()) {

@@ -80,9 +80,7 @@ FlagsPanel::FlagsPanel(Document& document)
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);
     scroller->setFocusPolicy(Qt::NoFocus);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(scroller);
+    arrange({.body = scroller});
     setFocusProxy(m_paste);
     for (const auto changed : {&Document::projectChanged, &Document::analysisChanged}) {
         connect(&document, changed, this, &FlagsPanel::invalidate);

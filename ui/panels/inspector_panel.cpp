@@ -4,15 +4,11 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/panels/inspection.h"
 
-#include <QVBoxLayout>
-
 namespace jitscope {
 
 InspectorPanel::InspectorPanel(Document& document, const GraphView& view)
     : Panel(document), m_view(view), m_details(new DetailsView(tr("Inspector"), document)) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_details);
+    arrange({.body = m_details});
     setFocusProxy(m_details);
     connect(&document, &Document::graphChanged, this, [this] { m_details->setParagraphs({}); });
     connect(&document, &Document::analysisChanged, this, &InspectorPanel::invalidate);

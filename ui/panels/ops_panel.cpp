@@ -10,7 +10,6 @@
 
 #include <QLineEdit>
 #include <QToolBar>
-#include <QVBoxLayout>
 
 namespace jitscope {
 namespace {
@@ -80,11 +79,7 @@ OpsPanel::OpsPanel(Document& document)
     QLineEdit* filter = filterField(tr("Filter op types"));
     QToolBar* bar = panelToolBar(tr("Op filter"));
     bar->addWidget(filter);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(bar);
-    layout->addWidget(m_list);
+    arrange({.above = bar, .body = m_list});
     setFocusProxy(m_list);
 
     connect(filter, &QLineEdit::textChanged, m_list, &RowView::setFilter);

@@ -14,7 +14,6 @@
 #include <QSpinBox>
 #include <QSplitter>
 #include <QToolBar>
-#include <QVBoxLayout>
 
 namespace jitscope {
 namespace {
@@ -56,11 +55,7 @@ RunPanel::RunPanel(Document& document)
     splitter->addWidget(m_value);
     splitter->setChildrenCollapsible(false);
     splitter->setSizes({1000, 1000});
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(makeToolBar());
-    layout->addWidget(splitter, 1);
+    arrange({.above = makeToolBar(), .body = splitter});
 
     connect(m_list, &RowView::chosen, this, &RunPanel::showRow);
     connect(m_list, &RowView::currentRowChanged, this, &RunPanel::updateControls);

@@ -10,7 +10,6 @@
 
 #include <QColorDialog>
 #include <QToolBar>
-#include <QVBoxLayout>
 
 namespace jitscope {
 namespace {
@@ -95,12 +94,7 @@ ScopesPanel::ScopesPanel(Document& document)
             bar->addAction(action);
         }
     }
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(bar);
-    layout->addWidget(m_list, 1);
-    layout->addWidget(m_form);
+    arrange({.above = bar, .body = m_list, .below = m_form});
     setFocusProxy(m_list);
 
     connect(m_list, &RowView::chosen, this, &ScopesPanel::choose);

@@ -16,7 +16,6 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QToolBar>
-#include <QVBoxLayout>
 
 namespace jitscope {
 namespace {
@@ -119,11 +118,7 @@ SearchPanel::SearchPanel(Document& document, QLineEdit& field)
     m_summary->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_summary->setContentsMargins(12, 0, 0, 0);
     bar->addWidget(m_summary);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(bar);
-    layout->addWidget(m_list);
+    arrange({.above = bar, .body = m_list});
     setFocusProxy(m_list);
 
     field.addAction(icon("search"), QLineEdit::LeadingPosition);

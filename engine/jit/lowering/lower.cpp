@@ -137,7 +137,8 @@ private:
         case InstructionKind::Trigger:
             return inputs;
         case InstructionKind::Constant:
-            return {m_ir.addKnown(Value::Kind::Constant, constantOf(node))};
+            return {m_ir.addKnown(Value::Kind::Constant,
+                                  m_bodies.folded.constantOf(node, m_context.resources, m_context.job))};
         case InstructionKind::Kernel:
             return lowerOp(asInlined(node, site), inputs, isComputeOp(node));
         case InstructionKind::Call:
@@ -164,12 +165,6 @@ private:
             copy.name = concat(call.name, '/', copy.name);
         }
         return m_module.sites[site].function.empty() ? m_module.madeNodes.emplace_back(std::move(copy)) : node;
-    }
-
-    Tensor constantOf(const Node& node) {
-        const AttrValue& folded = node.attrs[foldedAttr];
-        return folded ? m_bodies.folded.valueOf(NodeId(folded.asInt()), m_context.resources, m_context.job)
-                      : Tensor::fromLiteral(node.attrs["value"].asTensor());
     }
 
     Operands lowerCall(const Node& node, Operands inputs, SiteId site, int depth) {

@@ -18,18 +18,6 @@ constexpr int maxRounds = 6;
 /// Bodies nested deeper keep only their types, which bounds the recursion.
 constexpr int maxNesting = 100;
 
-const shapes::RuleTable& rules() {
-    static const shapes::RuleTable table = [] {
-        shapes::RuleTable all;
-        for (const auto add : {shapes::addArrayRules, shapes::addMathRules, shapes::addNetworkRules,
-                               shapes::addSliceRules, shapes::addStateRules}) {
-            add(all);
-        }
-        return all;
-    }();
-    return table;
-}
-
 const TensorInfo& outputIn(const PerNode<std::vector<TensorInfo>>& outputs, Endpoint tensor) {
     static const TensorInfo nothing;
     const bool exists =
@@ -183,7 +171,8 @@ private:
             inferMerge(id, site);
         } else if (m_written != nullptr && m_written->firstBodyOf[id] && nesting < maxNesting) {
             inferCall(id, site, nesting);
-        } else if (const shapes::Rule rule = node.is(OpFamily::FunctionCall) ? nullptr : rules().find(node.op)) {
+        } else if (const shapes::Rule rule =
+                       node.is(OpFamily::FunctionCall) ? nullptr : shapes::allRules().find(node.op)) {
             rule(site);
         }
         if (node.is(OpFamily::If) || node.is(OpFamily::Case) || node.is(OpFamily::While)) {
@@ -262,6 +251,17 @@ private:
 };
 
 } // namespace
+
+const shapes::RuleTable& shapes::allRules() {
+    static const RuleTable table = [] {
+        RuleTable all;
+        for (const auto add : {addArrayRules, addMathRules, addNetworkRules, addSliceRules, addStateRules}) {
+            add(all);
+        }
+        return all;
+    }();
+    return table;
+}
 
 std::string TensorInfo::toString() const {
     if (heldType != DataType::Invalid) {

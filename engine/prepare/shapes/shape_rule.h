@@ -65,6 +65,7 @@ void addMathRules(RuleTable& table);
 void addNetworkRules(RuleTable& table);
 void addSliceRules(RuleTable& table);
 void addStateRules(RuleTable& table);
+const RuleTable& allRules();
 
 /// The output has the shape of one input, or the shape that one input holds.
 template <int Input> void shapedLike(Site& site) { site.out().shape = site.shape(Input); }

@@ -1,5 +1,7 @@
 #include "ui/panels/widgets/panel.h"
 
+#include <QVBoxLayout>
+
 namespace jitscope {
 
 Panel::Panel(Document& document) : m_document(document) {
@@ -19,6 +21,17 @@ void Panel::setOnScreen(bool onScreen) {
 }
 
 bool Panel::isUpToDate() const { return !m_isOnScreen || (!m_isStale && !m_job.isRunning()); }
+
+void Panel::arrange(const Parts& parts) {
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    for (QWidget* part : {parts.above, parts.body, parts.below}) {
+        if (part != nullptr) {
+            layout->addWidget(part, part == parts.body ? 1 : 0);
+        }
+    }
+}
 
 void Panel::invalidate() {
     m_job.cancel();

@@ -26,6 +26,14 @@ signals:
 protected:
     explicit Panel(Document& document);
 
+    struct Parts {
+        QWidget* above = nullptr;
+        QWidget* body = nullptr;
+        QWidget* below = nullptr;
+    };
+    /// Stacks the parts from edge to edge. The body takes the spare height.
+    void arrange(const Parts& parts);
+
     /// Asks for a call of refresh(), and drops what the job was preparing.
     void invalidate();
     virtual void refresh() = 0;
