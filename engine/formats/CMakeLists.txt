@@ -5,10 +5,11 @@ find_library(MINIZIP_LIBRARY minizip REQUIRED)
 set(schema_folder ${PROJECT_SOURCE_DIR}/resources/proto)
 set(generated_folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_folder})
-file(GLOB schemas CONFIGURE_DEPENDS ${schema_folder}/*.proto)
+# Protocol Buffers ends a process that has two schemas of one path, and users of the library may have a graph.proto.
+file(GLOB schemas CONFIGURE_DEPENDS ${schema_folder}/jitscope/*.proto)
 foreach(schema IN LISTS schemas)
     cmake_path(GET schema STEM name)
-    list(APPEND generated ${generated_folder}/${name}.pb.cc ${generated_folder}/${name}.pb.h)
+    list(APPEND generated ${generated_folder}/jitscope/${name}.pb.cc ${generated_folder}/jitscope/${name}.pb.h)
 endforeach()
 add_custom_command(OUTPUT ${generated} DEPENDS ${schemas} VERBATIM
     COMMAND protobuf::protoc --proto_path=${schema_folder} --cpp_out=${generated_folder} ${schemas})

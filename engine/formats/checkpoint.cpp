@@ -8,7 +8,7 @@
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/text.h"
 
-#include <checkpoint.pb.h>
+#include <jitscope/checkpoint.pb.h>
 
 #include <algorithm>
 #include <cstring>

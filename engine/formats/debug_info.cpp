@@ -6,7 +6,7 @@
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/text.h"
 
-#include <graph.pb.h>
+#include <jitscope/graph.pb.h>
 
 #include <algorithm>
 #include <unordered_map>

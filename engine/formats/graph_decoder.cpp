@@ -9,7 +9,7 @@
 #include "engine/graph/text.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <graph.pb.h>
+#include <jitscope/graph.pb.h>
 
 namespace jitscope {
 namespace {

@@ -4,7 +4,7 @@
 #include "engine/formats/value_encoder.h"
 #include "engine/formats/wire/fields.h"
 
-#include <graph.pb.h>
+#include <jitscope/graph.pb.h>
 
 #include <algorithm>
 #include <set>

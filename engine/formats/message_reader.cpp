@@ -9,7 +9,7 @@
 #include "engine/formats/wire/text_scanner.h"
 #include "engine/graph/text.h"
 
-#include <saved_model.pb.h>
+#include <jitscope/saved_model.pb.h>
 
 #include <algorithm>
 

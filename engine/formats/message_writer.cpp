@@ -5,7 +5,7 @@
 #include "engine/formats/value_encoder.h"
 #include "engine/formats/wire/text_format.h"
 
-#include <saved_model.pb.h>
+#include <jitscope/saved_model.pb.h>
 
 namespace jitscope {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/graph/name_index.h"
 #include "engine/graph/text.h"
 
-#include <saved_model.pb.h>
+#include <jitscope/saved_model.pb.h>
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include "engine/formats/value_decoder.h"
 #include "engine/formats/wire/fields.h"
 
-#include <saved_model.pb.h>
+#include <jitscope/saved_model.pb.h>
 
 #include <algorithm>
 #include <map>

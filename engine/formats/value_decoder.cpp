@@ -2,7 +2,7 @@
 
 #include "engine/formats/wire/fields.h"
 
-#include <graph.pb.h>
+#include <jitscope/graph.pb.h>
 
 #include <algorithm>
 #include <cstring>

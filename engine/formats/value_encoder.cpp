@@ -6,7 +6,7 @@
 #include "engine/formats/wire/text_format.h"
 #include "engine/graph/resolve.h"
 
-#include <graph.pb.h>
+#include <jitscope/graph.pb.h>
 
 #include <cstring>
 

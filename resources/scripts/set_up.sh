@@ -46,6 +46,6 @@ configure() {
 
 # build TARGET: says nothing when there is nothing to do.
 build() {
-    cmake --build "$root/build/release" --parallel "$(nproc)" --target "$1" </dev/null |
+    cmake --build "$root/build/release" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" </dev/null |
         sed -uE '/^ninja: no work to do|Re-checking globbed directories/d' >&2
 }

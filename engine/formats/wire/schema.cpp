@@ -2,9 +2,9 @@
 
 #include "engine/graph/text.h"
 
-#include <checkpoint.pb.h>
 #include <google/protobuf/descriptor.h>
-#include <saved_model.pb.h>
+#include <jitscope/checkpoint.pb.h>
+#include <jitscope/saved_model.pb.h>
 
 #include <stdexcept>
 
