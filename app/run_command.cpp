@@ -1,6 +1,7 @@
 #include "app/trial_options.h"
 #include "engine/formats/files.h"
 #include "engine/formats/npy.h"
+#include "engine/formats/replacement.h"
 #include "engine/graph/stopwatch.h"
 #include "engine/graph/tensor_memory.h"
 #include "engine/graph/text.h"
@@ -57,14 +58,17 @@ void save(const std::vector<runtime::Output>& outputs, const std::filesystem::pa
     if (std::filesystem::create_directories(folder, error); error) {
         throw fileError(folder, error.message());
     }
+    Replacement together;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const auto& [name, value] = outputs[i];
         if (holdsObjects(value.type()) && value.type() != DataType::String) {
             printWarning(concat("'", name, "' is a ", typeName(value.type()), ", and is not saved"));
         } else {
-            writeFileAtomically(folder / files[i], toNpy(value));
+            const std::string content = toNpy(value);
+            together.add(folder / files[i], [&](const std::filesystem::path& fresh) { writeFile(fresh, content); });
         }
     }
+    together.commit();
 }
 
 Json toJson(const Tensor& tensor) {

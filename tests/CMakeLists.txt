@@ -11,6 +11,10 @@ target_link_libraries(jitscope_test_support PUBLIC Qt6::Test jitscope_graph)
 set_source_files_properties(support/test.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 jitscope_use_header(jitscope_test_support jitscope_test_header)
 
+# The suites of these folders start threads. They carry the label "threaded", which the preset "threads" runs.
+set(threaded_folders canvas jit kernels runtime window)
+add_custom_target(threaded_tests)
+
 # Builds the current folder into the program test_NAME, and gives CTest one test for each of its *_test.cpp files.
 # A folder that needs a QApplication has its own main() and passes its own precompiled HEADER.
 function(jitscope_tests name)
@@ -23,11 +27,16 @@ function(jitscope_tests name)
     set_target_properties(test_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     target_link_libraries(test_${name} PRIVATE jitscope_test_support ${ARG_LINK})
     jitscope_use_header(test_${name} ${ARG_HEADER})
+    set(labels "")
+    if(name IN_LIST threaded_folders)
+        set(labels threaded)
+        add_dependencies(threaded_tests test_${name})
+    endif()
     list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM suite)
         add_test(NAME ${name}.${suite} COMMAND test_${name} ${suite})
-        set_tests_properties(${name}.${suite} PROPERTIES ENVIRONMENT "${ARG_ENVIRONMENT}")
+        set_tests_properties(${name}.${suite} PROPERTIES ENVIRONMENT "${ARG_ENVIRONMENT}" LABELS "${labels}")
     endforeach()
 endfunction()
 

@@ -10,6 +10,7 @@
 #include "engine/formats/message_writer.h"
 #include "engine/formats/model_source.h"
 #include "engine/formats/notice_codes.h"
+#include "engine/formats/replacement.h"
 #include "engine/graph/name_index.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
@@ -98,7 +99,14 @@ public:
                                  : withoutExtension(path).filename() == "saved_model" ? MessageKind::SavedModel
                                                                                       : MessageKind::GraphDef;
         const std::string content = serialize({kind, extension == ".pbtxt", signatureOf(m_prediction)});
-        writeFileAtomically(path, extensionOf(path) == ".gz" ? gzip(content) : content);
+        Replacement together;
+        if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
+            placeCheckpoint(withoutExtension(path), together);
+        }
+        together.add(path, [&](const fs::path& fresh) {
+            writeFile(fresh, extensionOf(path) == ".gz" ? gzip(content) : content);
+        });
+        together.commit();
         if (kind == MessageKind::SavedModel && !(m_edits.empty() && wouldOverwriteInput(m_model, path))) {
             std::error_code absent;
             fs::remove(path.parent_path() / "fingerprint.pb", absent);
@@ -107,9 +115,8 @@ public:
             m_result.warnings.emplace_back("A GraphDef has no signatures and is run by a session, so its clusters may "
                                            "differ from those predicted for the model.");
         }
-        if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
-            placeCheckpoint(withoutExtension(path));
-        } else if (m_model.checkpoint && hasVariables(m_stored.graph) && !wouldOverwriteInput(m_model, path)) {
+        if (m_model.checkpoint && kind != MessageKind::MetaGraph && hasVariables(m_stored.graph) &&
+            !wouldOverwriteInput(m_model, path)) {
             m_result.warnings.emplace_back(
                 "This file holds no values of variables; export to a folder for a SavedModel that does.");
         }
@@ -138,11 +145,12 @@ private:
     }
 
     /// Weights are never replaced: the user named only the graph's file.
-    void placeCheckpoint(const fs::path& prefix) {
+    void placeCheckpoint(const fs::path& prefix, Replacement& together) {
         const fs::path index = concat(prefix.native(), ".index");
         const fs::path ownIndex = m_model.checkpoint->files().front();
         if (!isFile(index)) {
-            copyCheckpoint(*m_model.checkpoint, prefix, m_job);
+            copyCheckpoint(*m_model.checkpoint, prefix, together, m_job);
+            checkBelongingsAreIntact(m_model, m_stored);
         } else if (!isFile(ownIndex) || readFile(index) != readFile(ownIndex)) {
             m_result.warnings.push_back(concat("Another checkpoint, ", prefix.native(),
                                                ", lies beside the export and was left as it is. The model's own is ",

@@ -2,6 +2,8 @@
 
 #include "engine/formats/checkpoint.h"
 #include "engine/formats/files.h"
+#include "engine/formats/notice_codes.h"
+#include "engine/formats/replacement.h"
 #include "engine/graph/text.h"
 
 #include <algorithm>
@@ -45,6 +47,9 @@ void checkHoldsOnlyAModel(const fs::path& folder) {
     const bool isModel = isFile(folder / "saved_model.pb") || isFile(folder / "saved_model.pbtxt");
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
         const std::string name = entry.path().filename();
+        if (Replacement::isStagingFolder(entry.path())) {
+            continue;
+        }
         if (!isModel || (!isOneOf(name, {"saved_model.pb", "saved_model.pbtxt", fingerprint}) &&
                          std::ranges::count(savedModelParts, name) == 0)) {
             throw fileError(folder, concat("an export would replace this whole folder, and with it '", name,
@@ -62,11 +67,31 @@ void copyBelongings(const Model& model, const StoredGraph& stored, const fs::pat
     }
     fs::create_directory(folder / "variables");
     if (model.checkpoint) {
-        copyCheckpoint(*model.checkpoint, folder / "variables" / "variables", job);
+        Replacement variables;
+        copyCheckpoint(*model.checkpoint, folder / "variables" / "variables", variables, job);
+        variables.commit();
     }
     for (const Asset& asset : stored.assets) {
         copyTree(asset.file, folder / "assets" / asset.file.filename(), job);
     }
+}
+
+/// Other values in variables of the same names and shapes still fit the graph.
+bool stillFits(const Checkpoint& opened) {
+    const auto isSame = [](const Checkpoint::Entry& left, const Checkpoint::Entry& right) {
+        return left.key == right.key && left.type == right.type && left.shape == right.shape;
+    };
+    try {
+        const std::shared_ptr<const Checkpoint> now = Checkpoint::open(opened.prefix());
+        return std::ranges::equal(opened.entries(), now->entries(), isSame) && now->files() == opened.files() &&
+               now->incompleteShards().size() <= opened.incompleteShards().size();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+Error changedError(const fs::path& path, std::string_view what) {
+    return fileError(path, concat(what, " since the model was opened; reload it, then export again"));
 }
 
 } // namespace
@@ -74,6 +99,7 @@ void copyBelongings(const Model& model, const StoredGraph& stored, const fs::pat
 void writeSavedModel(const Model& model, const StoredGraph& stored, const SavedModelContent& content,
                      const fs::path& folder, const Job& job) {
     const std::string_view messageName = content.isText ? "saved_model.pbtxt" : "saved_model.pb";
+    checkBelongingsAreIntact(model, stored);
     if (std::error_code error; fs::equivalent(folder, model.savedModelFolder, error)) {
         writeFileAtomically(folder / messageName, content.message);
         if (!content.isUnchanged) {
@@ -86,20 +112,33 @@ void writeSavedModel(const Model& model, const StoredGraph& stored, const SavedM
         fs::create_directory(fresh);
         writeFile(fresh / messageName, content.message);
         copyBelongings(model, stored, fresh, job);
+        // They may have been rewritten while they were copied.
+        checkBelongingsAreIntact(model, stored);
         if (content.isUnchanged && !model.savedModelFolder.empty()) {
             copyTree(model.savedModelFolder / fingerprint, fresh / fingerprint, job);
         }
     });
 }
 
-void copyCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, const Job& job) {
+void copyCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, Replacement& replacement, const Job& job) {
     std::vector<fs::path> files = checkpoint.files();
     std::ranges::reverse(files);
     for (const fs::path& file : files) {
         if (isFile(file)) {
-            replaceAtomically(concat(prefix.native(), file.extension().native()),
-                              [&](const fs::path& fresh) { copyFile(file, fresh, job); });
+            replacement.add(concat(prefix.native(), file.extension().native()),
+                            [&](const fs::path& fresh) { copyFile(file, fresh, job); });
         }
+    }
+}
+
+void checkBelongingsAreIntact(const Model& model, const StoredGraph& stored) {
+    if (model.checkpoint && !stillFits(*model.checkpoint)) {
+        throw changedError(model.checkpoint->prefix(), "these variables were replaced, cut short or removed");
+    }
+    const auto isMissing = [](const Asset& asset) { return !isFile(asset.file) && !isFolder(asset.file); };
+    if (std::ranges::count_if(stored.assets, isMissing) >
+        std::ranges::count(stored.notices, codes::missingAsset, &Notice::code)) {
+        throw changedError(std::ranges::find_if(stored.assets, isMissing)->file, "this asset was removed");
     }
 }
 

@@ -8,6 +8,8 @@
 
 namespace jitscope {
 
+class Replacement;
+
 /// What belongs to a SavedModel besides its message and that message's fingerprint.
 inline constexpr auto savedModelParts = std::to_array<std::string_view>(
     {"variables", "assets", "assets.extra", "debug", "keras_metadata.pb", "tfhub_module.pb"});
@@ -24,7 +26,11 @@ struct SavedModelContent {
 void writeSavedModel(const Model& model, const StoredGraph& stored, const SavedModelContent& content,
                      const std::filesystem::path& folder, const Job& job);
 
-/// Copies the files of a checkpoint that exist, each one atomically and the index last.
-void copyCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& prefix, const Job& job);
+/// Adds the files of the model's checkpoint that exist, the index last.
+void copyCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& prefix, Replacement& replacement,
+                    const Job& job);
+
+/// Variables and assets are not kept in memory. Throws a File error if those on disk no longer belong to the graph.
+void checkBelongingsAreIntact(const Model& model, const StoredGraph& stored);
 
 } // namespace jitscope

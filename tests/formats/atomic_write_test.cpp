@@ -1,6 +1,7 @@
+#include "engine/formats/replacement.h"
 #include "tests/formats/samples.h"
+#include "tests/support/size_limit.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,13 +59,8 @@ private slots:
     void aFullDiskLeavesTheOldFile() {
         const Scratch scratch;
         const fs::path file = scratch.write("file", "old");
-        rlimit usual{};
-        ::getrlimit(RLIMIT_FSIZE, &usual);
-        const rlimit tight{.rlim_cur = 100, .rlim_max = usual.rlim_max};
-        std::signal(SIGXFSZ, SIG_IGN);
-        ::setrlimit(RLIMIT_FSIZE, &tight);
-        const std::string error = fileErrorOf([&] { writeFileAtomically(file, std::string(1000, 'x')); });
-        ::setrlimit(RLIMIT_FSIZE, &usual);
+        const std::string error = withFileSizeLimit(
+            100, [&] { return fileErrorOf([&] { writeFileAtomically(file, std::string(1000, 'x')); }); });
         QCOMPARE(error, file.string() + ": cannot be written: file too large");
         QCOMPARE(readFile(file), "old");
         QCOMPARE(entryCount(scratch.path()), 1);
@@ -84,6 +80,36 @@ private slots:
         QCOMPARE(::waitpid(child, &status, 0), child);
         QVERIFY(WIFSIGNALED(status));
         QCOMPARE(readFile(file), "old");
+
+        QCOMPARE(entryCount(scratch.path()), 2);
+        writeFileAtomically(file, "new");
+        QCOMPARE(entryCount(scratch.path()), 1);
+    }
+
+    void leavesOtherWritersAndHiddenFoldersAlone() {
+        const Scratch scratch;
+        const fs::path mine = scratch.write(".jitscope-backup/notes", "mine");
+        replaceAtomically(scratch.path() / "slow", [&](const fs::path& fresh) {
+            writeFile(fresh, "slow");
+            writeFileAtomically(scratch.path() / "quick", "quick");
+        });
+        QCOMPARE(readFile(scratch.path() / "slow"), "slow");
+        QVERIFY(isFile(mine));
+    }
+
+    void filesThatBelongTogetherFailTogether() {
+        const Scratch scratch;
+        const fs::path first = scratch.write("first", "old");
+        const std::string error = fileErrorOf([&] {
+            Replacement together;
+            for (const fs::path& path : {first, scratch.path() / "gone/second"}) {
+                together.add(path, [](const fs::path& fresh) { writeFile(fresh, "new"); });
+            }
+            together.commit();
+        });
+        VERIFY_CONTAINS(error, "second: cannot be written");
+        QCOMPARE(readFile(first), "old");
+        QCOMPARE(entryCount(scratch.path()), 1);
     }
 };
 JITSCOPE_TEST(AtomicWriteTest);

@@ -10,11 +10,13 @@
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
+#include <QDropEvent>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QMimeData>
 #include <QScrollArea>
 #include <QTimer>
 #include <QToolButton>
@@ -300,6 +302,15 @@ void Driver::chooseFile(const QString& file) {
     QTest::keyClicks(name, file);
     QTest::keyClick(name, Qt::Key_Return);
     settle();
+}
+
+void Driver::drop(const QString& file) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(file)});
+    QDragEnterEvent enter({700, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window, &enter);
+    QDropEvent release({700, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window, &release);
 }
 
 void Driver::select(const QString& pattern) {

@@ -68,6 +68,8 @@ public:
     void clickRow(const QString& list, const QString& text, bool onCheckBox = false);
     void clickLink(const QString& view, const QString& text);
     void chooseFile(const QString& file);
+    /// Does not wait.
+    void drop(const QString& file);
     /// Through the search field.
     void select(const QString& pattern);
     /// One drag, to and fro over all of the graph.

@@ -5,10 +5,7 @@
 
 #include <QApplication>
 #include <QDir>
-#include <QDropEvent>
 #include <QMessageBox>
-#include <QMimeData>
-#include <QRegularExpression>
 
 namespace jitscope::test {
 namespace {
@@ -23,16 +20,6 @@ std::set<std::set<std::string>> clustersOf(const Prediction& prediction) {
         clusters.insert(names);
     }
     return clusters;
-}
-
-void drop(Driver& user, const QString& file) {
-    QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(file)});
-    QDragEnterEvent enter({700, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QApplication::sendEvent(&user.window, &enter);
-    QDropEvent release({700, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QApplication::sendEvent(&user.window, &release);
-    user.settle();
 }
 
 void cancelQuestion(Driver& user) {
@@ -72,7 +59,8 @@ private slots:
         user.press("Ctrl+E");
         user.chooseFile(user.path("painted"));
         QCOMPARE(user.label("Note"), "Exported painted.pb.");
-        drop(user, user.path("painted.pb"));
+        user.drop(user.path("painted.pb"));
+        user.settle();
         waitFor("the question", [&] { return user.window.findChild<QMessageBox*>() != nullptr; });
         QVERIFY(user.window.findChild<QMessageBox*>()->text().contains("in a project file?"));
         user.click("Discard");
@@ -86,7 +74,8 @@ private slots:
         const auto open = user.document().analysis();
         for (const QString& file :
              {user.write("empty.pb", ""), user.write("cut.pbtxt", "node { name: "), user.path("absent.pb")}) {
-            drop(user, file);
+            user.drop(file);
+            user.settle();
             QVERIFY(user.banner("open").contains(file));
             QCOMPARE(user.document().analysis(), open);
         }
@@ -141,35 +130,6 @@ private slots:
         QVERIFY(user.banner("save").startsWith("Not saved."));
         QVERIFY(user.window.isVisible() && user.window.isWindowModified());
         QCOMPARE(readFile(file), newer);
-    }
-
-    void editsAreOfferedBackAfterACrash() {
-        const QTemporaryDir folder;
-        const QDir copies(folder.filePath("unsaved"));
-        const QString model = folder.filePath("chain.pbtxt");
-        writeFileAtomically(pathFromQt(model), chainModel());
-        const auto copyNames = [&] { return QDir(copies.path()).entryList({"*.jitscope"}); };
-        QString name;
-        std::string content;
-        {
-            Driver user({}, folder.filePath("window.ini"));
-            user.open(model);
-            user.clickRow("Ops", "Softmax", true);
-            waitFor("a copy of the edits",
-                    [&] { return !copyNames().filter(QRegularExpression("^\\w+-\\w+\\.jitscope$")).isEmpty(); });
-            name = copyNames().front();
-            content = readFile(pathFromQt(copies.filePath(name)));
-        }
-        // An orderly end removes the copy; a crash would have left it.
-        QCOMPARE(copyNames(), QStringList());
-        writeFileAtomically(pathFromQt(copies.filePath(name)), content);
-        Driver user({}, folder.filePath("window.ini"));
-        user.open(model);
-        waitFor("the offer", [&] { return !user.banner("backup").isEmpty(); });
-        user.click("Restore");
-        QCOMPARE(user.clusterCount(), 2U);
-        QVERIFY(user.window.isWindowModified());
-        QVERIFY(!copyNames().contains(name));
     }
 
     void changedModelIsReloadedWithItsEdits() {

@@ -3,10 +3,13 @@
 #include "engine/graph/error.h"
 #include "ui/document/qt_text.h"
 
+#include <QCoreApplication>
 #include <QElapsedTimer>
 #include <QPointer>
 #include <QThreadPool>
 
+#include <condition_variable>
+#include <deque>
 #include <mutex>
 
 namespace jitscope {
@@ -14,22 +17,57 @@ namespace {
 
 constexpr int progressIntervalMs = 50;
 
-QThreadPool& workers(BackgroundJob::Priority priority) {
-    struct Pool : QThreadPool {
-        explicit Pool(QThread::Priority threadPriority) {
-            // Work that is still winding down, or waiting for a child process, must not hold up a new request.
-            setMaxThreadCount(64);
-            setThreadPriority(threadPriority);
-        }
-    };
-    static Pool normal(QThread::InheritPriority);
-    static Pool idle(QThread::IdlePriority);
-    return priority == BackgroundJob::Priority::Normal ? normal : idle;
-}
+/// Tasks, like results, change threads under a mutex of ours and not inside Qt, where ThreadSanitizer cannot follow.
+class Workers {
+public:
+    explicit Workers(QThread::Priority priority) {
+        // Work that is still winding down, or waiting for a child process, must not hold up a new request.
+        m_pool.setMaxThreadCount(64);
+        m_pool.setThreadPriority(priority);
+    }
 
-/// Holds the only reference until a worker takes it, so that no copy is left to die on the calling thread.
-template <typename T> auto handOver(T value) {
-    return [box = std::make_shared<T>(std::move(value))] { return std::exchange(*box, T()); };
+    /// No copy of the task is left to die on the calling thread.
+    template <typename Task> void start(Task task) {
+        {
+            const std::scoped_lock lock(m_mutex);
+            m_waiting.emplace_back(std::move(task));
+            ++m_unfinished;
+        }
+        m_pool.start([this] { runNext(); });
+    }
+
+    void wait() {
+        std::unique_lock lock(m_mutex);
+        m_finished.wait(lock, [this] { return m_unfinished == 0; });
+        lock.unlock();
+        m_pool.waitForDone();
+    }
+
+private:
+    void runNext() {
+        std::unique_lock lock(m_mutex);
+        std::function<void()> task = std::move(m_waiting.front());
+        m_waiting.pop_front();
+        lock.unlock();
+        task();
+        task = {};
+        lock.lock();
+        --m_unfinished;
+        m_finished.notify_all();
+    }
+
+    std::mutex m_mutex;
+    std::condition_variable m_finished;
+    std::deque<std::function<void()>> m_waiting;
+    int m_unfinished = 0;
+    /// Last, because its destructor waits for the threads that use the rest.
+    QThreadPool m_pool;
+};
+
+Workers& workers(BackgroundJob::Priority priority) {
+    static Workers normal(QThread::InheritPriority);
+    static Workers idle(QThread::IdlePriority);
+    return priority == BackgroundJob::Priority::Normal ? normal : idle;
 }
 
 } // namespace
@@ -40,23 +78,41 @@ struct BackgroundJob::Request {
     /// Null once the request is stale.
     BackgroundJob* owner = nullptr;
     Delivery result;
+    std::deque<std::function<void(BackgroundJob&)>> calls;
 
     /// Calls `call` on the owner's thread, if this is still its newest request by then.
-    static void post(const std::shared_ptr<Request>& request, std::function<void(BackgroundJob&)> call) {
-        const std::scoped_lock lock(request->mutex);
-        if (BackgroundJob* owner = request->owner) {
-            const auto callIfCurrent = [request, owner, call = std::move(call)] {
-                if (owner->m_request == request) {
-                    call(*owner);
-                }
-            };
-            QMetaObject::invokeMethod(owner, callIfCurrent, Qt::QueuedConnection);
+    void post(std::function<void(BackgroundJob&)> call) {
+        const std::scoped_lock lock(mutex);
+        if (owner != nullptr) {
+            calls.push_back(std::move(call));
+            QCoreApplication::postEvent(owner, new QEvent(QEvent::User));
         }
+    }
+
+    /// Empty when the event was meant for an older request.
+    std::function<void(BackgroundJob&)> takeCall() {
+        const std::scoped_lock lock(mutex);
+        if (calls.empty()) {
+            return {};
+        }
+        auto call = std::move(calls.front());
+        calls.pop_front();
+        return call;
     }
 
     Delivery takeResult() {
         const std::scoped_lock lock(mutex);
         return std::exchange(result, {});
+    }
+
+    void disown() {
+        {
+            const std::scoped_lock lock(mutex);
+            owner = nullptr;
+        }
+        if (Delivery late = takeResult()) {
+            releaseInBackground(std::make_shared<Delivery>(std::move(late)));
+        }
     }
 };
 
@@ -69,7 +125,7 @@ void BackgroundJob::start(Work work) {
     abandon();
     m_request = std::make_shared<Request>();
     m_request->owner = this;
-    workers(m_priority).start([request = m_request, take = handOver(std::move(work))] { run(request, take()); });
+    workers(m_priority).start([request = m_request, work = std::move(work)] { run(request, work); });
     if (!wasRunning) {
         emit runningChanged(true);
     }
@@ -82,9 +138,21 @@ void BackgroundJob::cancel() {
     }
 }
 
+void BackgroundJob::detach() {
+    if (const std::shared_ptr<Request> request = std::exchange(m_request, nullptr)) {
+        request->disown();
+    }
+}
+
 void BackgroundJob::waitForAll() {
-    workers(Priority::Idle).waitForDone();
-    workers(Priority::Normal).waitForDone();
+    workers(Priority::Idle).wait();
+    workers(Priority::Normal).wait();
+}
+
+void BackgroundJob::customEvent(QEvent* /*event*/) {
+    if (const auto call = m_request ? m_request->takeCall() : nullptr) {
+        call(*this);
+    }
 }
 
 void BackgroundJob::run(const std::shared_ptr<Request>& request, const Work& work) {
@@ -94,11 +162,11 @@ void BackgroundJob::run(const std::shared_ptr<Request>& request, const Work& wor
         const std::scoped_lock lock(progressMutex);
         if (!sinceProgress.isValid() || sinceProgress.hasExpired(progressIntervalMs)) {
             sinceProgress.start();
-            Request::post(request, [text = toQt(stage), fraction](auto& job) { emit job.progressed(text, fraction); });
+            request->post([text = toQt(stage), fraction](auto& job) { emit job.progressed(text, fraction); });
         }
     };
     const auto fail = [&](const QString& message) {
-        Request::post(request, [message](BackgroundJob& job) { job.finish([&] { emit job.failed(message); }); });
+        request->post([message](BackgroundJob& job) { job.finish([&] { emit job.failed(message); }); });
     };
     try {
         Delivery result = work({.stop = request->stop.get_token(), .progress = progress});
@@ -107,7 +175,7 @@ void BackgroundJob::run(const std::shared_ptr<Request>& request, const Work& wor
             request->result = std::move(result);
         }
     } catch (const Cancelled&) {
-        Request::post(request, [](BackgroundJob& job) { job.finish({}); });
+        request->post([](BackgroundJob& job) { job.finish({}); });
         return;
     } catch (const Error& error) {
         fail(toQt(error.what()));
@@ -119,22 +187,14 @@ void BackgroundJob::run(const std::shared_ptr<Request>& request, const Work& wor
         fail(tr("Internal error, please report it: %1").arg(toQt(error.what())));
         return;
     }
-    Request::post(request, [](BackgroundJob& job) { job.finish(job.m_request->takeResult()); });
+    request->post([](BackgroundJob& job) { job.finish(job.m_request->takeResult()); });
 }
 
 void BackgroundJob::abandon() {
-    const std::shared_ptr<Request> request = std::exchange(m_request, nullptr);
-    if (!request) {
-        return;
+    if (m_request) {
+        m_request->stop.request_stop();
     }
-    request->stop.request_stop();
-    {
-        const std::scoped_lock lock(request->mutex);
-        request->owner = nullptr;
-    }
-    if (Delivery result = request->takeResult()) {
-        releaseInBackground(std::make_shared<Delivery>(std::move(result)));
-    }
+    detach();
 }
 
 void BackgroundJob::finish(Delivery delivery) {
@@ -151,7 +211,7 @@ void BackgroundJob::finish(Delivery delivery) {
 
 void releaseInBackground(std::shared_ptr<const void> value) {
     if (value) {
-        workers(BackgroundJob::Priority::Normal).start([take = handOver(std::move(value))] { take(); });
+        workers(BackgroundJob::Priority::Normal).start([value = std::move(value)] {});
     }
 }
 

@@ -33,6 +33,8 @@ public:
 
     void start(Work work);
     void cancel();
+    /// Lets the work run to its end, even when this is gone. Its result is dropped, and no signal follows.
+    void detach();
     /// False again by the time the delivery runs.
     [[nodiscard]] bool isRunning() const { return m_request != nullptr; }
 
@@ -46,6 +48,9 @@ signals:
     void progressed(const QString& stage, double fraction);
     /// The work threw. Cancelling is no failure.
     void failed(const QString& message);
+
+protected:
+    void customEvent(QEvent* event) override;
 
 private:
     struct Request;

@@ -92,7 +92,9 @@ void replace(std::shared_ptr<const T>& slot, std::type_identity_t<std::shared_pt
 struct Document::Opened {
     Analysed result;
     std::filesystem::path projectFile;
+    ProjectRevision revision = ProjectRevision::Absent;
     std::vector<std::string> warnings;
+    std::function<void()> whenOpen;
     /// For a reload, the project that was current when it started.
     SharedProject reloadedWith;
 };
@@ -142,12 +144,17 @@ Document::~Document() = default;
 
 void Document::open(OpenRequest request) {
     startOpening([request = std::move(request)](const Job& job) {
+        // Taken first, so that a change in between is a conflict and not overlooked.
+        const ProjectRevision revision =
+            isProjectFile(request.path) ? revisionOf(request.path) : ProjectRevision::Absent;
         ProjectFile file = readRequest(request);
         const auto model = readModel(file.model, {.opsFile = file.project.settings.opsFile}, job);
         return Opened{.result =
                           analyseWithFileScopes(model, std::make_shared<const Project>(std::move(file.project)), job),
                       .projectFile = file.model == request.path ? std::filesystem::path() : request.path,
-                      .warnings = std::move(file.warnings)};
+                      .revision = revision,
+                      .warnings = std::move(file.warnings),
+                      .whenOpen = request.whenOpen};
     });
 }
 
@@ -173,13 +180,21 @@ void Document::close() {
     }
 }
 
-bool Document::save(const std::filesystem::path& file) {
+bool Document::save(const std::filesystem::path& file, IfChanged ifChanged) {
     if (!isOpen() || m_saveJob->isRunning()) {
         return false;
     }
-    m_saveJob->start([this, file, model = m_model->path, project = m_project](const Job&) -> BackgroundJob::Delivery {
-        saveProject(file, model, *project);
-        return [this, file, project] {
+    m_saveJob->start([this, file, ifChanged, own = m_projectFile, known = m_projectRevision, model = m_model->path,
+                      project = m_project](const Job&) -> BackgroundJob::Delivery {
+        std::error_code absent;
+        const bool isGuarded = ifChanged == IfChanged::Refuse && std::filesystem::equivalent(file, own, absent);
+        const std::optional<ProjectRevision> written =
+            saveOverRevision(isGuarded ? std::optional(known) : std::nullopt, file, model, *project);
+        if (!written) {
+            return [this, file] { emit saveRefused(pathToQt(file)); };
+        }
+        return [this, file, project, revision = *written] {
+            m_projectRevision = revision;
             if (project == m_project) {
                 m_undoStack->setClean();
             } else {
@@ -358,11 +373,15 @@ void Document::adopt(const Opened& opened) {
     m_saveJob->cancel();
     m_warnings = opened.warnings;
     m_projectFile = opened.projectFile;
+    m_projectRevision = opened.revision;
     m_currentScope.clear();
     m_undoStack->clear();
     clearBaseline();
     setAnalysis(opened.result.analysis, true, true);
     emit projectFileChanged();
+    if (opened.whenOpen) {
+        opened.whenOpen();
+    }
 }
 
 void Document::setProject(std::shared_ptr<const Project> project) {
@@ -390,6 +409,7 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
     dropLostNodes(isNewGraph);
     const bool lostSelected = selected != m_selection.size();
     const bool lostHighlighted = highlighted != m_highlight.size();
+    const QString lostEdit = isNewGraph && !isNewModel && !m_pendingEdits.empty() ? m_pendingEdits.front().label : "";
     if (isNewGraph) {
         m_editJob->cancel();
         inferShapesInBackground();
@@ -413,6 +433,9 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
     }
     if (lostHighlighted) {
         emit highlightChanged();
+    }
+    if (!lostEdit.isEmpty()) {
+        emit editRefused(tr("“%1” was not done, because the graph changed under it.").arg(lostEdit));
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/ids.h"
+#include "engine/scopes/project_revision.h"
 
 #include <QObject>
 #include <QString>
@@ -39,6 +40,8 @@ struct OpenRequest {
     std::filesystem::path scopesFile;
     /// Has the last word on the project, before the model is read. Runs on a worker; may be empty.
     std::function<void(Project&)> adjust;
+    /// Runs on the GUI thread once it is open, and never if that fails or is cancelled; may be empty.
+    std::function<void()> whenOpen;
 };
 
 /// The open model, the user's edits and their newest analysis. Lives on the GUI thread, and never blocks it.
@@ -57,15 +60,18 @@ public:
     /// Reads the model again, keeping the edits and their history.
     void reload();
     void close();
-    /// Writes the project file in the background, then emits saved() or saveFailed(). A failure leaves the old file
-    /// whole. Returns false, and does nothing, while another save is under way.
-    bool save(const std::filesystem::path& file);
+    /// What a save does when the document's own project file has changed on disk since it was read or written here.
+    enum class IfChanged : std::uint8_t { Refuse, Overwrite };
+    /// Writes the project file in the background, then emits saved(), saveRefused() or saveFailed(). A failure leaves
+    /// the old file whole. Returns false, and does nothing, while another save is under way.
+    bool save(const std::filesystem::path& file, IfChanged ifChanged = IfChanged::Refuse);
 
     [[nodiscard]] bool isOpen() const { return m_model != nullptr; }
     [[nodiscard]] const std::shared_ptr<const Model>& model() const { return m_model; }
     /// Empty until the project was saved or opened from a file.
     [[nodiscard]] const std::filesystem::path& projectFile() const { return m_projectFile; }
-
+    /// Of that file, when it was last read or written here.
+    [[nodiscard]] ProjectRevision projectRevision() const { return m_projectRevision; }
     /// What was not understood in the project file.
     [[nodiscard]] const std::vector<std::string>& warnings() const { return m_warnings; }
 
@@ -77,7 +83,7 @@ public:
     /// Unset flags depend on the paint, so an edit of the paint sets them to what they were.
     bool edit(const QString& label, const std::function<void(Project&)>& change);
     /// The same for a change that takes long, such as one to thousands of nodes. `change` runs on a worker, again if
-    /// the project changed meanwhile, and not at all once the graph is another. Such edits keep their order.
+    /// the project changed meanwhile. It is refused once the graph is another. Such edits keep their order.
     void editInBackground(const QString& label, std::function<void(Project&)> change);
     [[nodiscard]] QUndoStack& undoStack() const { return *m_undoStack; }
     [[nodiscard]] bool isModified() const;
@@ -119,6 +125,7 @@ public:
     [[nodiscard]] BackgroundJob& analysisJob() const { return *m_analysisJob; }
     [[nodiscard]] BackgroundJob& editJob() const { return *m_editJob; }
     [[nodiscard]] BackgroundJob& baselineJob() const { return *m_baselineJob; }
+    [[nodiscard]] BackgroundJob& saveJob() const { return *m_saveJob; }
     [[nodiscard]] bool isBusy() const;
 
 signals:
@@ -138,6 +145,8 @@ signals:
     void revealed(const jitscope::Spotlight& spotlight);
     void projectFileChanged();
     void saved();
+    /// Someone else has changed the file, or is saving it.
+    void saveRefused(const QString& file);
 
     /// Also for the file of a baseline.
     void openFailed(const QString& message);
@@ -174,6 +183,7 @@ private:
 
     std::shared_ptr<const Model> m_model;
     std::filesystem::path m_projectFile;
+    ProjectRevision m_projectRevision = ProjectRevision::Absent;
     std::vector<std::string> m_warnings;
     std::shared_ptr<const Project> m_project;
     std::shared_ptr<const Project> m_analysedProject;

@@ -1,128 +1,156 @@
 #include "ui/window/edit_backup.h"
 
-#include "engine/scopes/project_file.h"
+#include "engine/formats/model.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
+#include "ui/window/backup_file.h"
 #include "ui/window/banners.h"
+#include "ui/window/file_actions.h"
 
-#include <QCryptographicHash>
-#include <QDir>
-#include <QLockFile>
+#include <QDateTime>
+#include <QUndoStack>
 #include <QUuid>
-
-#include <mutex>
 
 namespace jitscope {
 namespace {
 
-constexpr int pauseMs = 1000;
+namespace fs = std::filesystem;
+
+/// A burst of edits costs one write.
+constexpr int pauseMs = 300;
+
+/// A SavedModel can be opened by its folder or by its file.
+bool leadsTo(const fs::path& path, const Model& model) {
+    const auto isIt = [&](const fs::path& other) {
+        std::error_code absent;
+        return fs::equivalent(path, other, absent);
+    };
+    return isIt(model.path) || isIt(model.savedModelFolder) || (model.files.size() == 1 && isIt(model.files.front()));
+}
+
+QString timeText(fs::file_time_type time) {
+    const auto seconds = std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::file_clock::to_sys(time));
+    return QDateTime::fromSecsSinceEpoch(seconds.time_since_epoch().count()).toString("d MMMM, HH:mm");
+}
 
 } // namespace
 
-/// A project file with the lock that tells other windows that it is in use. Safe to use from any thread.
-class EditBackup::Copy {
-public:
-    explicit Copy(const QString& file) : m_file(file), m_lock(file + ".lock") { m_lock.setStaleLockTime(0); }
-
-    /// False while the window that made it lives.
-    bool claim() { return m_lock.isLocked() || m_lock.tryLock(); }
-    [[nodiscard]] Project read() const { return loadProject(pathFromQt(m_file)).project; }
-
-    void write(const std::filesystem::path& model, const Project& project, const Job& job) {
-        const std::scoped_lock guard(m_mutex);
-        // A write that was overtaken must not bring back what a later step removed.
-        job.throwIfStopped();
-        if (QFileInfo(m_file).dir().mkpath(".") && claim()) {
-            saveProject(pathFromQt(m_file), model, project);
-        }
-    }
-
-    void remove() {
-        const std::scoped_lock guard(m_mutex);
-        QFile::remove(m_file);
-        m_lock.unlock();
-    }
-
-private:
-    QString m_file;
-    QLockFile m_lock;
-    std::mutex m_mutex;
-};
-
-EditBackup::EditBackup(const WindowContext& context, QString folder)
-    : QObject(&context.window), m_context(context), m_folder(std::move(folder)) {
+EditBackup::EditBackup(const WindowContext& context, FileActions& files, fs::path folder)
+    : QObject(&context.window), m_context(context), m_files(files), m_folder(std::move(folder)) {
     m_pause.setSingleShot(true);
     m_pause.setInterval(pauseMs);
     connect(&m_pause, &QTimer::timeout, this, &EditBackup::update);
-    connect(&context.document, &Document::projectChanged, &m_pause, qOverload<>(&QTimer::start));
-    connect(&context.document, &Document::saved, this, &EditBackup::update);
-    connect(&context.document, &Document::modelChanged, this, &EditBackup::modelChanged);
+    const auto updateSoon = [this] {
+        // Steady editing must not put the copy off.
+        if (!m_pause.isActive()) {
+            m_pause.start();
+        }
+    };
+    connect(&context.document, &Document::projectChanged, this, updateSoon);
+    connect(&context.document.undoStack(), &QUndoStack::cleanChanged, this, updateSoon);
+    connect(&context.document, &Document::saved, this, [this] {
+        update();
+        m_context.banners.dismiss("no-backup");
+    });
+    connect(&context.document, &Document::modelChanged, this, [this] {
+        m_hasReportedFailure = false;
+        update();
+        lookForLeftEdits();
+    });
+    connect(&m_writeJob, &BackgroundJob::failed, this, [this](const QString& message) {
+        if (!std::exchange(m_hasReportedFailure, true)) {
+            m_context.banners.post(
+                {"no-backup", Severity::Warning, tr("Unsaved edits would not survive a crash. %1").arg(message)});
+        }
+    });
+    lookForLeftEdits();
 }
 
 EditBackup::~EditBackup() {
-    m_writeJob.cancel();
-    if (m_own) {
-        m_own->remove();
-    }
+    update();
+    m_writeJob.detach();
 }
 
-void EditBackup::modelChanged() {
-    m_findJob.cancel();
-    update();
-    if (!m_context.document.isOpen()) {
-        return;
-    }
-    m_findJob.start([this, folder = QDir(m_folder), key = modelKey()](const Job&) -> BackgroundJob::Delivery {
-        for (const QFileInfo& file : folder.entryInfoList({key + "*.jitscope"}, QDir::Files, QDir::Time)) {
-            if (auto orphan = std::make_shared<Copy>(file.filePath()); orphan->claim()) {
-                return [this, orphan] { offer(orphan); };
-            }
-        }
-        return {};
-    });
+void EditBackup::giveUp() {
+    m_isGivenUp = true;
+    dropOwn();
 }
 
 void EditBackup::update() {
     const Document& document = m_context.document;
-    m_writeJob.cancel();
-    if (!document.isModified()) {
-        if (m_own) {
-            std::exchange(m_own, nullptr)->remove();
-        }
+    if (m_isGivenUp || !document.isModified()) {
+        dropOwn();
         return;
     }
     if (!m_own) {
-        m_own = std::make_shared<Copy>(
-            QDir(m_folder).filePath(modelKey() + QUuid::createUuid().toString(QUuid::Id128) + ".jitscope"));
+        m_own = std::make_shared<BackupFile>(m_folder / QUuid::createUuid().toString(QUuid::Id128).toStdString());
     }
-    m_writeJob.start([own = m_own, model = document.model()->path,
+    m_writeJob.start([this, own = m_own, model = document.model()->path, origin = document.projectFile(),
                       project = document.sharedProject()](const Job& job) -> BackgroundJob::Delivery {
-        own->write(model, *project, job);
-        return {};
+        own->write(model, origin, *project, job);
+        return [this] {
+            m_hasReportedFailure = false;
+            m_context.banners.dismiss("no-backup");
+        };
     });
 }
 
-void EditBackup::offer(const std::shared_ptr<Copy>& orphan) {
-    const auto restore = [&document = m_context.document, orphan] {
-        // Once read, the edits are the document's, which makes a copy of its own.
-        document.editInBackground(tr("Restore unsaved edits"),
-                                  [orphan, read = std::make_shared<std::optional<Project>>()](Project& project) {
-                                      if (!*read) {
-                                          *read = orphan->read();
-                                          orphan->remove();
-                                      }
-                                      project = **read;
-                                  });
-    };
-    m_context.banners.post({"backup",
-                            Severity::Warning,
-                            tr("Jitscope ended before your last edits to this model were saved."),
-                            {{tr("Restore"), restore}, {tr("Discard"), [orphan] { orphan->remove(); }}}});
+void EditBackup::dropOwn() {
+    m_writeJob.cancel();
+    if (m_own) {
+        m_own->giveUp();
+        releaseInBackground(std::exchange(m_own, nullptr));
+    }
 }
 
-QString EditBackup::modelKey() const {
-    const QString path = QFileInfo(pathToQt(m_context.document.model()->path)).canonicalFilePath();
-    return QCryptographicHash::hash(path.toUtf8(), QCryptographicHash::Sha256).toHex().left(16) + "-";
+void EditBackup::lookForLeftEdits() {
+    m_findJob.start(
+        [this, folder = m_folder, open = m_context.document.model()](const Job&) -> BackgroundJob::Delivery {
+            std::optional<LeftEdits> left =
+                findLeftEdits(folder, [&](const fs::path& model) { return !open || leadsTo(model, *open); });
+            if (!left) {
+                return {};
+            }
+            return [this, found = std::make_shared<const LeftEdits>(std::move(*left))] { offer(found); };
+        });
+}
+
+void EditBackup::offer(const std::shared_ptr<const LeftEdits>& left) {
+    QString text =
+        tr("Jitscope ended before your edits to %1 were saved (%2).")
+            .arg(displayText(modelName(left->origin.empty() ? left->model : left->origin)), timeText(left->time));
+    if (left->originIsNewer) {
+        text += tr(" The project has been saved again since.");
+    }
+    m_context.banners.post(
+        {"backup",
+         Severity::Warning,
+         text,
+         {{tr("Restore"), [this, left] { restore(left); }}, {tr("Discard"), [this, left] { discard(*left); }}}});
+}
+
+void EditBackup::restore(const std::shared_ptr<const LeftEdits>& left) {
+    const auto file = std::make_shared<BackupFile>(left->name);
+    if (!file->claim()) {
+        m_context.banners.post({"backup", Severity::Remark, tr("Another window has taken these edits.")});
+        return;
+    }
+    // They go back into the project that they were made in, so that saving cannot put them into another.
+    m_files.open({.path = left->origin.empty() ? left->model : left->origin, .whenOpen = [this, left, file] {
+                      m_context.document.edit(tr("Restore unsaved edits"),
+                                              [&](Project& project) { project = left->project; });
+                      // The copy becomes this window's own, so at no moment is there none.
+                      dropOwn();
+                      m_own = file;
+                      update();
+                  }});
+}
+
+void EditBackup::discard(const LeftEdits& left) {
+    if (BackupFile file(left.name); file.claim()) {
+        file.giveUp();
+    }
+    lookForLeftEdits();
 }
 
 } // namespace jitscope

@@ -5,30 +5,42 @@
 
 #include <QTimer>
 
+#include <filesystem>
+
 namespace jitscope {
 
-/// Keeps a copy of unsaved edits on disk. When a model is opened for which a crash has left such a copy, it offers
-/// the edits back.
+class BackupFile;
+class FileActions;
+struct LeftEdits;
+
+/// Keeps a copy of unsaved edits on disk. Copies that a crash has left are offered back on the welcome page, and when
+/// their model is opened.
 class EditBackup : public QObject {
     Q_OBJECT
 
 public:
     /// Windows may share the folder.
-    EditBackup(const WindowContext& context, QString folder);
-    /// Removes the copy: by now the edits are saved or given up.
+    EditBackup(const WindowContext& context, FileActions& files, std::filesystem::path folder);
+    /// Unsaved edits stay on disk unless giveUp() was called.
     ~EditBackup() override;
 
+    /// For a window that closes with the user's consent.
+    void giveUp();
+
 private:
-    class Copy;
-    void modelChanged();
     void update();
-    void offer(const std::shared_ptr<Copy>& orphan);
-    /// What the names of the open model's copies start with.
-    [[nodiscard]] QString modelKey() const;
+    void dropOwn();
+    void lookForLeftEdits();
+    void offer(const std::shared_ptr<const LeftEdits>& left);
+    void restore(const std::shared_ptr<const LeftEdits>& left);
+    void discard(const LeftEdits& left);
 
     WindowContext m_context;
-    QString m_folder;
-    std::shared_ptr<Copy> m_own;
+    FileActions& m_files;
+    std::filesystem::path m_folder;
+    std::shared_ptr<BackupFile> m_own;
+    bool m_isGivenUp = false;
+    bool m_hasReportedFailure = false;
     QTimer m_pause;
     BackgroundJob m_writeJob{this};
     BackgroundJob m_findJob{this};

@@ -4,6 +4,7 @@
 #include "engine/exports/export_model.h"
 #include "engine/formats/files.h"
 #include "engine/graph/text.h"
+#include "ui/canvas/canvas.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
@@ -125,9 +126,16 @@ void ExportActions::exportTo(std::filesystem::path path, PictureExtent extent) {
 }
 
 void ExportActions::write(const std::filesystem::path& path, PictureExtent extent, bool overwriteInput) {
+    if (!m_context.document.isOpen()) {
+        return;
+    }
     m_context.banners.dismiss("export");
     const std::string extension = extensionOf(path);
     if (isOneOf(extension, {".svg", ".png", ".pdf", ".dot"})) {
+        if (m_context.view.canvas().scene() == nullptr) {
+            fail(tr("The graph is still being laid out."));
+            return;
+        }
         m_job.start([this, path, draw = m_context.view.pictureExporter(pathToQt(path), extent)](
                         const Job&) -> BackgroundJob::Delivery {
             draw();

@@ -7,6 +7,7 @@
 #include "ui/panels/widgets/controls.h"
 #include "ui/window/banners.h"
 #include "ui/window/dialogs.h"
+#include "ui/window/disk_watcher.h"
 #include "ui/window/preferences.h"
 #include "ui/window/status_line.h"
 
@@ -15,15 +16,6 @@
 #include <QUndoStack>
 
 namespace jitscope {
-namespace {
-
-QString fullPath(const std::filesystem::path& path) {
-    return QDir::cleanPath(QFileInfo(pathToQt(path)).absoluteFilePath());
-}
-
-QDateTime timeOf(const std::filesystem::path& file) { return QFileInfo(pathToQt(file)).lastModified(); }
-
-} // namespace
 
 QString suggestedStem(const Document& document) {
     const bool hasProject = !document.projectFile().empty();
@@ -62,30 +54,47 @@ FileActions::FileActions(const WindowContext& context)
             {"save", Severity::Error, tr("Not saved. %1").arg(message), {{tr("Save As…"), [this] { saveAs(); }}}});
     });
     connect(&document, &Document::saved, this, [this] {
-        m_projectTime = timeOf(m_context.document.projectFile());
         m_context.banners.dismiss("save");
         m_context.status.note(tr("Saved %1").arg(fullPath(m_context.document.projectFile())));
         if (const std::function<void()> next = std::exchange(m_afterSave, {})) {
             whenEditsAreSafe(next);
         }
     });
-    connect(&m_watcher, &ModelWatcher::changed, this, [&document, &banners] {
-        banners.post({"reload",
-                      Severity::Warning,
-                      tr("%1 has changed on disk. Reloading keeps your edits.")
-                          .arg(displayText(modelName(document.model()->path))),
-                      {{tr("Reload"), [&document] { document.reload(); }}}});
-    });
+    connect(&document, &Document::saveRefused, this, &FileActions::askToOverwrite);
+    connect(
+        &document.editJob(), &BackgroundJob::runningChanged, this,
+        [this](bool running) {
+            if (!running && m_afterEdits) {
+                afterPendingEdits(std::exchange(m_afterEdits, {}));
+            }
+        },
+        Qt::QueuedConnection);
+    keepEditsWhileOpening();
+    modelChanged();
+}
+
+void FileActions::keepEditsWhileOpening() {
+    Document& document = m_context.document;
     // An edit that is made while another file is being read would go down with the old model.
-    connect(&document.undoStack(), &QUndoStack::indexChanged, this, [this, &document, &banners] {
+    const auto stopOpening = [this, &document] {
         if (m_isOpening && document.openJob().isRunning()) {
             document.openJob().cancel();
-            banners.post({"open", Severity::Warning, tr("Opening was stopped, so that this edit is not lost.")});
+            m_context.banners.post(
+                {"open", Severity::Warning, tr("Opening was stopped, so that this edit is not lost.")});
         }
-    });
+    };
+    connect(&document.undoStack(), &QUndoStack::indexChanged, this, stopOpening);
+    connect(&document.editJob(), &BackgroundJob::runningChanged, this, stopOpening);
     connect(&document.openJob(), &BackgroundJob::runningChanged, this,
             [this](bool running) { m_isOpening &= running; });
-    modelChanged();
+}
+
+void FileActions::afterPendingEdits(const std::function<void()>& next) {
+    if (m_context.document.editJob().isRunning()) {
+        m_afterEdits = next;
+    } else {
+        next();
+    }
 }
 
 void FileActions::open(const OpenRequest& request) {
@@ -105,13 +114,15 @@ void FileActions::openExample(const Example& example) {
 }
 
 void FileActions::whenEditsAreSafe(const std::function<void()>& next) {
-    if (!m_context.document.isModified()) {
-        next();
-        return;
-    }
-    ask(m_context.window, tr("Save your scopes and flags in a project file?"),
-        tr("The model, %1, is not changed.").arg(displayText(modelName(m_context.document.model()->path))),
-        {{tr("&Save"), [this, next] { save(next); }}, {tr("&Discard"), next}});
+    afterPendingEdits([this, next] {
+        if (!m_context.document.isModified()) {
+            next();
+            return;
+        }
+        ask(m_context.window, tr("Save your scopes and flags in a project file?"),
+            tr("The model, %1, is not changed.").arg(displayText(modelName(m_context.document.model()->path))),
+            {{tr("&Save"), [this, next] { save(next); }}, {tr("&Discard"), next}});
+    });
 }
 
 void FileActions::addOpeningTo(QMenu& menu) {
@@ -138,33 +149,41 @@ void FileActions::chooseFile(bool isFolder) {
 }
 
 void FileActions::save(const std::function<void()>& next) {
-    const std::filesystem::path file = m_context.document.projectFile();
-    if (file.empty()) {
+    if (const std::filesystem::path& file = m_context.document.projectFile(); file.empty()) {
         saveAs(next);
-    } else if (const QDateTime time = timeOf(file); !time.isValid() || time == m_projectTime) {
-        write(file, next);
     } else {
-        ask(m_context.window, tr("%1 has changed on disk since you opened it.").arg(pathToQt(file.filename())),
-            tr("Overwriting it loses those changes."),
-            {{tr("Save &As…"), [this, next] { saveAs(next); }},
-             {tr("&Overwrite"), [this, file, next] { write(file, next); }}});
+        write(file, Document::IfChanged::Refuse, next);
     }
 }
 
+void FileActions::askToOverwrite(const QString& file) {
+    const std::function<void()> next = std::exchange(m_afterSave, {});
+    ask(m_context.window, tr("%1 has changed on disk since you opened it.").arg(QFileInfo(file).fileName()),
+        tr("Overwriting it loses those changes."),
+        {{tr("Save &As…"), [this, next] { saveAs(next); }},
+         {tr("&Overwrite"), [this, file, next] { write(pathFromQt(file), Document::IfChanged::Overwrite, next); }}});
+}
+
 void FileActions::saveAs(const std::function<void()>& next) {
+    if (!m_context.document.isOpen()) {
+        return;
+    }
     askForFile(m_context.window,
                {FileQuestion::Kind::Save,
                 tr("Save Project"),
                 suggestedStem(m_context.document) + ".jitscope",
                 {tr("Jitscope project (*.jitscope)")}},
-               [this, next](const QString& path) { write(pathFromQt(path), next); });
+               [this, next](const QString& path) { write(pathFromQt(path), Document::IfChanged::Refuse, next); });
 }
 
-void FileActions::write(const std::filesystem::path& file, const std::function<void()>& next) {
-    m_afterSave = next;
-    if (!m_context.document.save(file)) {
-        m_context.status.note(tr("The last save is still under way."));
-    }
+void FileActions::write(const std::filesystem::path& file, Document::IfChanged ifChanged,
+                        const std::function<void()>& next) {
+    afterPendingEdits([=, this] {
+        m_afterSave = next;
+        if (!m_context.document.save(file, ifChanged)) {
+            m_context.status.note(tr("The last save is still under way."));
+        }
+    });
 }
 
 void FileActions::modelChanged() {
@@ -172,7 +191,6 @@ void FileActions::modelChanged() {
     for (QAction* action : m_needModel) {
         action->setEnabled(document.isOpen());
     }
-    m_watcher.watch(document.isOpen() ? document.model()->path : std::filesystem::path());
     if (!document.warnings().empty()) {
         m_context.banners.post({"open", Severity::Warning, displayText(join(document.warnings(), "; "))});
     }
@@ -181,7 +199,6 @@ void FileActions::modelChanged() {
 void FileActions::rememberFile() {
     const Document& document = m_context.document;
     if (document.isOpen() && !document.model()->path.empty()) {
-        m_projectTime = timeOf(document.projectFile());
         m_context.preferences.addRecentFile(
             fullPath(document.projectFile().empty() ? document.model()->path : document.projectFile()));
         emit recentFilesChanged();

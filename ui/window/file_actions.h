@@ -2,10 +2,7 @@
 
 #include "ui/document/document.h"
 #include "ui/window/examples.h"
-#include "ui/window/model_watcher.h"
 #include "ui/window/window_context.h"
-
-#include <QDateTime>
 
 class QAction;
 class QMenu;
@@ -38,13 +35,16 @@ private:
     void chooseFile(bool isFolder);
     void save(const std::function<void()>& next = {});
     void saveAs(const std::function<void()>& next = {});
-    void write(const std::filesystem::path& file, const std::function<void()>& next);
+    void write(const std::filesystem::path& file, Document::IfChanged ifChanged, const std::function<void()>& next);
+    void askToOverwrite(const QString& file);
+    /// A stroke counts as an edit only once a worker has applied it.
+    void afterPendingEdits(const std::function<void()>& next);
+    void keepEditsWhileOpening();
     void modelChanged();
     void rememberFile();
     void fillRecentMenu(QMenu& menu);
 
     WindowContext m_context;
-    ModelWatcher m_watcher{this};
     QAction* m_open;
     QAction* m_openFolder;
     QAction* m_save;
@@ -52,8 +52,7 @@ private:
     /// The open job reads another file, and is no reload.
     bool m_isOpening = false;
     std::function<void()> m_afterSave;
-    /// Of the project file, when it was last read or written here.
-    QDateTime m_projectTime;
+    std::function<void()> m_afterEdits;
 };
 
 /// The folder and the name without extensions that files made from the open model are offered under.

@@ -21,6 +21,7 @@
 #include "ui/window/export_actions.h"
 #include "ui/window/file_actions.h"
 #include "ui/window/model_actions.h"
+#include "ui/window/outside_changes.h"
 #include "ui/window/selection_actions.h"
 #include "ui/window/status_line.h"
 #include "ui/window/view_link.h"
@@ -30,7 +31,6 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QCloseEvent>
-#include <QFileInfo>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -113,6 +113,7 @@ struct MainWindow::Parts {
     std::optional<ExportActions> exports;
     std::optional<ModelActions> model;
     std::optional<SelectionActions> selection;
+    std::optional<OutsideChanges> outsideChanges;
     std::optional<EditBackup> backup;
     QAction* undo = nullptr;
     QAction* redo = nullptr;
@@ -143,8 +144,9 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
     parts.exports.emplace(parts.context);
     parts.model.emplace(parts.context);
     parts.selection.emplace(parts.context);
+    parts.outsideChanges.emplace(parts.context, *parts.files);
     if (!preferencesFile.isEmpty()) {
-        parts.backup.emplace(parts.context, QFileInfo(preferencesFile).path() + "/unsaved");
+        parts.backup.emplace(parts.context, *parts.files, pathFromQt(preferencesFile).parent_path() / "unsaved");
     }
     parts.undo =
         makeAction(this, tr("&Undo"), [&document] { document.undoStack().undo(); }, QKeySequence::Undo, "undo");
@@ -425,7 +427,10 @@ void MainWindow::storePreferences() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (m_mayClose || !document().isModified()) {
+    if (m_mayClose || (!document().isModified() && !document().editJob().isRunning())) {
+        if (m_parts->backup) {
+            m_parts->backup->giveUp();
+        }
         storePreferences();
         event->accept();
         return;
