@@ -56,6 +56,12 @@ void printClusters(const Analysis& analysis, bool complete) {
     }
 }
 
+/// Freeing a large graph node by node would take a tenth of the command's time.
+void keepUntilExit(std::shared_ptr<const Analysis> analysis) {
+    static auto* const kept = new std::vector<std::shared_ptr<const Analysis>>;
+    kept->push_back(std::move(analysis));
+}
+
 class ClusterCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
@@ -80,6 +86,7 @@ public:
             printFindings(*analysis->prediction, analysis->findings, m_all);
             printClusters(*analysis, m_all);
         }
+        keepUntilExit(std::move(analysis));
         return ExitStatus::Done;
     }
 

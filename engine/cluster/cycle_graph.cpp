@@ -23,7 +23,7 @@ VertexId CycleGraph::addVertex() {
     m_lists[Backward].add({});
     m_stamp.add(0);
     m_atRank.emplace_back(m_rank.size());
-    return m_rank.add(static_cast<int>(m_rank.size()));
+    return m_rank.add(std::ssize(m_rank));
 }
 
 int CycleGraph::placeOf(VertexId from, VertexId to) const {
@@ -88,10 +88,10 @@ bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
     std::vector<VertexId>& found = m_found[direction];
     found.assign(1, start);
     const std::uint64_t stamp = ++m_lastStamp;
-    const int limit = m_rank[bound];
+    const Rank limit = m_rank[bound];
     for (std::size_t next = 0; next < found.size(); ++next) {
         for (const Link entry : m_lists[direction][found[next]]) {
-            const int rank = m_rank[entry.other];
+            const Rank rank = m_rank[entry.other];
             if (direction == Forward ? rank > limit : rank < limit) {
                 continue;
             }
@@ -107,7 +107,7 @@ bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
 }
 
 /// Many vertices within a narrow span of ranks are sorted by marking the ranks and reading them off.
-void CycleGraph::sortByRank(std::vector<VertexId>& vertices, int lowest, int highest) {
+void CycleGraph::sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank highest) {
     constexpr std::size_t wordBits = 64;
     const auto words = static_cast<std::size_t>(highest - lowest) / wordBits + 1;
     if (vertices.size() * 16 < words || vertices.size() < 8) {
@@ -139,6 +139,7 @@ bool CycleGraph::repairRanks(VertexId from, VertexId to) {
         std::ranges::transform(m_found[direction], std::back_inserter(m_pool), [&](VertexId id) { return m_rank[id]; });
     }
     std::inplace_merge(m_pool.begin(), m_pool.begin() + std::ssize(m_found[Backward]), m_pool.end());
+    m_repairEffort += m_pool.size();
     auto rank = m_pool.begin();
     for (const Direction direction : {Backward, Forward}) {
         for (const VertexId id : m_found[direction]) {
@@ -149,51 +150,68 @@ bool CycleGraph::repairRanks(VertexId from, VertexId to) {
     return true;
 }
 
-/// Searches from both ends, always on the side that has cost less, since a large group has very long lists.
-bool CycleGraph::hasPath(VertexId from, VertexId to) {
+void CycleGraph::loosenRanks() { m_loose.emplace(m_atRank, m_rank); }
+
+/// Searches from both ends, always on the side that has cost less, since a large group has very long lists. Gives
+/// nothing if there is a path; otherwise the side that came to an end, with all that it reached in `m_found`.
+std::optional<CycleGraph::Direction> CycleGraph::sideWithoutPath(VertexId from, VertexId to) {
     const std::array stamps{++m_lastStamp, ++m_lastStamp};
     m_stamp[from] = stamps[Forward];
     m_stamp[to] = stamps[Backward];
     m_found[Forward].assign(1, from);
     m_found[Backward].assign(1, to);
     std::array<std::size_t, 2> spent{};
-    const auto costAfter = [&](Direction side) { return spent[side] + m_lists[side][m_found[side].back()].size(); };
-    while (!m_found[Forward].empty() && !m_found[Backward].empty()) {
+    std::array<std::size_t, 2> next{};
+    const auto costAfter = [&](Direction side) {
+        return spent[side] + m_lists[side][m_found[side][next[side]]].size();
+    };
+    while (true) {
         const Direction side = costAfter(Forward) <= costAfter(Backward) ? Forward : Backward;
         spent[side] = costAfter(side);
-        const VertexId id = m_found[side].back();
-        m_found[side].pop_back();
-        for (const Link entry : m_lists[side][id]) {
-            const int rank = m_rank[entry.other];
+        for (const Link entry : m_lists[side][m_found[side][next[side]]]) {
+            const Rank rank = m_rank[entry.other];
             if (rank < m_rank[from] || rank > m_rank[to]) {
                 continue;
             }
             const std::uint64_t stamp = std::exchange(m_stamp[entry.other], stamps[side]);
             if (stamp == stamps[reverse(side)]) {
-                return true;
+                return std::nullopt;
             }
             if (stamp != stamps[side]) {
                 m_found[side].push_back(entry.other);
             }
         }
+        if (++next[side] == m_found[side].size()) {
+            return side;
+        }
     }
-    return false;
+}
+
+/// With loose ranks, moves what one side of a search reached past the other end. That leaves the two ends next to each
+/// other, so no edge of either needs a repair.
+void CycleGraph::moveAside(Direction side, VertexId producer, VertexId consumer) {
+    if (m_loose) {
+        std::ranges::sort(m_found[side], {}, [&](VertexId id) { return m_rank[id]; });
+        m_loose->moveBehind(side == Forward ? consumer : m_loose->before(producer), m_found[side], m_rank);
+    }
 }
 
 bool CycleGraph::hasDetour(VertexId producer, VertexId consumer) {
     unlink(producer, consumer);
-    const bool found = hasPath(producer, consumer);
+    const bool found = !sideWithoutPath(producer, consumer);
     link(producer, consumer);
     return found;
 }
 
 VertexId CycleGraph::contract(VertexId producer, VertexId consumer) {
     unlink(producer, consumer);
-    if (hasPath(producer, consumer)) {
+    const std::optional<Direction> side = sideWithoutPath(producer, consumer);
+    if (!side) {
         // The edge comes back at the ends of its lists, which changes the order of later attempts.
         link(producer, consumer);
         return {};
     }
+    moveAside(*side, producer, consumer);
 
     const auto degree = [&](VertexId id) { return successors(id).size() + predecessors(id).size(); };
     const VertexId survivor = degree(consumer) > degree(producer) ? consumer : producer;

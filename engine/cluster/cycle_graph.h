@@ -1,8 +1,10 @@
 #pragma once
 
-#include "engine/cluster/topology.h"
+#include "engine/cluster/spaced_ranks.h"
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_set>
 #include <vector>
@@ -24,14 +26,22 @@ public:
     VertexId addVertex();
     /// False, with nothing changed, if the edge would close a cycle.
     [[nodiscard]] bool addEdge(VertexId from, VertexId to);
-    /// Makes one vertex of the two ends of an edge and returns it; invalid if another path joins them.
+    /// Makes one vertex of the two ends of an edge and returns it; invalid if another path joins them. The neighbours
+    /// that it gains stand at the ends of its lists.
     VertexId contract(VertexId producer, VertexId consumer);
     /// Whether a path other than their edge joins the two. Like a refused contraction, it reorders their lists.
     bool hasDetour(VertexId producer, VertexId consumer);
 
+    /// How many vertices have been ranked anew so far. In the worst case it grows with the square of the size.
+    [[nodiscard]] std::size_t repairEffort() const { return m_repairEffort; }
+    /// From now on the ranks are not TensorFlow's, which makes contractions cheap. The lists still are. Nothing may be
+    /// added afterwards.
+    void loosenRanks();
+
     [[nodiscard]] std::size_t size() const { return m_rank.size(); }
     /// Rises along every edge.
-    [[nodiscard]] int rank(VertexId id) const { return m_rank[id]; }
+    [[nodiscard]] Rank rank(VertexId id) const { return m_rank[id]; }
+    [[nodiscard]] std::vector<VertexId> byRank() const { return m_loose ? m_loose->order() : m_atRank; }
     [[nodiscard]] std::span<const Link> successors(VertexId id) const { return m_lists[Forward][id]; }
     [[nodiscard]] std::span<const Link> predecessors(VertexId id) const { return m_lists[Backward][id]; }
     /// The path that TensorFlow would print, both ends included; empty if there is none.
@@ -47,14 +57,18 @@ private:
     void link(VertexId from, VertexId to);
     void unlink(VertexId from, VertexId to);
     void dropEntry(Direction direction, VertexId owner, std::uint32_t place);
-    bool hasPath(VertexId from, VertexId to);
+    std::optional<Direction> sideWithoutPath(VertexId from, VertexId to);
+    void moveAside(Direction side, VertexId producer, VertexId consumer);
     bool gather(Direction direction, VertexId start, VertexId bound);
-    void sortByRank(std::vector<VertexId>& vertices, int lowest, int highest);
+    void sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank highest);
     bool repairRanks(VertexId from, VertexId to);
 
     std::array<PerVertex<std::vector<Link>>, 2> m_lists;
-    PerVertex<int> m_rank;
+    PerVertex<Rank> m_rank;
+    /// Serves until the ranks are loose.
     std::vector<VertexId> m_atRank;
+    std::optional<SpacedRanks> m_loose;
+    std::size_t m_repairEffort = 0;
     /// Edges found between two long lists. One between living vertices never goes, so each is searched for once.
     std::unordered_set<std::uint64_t> m_busyEdges;
 
@@ -62,7 +76,7 @@ private:
     PerVertex<std::uint64_t> m_stamp;
     std::uint64_t m_lastStamp = 0;
     std::array<std::vector<VertexId>, 2> m_found;
-    std::vector<int> m_pool;
+    std::vector<Rank> m_pool;
     std::vector<std::uint64_t> m_marks;
 };
 

@@ -49,6 +49,7 @@ public:
     [[nodiscard]] DeviceId chosen() const { return m_gpu ? m_gpu : m_other ? m_other : m_cpu; }
     [[nodiscard]] bool isCompatibleWith(const DeviceSet& other) const;
     [[nodiscard]] DeviceSet joinedWith(const DeviceSet& consumer) const;
+    bool operator==(const DeviceSet&) const = default;
 
 private:
     DeviceId m_cpu;

@@ -109,11 +109,56 @@ Code Groups::obstacle(VertexId producer, VertexId consumer) const {
     return first.resources.mustPrecede(second.resources) ? codes::resourceHazard : Code();
 }
 
+bool Groups::clashes(const DeviceSet& devices, VertexId producer, VertexId consumer) const {
+    return !devices.isCompatibleWith(m_groups[consumer].devices) ||
+           !devices.isCompatibleWith(m_groups[producer].devices);
+}
+
+/// Nothing if the consumer has no list of suppliers, or an outdated entry leaves the question open.
+std::optional<bool> Groups::suppliersClash(VertexId producer, VertexId consumer) const {
+    const auto listed = m_suppliers.find(consumer);
+    if (listed == m_suppliers.end()) {
+        return std::nullopt;
+    }
+    std::optional<bool> answer = false;
+    for (const Supplier& supplier : listed->second) {
+        if (clashes(supplier.devices, producer, consumer)) {
+            const VertexId home = homeOf(supplier.example);
+            if (home != consumer && m_groups[home].devices == supplier.devices) {
+                return true;
+            }
+            answer.reset();
+        }
+    }
+    return answer;
+}
+
+void Groups::refreshSuppliers(VertexId producer, VertexId consumer) {
+    constexpr std::size_t manyPredecessors = 32;
+    if (m_devices.size() > 1 && m_cycles.predecessors(consumer).size() >= manyPredecessors &&
+        !suppliersClash(producer, consumer).has_value()) {
+        m_suppliers[consumer].clear();
+        for (const CycleGraph::Link link : m_cycles.predecessors(consumer)) {
+            noteSupplier(link.other, consumer);
+        }
+    }
+}
+
+void Groups::noteSupplier(VertexId supplier, VertexId consumer) {
+    const auto listed = m_suppliers.find(consumer);
+    const DeviceSet& devices = m_groups[supplier].devices;
+    if (listed != m_suppliers.end() && holdsGroup(supplier) &&
+        std::ranges::find(listed->second, devices, &Supplier::devices) == listed->second.end()) {
+        listed->second.push_back({.example = supplier, .devices = devices});
+    }
+}
+
 bool Groups::waitsOnOtherDevice(VertexId producer, VertexId consumer) const {
+    if (const std::optional<bool> known = suppliersClash(producer, consumer)) {
+        return *known;
+    }
     return std::ranges::any_of(m_cycles.predecessors(consumer), [&](CycleGraph::Link link) {
-        const Group& other = m_groups[link.other];
-        return other.size > 0 && (!other.devices.isCompatibleWith(m_groups[consumer].devices) ||
-                                  !other.devices.isCompatibleWith(m_groups[producer].devices));
+        return holdsGroup(link.other) && clashes(m_groups[link.other].devices, producer, consumer);
     });
 }
 
@@ -130,17 +175,45 @@ bool Groups::isWantedByNeither(VertexId consumer) const {
 }
 
 Code Groups::refusal(VertexId producer, VertexId consumer) {
+    refreshSuppliers(producer, consumer);
     const Code code = obstacle(producer, consumer);
     return code || !m_cycles.hasDetour(producer, consumer) ? code : codes::wouldCreateCycle;
 }
 
 Code Groups::tryMerge(VertexId producer, VertexId consumer) {
+    refreshSuppliers(producer, consumer);
     if (const Code code = obstacle(producer, consumer)) {
         return code;
     }
+    struct Before {
+        std::size_t predecessors = 0;
+        std::size_t successors = 0;
+        DeviceSet devices;
+    };
+    // Without the edge between the two.
+    const auto before = [&](VertexId id) {
+        return Before{m_cycles.predecessors(id).size() - (id == consumer ? 1 : 0),
+                      m_cycles.successors(id).size() - (id == producer ? 1 : 0), m_groups[id].devices};
+    };
+    const std::array ends{before(producer), before(consumer)};
+    const VertexId home = contract(producer, consumer);
+    if (home && !m_suppliers.empty()) {
+        const Before& old = ends[home == producer ? 0 : 1];
+        for (const CycleGraph::Link link : m_cycles.predecessors(home).subspan(old.predecessors)) {
+            noteSupplier(link.other, home);
+        }
+        const std::size_t informed = m_groups[home].devices == old.devices ? old.successors : 0;
+        for (const CycleGraph::Link link : m_cycles.successors(home).subspan(informed)) {
+            noteSupplier(home, link.other);
+        }
+    }
+    return home ? Code() : codes::wouldCreateCycle;
+}
+
+VertexId Groups::contract(VertexId producer, VertexId consumer) {
     const VertexId home = m_cycles.contract(producer, consumer);
     if (!home) {
-        return codes::wouldCreateCycle;
+        return home;
     }
     Group merged = std::exchange(m_groups[producer], {});
     const Group other = std::exchange(m_groups[consumer], {});
@@ -158,7 +231,7 @@ Code Groups::tryMerge(VertexId producer, VertexId consumer) {
     merged.devices = merged.devices.joinedWith(other.devices);
     merged.resources.add(other.resources);
     m_groups[home] = std::move(merged);
-    return {};
+    return home;
 }
 
 } // namespace jitscope::cluster

@@ -5,7 +5,9 @@
 #include "engine/cluster/deadness.h"
 #include "engine/cluster/hazards.h"
 
+#include <optional>
 #include <string>
+#include <unordered_map>
 
 namespace jitscope::cluster {
 
@@ -55,8 +57,20 @@ public:
     Code refusal(VertexId producer, VertexId consumer);
     /// Merges two groups that an edge joins, or returns why not.
     Code tryMerge(VertexId producer, VertexId consumer);
+    void loosenRanks() { m_cycles.loosenRanks(); }
 
 private:
+    /// A predecessor of a group, and the devices that it had when it was noted.
+    struct Supplier {
+        VertexId example;
+        DeviceSet devices;
+    };
+
+    [[nodiscard]] bool clashes(const DeviceSet& devices, VertexId producer, VertexId consumer) const;
+    [[nodiscard]] std::optional<bool> suppliersClash(VertexId producer, VertexId consumer) const;
+    void refreshSuppliers(VertexId producer, VertexId consumer);
+    void noteSupplier(VertexId supplier, VertexId consumer);
+    VertexId contract(VertexId producer, VertexId consumer);
     [[nodiscard]] bool waitsOnOtherDevice(VertexId producer, VertexId consumer) const;
     [[nodiscard]] bool isWantedByNeither(VertexId consumer) const;
 
@@ -65,6 +79,8 @@ private:
     /// A forest over the members of each group, kept shallow by size. Its roots name the homes.
     PerVertex<VertexId> m_parent;
     PerVertex<VertexId> m_homeOfRoot;
+    /// For groups with many predecessors, one supplier for each set of devices among those, and perhaps former ones.
+    std::unordered_map<VertexId, std::vector<Supplier>> m_suppliers;
     IdVector<ScopeNameId, std::string> m_scopeNames;
     IdVector<DeviceId, Device> m_devices;
     std::int64_t m_maxSize;

@@ -43,7 +43,7 @@ def main():
         if options.store:
             key = "clusters" if options.passes == "mark" else "clusters_after_all_passes"
             case.write_text(json.dumps({**json.loads(case.read_text()), key: theirs}) + "\n")
-        command = [options.jitscope, "cluster", graph, "--passes", passes, "--xla-flags", value, "--json"]
+        command = [options.jitscope, "cluster", graph, "--passes", passes, "--xla-flags", value, "--quick", "--json"]
         if partition(json.loads(subprocess.run(command, capture_output=True).stdout)) != theirs:
             differing += 1
             print(f"{graph.name} differs under '{value}'")

@@ -29,6 +29,22 @@ struct ControlEdge {
     std::uint32_t input = 0;
 };
 
+/// On a longer path, a consumer of the source is a producer of the target or comes before one. Most edges fail that
+/// test, such as those from every update to the op that groups them.
+void dropUnimplied(const Paths& paths, std::vector<ControlEdge>& edges) {
+    const auto size = static_cast<std::uint32_t>(paths.starts.size() - 1);
+    std::vector<std::uint32_t> firstConsumer(size, size);
+    std::vector<std::uint32_t> lastProducer(size);
+    for (std::uint32_t position = 0; position < size; ++position) {
+        for (const std::uint32_t producer : paths.into(position)) {
+            firstConsumer[producer] = std::min(firstConsumer[producer], position);
+            lastProducer[position] = std::max(lastProducer[position], producer);
+        }
+    }
+    std::erase_if(edges,
+                  [&](const ControlEdge& edge) { return firstConsumer[edge.source] > lastProducer[edge.target]; });
+}
+
 /// Appends the edges that a longer path implies. `edges` has at most batchSize sources, and is sorted by them.
 std::size_t findImplied(const Paths& paths, std::span<const ControlEdge> edges, std::vector<ControlEdge>& implied) {
     const std::size_t first = edges.front().source;
@@ -87,6 +103,7 @@ void reduceControlEdges(Draft& draft) {
         }
         paths.starts.push_back(paths.producers.size());
     }
+    dropUnimplied(paths, edges);
     std::ranges::stable_sort(edges, {}, &ControlEdge::source);
 
     // An implied edge does no harm, so a graph that is all long control edges keeps some instead of taking forever.

@@ -3,6 +3,7 @@
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace jitscope {
 namespace {
@@ -23,7 +24,7 @@ void sortDepthFirst(Draft& draft) {
     }
     std::vector<bool> seen(draft.idLimit());
     std::vector<NodeId> order;
-    std::vector<Draft::Use> uses;
+    std::vector<std::tuple<int, std::size_t, NodeId>> consumers;
     while (!stack.empty()) {
         const Step step = stack.back();
         stack.pop_back();
@@ -32,13 +33,17 @@ void sortDepthFirst(Draft& draft) {
         } else if (!seen[step.id.index()]) {
             seen[step.id.index()] = true;
             stack.push_back({.id = step.id, .isLeaving = true});
-            uses.assign(draft.uses(step.id).begin(), draft.uses(step.id).end());
-            std::ranges::sort(
-                uses, {}, [&](Draft::Use use) { return std::pair(draft.portOf(use), draft.positionOf(use.consumer)); });
-            for (const Draft::Use use : uses) {
+            const bool hasOrder = draft.uses(step.id).size() > 1;
+            consumers.clear();
+            for (const Draft::Use use : draft.uses(step.id)) {
                 if (!seen[use.consumer.index()] && !draft.isBackEdge(step.id, use.consumer)) {
-                    stack.push_back({use.consumer});
+                    consumers.emplace_back(hasOrder ? draft.portOf(use) : 0, draft.positionOf(use.consumer),
+                                           use.consumer);
                 }
+            }
+            std::ranges::sort(consumers);
+            for (const auto& [port, position, consumer] : consumers) {
+                stack.push_back({consumer});
             }
         }
     }

@@ -25,6 +25,25 @@ std::vector<std::size_t> ranksByName(const std::vector<Entry::Tensor>& tensors) 
     return ranks;
 }
 
+/// The nodes of the entry's own body that its feeds, fetches and targets name; invalid for a name that none has.
+std::unordered_map<std::string_view, NodeId> findNamedNodes(const WrittenGraph& written, const Entry& entry) {
+    std::unordered_map<std::string_view, NodeId> byName;
+    for (const std::vector<Entry::Tensor>* tensors : {&entry.feeds, &entry.fetches}) {
+        for (const Entry::Tensor& each : *tensors) {
+            byName.try_emplace(TensorName::parse(each.tensor).node);
+        }
+    }
+    for (const std::string& target : entry.targets) {
+        byName.try_emplace(TensorName::parse(target).node);
+    }
+    for (const NodeId id : written.bodies[WrittenGraph::entry].nodes) {
+        if (const auto wanted = byName.find(written.graph[id].name); wanted != byName.end() && !wanted->second) {
+            wanted->second = id;
+        }
+    }
+    return byName;
+}
+
 AttrMap boundaryAttrs(DataType type, std::size_t index) {
     return AttrMap({{"T", AttrValue::ofType(type)}, {"index", AttrValue::ofInt(static_cast<std::int64_t>(index))}});
 }
@@ -39,13 +58,10 @@ FeedsAndFetches::FeedsAndFetches(Draft& draft, const WrittenGraph& written, cons
     std::ranges::transform(body.results, std::back_inserter(m_results), standIn);
     std::ranges::transform(body.controlResults, std::back_inserter(m_boundary.targets), standIn);
 
-    std::unordered_map<std::string_view, NodeId> byName(body.nodes.size());
-    for (const NodeId id : body.nodes) {
-        byName.emplace(written.graph[id].name, standIn(id));
-    }
+    const std::unordered_map<std::string_view, NodeId> byName = findNamedNodes(written, entry);
     const auto find = [&](const std::string& text) {
         const TensorName name = TensorName::parse(text);
-        return Endpoint{byName[name.node], name.port};
+        return Endpoint{standIn(byName.at(name.node)), name.port};
     };
     const auto mark = [&](NodeId id, bool Draft::Marks::* flag) {
         if (id) {
