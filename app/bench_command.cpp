@@ -60,8 +60,9 @@ class BenchCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         m_trial.declare(arguments);
-        arguments.add("--jit", m_ways, "Time only this way: off, clusters or whole");
-        arguments.add("--seconds", m_seconds, "How long to time each way");
+        arguments.add("--jit off|clusters|whole", m_ways, "Time only this way");
+        arguments.suggest("--jit", {measure::wayNames.begin(), measure::wayNames.end()});
+        arguments.add("--seconds SECONDS", m_seconds, "How long to time each way");
     }
 
     ExitStatus run(bool json) override {

@@ -40,7 +40,7 @@ Json verdictsJson(const Graph& graph, const CheckOptions& options) {
 class CheckCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("model", m_model, "A model or a project file");
+        arguments.add("MODEL", m_model, modelHelp);
         arguments.addChoice("--mode", m_mode, {"must", "auto"},
                             "Judge as for jit_compile=True, or for auto-clustering");
         arguments.addChoice("--device", m_device, {"CPU", "GPU", "XLA_CPU", "XLA_GPU"}, "Whose XLA kernels to use");

@@ -65,7 +65,7 @@ void keepUntilExit(std::shared_ptr<const Analysis> analysis) {
 class ClusterCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("model", m_model, "A model or a project file");
+        arguments.add("MODEL", m_model, modelHelp);
         arguments.add("--all", m_all, "List every cluster, and every node of a finding");
         arguments.add("--quick", m_quick, "Do not cluster again to measure what each remedy would gain");
         m_options.declare(arguments);

@@ -11,15 +11,19 @@
 namespace jitscope {
 namespace {
 
-const CodeEntry& entryNamed(std::string_view name) {
-    if (const CodeEntry* entry = findCode(name)) {
-        return *entry;
-    }
+std::vector<std::string_view> codeNames() {
     std::vector<std::string_view> names;
     for (const CodeSection& section : codeSections()) {
         std::ranges::transform(section.entries, std::back_inserter(names), &CodeEntry::code);
     }
-    const std::string_view nearest = nearestName(name, names);
+    return names;
+}
+
+const CodeEntry& entryNamed(std::string_view name) {
+    if (const CodeEntry* entry = findCode(name)) {
+        return *entry;
+    }
+    const std::string_view nearest = nearestName(name, codeNames());
     throw Error(Error::Kind::Usage,
                 concat('\'', name, "' is no code", nearest.empty() ? "" : concat("; did you mean ", nearest, '?')));
 }
@@ -35,7 +39,9 @@ Json entryJson(const CodeEntry& entry) {
 class CodesCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("code", m_code, "The code to describe. Without it, all are listed");
+        arguments.add("CODE", m_code, "The code to describe. Without it, all are listed");
+        const std::vector<std::string_view> names = codeNames();
+        arguments.suggest("CODE", {names.begin(), names.end()});
         arguments.add("--markdown", m_markdown, "Print the manual's page of codes");
     }
 

@@ -1,5 +1,6 @@
 #include "app/command.h"
 
+#include "app/command_description.h"
 #include "app/output.h"
 #include "engine/graph/error.h"
 #include "engine/graph/text.h"
@@ -8,10 +9,14 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <csignal>
 #include <span>
 
 namespace jitscope {
 namespace {
+
+/// CLI11's heading for options that are in no group.
+constexpr const char* ownGroup = "Options";
 
 std::vector<CommandEntry>& commands() {
     static std::vector<CommandEntry> entries;
@@ -61,10 +66,58 @@ std::vector<std::string> withEmptyValuesApart(const std::vector<std::string>& wo
     return result;
 }
 
+/// A command with its arguments declared.
+struct Parser {
+    CLI::App app;
+    Arguments arguments{app};
+    std::unique_ptr<Command> command;
+    bool json = false;
+
+    explicit Parser(const CommandEntry& entry)
+        : app(entry.summary, std::string(trimmed(concat("jitscope ", entry.name)))), command(entry.create()) {
+        command->declare(arguments);
+        arguments.startGroup("Output");
+        arguments.add("--json", json, "Print the result, or the error, as one JSON object");
+        app.set_help_flag();
+        app.set_help_flag("-h,--help", "List the options");
+        if (*entry.name == '\0') {
+            app.footer(commandList());
+            arguments.startGroup({});
+            app.set_version_flag("--version", programAndVersion() + " (TensorFlow 2.19 rules)", "Print the version");
+        }
+    }
+};
+
+Parameter describe(const CLI::Option& option, const Arguments& arguments) {
+    Parameter parameter{.value = option.get_positional() ? option.get_name(true) : option.get_option_text(),
+                        .help = option.get_description(),
+                        .group = option.get_group() == ownGroup ? "" : option.get_group(),
+                        .suggestions = arguments.suggestionsFor(&option),
+                        .isRequired = option.get_required(),
+                        .repeats = option.get_expected_max() > 1};
+    for (const std::string& name : option.get_snames()) {
+        parameter.names.push_back("-" + name);
+    }
+    for (const std::string& name : option.get_lnames()) {
+        parameter.names.push_back("--" + name);
+    }
+    return parameter;
+}
+
+/// Splits "-o,--output PATH".
+std::string namesIn(const std::string& name) { return name.substr(0, name.find(' ')); }
+
+/// The text replaces CLI11's own description of the type, which a positional argument does not need.
+CLI::Option* withValueName(CLI::Option* option, const std::string& name) {
+    const std::size_t space = name.find(' ');
+    return option->option_text(option->get_positional()     ? " "
+                               : space == std::string::npos ? "VALUE"
+                                                            : name.substr(space + 1));
+}
+
 ExitStatus parseAndRun(std::vector<std::string> words) {
     const CommandEntry* entry = words.empty() || words[0].empty() ? nullptr : findCommand(words[0]);
-    const bool named = entry != nullptr;
-    if (named) {
+    if (entry != nullptr) {
         words.erase(words.begin());
     } else {
         entry = findCommand("");
@@ -73,16 +126,8 @@ ExitStatus parseAndRun(std::vector<std::string> words) {
         throw Error(Error::Kind::Usage, concat("this build has no window; name a command\n", commandList()));
     }
 
-    CLI::App app(entry->summary, named ? concat("jitscope ", entry->name) : "jitscope");
-    const std::unique_ptr<Command> command = entry->create();
-    Arguments arguments(app);
-    command->declare(arguments);
-    bool json = false;
-    app.add_flag("--json", json, "Print the result as JSON");
-    if (!named) {
-        app.footer(commandList());
-        app.set_version_flag("--version", "Jitscope " JITSCOPE_VERSION " (TensorFlow 2.19 rules)");
-    }
+    Parser parser(*entry);
+    CLI::App& app = parser.app;
     try {
         words = withEmptyValuesApart(words);
         std::ranges::reverse(words);
@@ -93,39 +138,82 @@ ExitStatus parseAndRun(std::vector<std::string> words) {
     } catch (const CLI::ParseError& error) {
         throw Error(Error::Kind::Usage, concat(error.what(), " (see ", app.get_name(), " --help)"));
     }
-    return command->run(json);
+    return parser.command->run(parser.json);
 }
 
 } // namespace
 
 void Arguments::add(const std::string& name, bool& flag, const std::string& help) { m_app.add_flag(name, flag, help); }
 
+template <typename Value>
+CLI::Option* Arguments::addValue(const std::string& name, Value& value, const std::string& help) {
+    CLI::Option* option = withValueName(m_app.add_option(namesIn(name), value, help), name);
+    if constexpr (!std::is_same_v<Value, std::vector<std::string>>) {
+        if (const std::string initial = option->capture_default_str()->get_default_str(); !initial.empty()) {
+            option->description(concat(help, ". Default: ", initial));
+        }
+    }
+    return option;
+}
+
 void Arguments::add(const std::string& name, std::string& value, const std::string& help) {
-    m_app.add_option(name, value, help)->required(!name.starts_with('-'));
+    addValue(name, value, help)->required(!name.starts_with('-'));
 }
 
 void Arguments::add(const std::string& name, std::optional<std::string>& value, const std::string& help) {
-    m_app.add_option_function<std::string>(name, [&value](const std::string& given) { value = given; }, help);
+    const auto keep = [&value](const std::string& given) { value = given; };
+    withValueName(m_app.add_option_function<std::string>(namesIn(name), keep, help), name);
 }
 
 void Arguments::add(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-    m_app.add_option(name, values, help)->allow_extra_args(!name.starts_with('-'));
+    addValue(name, values, help + ". May be repeated")->allow_extra_args(!name.starts_with('-'));
 }
 
-void Arguments::add(const std::string& name, int& value, const std::string& help) {
-    m_app.add_option(name, value, help)->capture_default_str();
-}
+void Arguments::add(const std::string& name, int& value, const std::string& help) { addValue(name, value, help); }
 
-void Arguments::add(const std::string& name, double& value, const std::string& help) {
-    m_app.add_option(name, value, help)->capture_default_str();
-}
+void Arguments::add(const std::string& name, double& value, const std::string& help) { addValue(name, value, help); }
 
 void Arguments::addChoice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                           const std::string& help) {
-    m_app.add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case))->capture_default_str();
+    CLI::Option* option = addValue(concat(name, ' ', join(choices, "|")), value, help);
+    m_suggestions[option->transform(CLI::IsMember(choices, CLI::ignore_case))] = choices;
 }
 
-void Arguments::require(const std::string& name) { m_app.get_option(name)->required(); }
+void Arguments::require(const std::string& name) {
+    CLI::Option* option = m_app.get_option(name)->required();
+    option->description(option->get_description() + ". Required");
+}
+
+void Arguments::suggest(const std::string& name, std::vector<std::string> values) {
+    m_suggestions[m_app.get_option(name)] = std::move(values);
+}
+
+void Arguments::startGroup(std::string heading) {
+    m_app.option_defaults()->group(heading.empty() ? ownGroup : std::move(heading));
+}
+
+std::vector<std::string> Arguments::suggestionsFor(const CLI::Option* option) const {
+    const auto found = m_suggestions.find(option);
+    return found == m_suggestions.end() ? std::vector<std::string>() : found->second;
+}
+
+std::vector<CommandDescription> describeCommands() {
+    std::vector<CommandDescription> descriptions;
+    for (const CommandEntry& entry : commands()) {
+        if (*entry.summary != '\0') {
+            const Parser parser(entry);
+            CommandDescription& command = descriptions.emplace_back(entry.name, entry.summary);
+            for (const CLI::Option* option : parser.app.get_options()) {
+                (option->get_positional() ? command.positionals : command.options)
+                    .push_back(describe(*option, parser.arguments));
+            }
+        }
+    }
+    std::ranges::sort(descriptions, {}, &CommandDescription::name);
+    return descriptions;
+}
+
+std::string programAndVersion() { return "Jitscope " JITSCOPE_VERSION; }
 
 bool registerCommand(CommandEntry entry) noexcept {
     commands().push_back(entry);
@@ -133,6 +221,8 @@ bool registerCommand(CommandEntry entry) noexcept {
 }
 
 int runCommandLine(int argc, char** argv) {
+    // Past a limit on file size, a write then fails with a message and leaves the old file whole.
+    std::signal(SIGXFSZ, SIG_IGN);
     const std::span all(argv, static_cast<std::size_t>(argc));
     const std::vector<std::string> words(all.begin() + std::min(argc, 1), all.end());
     const bool json = std::ranges::find(words, "--json") != words.end();

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,12 +9,15 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+} // namespace CLI
 
 namespace jitscope {
 
 /// Declares a command's arguments. It keeps CLI11, which is slow to compile, in one source file.
-/// A name without dashes is positional, and required unless its value is an optional or a vector.
+/// A name without dashes is positional, and required unless its value is an optional or a vector. An option's name
+/// ends with what stands for its value, as in "-o,--output PATH". Shells complete a path for PATH, DIR, and names that
+/// end in FILE or MODEL.
 class Arguments {
 public:
     explicit Arguments(CLI::App& app) : m_app(app) {}
@@ -29,9 +33,18 @@ public:
     void addChoice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                    const std::string& help);
     void require(const std::string& name);
+    /// Values for a shell to offer, where others are allowed too or the command checks them itself.
+    void suggest(const std::string& name, std::vector<std::string> values);
+    /// The options that follow are shared between commands, and are listed under this heading. Empty ends that.
+    void startGroup(std::string heading);
+
+    [[nodiscard]] std::vector<std::string> suggestionsFor(const CLI::Option* option) const;
 
 private:
+    template <typename Value> CLI::Option* addValue(const std::string& name, Value& value, const std::string& help);
+
     CLI::App& m_app;
+    std::map<const CLI::Option*, std::vector<std::string>> m_suggestions;
 };
 
 enum class ExitStatus : std::uint8_t { Done = 0, ModelError = 1, BadInput = 2 };
@@ -52,6 +65,7 @@ public:
 struct CommandEntry {
     /// Empty for the window, which runs when no command is named.
     const char* name;
+    /// Empty for a command that is listed nowhere.
     const char* summary;
     std::unique_ptr<Command> (*create)();
 };

@@ -24,9 +24,9 @@ bool recordsClusters(const OpenedModel& opened) {
 class DiffCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("before", m_before, "A model, a project file, or one of TensorFlow's dumps");
-        arguments.add("after", m_after, "The one to compare it with");
-        arguments.add("--after-xla-flags", m_afterFlags, "A TF_XLA_FLAGS value for the second one alone");
+        arguments.add("OLD_MODEL", m_before, "A model, a project file, or one of TensorFlow's dumps");
+        arguments.add("NEW_MODEL", m_after, "The one to compare it with");
+        arguments.add("--after-xla-flags FLAGS", m_afterFlags, "A TF_XLA_FLAGS value for the second one alone");
         arguments.add("--fail-on-regression", m_failOnRegression,
                       "Exit with 1 if a cluster is split or an op is no longer compiled");
         arguments.add("--all", m_all, "List every change");

@@ -45,9 +45,9 @@ std::vector<Finding> explainOne(const Analysis& analysis, const NamedNode& named
 class ExplainCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("model", m_model, "A model or a project file");
-        arguments.add("node", m_node, "A node's path, the end of its path, or its name as cluster prints it");
-        arguments.add("other", m_other, "A second node, to ask why the two are apart");
+        arguments.add("MODEL", m_model, modelHelp);
+        arguments.add("NODE", m_node, "A node's path, the end of its path, or its name as cluster prints it");
+        arguments.add("OTHER_NODE", m_other, "A second node, to ask why the two are apart");
         arguments.add("--all", m_all, "List every node of a finding");
         m_options.declare(arguments);
     }

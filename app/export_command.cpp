@@ -35,8 +35,9 @@ std::string conditionsOf(const Prediction& prediction) {
 class ExportCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("MODEL", m_path, "A model file or folder, or a project");
-        arguments.add("-o,--output", m_output, concat("What to write: a SavedModel folder, or ", knownExtensions()));
+        arguments.add("MODEL", m_path, modelHelp);
+        arguments.add("-o,--output PATH", m_output,
+                      concat("What to write: a SavedModel folder, or ", knownExtensions()));
         arguments.require("--output");
         arguments.add("--overwrite", m_export.overwriteInput, "Allow the export to replace the model that was read");
         arguments.add("--record-clusters", m_export.recordClusters,

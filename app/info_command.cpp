@@ -188,7 +188,7 @@ void print(const Model& model, const StoredGraph& stored, const Census& census) 
 class InfoCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("MODEL", m_path, "A model file or folder, or a project");
+        arguments.add("MODEL", m_path, modelHelp);
         m_options.declare(arguments);
     }
 

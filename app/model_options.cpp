@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "engine/graph/text.h"
+#include "engine/prepare/prepare.h"
 #include "engine/scopes/project_file.h"
 
 #include <algorithm>
@@ -18,25 +19,32 @@ void setIfGiven(std::string& setting, const std::string& given) {
 } // namespace
 
 void ModelOptions::declare(Arguments& arguments) {
-    arguments.add("--xla-flags", m_xlaFlags,
+    arguments.startGroup("What to analyse");
+    arguments.add("--graph LABEL", m_graph, "Which graph of the file, by the label that info prints");
+    arguments.add("--signature NAME", m_signature, "The signature to run");
+    arguments.add("--function NAME", m_function, "The library function to run");
+    arguments.add("--feed NAME[=FILE]", m_feeds, "An input, by signature key or tensor, and a .npy file of its value");
+    arguments.add("--fetch [NAME=]TENSOR", m_fetches, "A tensor to compute");
+    arguments.add("--run NODE", m_targets, "A node to run for its effects");
+    arguments.add("--ops FILE", m_ops, "An OpList of custom ops");
+    arguments.add("--scopes FILE", m_scopes, "A project file to apply");
+    arguments.add("--no-preserve", m_noPreserve, "Let Grappler rewrite painted ops");
+    arguments.add("--recorded", m_recorded, "Show the clusters that a dump records instead of predicting them");
+
+    arguments.startGroup("How TensorFlow is set up");
+    arguments.add("--xla-flags FLAGS", m_xlaFlags,
                   "A TF_XLA_FLAGS value. Default: none if the graph has jit scopes, else auto-clustering");
     arguments.add("--set-jit", m_setJit, "As under tf.config.optimizer.set_jit(True)");
-    arguments.add("--disable-optimizer", m_disabledOptimizers, "As under set_experimental_options({NAME: False})");
+    arguments.add("--disable-optimizer NAME", m_disabledOptimizers, "As under set_experimental_options({NAME: False})");
+    arguments.suggest("--disable-optimizer", {optimizerNames().begin(), optimizerNames().end()});
     arguments.add("--onednn", m_onednn, "As under TF_ENABLE_ONEDNN_OPTS=1");
-    arguments.add("--passes", m_passes, "A subset of lower,optimize,clone,scope,mark,decluster");
-    arguments.addChoice("--rules", m_rules, {"2.19", "legacy"}, "Whose clustering rules to follow");
-    arguments.addChoice("--loader", m_loader, {"function", "session"}, "How TensorFlow will load the model");
-    arguments.addChoice("--target", m_target, {"cpu", "gpu"}, "Where nodes without a device go");
-    arguments.add("--scopes", m_scopes, "A project file to apply");
-    arguments.add("--no-preserve", m_noPreserve, "Let Grappler rewrite painted ops");
-    arguments.add("--graph", m_graph, "Which graph of the file, by the label that info prints");
-    arguments.add("--signature", m_signature, "The signature to run");
-    arguments.add("--function", m_function, "The library function to run");
-    arguments.add("--ops", m_ops, "An OpList file of custom ops");
-    arguments.add("--feed", m_feeds, "NAME=FILE.npy, where NAME is a signature key or a tensor");
-    arguments.add("--fetch", m_fetches, "[NAME=]TENSOR to compute");
-    arguments.add("--run", m_targets, "A node to run for its effects");
-    arguments.add("--recorded", m_recorded, "Show the clusters that a dump records instead of predicting them");
+    arguments.addChoice("--loader", m_loader, {"function", "session"},
+                        "How TensorFlow will load the model. Default: function for a TF2 SavedModel");
+    arguments.addChoice("--target", m_target, {"cpu", "gpu"}, "Where nodes without a device go. Default: cpu");
+    arguments.addChoice("--rules", m_rules, {"2.19", "legacy"}, "Whose clustering rules to follow. Default: 2.19");
+    arguments.add("--passes LIST", m_passes, concat("Run only some of ", join(Passes::all().names(), ",")));
+    arguments.suggest("--passes", Passes::all().names());
+    arguments.startGroup({});
 }
 
 std::vector<ModelOptions::Feed> ModelOptions::feeds() const {

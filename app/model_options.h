@@ -12,6 +12,8 @@
 
 namespace jitscope {
 
+inline constexpr const char* modelHelp = "A model file or folder, or a project file";
+
 struct OpenedModel {
     std::shared_ptr<const Model> model;
     Project project;

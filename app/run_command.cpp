@@ -221,15 +221,15 @@ public:
         arguments.addChoice("--jit", m_jit, {measure::wayNames.begin(), measure::wayNames.end()}, "What to compile");
         arguments.add("--init-variables", m_initializeVariables,
                       "Run every variable's initializer if there is no checkpoint");
-        arguments.add("--steps", m_steps, "How many times to run");
-        arguments.add("--out", m_out, "A folder for NAME.npy, and stepK/NAME.npy from the second step on");
+        arguments.add("--steps N", m_steps, "How many times to run");
+        arguments.add("--out DIR", m_out, "A folder for NAME.npy, and stepK/NAME.npy from the second step on");
         arguments.add("--profile", m_profile, "Time each node in the last step, and each compiled unit");
         arguments.add("--show-ir", m_showCode, "Print the IR and the kernels of each compiled unit");
         arguments.add("--find-nan", m_findNan,
                       "Run without Grappler, and name the first node that gives a NaN or infinity");
         arguments.add("--compare-numerics", m_compare,
                       "Run with and without --jit, and name the first node that differs");
-        arguments.add("--tolerance", m_tolerance, "The relative error that --compare-numerics allows");
+        arguments.add("--tolerance ERROR", m_tolerance, "The relative error that --compare-numerics allows");
     }
 
     ExitStatus run(bool json) override {

@@ -49,15 +49,16 @@ void requireUsage(bool holds, const std::string& message) {
 }
 
 void TrialOptions::declare(Arguments& arguments) {
-    arguments.add("model", m_path, "A model or a project file");
+    arguments.add("MODEL", m_path, modelHelp);
+    arguments.startGroup("Inputs and limits");
+    arguments.add("--inputs FILE", m_archive, "A .npz file with an array for each input that it names");
+    arguments.add("--shape NAME=DIMS", m_shapes, "The shape of a generated input, as in x=1,224,224,3");
+    arguments.add("--seed N", m_seed, "For generated inputs, and for random ops that have no seed");
+    arguments.add("--init NODE", m_initNodes, "A node to run once, before those of --run");
+    arguments.add("--timeout SECONDS", m_timeout, "Stop after this many seconds; 0 for never");
+    arguments.add("--memory-limit MB", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the machine's");
+    arguments.add("--threads N", m_threads, "How many cores to use; 0 for all");
     m_model.declare(arguments);
-    arguments.add("--inputs", m_archive, "A .npz file with an array for each input that it names");
-    arguments.add("--shape", m_shapes, "NAME=1,224,224,3: the shape of a generated input");
-    arguments.add("--seed", m_seed, "For generated inputs, and for random ops that have no seed");
-    arguments.add("--init", m_initNodes, "A node to run once, before those of --run");
-    arguments.add("--timeout", m_timeout, "Stop after this many seconds; 0 for never");
-    arguments.add("--memory-limit", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the machine's");
-    arguments.add("--threads", m_threads, "How many cores to use; 0 for all");
 }
 
 ExitStatus TrialOptions::use(const std::function<ExitStatus(runtime::Trial, const Job&)>& work) const {

@@ -77,10 +77,9 @@ Json toJson(const Verification& result) {
 class VerifyCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("MODEL", m_path, "A model file or folder, or a project");
-        arguments.add("--python", m_python,
-                      "A Python that has TensorFlow, or its virtual environment. Default: python3");
-        arguments.add("--steps", m_verify.timedSteps, "How many steps to time");
+        arguments.add("MODEL", m_path, modelHelp);
+        arguments.add("--python PATH", m_python, "A Python that has TensorFlow, or its virtual environment");
+        arguments.add("--steps N", m_verify.timedSteps, "How many steps to time");
         m_options.declare(arguments);
     }
 

@@ -32,7 +32,8 @@ PictureOptions& options() {
 void declare(Arguments& arguments) {
     arguments.addChoice("--view", options().view, viewNames(), "For a picture: which graph to show");
     arguments.addChoice("--colour,--color", options().colour, colourNames(), "For a picture: what its colours mean");
-    arguments.add("--levels", options().levels, "For a picture: how many levels of groups to open, all, or auto");
+    arguments.add("--levels N|all|auto", options().levels, "For a picture: how many levels of groups to open");
+    arguments.suggest("--levels", {"all", "auto"});
     arguments.addChoice("--theme", options().theme, {"light", "dark"}, "For a picture: its background");
 }
 

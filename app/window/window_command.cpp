@@ -75,12 +75,12 @@ void waitUntilSettled(const MainWindow& window) {
 class WindowCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.add("MODEL", m_path, "A model or a project file");
-        arguments.add("--screenshot", m_screenshot,
+        arguments.add("MODEL", m_path, modelHelp);
+        arguments.add("--screenshot FILE", m_screenshot,
                       "Save the window as this PNG file once it is drawn and analysed, then quit");
-        arguments.add("--size", m_size, "The size of the window, as WIDTHxHEIGHT");
+        arguments.add("--size WIDTHxHEIGHT", m_size, "The size of the window, in pixels");
         arguments.addChoice("--theme", m_theme, {"light", "dark"}, "The colours of the window");
-        arguments.add("--select", m_select, "With --screenshot, a node to select and show");
+        arguments.add("--select NODE", m_select, "With --screenshot, a node to select and show");
         arguments.add("--gains", m_gains, "With --screenshot, wait until the gain of each remedy is measured");
         m_options.declare(arguments);
     }

@@ -1,0 +1,2 @@
+jitscope_tests(api LINK jitscope_api)
+add_dependencies(test_api jitscope)
