@@ -6,8 +6,25 @@
 #include <queue>
 
 namespace jitscope {
+namespace {
+
+bool isSortedWithoutLoops(const Graph& graph) {
+    for (const NodeId id : graph.ids()) {
+        bool isInPlace = !graph[id].is(OpFamily::NextIteration);
+        forEachProducer(graph[id], [&](NodeId producer) { isInPlace = isInPlace && producer < id; });
+        if (!isInPlace) {
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
 
 std::vector<NodeId> loadOrder(const Graph& graph) {
+    if (isSortedWithoutLoops(graph)) {
+        return graph.ids().toVector();
+    }
     const auto isBackEdge = [&](Endpoint input) { return input.node && graph[input.node].is(OpFamily::NextIteration); };
     PerNode<int> waiting(graph.size());
     for (const NodeId id : graph.ids()) {

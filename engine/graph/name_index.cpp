@@ -1,6 +1,6 @@
 #include "engine/graph/name_index.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <charconv>
 
@@ -20,22 +20,37 @@ TensorName TensorName::parse(std::string_view text) {
     return {.node = text};
 }
 
+/// The set holds only ids, so that even for a million nodes it fits in a processor's cache.
 struct NameIndex::Table {
-    absl::flat_hash_map<std::string_view, NodeId, std::hash<std::string_view>, std::equal_to<>> ids;
+    /// Hashes and compares an id as its name.
+    struct ByName {
+        using is_transparent = void;
+
+        [[nodiscard]] std::string_view nameOf(NodeId id) const { return (*names)[id]; }
+        [[nodiscard]] static std::string_view nameOf(std::string_view name) { return name; }
+        std::size_t operator()(auto key) const { return std::hash<std::string_view>()(nameOf(key)); }
+        bool operator()(auto first, auto second) const { return nameOf(first) == nameOf(second); }
+
+        const PerNode<std::string_view>* names = nullptr;
+    };
+
+    PerNode<std::string_view> names;
+    absl::flat_hash_set<NodeId, ByName, ByName> ids{0, {&names}, {&names}};
 };
 
 NameIndex::NameIndex(const Graph& graph) {
     auto table = std::make_shared<Table>();
+    table->names.reserve(graph.size());
     table->ids.reserve(graph.size());
-    for (const NodeId id : graph.ids()) {
-        table->ids.emplace(graph[id].name, id);
+    for (const Node& node : graph) {
+        table->ids.insert(table->names.add(node.name));
     }
     m_table = std::move(table);
 }
 
 NodeId NameIndex::find(std::string_view name) const {
     const auto found = m_table->ids.find(name);
-    return found == m_table->ids.end() ? NodeId() : found->second;
+    return found == m_table->ids.end() ? NodeId() : *found;
 }
 
 Endpoint NameIndex::findTensor(std::string_view tensorName) const {

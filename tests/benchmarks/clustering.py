@@ -7,7 +7,7 @@
     clustering.py process PYTHON SAVED_MODEL         from the file to clusters, whole processes: 20 times as fast
 
 ORACLE is a program whose `cluster` command runs TensorFlow's pass and prints its clusters and times. PYTHON has
-TensorFlow. Times are the best of --runs. Use an idle machine, with GNU time. Exits with 1 if a figure misses its target.
+TensorFlow. Times are the best of --runs. Needs GNU time and an idle machine. Exits with 1 on a missed target.
 """
 import argparse
 import sys
@@ -102,7 +102,8 @@ def time_process(options):
         theirs = min(call_once().seconds for _ in range(options.runs))
         ours = min(run(options.jitscope, "cluster", model, "--json").seconds for _ in range(options.runs))
         agrees = changes["common_ops"] > 0 and not (changes["moved"] or changes["split"] or changes["joined"])
-        yield report(model.name, f"process {theirs:.2f} / {ours:.3f} s = {theirs / ours:.1f}", theirs >= 20 * ours, agrees)
+        figures = f"process {theirs:.2f} / {ours:.3f} s = {theirs / ours:.1f}"
+        yield report(model.name, figures, theirs >= 20 * ours, agrees)
 
 
 def main():
