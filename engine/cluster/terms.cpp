@@ -1,5 +1,6 @@
 #include "engine/cluster/terms.h"
 
+#include "engine/graph/error.h"
 #include "engine/graph/text.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -14,6 +15,9 @@ using TermSet = absl::flat_hash_set<std::int32_t>;
 
 /// An operation nested this deeply in others is taken literally.
 constexpr int depthLimit = 8;
+constexpr std::size_t shortList = 64;
+/// A branch's term lists those around it, so the terms of nested branches are together quadratic in their depth.
+constexpr std::size_t maxLongWork = 50'000'000;
 
 Kind opposite(Kind kind) { return kind == Kind::All ? Kind::Any : Kind::All; }
 
@@ -158,12 +162,22 @@ TermId Terms::simplify(Kind kind, std::span<const TermId> terms) {
         return list[0];
     }
 
+    const bool isLong = list.size() > shortList;
+    if (isLong && (m_longWork += list.size()) > maxLongWork) {
+        throw Error(Error::Kind::Model,
+                    "the graph's branches are past the limit on their nesting and number, which is some thousands; "
+                    "the flag --tf_xla_disable_deadness_safety_checks_for_debugging leaves their analysis out");
+    }
     std::vector<TermId> negations;
+    TermSet negated;
     for (const TermId term : list) {
-        if (std::ranges::find(negations, term) != negations.end()) {
+        if (isLong ? negated.contains(term.value()) : std::ranges::find(negations, term) != negations.end()) {
             return truth(kind == Kind::Any);
         }
         const Term& negation = (*this)[negations.emplace_back(negate(term))];
+        if (isLong) {
+            negated.insert(negations.back().value());
+        }
         if (negation.kind == kind &&
             std::ranges::all_of(negation.operands, [&](TermId operand) { return present.contains(operand.value()); })) {
             return truth(kind == Kind::Any);

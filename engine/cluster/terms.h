@@ -68,6 +68,8 @@ private:
     std::map<Term, TermId> m_ids;
     IdVector<TermId, Entry> m_terms;
     int m_depth = 0;
+    /// The operands of all long lists that were simplified.
+    std::size_t m_longWork = 0;
 };
 
 } // namespace jitscope::cluster

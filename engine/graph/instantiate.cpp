@@ -44,6 +44,17 @@ private:
                     codes::cannotInstantiate);
     }
 
+    /// A function that wraps its attribute twice and hands it on doubles its size with every call.
+    void checkGrowth(const std::string& name, const AttrValue& given) const {
+        constexpr std::size_t maxFunctionAttrBytes = 4096;
+        const auto hasAttrs = [](const FunctionRef& function) { return !function.attrs.empty(); };
+        if ((hasAttrs(given.asFunction()) || std::ranges::any_of(given.asList().functions, hasAttrs)) &&
+            given.toString().size() > maxFunctionAttrBytes) {
+            fail(concat("is given a function as '", name, "' whose attributes are past the limit of ",
+                        counted(maxFunctionAttrBytes, "byte")));
+        }
+    }
+
     [[nodiscard]] AttrMap filledIn(const AttrMap& attrs) const {
         AttrMap result = attrs;
         for (const auto& [name, value] : attrs) {
@@ -52,6 +63,7 @@ private:
                 if (!given) {
                     fail(concat("needs the attribute '", value.asString(), "'"));
                 }
+                checkGrowth(value.asString(), given);
                 result.set(name, given);
             } else if (const FunctionRef& callee = value.asFunction(); !callee.attrs.empty()) {
                 result.set(name, AttrValue::ofFunction({.name = callee.name, .attrs = filledIn(callee.attrs)}));

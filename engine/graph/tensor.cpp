@@ -3,6 +3,7 @@
 #include "engine/graph/error.h"
 #include "engine/graph/tensor_memory.h"
 #include "engine/graph/text.h"
+#include "engine/graph/text_size.h"
 
 #include <algorithm>
 #include <array>
@@ -141,6 +142,10 @@ Tensor Tensor::fromLiteral(const Literal& literal) {
         shared.m_dims = dims;
         shared.m_type = literal.type;
         return shared;
+    }
+    if (!literal.strings.empty()) {
+        checkTextBytes(static_cast<double>(literal.strings.back().size()) *
+                       static_cast<double>(dims.count() - std::ssize(literal.strings)));
     }
     Tensor tensor(literal.type, dims);
     if (element > 0) {

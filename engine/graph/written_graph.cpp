@@ -1,30 +1,31 @@
 #include "engine/graph/written_graph.h"
 
-#include "engine/graph/error.h"
 #include "engine/graph/instantiate.h"
+#include "engine/graph/opened_size.h"
 #include "engine/graph/text.h"
 
 #include <algorithm>
-#include <map>
-#include <optional>
 
 namespace jitscope {
 namespace {
 
-/// Real models nest a dozen calls. The limit bounds the length of paths and of every walk up them.
-constexpr int maxCallDepth = 200;
-
 class CallOpener {
 public:
-    explicit CallOpener(const Graph& stored) : m_written{.graph = Graph(stored.sharedLibrary())} {}
+    explicit CallOpener(const Graph& stored)
+        : m_written{.graph = Graph(stored.sharedLibrary())}, m_instances(stored.sharedLibrary()) {}
 
-    void addBody(Body body, const Graph& source, const Instance* boundary) {
-        if (m_written.graph.size() + source.size() > maxWrittenNodes || m_nameBytes > maxWrittenNameBytes) {
-            throw Error(Error::Kind::Model,
-                        concat("with its calls opened, the graph is past the limit of ",
-                               counted(maxWrittenNodes, "node"), " or 1 GiB of node names"),
-                        codes::tooManyNodes);
+    WrittenGraph openAll(Body entry, const Graph& source, const Instance* boundary, const Job& job) {
+        checkOpenedSize(source, entry.function.name, m_instances, job);
+        addBody(std::move(entry), source, boundary);
+        for (std::size_t i = 0; i < m_written.graph.size(); ++i) {
+            job.throwIfStopped();
+            open(NodeId(i));
         }
+        return std::move(m_written);
+    }
+
+private:
+    void addBody(Body body, const Graph& source, const Instance* boundary) {
         const auto shifted = [offset = m_written.graph.size()](NodeId id) {
             return id ? NodeId(id.index() + offset) : id;
         };
@@ -42,20 +43,10 @@ public:
                 input.node = shifted(input.node);
             }
             std::ranges::transform(node.controlInputs, node.controlInputs.begin(), shifted);
-            const NodeId added = m_written.add(id, std::move(node));
-            m_nameBytes += m_written.graph[added].name.size();
+            m_written.add(id, std::move(node));
         }
     }
 
-    WrittenGraph openAll(const Job& job) {
-        for (std::size_t i = 0; i < m_written.graph.size(); ++i) {
-            job.throwIfStopped();
-            open(NodeId(i));
-        }
-        return std::move(m_written);
-    }
-
-private:
     void open(NodeId call) {
         const std::vector<Callee> callees = calleesOf(m_written.graph[call]);
         if (callees.empty() || !std::ranges::all_of(callees, [&](const Callee& each) { return canOpen(call, each); })) {
@@ -63,7 +54,7 @@ private:
         }
         m_written.firstBodyOf[call] = BodyId(m_written.bodies.size());
         for (const Callee& callee : callees) {
-            const Instance* instance = instanceOf(callee.function);
+            const Instance* instance = m_instances.find(callee.function);
             addBody({.call = call,
                      .function = callee.function,
                      .attribute = callee.attribute,
@@ -77,29 +68,15 @@ private:
     bool canOpen(NodeId call, const Callee& callee) {
         int depth = 0;
         for (NodeId outer = call; outer; outer = m_written.enclosingCall(outer)) {
-            if (m_written.functionOf(outer) == callee.function.name || ++depth > maxCallDepth) {
+            if (m_written.functionOf(outer) == callee.function.name || ++depth > maxOpenedDepth) {
                 return false;
             }
         }
-        return instanceOf(callee.function) != nullptr;
-    }
-
-    const Instance* instanceOf(const FunctionRef& function) {
-        const auto [entry, isNew] = m_instances.try_emplace(function.key());
-        if (isNew) {
-            try {
-                entry->second = std::make_unique<Instance>(instantiate(m_written.graph.sharedLibrary(), function));
-            } catch (const Error&) {
-                // The checker reports the function, with the stack that leads to it.
-                return nullptr;
-            }
-        }
-        return entry->second.get();
+        return m_instances.find(callee.function) != nullptr;
     }
 
     WrittenGraph m_written;
-    std::size_t m_nameBytes = 0;
-    std::map<std::string, std::unique_ptr<Instance>> m_instances;
+    InstanceCache m_instances;
 };
 
 } // namespace
@@ -139,13 +116,11 @@ std::vector<StackFrame> WrittenGraph::stackOf(NodeId id) const {
 WrittenGraph openCalls(const Graph& stored, std::string_view entryFunction, const Job& job) {
     CallOpener opener(stored);
     if (entryFunction.empty()) {
-        opener.addBody({}, stored, nullptr);
-    } else {
-        const FunctionRef function{.name = std::string(entryFunction)};
-        const Instance instance = instantiate(stored.sharedLibrary(), function);
-        opener.addBody({.function = function}, instance.graph, &instance);
+        return opener.openAll({}, stored, nullptr, job);
     }
-    return opener.openAll(job);
+    const FunctionRef function{.name = std::string(entryFunction)};
+    const Instance instance = instantiate(stored.sharedLibrary(), function);
+    return opener.openAll({.function = function}, instance.graph, &instance, job);
 }
 
 } // namespace jitscope

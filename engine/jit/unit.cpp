@@ -15,6 +15,8 @@ constexpr std::int64_t maxConstantElements = 1024;
 /// As in TensorFlow, a hint is given up once it has been compiled this often, with so few calls for each time.
 constexpr std::int64_t compilationsAllowed = 10;
 constexpr std::int64_t callsPerCompilation = 50;
+/// Each takes some of the thread's own stack.
+constexpr int maxNestedPlans = 100;
 
 bool handsOnUnchanged(const Subgraph& body, std::size_t position) {
     if (position >= body.ports.fetches.size() || position >= body.ports.feeds.size()) {
@@ -79,10 +81,16 @@ public:
         kernels::require(!m_isRunning, "compiled code cannot call '", m_body.function, "' from inside itself");
         kernels::require(values.size() == m_isDemanded.size(), "'", m_body.function, "' takes ", m_isDemanded.size(),
                          " arguments and was given ", values.size());
+        kernels::require(m_unit.m_shared.runningPlans <= maxNestedPlans,
+                         "loops and branches in compiled code are nested more than ", maxNestedPlans, " deep");
         Plan& plan = planFor(values, context);
         m_last = &plan;
         m_isRunning = true;
-        const std::unique_ptr<bool, void (*)(bool*)> running(&m_isRunning, [](bool* flag) { *flag = false; });
+        ++m_unit.m_shared.runningPlans;
+        const std::unique_ptr<PlanCache, void (*)(PlanCache*)> running(this, [](PlanCache* cache) {
+            cache->m_isRunning = false;
+            --cache->m_unit.m_shared.runningPlans;
+        });
         plan.run(values, context);
     }
 
@@ -152,8 +160,8 @@ private:
     std::unique_ptr<Plan> compile(LowerOptions options, std::span<const Tensor> values, const StepContext& context) {
         const Stopwatch stopwatch;
         options.watches = m_unit.m_linkage.observer != nullptr;
-        auto plan =
-            std::make_unique<Plan>(lower(m_body, m_unit.m_shared.bodies, values, options, context), m_unit.m_linkage);
+        auto plan = std::make_unique<Plan>(lower(m_body, m_unit.m_shared.bodies, values, options, context),
+                                           m_unit.m_linkage, context.job);
         plan->refreshWeights(values, context);
         m_unit.m_report.compileSeconds += stopwatch.seconds();
         return plan;

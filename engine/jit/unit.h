@@ -16,6 +16,8 @@ struct Shared {
     Subgraphs bodies;
     /// May be null.
     std::shared_ptr<const WrittenGraph> written;
+    /// How many plans are running, each inside the last.
+    int runningPlans = 0;
 };
 
 /// A body that is compiled and run as one, with a cache of plans for it and for the loops and branches inside it.

@@ -1,5 +1,6 @@
 #include "engine/prepare/draft.h"
 
+#include "engine/graph/error.h"
 #include "engine/graph/fanout.h"
 #include "engine/graph/text.h"
 #include "engine/graph/xla_marks.h"
@@ -9,6 +10,17 @@
 
 namespace jitscope {
 namespace {
+
+/// Each link of a chain of constants inherits the control edges of all before it, so a rewrite's result can be
+/// quadratic.
+constexpr std::size_t maxLinks = 20'000'000;
+constexpr std::size_t maxLinksPerNode = 50;
+
+[[noreturn]] void refuseLinks() {
+    throw Error(Error::Kind::Model,
+                concat("TensorFlow's rewrites of this graph make more than the limit of ", counted(maxLinks, "edge"),
+                       "; --disable-optimizer meta_optimizer leaves them out"));
+}
 
 bool isPureOp(const OpDef& def) {
     return def.isRegistered && !def.isStateful && def.family != OpFamily::FunctionCall &&
@@ -147,6 +159,9 @@ std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, b
         ++m_missingInputs;
         return 0;
     }
+    if (++m_linksMade > maxLinks + (maxLinksPerNode * m_idLimit)) {
+        refuseLinks();
+    }
     State& state = stateOf(producer);
     constexpr std::uint32_t inputMask = std::numeric_limits<std::uint32_t>::max() >> 1U;
     state.uses.push_back(
@@ -189,13 +204,36 @@ void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
     }
 }
 
+void Draft::appendControl(NodeId id, NodeId producer) {
+    State& state = stateOf(id);
+    state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
+    state.node.controlInputs.push_back(producer);
+    ++headOf(id).controls;
+}
+
 void Draft::addControl(NodeId id, NodeId producer) {
     if (producer && !joins(id, producer, true)) {
-        State& state = stateOf(id);
-        state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
-        state.node.controlInputs.push_back(producer);
-        ++headOf(id).controls;
+        appendControl(id, producer);
     }
+}
+
+void Draft::addControls(NodeId id, std::span<const NodeId> producers) {
+    constexpr std::size_t few = 32;
+    if (producers.size() <= few || producers.size() * few < controlInputCount(id)) {
+        std::ranges::for_each(producers, [&](NodeId producer) { addControl(id, producer); });
+        return;
+    }
+    std::vector<bool>& isControl = m_scratchFlags;
+    isControl.resize(m_idLimit);
+    const std::vector<NodeId>& controls = (*this)[id].controlInputs;
+    std::ranges::for_each(controls, [&](NodeId control) { isControl[control.index()] = true; });
+    for (const NodeId producer : producers) {
+        if (producer && !isControl[producer.index()]) {
+            isControl[producer.index()] = true;
+            appendControl(id, producer);
+        }
+    }
+    std::ranges::for_each(controls, [&](NodeId control) { isControl[control.index()] = false; });
 }
 
 void Draft::removeControlAt(NodeId id, std::size_t index) {
@@ -217,9 +255,7 @@ void Draft::setControls(NodeId id, const std::vector<NodeId>& controls) {
     while (controlInputCount(id) > 0) {
         removeControlAt(id, controlInputCount(id) - 1);
     }
-    for (const NodeId control : controls) {
-        addControl(id, control);
-    }
+    addControls(id, controls);
 }
 
 void Draft::dropRepeatedControls() {

@@ -15,7 +15,7 @@ namespace jitscope {
 
 /// A graph that is being rewritten. Every edit of an edge takes constant time, ids and references to nodes stay valid,
 /// and what becomes of each node is recorded. An invalid id reads as an empty node, so that rewrites need no check
-/// for the inputs that an imperfect file lacks.
+/// for the inputs that an imperfect file lacks. Edits throw a Model error once they have made far too many edges.
 class Draft {
 public:
     /// One edge, seen from its producer.
@@ -107,6 +107,8 @@ public:
     void setInputs(NodeId id, std::vector<Endpoint> inputs);
     /// Does nothing if that control edge exists.
     void addControl(NodeId id, NodeId producer);
+    /// As addControl() for each, in time that does not grow with the edges that either end has already.
+    void addControls(NodeId id, std::span<const NodeId> producers);
     /// The last control input takes its place.
     void removeControlAt(NodeId id, std::size_t index);
     void setControls(NodeId id, const std::vector<NodeId>& controls);
@@ -180,6 +182,7 @@ private:
         return (*m_blocks[position / blockSize])[position % blockSize];
     }
     void lookUpOp(NodeId id);
+    void appendControl(NodeId id, NodeId producer);
     std::uint32_t link(NodeId producer, NodeId consumer, std::size_t input, bool isControl);
     void unlink(NodeId producer, std::uint32_t slot);
     [[nodiscard]] bool joins(NodeId consumer, NodeId producer, bool controlOnly) const;
@@ -194,6 +197,9 @@ private:
     std::vector<NodeId> m_order;
     bool m_isSorted = false;
     std::size_t m_missingInputs = 0;
+    std::size_t m_linksMade = 0;
+    /// By node, and all false between edits.
+    std::vector<bool> m_scratchFlags;
     std::unordered_map<std::string, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
     PerNode<NodeId> m_standIns;

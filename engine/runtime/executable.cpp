@@ -1,5 +1,6 @@
 #include "engine/runtime/executable.h"
 
+#include "engine/graph/opened_size.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/kernels/core/parallel.h"
@@ -9,13 +10,11 @@
 #include "engine/runtime/interpreter.h"
 #include "engine/runtime/stack_text.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace jitscope::runtime {
 namespace {
-
-/// A function that passes itself ever longer attributes has no last instance.
-constexpr std::size_t maxFunctions = 100'000;
 
 std::string describeFailure(const std::string& cause, const std::string& op, const std::vector<StackFrame>& stack) {
     std::string text = concat("node '", stack.back().node, "' (", op, ") failed: ", cause);
@@ -31,6 +30,34 @@ bool reachesOutside(std::string_view op) {
                         "TryRpc", "RemoteCall", "Abort", "ImmutableConst"});
 }
 
+/// Gradients, launches and very deep calls are closed in the written graph, so its limit does not see them double at
+/// every level. A recursive call counts as one node, since only running it tells how often it recurs.
+void checkCalledNodes(const Routine& entry) {
+    struct Visit {
+        const Routine* routine;
+        bool isLeaving;
+    };
+    const auto forEachCallee = [](const Routine& routine, const auto& use) {
+        for (const Routine::Kept& kept : routine.kept) {
+            std::ranges::for_each(kept.callees, use, &Routine::Callee::routine);
+        }
+    };
+    std::unordered_map<const Routine*, std::size_t> nodeCounts;
+    for (std::vector<Visit> pending{{&entry, false}}; !pending.empty();) {
+        const Visit visit = pending.back();
+        pending.pop_back();
+        if (visit.isLeaving) {
+            std::size_t count = visit.routine == &entry ? 0 : visit.routine->kept.size();
+            forEachCallee(*visit.routine, [&](const Routine* callee) { count += nodeCounts[callee]; });
+            checkOpenedNodeCount(count);
+            nodeCounts[visit.routine] = count;
+        } else if (nodeCounts.emplace(visit.routine, 0).second) {
+            pending.push_back({visit.routine, true});
+            forEachCallee(*visit.routine, [&](const Routine* callee) { pending.push_back({callee, false}); });
+        }
+    }
+}
+
 } // namespace
 
 OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written)
@@ -38,14 +65,19 @@ OpError::OpError(const std::string& cause, const std::string& op, std::vector<St
       m_stack(std::move(stack)), m_written(written) {}
 
 void requireKernels(const MissingKernels& missing) {
+    constexpr std::size_t maxListed = 100;
     std::vector<std::string> entries;
     for (const auto& [what, node] : missing) {
+        if (entries.size() == maxListed) {
+            entries.emplace_back("...");
+            break;
+        }
         entries.push_back(
             concat(what, " (node '", node, reachesOutside(what) ? "'; a model may not reach outside itself)" : "')"));
     }
     if (!entries.empty()) {
         throw Error(Error::Kind::Model,
-                    concat("no kernel for ", counted(entries.size(), "op"), ": ", join(entries, ", ")),
+                    concat("no kernel for ", counted(missing.size(), "op"), ": ", join(entries, ", ")),
                     codes::noKernel);
     }
 }
@@ -67,6 +99,7 @@ struct Executable::State {
         for (std::size_t next = 0; next < routines.size(); ++next) {
             plan(*routines[next], foldedValues);
         }
+        checkCalledNodes(*routines.front());
         folded = FoldedConstants(program.folded, foldedValues);
         for (const NodeId id : folded.needed()) {
             checkKernel((*program.folded)[id]);
@@ -114,7 +147,7 @@ struct Executable::State {
     Routine* routineFor(const CalledFunction& called) {
         Routine*& routine = functions[called.key];
         if (routine == nullptr) {
-            kernels::require(routines.size() <= maxFunctions, "the model calls more than ", maxFunctions, " functions");
+            checkInstanceCount(routines.size(), *program.graph->sharedLibrary());
             Instance instance = called.instantiate();
             Ports ports = openFunction(instance, called.key);
             routines.push_back(

@@ -1,5 +1,6 @@
 #include "engine/runtime/folded_constants.h"
 
+#include "engine/graph/error.h"
 #include "engine/graph/signature.h"
 #include "engine/kernels/registry.h"
 #include "engine/prepare/prepare.h"
@@ -60,7 +61,12 @@ void FoldedConstants::compute(NodeId id, kernels::Resources& resources, const Jo
     }
     std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(node)));
     kernels::Context context{node, inputs, outputs, resources, job};
-    kernels::Registry::builtin().create(node)->compute(context);
+    try {
+        kernels::Registry::builtin().create(node)->compute(context);
+    } catch (const Error& error) {
+        // The node that is running is only the last of those that were folded together.
+        kernels::fail("it is folded from '", node.name, "' (", node.op, "): ", error.what());
+    }
 
     m_values[id].outputs = std::move(outputs);
     m_values[id].isComputed = true;

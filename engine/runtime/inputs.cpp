@@ -32,6 +32,31 @@ Tensor randomPhrases(kernels::Philox stream, const Dims& dims) {
     return phrases;
 }
 
+Tensor randomTensor(const Input& input, std::uint64_t seed) {
+    Dims dims;
+    for (const std::int64_t size : input.shape.dims) {
+        dims.append(size < 0 ? 1 : size);
+    }
+    kernels::Philox stream{.key = seed};
+    for (const char character : input.name) {
+        stream.counterHigh = stream.counterHigh * 257 + static_cast<unsigned char>(character);
+    }
+    if (isFloating(input.type) || isComplex(input.type)) {
+        const DataType real = isComplex(input.type) ? DataType::Float32 : input.type;
+        return kernels::cast(kernels::uniformTensor(stream, real, dims), input.type);
+    }
+    if (isInteger(input.type) || input.type == DataType::Bool) {
+        return kernels::cast(kernels::integerTensor(stream, DataType::Int32, dims, 0, 2), input.type);
+    }
+    if (input.type == DataType::String) {
+        return randomPhrases(stream, dims);
+    }
+    throw Error(
+        Error::Kind::Usage,
+        concat("the input '", input.name, "' is of the type ", typeName(input.type), ", which cannot be generated"),
+        codes::wrongFeed);
+}
+
 } // namespace
 
 bool Input::isCalled(std::string_view text) const {
@@ -88,28 +113,14 @@ Tensor readFeed(const Input& input, const std::filesystem::path& file, const Job
 }
 
 Tensor generateFeed(const Input& input, std::uint64_t seed) {
-    Dims dims;
-    for (const std::int64_t size : input.shape.dims) {
-        dims.append(size < 0 ? 1 : size);
+    try {
+        return randomTensor(input, seed);
+    } catch (const Error& error) {
+        if (error.kind() != Error::Kind::Model) {
+            throw;
+        }
+        throw Error(Error::Kind::Model, concat("the input '", input.name, "' cannot be generated: ", error.what()));
     }
-    kernels::Philox stream{.key = seed};
-    for (const char character : input.name) {
-        stream.counterHigh = stream.counterHigh * 257 + static_cast<unsigned char>(character);
-    }
-    if (isFloating(input.type) || isComplex(input.type)) {
-        const DataType real = isComplex(input.type) ? DataType::Float32 : input.type;
-        return kernels::cast(kernels::uniformTensor(stream, real, dims), input.type);
-    }
-    if (isInteger(input.type) || input.type == DataType::Bool) {
-        return kernels::cast(kernels::integerTensor(stream, DataType::Int32, dims, 0, 2), input.type);
-    }
-    if (input.type == DataType::String) {
-        return randomPhrases(stream, dims);
-    }
-    throw Error(
-        Error::Kind::Usage,
-        concat("the input '", input.name, "' is of the type ", typeName(input.type), ", which cannot be generated"),
-        codes::wrongFeed);
 }
 
 GatheredFeeds gatherFeeds(std::span<const Input> inputs, const FeedSources& sources, const Job& job) {

@@ -12,6 +12,8 @@ using Term = FusedLoop::Term;
 
 /// Longer loops save no more memory traffic, and run out of registers.
 constexpr std::size_t maxFusedOps = 160;
+/// In a larger module, constants are loaded, so that loops that differ only in them are compiled once.
+constexpr std::size_t mostOpsWithLiterals = 10'000;
 
 bool isFusible(const Op& op) { return isElementwise(op.opcode) || op.opcode == Opcode::Reduce; }
 
@@ -60,7 +62,7 @@ public:
             return own->second;
         }
         Term term{.kind = Term::Kind::Load, .type = m_module.typeOf(operand)};
-        if (m_module.isConstant(operand) && operand.isUniform()) {
+        if (m_module.isConstant(operand) && operand.isUniform() && m_module.ops.size() <= mostOpsWithLiterals) {
             const std::size_t size = byteSize(term.type);
             term.kind = Term::Kind::Literal;
             std::memcpy(&term.bits, m_module.values[operand.value].known.bytes() + operand.offset * size, size);

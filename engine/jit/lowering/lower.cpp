@@ -20,6 +20,10 @@ using InstructionKind = runtime::Instruction::Kind;
 constexpr int maxInlineDepth = 100;
 /// Calls that double at every level would fill any memory.
 constexpr std::size_t maxSites = 2'000'000;
+/// Code takes time to generate and memory to keep. Past this many inputs of generated ops, the rest call their kernels.
+constexpr std::size_t maxGeneratedInputs = 100'000;
+/// A value that exists only inside a loop takes no memory, so nothing else would stop a loop that runs for hours.
+constexpr std::int64_t maxGeneratedElements = std::int64_t{1} << 36;
 /// Integer constants up to this size can be shapes or axes, so shape inference is told their elements.
 constexpr std::int64_t maxShapeElements = 256;
 
@@ -101,9 +105,10 @@ private:
         }
         for (const runtime::Instruction& instruction : plan.instructions) {
             m_context.job.throwIfStopped();
-            kernels::require(instruction.node && m_module.sites.size() < maxSites,
-                             instruction.node ? "the code to compile has too many ops"
-                                              : "a TF1 loop cannot be compiled");
+            kernels::require(bool(instruction.node), "a TF1 loop cannot be compiled");
+            if (m_module.sites.size() == maxSites) {
+                kernels::fail("the code to compile is past the limit of ", counted(maxSites, "node"));
+            }
             const Node& node = body.graph[instruction.node];
             const SiteId site =
                 m_module.sites.add({.node = &node, .caller = caller, .role = role, .function = body.function});
@@ -137,14 +142,21 @@ private:
         case InstructionKind::Trigger:
             return inputs;
         case InstructionKind::Constant:
-            return {m_ir.addKnown(Value::Kind::Constant,
-                                  m_bodies.folded.constantOf(node, m_context.resources, m_context.job))};
+            return {m_ir.addKnown(Value::Kind::Constant, constantOf(node))};
         case InstructionKind::Kernel:
             return lowerOp(asInlined(node, site), inputs, isComputeOp(node));
         case InstructionKind::Call:
             return lowerCall(node, std::move(inputs), site, depth);
         default:
             kernels::fail("node '", node.name, "' (", node.op, ") cannot be compiled: it is TF1 control flow");
+        }
+    }
+
+    Tensor constantOf(const Node& node) {
+        try {
+            return m_bodies.folded.constantOf(node, m_context.resources, m_context.job);
+        } catch (const Error& error) {
+            kernels::fail("its constant '", node.name, "' cannot be made: ", error.what());
         }
     }
 
@@ -291,7 +303,8 @@ private:
     std::optional<Operands> generate(const Node& node, const Operands& inputs, std::span<const TensorInfo> expected) {
         const Rule rule = RuleTable::all().find(node.op);
         // Views are copied by generated code, which moves at most eight bytes a lane.
-        if (rule == nullptr || hasOutputOfType(node, DataType::Complex128)) {
+        if (rule == nullptr || hasOutputOfType(node, DataType::Complex128) ||
+            m_generatedInputs + inputs.size() > maxGeneratedInputs) {
             return std::nullopt;
         }
         Lowering at{.ir = m_ir, .node = node, .inputs = inputs, .expected = expected};
@@ -309,8 +322,10 @@ private:
             return std::nullopt;
         }
         const auto fits = [&](const Operand& output, const TensorInfo& info) {
-            return m_ir.typeOf(output) == info.type && output.dims.fits(info.shape);
+            return m_ir.typeOf(output) == info.type && output.dims.fits(info.shape) &&
+                   output.dims.count() <= maxGeneratedElements;
         };
+        m_generatedInputs += inputs.size();
         return std::ranges::equal(at.outputs, expected, fits) ? std::optional(std::move(at.outputs)) : std::nullopt;
     }
 
@@ -335,6 +350,7 @@ private:
     const LowerOptions& m_options;
     const StepContext& m_context;
     std::unordered_map<ValueId, Handle> m_handles;
+    std::size_t m_generatedInputs = 0;
 };
 
 } // namespace

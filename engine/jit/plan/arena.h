@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <map>
 
 namespace jitscope::jit {
@@ -10,12 +11,14 @@ namespace jitscope::jit {
 class ArenaPlanner {
 public:
     std::size_t allocate(std::size_t bytes);
-    void release(std::size_t offset) { m_ends.erase(offset); }
+    void release(std::size_t offset);
     [[nodiscard]] std::size_t size() const { return m_size; }
 
 private:
     /// From the start of each buffer in use to its end.
     std::map<std::size_t, std::size_t> m_ends;
+    /// The same for the free stretches. The last has no end.
+    std::map<std::size_t, std::size_t> m_gaps{{0, std::numeric_limits<std::size_t>::max()}};
     std::size_t m_size = 0;
 };
 

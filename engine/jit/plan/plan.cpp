@@ -8,10 +8,10 @@
 
 namespace jitscope::jit {
 
-Plan::Plan(std::unique_ptr<Module> module, const Linkage& linkage)
+Plan::Plan(std::unique_ptr<Module> module, const Linkage& linkage, const Job& job)
     : m_module(std::move(module)), m_written(linkage.written) {
     simplify(*m_module);
-    PlannedSteps planned = planSteps(*m_module, linkage);
+    PlannedSteps planned = planSteps(*m_module, linkage, job);
     m_steps = std::move(planned.steps);
     m_arena = Tensor(DataType::UInt8, {static_cast<std::int64_t>(planned.arenaBytes)});
     m_frame.addresses.resize(m_module->values.size());

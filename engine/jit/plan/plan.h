@@ -23,7 +23,7 @@ public:
     };
 
     /// Simplifies, fuses and generates code.
-    Plan(std::unique_ptr<Module> module, const Linkage& linkage);
+    Plan(std::unique_ptr<Module> module, const Linkage& linkage, const Job& job);
 
     /// Derives and packs the weights, unless no variable has been written since. run() does this too.
     void refreshWeights(std::span<const Tensor> arguments, const StepContext& context);

@@ -4,6 +4,7 @@
 #include "engine/jit/plan/arena.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace jitscope::jit {
 namespace {
@@ -15,8 +16,8 @@ bool worksOnTensors(const Op& op) { return op.opcode >= Opcode::Kernel; }
 
 class Planner {
 public:
-    Planner(const Module& module, const Linkage& linkage)
-        : m_module(module), m_linkage(linkage), m_stages(fuse(module)), m_facts(module.values.size()) {}
+    Planner(const Module& module, const Linkage& linkage, const Job& job)
+        : m_module(module), m_linkage(linkage), m_job(job), m_stages(fuse(module)), m_facts(module.values.size()) {}
 
     PlannedSteps run() {
         findUses();
@@ -100,22 +101,33 @@ private:
         return window.outputDims(op.opcode == Opcode::Pool ? window.channels() : op.inputs[1].dims.back());
     }
 
-    /// All at once, since much of LLVM's time is spent for each module.
+    /// Many at once, since much of LLVM's time is spent for each module, but not all, since LLVM cannot be stopped.
     [[nodiscard]] std::vector<std::vector<CompiledLoop>> compileAllLoops() const {
+        constexpr std::size_t batchBytes = std::size_t{1} << 20U;
         std::vector<std::vector<CompiledLoop>> loops(m_stages.size());
+        std::vector<CompiledLoop*> batch;
         std::vector<std::string> bodies;
+        std::size_t bytes = 0;
+        const auto compileBatch = [&] {
+            m_job.throwIfStopped();
+            const std::vector<NativeLoop> natives = compileLoops(std::exchange(bodies, {}));
+            for (std::size_t i = 0; i < natives.size(); ++i) {
+                batch[i]->native = natives[i];
+            }
+            batch.clear();
+            bytes = 0;
+        };
         for (std::size_t place = 0; place < m_stages.size(); ++place) {
+            loops[place].reserve(m_stages[place].loops.size());
             for (const FusedLoop& loop : m_stages[place].loops) {
-                bodies.push_back(loops[place].emplace_back(CompiledLoop{loop, emitLoop(loop)}).code.body);
+                batch.push_back(&loops[place].emplace_back(CompiledLoop{loop, emitLoop(loop)}));
+                bytes += bodies.emplace_back(batch.back()->code.body).size();
+                if (bytes >= batchBytes) {
+                    compileBatch();
+                }
             }
         }
-        const std::vector<NativeLoop> natives = compileLoops(bodies);
-        auto native = natives.begin();
-        for (std::vector<CompiledLoop>& stage : loops) {
-            for (CompiledLoop& loop : stage) {
-                loop.native = *native++;
-            }
-        }
+        compileBatch();
         return loops;
     }
 
@@ -146,10 +158,10 @@ private:
 
     [[nodiscard]] TensorUse tensorUseOf(const Op& op, std::size_t place) const {
         TensorUse use;
-        for (auto input = op.inputs.begin(); input != op.inputs.end(); ++input) {
-            use.isHandedOver.push_back(diesAt(input->value, place) &&
-                                       std::ranges::find(input + 1, op.inputs.end(), input->value, &Operand::value) ==
-                                           op.inputs.end());
+        use.isHandedOver.resize(op.inputs.size());
+        std::unordered_set<ValueId> readLater;
+        for (std::size_t i = op.inputs.size(); i-- > 0;) {
+            use.isHandedOver[i] = diesAt(op.inputs[i].value, place) && readLater.insert(op.inputs[i].value).second;
         }
         for (const ValueId output : op.outputs) {
             const Value& value = m_module.values[output];
@@ -216,6 +228,7 @@ private:
 
     const Module& m_module;
     const Linkage& m_linkage;
+    const Job& m_job;
     std::vector<Stage> m_stages;
     IdVector<ValueId, Facts> m_facts;
     ArenaPlanner m_arena;
@@ -224,6 +237,8 @@ private:
 
 } // namespace
 
-PlannedSteps planSteps(const Module& module, const Linkage& linkage) { return Planner(module, linkage).run(); }
+PlannedSteps planSteps(const Module& module, const Linkage& linkage, const Job& job) {
+    return Planner(module, linkage, job).run();
+}
 
 } // namespace jitscope::jit

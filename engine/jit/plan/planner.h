@@ -16,6 +16,6 @@ struct PlannedSteps {
 };
 
 /// Fuses a module, compiles its loops, chooses the layouts of its images and gives each value its memory.
-PlannedSteps planSteps(const Module& module, const Linkage& linkage);
+PlannedSteps planSteps(const Module& module, const Linkage& linkage, const Job& job);
 
 } // namespace jitscope::jit

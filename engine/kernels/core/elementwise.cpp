@@ -1,5 +1,6 @@
 #include "engine/kernels/core/elementwise.h"
 
+#include "engine/graph/text_size.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/loops.h"
@@ -178,6 +179,9 @@ Tensor binary(BinaryOp op, Tensor a, Tensor b) {
     const bool givesBool = op >= BinaryOp::Equal;
     const DataType resultType = givesBool ? DataType::Bool : a.type();
     const std::int64_t size = dims.count();
+    if (resultType == DataType::String) {
+        checkTextBytes(textBytes(a, size) + textBytes(b, size));
+    }
     Tensor result = canHold(a, resultType, size)   ? a.reshaped(dims)
                     : canHold(b, resultType, size) ? b.reshaped(dims)
                                                    : Tensor(resultType, dims);

@@ -1,5 +1,6 @@
 #include "engine/kernels/core/indexing.h"
 
+#include "engine/graph/text_size.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/loops.h"
@@ -47,6 +48,21 @@ Tensor rowsOfCoordinates(const Tensor& indices, const Dims& dims) {
     return rows;
 }
 
+/// The operands are those of takeRows().
+void checkTakenText(const Tensor& source, const Tensor& rows) {
+    double bytes = 0;
+    for (std::int64_t batch = 0; batch < source.dim(0); ++batch) {
+        const Tensor wanted = rows.row(batch);
+        for (std::int64_t outer = 0; outer < source.dim(1); ++outer) {
+            const Tensor plane = source.row(batch).row(outer);
+            for (const std::int64_t row : wanted.values<std::int64_t>()) {
+                bytes += textBytes(plane.row(row));
+            }
+        }
+    }
+    checkTextBytes(bytes);
+}
+
 /// From [batch, outer, limit, inner] and rows [batch, count], makes [batch, outer, count, inner].
 Tensor takeRows(const Tensor& source, const Tensor& rows) {
     const std::int64_t count = rows.dim(1);
@@ -58,6 +74,9 @@ Tensor takeRows(const Tensor& source, const Tensor& rows) {
     const std::size_t rowBytes = inner * elementSize(source.type());
     const std::int64_t* wanted = rows.data<std::int64_t>();
     std::byte* out = result.mutableBytes();
+    if (source.type() == DataType::String) {
+        checkTakenText(source, rows);
+    }
     parallelFor(result.size() / inner, inner + 8, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t i = begin; i < end;) {
             const std::int64_t plane = i / count;

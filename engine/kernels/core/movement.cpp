@@ -1,5 +1,6 @@
 #include "engine/kernels/core/movement.h"
 
+#include "engine/graph/text_size.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/strided_walk.h"
@@ -97,6 +98,13 @@ Tensor readBox(const Tensor& x, const Dims& box, const Layout& layout) {
     return readSlice(x, {.box = box, .layout = layout, .resultDims = box});
 }
 
+void checkJoinedText(std::span<const Tensor> parts) {
+    double bytes = 0;
+    for (const Tensor& part : parts) {
+        checkTextBytes(bytes += textBytes(part));
+    }
+}
+
 } // namespace
 
 void fillElements(std::size_t elementBytes, void* to, const void* element, std::int64_t count) {
@@ -118,6 +126,9 @@ void copyBox(const Dims& box, Tensor& to, const Layout& toLayout, const Tensor& 
     requireSameType(to, from);
     if (box.count() == 0) {
         return;
+    }
+    if (box.count() > from.size()) {
+        checkTextBytes(textBytes(from, box.count()));
     }
     StridedBox<2> tiles = StridedBox<2>{box, {toLayout.strides, fromLayout.strides}}.merged(2);
     bringContiguousAxisInward(tiles);
@@ -208,6 +219,7 @@ Tensor concatenate(std::span<const Tensor> parts, std::int64_t axis) {
     if (parts.size() == 1) {
         return first;
     }
+    checkJoinedText(parts);
     Tensor result(first.type(), first.dims().with(along, length));
     Layout place = wholeOf(result);
     for (const Tensor& part : parts) {
@@ -223,6 +235,7 @@ Tensor stack(std::span<const Tensor> parts, std::int64_t axis) {
     const int along = normalizeAxis(axis, first.rank() + 1);
     Dims dims = first.dims();
     dims.insert(along, std::ssize(parts));
+    checkJoinedText(parts);
     Tensor result(first.type(), dims);
     Layout place = wholeOf(result);
     const std::int64_t step = place.strides[along];

@@ -1,9 +1,9 @@
 #include "engine/graph/text.h"
+#include "engine/graph/text_size.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/data/families.h"
 #include "engine/kernels/data/text_values.h"
-#include "engine/kernels/state/handles.h"
 
 #include <absl/strings/ascii.h>
 #include <farmhash.h>
@@ -30,10 +30,10 @@ template <typename Function> void mapStrings(const Context& context, const Funct
 /// Counts the characters that an op makes, which no tensor's size accounts for.
 class TextBudget {
 public:
-    void spend(std::size_t bytes) { requireRoom(m_spent += std::int64_t(bytes), 1, "text"); }
+    void spend(std::size_t bytes) { checkTextBytes(m_spent += static_cast<double>(bytes)); }
 
 private:
-    std::int64_t m_spent = 0;
+    double m_spent = 0;
 };
 
 void changeCase(Context& context) {

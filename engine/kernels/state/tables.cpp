@@ -1,4 +1,5 @@
 #include "engine/graph/text.h"
+#include "engine/graph/text_size.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/data/text_values.h"
 #include "engine/kernels/state/families.h"
@@ -64,9 +65,14 @@ public:
         checkTypes(keys, fallback);
         Tensor found = broadcastTo(fallback, keys.dims() + m_valueDims);
         found.makeExclusive();
+        double foundText = 0;
         for (std::int64_t i = 0; i < keys.size(); ++i) {
             if (const auto entry = m_entries.find(keyAt(keys, i)); entry != m_entries.end()) {
                 copyValue(entry->second, found, i);
+                if (m_valueType == DataType::String) {
+                    const std::int64_t count = m_valueDims.count();
+                    checkTextBytes(foundText += textBytes(found.reshaped({found.size()}).rows(i * count, count)));
+                }
             }
         }
         return found;

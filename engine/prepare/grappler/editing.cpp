@@ -181,11 +181,7 @@ void keepInputs(Draft& draft, NodeId id, Code rewrite, std::vector<Endpoint> inp
     draft.dropRepeatedControls(id);
 }
 
-void inheritControls(Draft& draft, NodeId id, NodeId from) {
-    for (const NodeId control : draft[from].controlInputs) {
-        draft.addControl(id, control);
-    }
-}
+void inheritControls(Draft& draft, NodeId id, NodeId from) { draft.addControls(id, draft[from].controlInputs); }
 
 std::string arithmeticName(const Node& node, std::string_view stage) {
     const std::string_view name = node.name;

@@ -6,6 +6,7 @@
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
+#include <limits>
 #include <unordered_map>
 
 namespace jitscope {
@@ -390,7 +391,14 @@ void simplifyArithmetic(Draft& draft) {
             stack.push_back(id);
         }
     };
+    // TensorFlow goes from the results to the inputs. Along a chain of ops that cancel, that moves ever more edges at
+    // each link, so once it has cost far more than any real graph does, the rest is done from the other end.
+    std::int64_t patience = 1'000'000 + (16 * std::ssize(stack));
     while (!stack.empty()) {
+        if (--patience < 0) {
+            std::ranges::reverse(stack);
+            patience = std::numeric_limits<std::int64_t>::max();
+        }
         const NodeId id = stack.back();
         stack.pop_back();
         isStacked[id.index()] = false;
@@ -399,6 +407,7 @@ void simplifyArithmetic(Draft& draft) {
         const Endpoint result = isWanted && draft.inputCount(id) > 0 ? simplify(draft, id) : Endpoint();
         if (result.node) {
             if (result.node != id) {
+                patience -= std::ssize(draft.uses(id));
                 std::ranges::for_each(draft.consumers(id), push);
                 draft.moveUses({id}, result);
                 if (draft.controlUseCount(id) > 0 && !draft[result.node].is(OpFamily::Switch)) {
