@@ -150,7 +150,6 @@ void Canvas::click(QPointF point, Qt::KeyboardModifiers modifiers) {
 void Canvas::hover(ItemId item) {
     if (item != m_overlay.hovered) {
         changeOverlay().hovered = item;
-        emit hovered(item);
     }
 }
 

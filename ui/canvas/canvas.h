@@ -66,7 +66,6 @@ signals:
     void picked(const std::vector<jitscope::ItemId>& items, Qt::KeyboardModifiers modifiers);
     void tuckedNodePicked(jitscope::NodeId shown);
     void toggleRequested(jitscope::ItemId group);
-    void hovered(jitscope::ItemId item);
     void menuRequested(const QPoint& globalPosition);
     /// Escape was pressed with no stroke under way.
     void escaped();

@@ -126,16 +126,13 @@ private:
             }
         });
         connect(&source, &PictureSource::trouble, &view, &GraphView::message);
-        connect(&source, &PictureSource::busyChanged, &view, &GraphView::busyChanged);
         connect(&source, &PictureSource::busyChanged, this, &Parts::noteReadiness);
         connect(canvas, &Canvas::frameArrived, this, &Parts::noteReadiness);
         connect(minimap, &Minimap::frameArrived, this, &Parts::noteReadiness);
         connect(canvas, &Canvas::cameraChanged, this, &Parts::updateTrail);
         connect(&navigator, &Navigator::historyChanged, this, &Parts::updateActions);
-        connect(&navigator, &Navigator::viewModeChanged, this, [this](ViewMode mode) {
-            actions.viewModes[int(mode)]->setChecked(true);
-            emit view.viewModeChanged(mode);
-        });
+        connect(&navigator, &Navigator::viewModeChanged, this,
+                [this](ViewMode mode) { actions.viewModes[int(mode)]->setChecked(true); });
     }
 
     void connectInput() {
@@ -146,10 +143,6 @@ private:
         });
         connect(canvas, &Canvas::toggleRequested, this,
                 [this](ItemId group) { navigator.setOpen({&group, 1}, !canvas->scene()->boxShowing(group).isOpen()); });
-        connect(canvas, &Canvas::hovered, this, [this](ItemId item) {
-            const bool isOp = item && !(*outline())[item].isGroup();
-            emit view.nodeHovered(isOp ? outline()->shown().paintedOf((*outline())[item].node) : NodeId());
-        });
         connect(canvas, &Canvas::menuRequested, &view, &GraphView::contextMenuRequested);
         connect(canvas, &Canvas::escaped, this, [this] {
             highlight.empty() && path.empty() ? pick({}, {}) : actions.tracing[viewAction::ClearMarks]->trigger();
@@ -389,7 +382,6 @@ void GraphView::setColourMode(ColourMode mode) {
     if (std::exchange(m_parts->source.request.colours.mode, mode) != mode) {
         m_parts->actions.colourModes[int(mode)]->setChecked(true);
         m_parts->source.update();
-        emit colourModeChanged(mode);
     }
 }
 

@@ -90,14 +90,8 @@ public:
 signals:
     /// The user changed it. A group stands for all the nodes in it.
     void selectionChanged(const std::vector<jitscope::NodeId>& nodes);
-    /// Invalid when the pointer is over no single node.
-    void nodeHovered(jitscope::NodeId node);
     /// The item under the pointer is selected by then.
     void contextMenuRequested(const QPoint& globalPosition);
-    void viewModeChanged(jitscope::ViewMode mode);
-    void colourModeChanged(jitscope::ColourMode mode);
-    /// A layout started or ended.
-    void busyChanged(bool busy);
     /// isPictureReady() became true.
     void pictureReady();
     /// A line of plain text for the status bar.

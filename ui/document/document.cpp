@@ -1,10 +1,9 @@
 #include "ui/document/document.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/formats/files.h"
-#include "engine/scopes/edits.h"
-#include "engine/scopes/project_file.h"
+#include "engine/graph/error.h"
 #include "ui/document/background_job.h"
+#include "ui/document/document_work.h"
 #include "ui/document/qt_text.h"
 
 #include <QUndoStack>
@@ -14,69 +13,6 @@ namespace {
 
 /// Each step holds a whole project, which can name every node of a graph.
 constexpr int undoSteps = 200;
-
-using SharedProject = std::shared_ptr<const Project>;
-
-struct Analysed {
-    /// Another pointer than the one given when the file's own scopes were added to it.
-    SharedProject project;
-    std::shared_ptr<const Analysis> analysis;
-};
-
-Analysed analyseWithFileScopes(const std::shared_ptr<const Model>& model, SharedProject project, const Job& job,
-                               const Analysis* previous = nullptr) {
-    std::shared_ptr<const Analysis> analysis = analyse(model, *project, job, previous);
-    if (previous == nullptr || previous->prediction->written != analysis->prediction->written) {
-        Project adopted = *project;
-        adoptFileScopes(adopted, *analysis->prediction->written);
-        if (adopted != *project) {
-            project = std::make_shared<const Project>(std::move(adopted));
-            analysis = analyse(model, *project, job, analysis.get());
-        }
-    }
-    return {std::move(project), std::move(analysis)};
-}
-
-Analysed analyseAfter(const Analysis& previous, const SharedProject& project, const Job& job) {
-    const Prediction& before = *previous.prediction;
-    const std::string& opsFile = project->settings.opsFile;
-    if (opsFile == before.project.settings.opsFile) {
-        return analyseWithFileScopes(before.model, project, job, &previous);
-    }
-    return analyseWithFileScopes(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
-}
-
-ProjectFile readRequest(const OpenRequest& request) {
-    ProjectFile file = isProjectFile(request.path) ? loadProject(request.path) : ProjectFile{.model = request.path};
-    if (file.model.empty()) {
-        throw fileError(request.path, "this project names no model; open the model and give the file with --scopes");
-    }
-    if (!request.scopesFile.empty()) {
-        ProjectFile scopes = loadProject(request.scopesFile);
-        file.project = std::move(scopes.project);
-        file.warnings = std::move(scopes.warnings);
-    }
-    if (request.adjust) {
-        request.adjust(file.project);
-    }
-    return file;
-}
-
-/// Null when nothing changes.
-SharedProject edited(const Project& before, const std::function<void(Project&)>& change, const Prediction& shown) {
-    auto after = std::make_shared<Project>(before);
-    change(*after);
-    if (*after == before) {
-        releaseInBackground(std::move(after));
-        return nullptr;
-    }
-    // Otherwise the first stroke would turn auto-clustering off unasked.
-    if (!after->settings.xlaFlags && !before.settings.xlaFlags && !shown.project.settings.xlaFlags &&
-        (after->scopes != before.scopes || after->overrides != before.overrides)) {
-        after->settings.xlaFlags = shown.flags.text;
-    }
-    return after;
-}
 
 void keepBelow(std::vector<NodeId>& nodes, std::size_t count) {
     std::erase_if(nodes, [count](NodeId node) { return !node || node.index() >= count; });
@@ -119,7 +55,7 @@ private:
 
 Document::Document(QObject* parent)
     : QObject(parent), m_undoStack(new QUndoStack(this)), m_openJob(new BackgroundJob(this)),
-      m_analysisJob(new BackgroundJob(this)), m_shapesJob(new BackgroundJob(this)), m_editJob(new BackgroundJob(this)),
+      m_analysisJob(new BackgroundJob(this)), m_editJob(new BackgroundJob(this)),
       m_baselineJob(new BackgroundJob(this)), m_saveJob(new BackgroundJob(this)),
       m_project(std::make_shared<const Project>()) {
     m_undoStack->setUndoLimit(undoSteps);
@@ -412,7 +348,6 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
     const QString lostEdit = isNewGraph && !isNewModel && !m_pendingEdits.empty() ? m_pendingEdits.front().label : "";
     if (isNewGraph) {
         m_editJob->cancel();
-        inferShapesInBackground();
     }
 
     if (isOtherModel) {
@@ -456,20 +391,6 @@ void Document::keepCurrentScopeValid() {
                          : scopes.empty()           ? std::string()
                                                     : scopes.back().name;
     }
-}
-
-void Document::inferShapesInBackground() {
-    replace(m_shapes, nullptr);
-    if (!m_analysis) {
-        m_shapesJob->cancel();
-        return;
-    }
-    m_shapesJob->start([this, analysis = m_analysis](const Job&) -> BackgroundJob::Delivery {
-        return [this, shapes = std::shared_ptr<const Shapes>(analysis, &analysis->shapes.written())] {
-            m_shapes = shapes;
-            emit shapesChanged();
-        };
-    });
 }
 
 } // namespace jitscope

@@ -17,7 +17,6 @@ class QUndoStack;
 namespace jitscope {
 
 class BackgroundJob;
-class Shapes;
 struct Analysis;
 struct Job;
 struct Model;
@@ -97,8 +96,6 @@ public:
     [[nodiscard]] std::function<std::shared_ptr<const Analysis>(const Job&)> currentAnalysis() const;
     /// For an analysis that failed or was cancelled.
     void analyseAgain();
-    /// Of the written graph. Null until shapesChanged(), which follows graphChanged().
-    [[nodiscard]] const std::shared_ptr<const Shapes>& shapes() const { return m_shapes; }
 
     /// Null unless one is pinned. It may be of another entry, or of the model before a reload.
     [[nodiscard]] const std::shared_ptr<const Analysis>& baseline() const { return m_baseline; }
@@ -137,7 +134,6 @@ signals:
     void graphChanged();
     void analysisChanged();
 
-    void shapesChanged();
     void baselineChanged();
     void currentScopeChanged();
     void selectionChanged();
@@ -170,12 +166,10 @@ private:
     void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel, bool isNewProject);
     void dropLostNodes(bool isNewGraph);
     void keepCurrentScopeValid();
-    void inferShapesInBackground();
 
     QUndoStack* m_undoStack;
     BackgroundJob* m_openJob;
     BackgroundJob* m_analysisJob;
-    BackgroundJob* m_shapesJob;
     BackgroundJob* m_editJob;
     BackgroundJob* m_baselineJob;
     BackgroundJob* m_saveJob;
@@ -190,7 +184,6 @@ private:
     std::shared_ptr<const Analysis> m_analysis;
     std::shared_ptr<const Analysis> m_previous;
     std::shared_ptr<const Analysis> m_baseline;
-    std::shared_ptr<const Shapes> m_shapes;
 
     std::string m_currentScope;
     std::vector<NodeId> m_selection;

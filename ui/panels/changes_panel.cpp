@@ -103,12 +103,7 @@ ChangesPanel::ChangesPanel(Document& document, const QList<QAction*>& baselineAc
     bar->addWidget(m_summary);
     arrange({.above = bar, .body = m_list});
     setFocusProxy(m_list);
-    connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
-        if (!row.spotlight.related.empty()) {
-            document.setSelection(row.spotlight.related);
-        }
-        document.reveal(row.spotlight);
-    });
+    connect(m_list, &RowView::chosen, this, [this](const Row& row) { selectAndReveal(row.spotlight); });
     connect(&document, &Document::graphChanged, this, [this] { m_list->setRows(nullptr); });
     connect(&document, &Document::analysisChanged, this, &ChangesPanel::invalidate);
     connect(&document, &Document::baselineChanged, this, [this] {

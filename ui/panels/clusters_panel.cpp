@@ -99,12 +99,7 @@ ClustersPanel::ClustersPanel(Document& document, const GraphView& view)
     m_list->setEmptyText(tr("Nothing is clustered. Paint a scope, or switch to Auto."));
     arrange({.body = m_list});
     setFocusProxy(m_list);
-    connect(m_list, &RowView::chosen, this, [&document](const Row& row) {
-        if (!row.spotlight.related.empty()) {
-            document.setSelection(row.spotlight.related);
-        }
-        document.reveal(row.spotlight);
-    });
+    connect(m_list, &RowView::chosen, this, [this](const Row& row) { selectAndReveal(row.spotlight); });
     connect(&document, &Document::graphChanged, this, [this] { m_list->setRows(nullptr); });
     connect(&document, &Document::analysisChanged, this, &ClustersPanel::invalidate);
 }

@@ -153,7 +153,6 @@ void ToolBox::setTool(ToolKind kind) {
     if (std::exchange(m_parts->kind, kind) != kind) {
         m_parts->canvas->setTool(m_parts->toolOf(kind));
         m_parts->toolActions[int(kind)]->setChecked(true);
-        emit toolChanged(kind);
     }
 }
 

@@ -32,9 +32,6 @@ public:
     void setTool(ToolKind kind);
     [[nodiscard]] ToolKind tool() const;
 
-signals:
-    void toolChanged(jitscope::ToolKind kind);
-
 private:
     class Parts;
     std::unique_ptr<Parts> m_parts;

@@ -1,5 +1,5 @@
 jitscope_ui_library(window PUBLIC jitscope_panels jitscope_tools PRIVATE jitscope_exports)
-set_source_files_properties(main_window.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main_window_menus.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_VERSION="${PROJECT_VERSION}")
 
 set(folder ${PROJECT_SOURCE_DIR}/resources/examples)
 file(GLOB examples CONFIGURE_DEPENDS ${folder}/*.pbtxt ${folder}/*.jitscope)

@@ -33,6 +33,13 @@ void Panel::arrange(const Parts& parts) {
     }
 }
 
+void Panel::selectAndReveal(const Spotlight& spotlight) const {
+    if (!spotlight.related.empty()) {
+        m_document.setSelection(spotlight.related);
+    }
+    m_document.reveal(spotlight);
+}
+
 void Panel::invalidate() {
     m_job.cancel();
     m_isStale = true;

@@ -38,6 +38,9 @@ protected:
     void invalidate();
     virtual void refresh() = 0;
 
+    /// For a row that stands for all of its related nodes.
+    void selectAndReveal(const Spotlight& spotlight) const;
+
     [[nodiscard]] Document& document() const { return m_document; }
     /// For preparing what refresh() shows.
     [[nodiscard]] BackgroundJob& job() { return m_job; }

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "ui/canvas/graph_view.h"
+#include "ui/tools/tool_box.h"
+#include "ui/window/banners.h"
+#include "ui/window/edit_backup.h"
+#include "ui/window/export_actions.h"
+#include "ui/window/file_actions.h"
+#include "ui/window/main_window.h"
+#include "ui/window/model_actions.h"
+#include "ui/window/outside_changes.h"
+#include "ui/window/selection_actions.h"
+#include "ui/window/status_line.h"
+
+#include <QStackedWidget>
+
+#include <optional>
+
+class QLineEdit;
+
+namespace jitscope {
+
+class ProblemsPanel;
+class RunPanel;
+class ScopesPanel;
+class SearchPanel;
+class WelcomePage;
+class Workspace;
+
+/// In the order in which they are made. The widgets among them belong to the window.
+struct MainWindow::Parts {
+    Parts(MainWindow& window, const Preferences& stored, QString file)
+        : preferences(stored), preferencesFile(std::move(file)), view(new GraphView), pages(new QStackedWidget),
+          banners(new Banners(*view)), status(new StatusLine(document)),
+          context{window, document, *view, *banners, *status, preferences} {}
+
+    Preferences preferences;
+    QString preferencesFile;
+    BackgroundJob preferencesJob;
+    Document document;
+    GraphView* view;
+    QStackedWidget* pages;
+    Banners* banners;
+    StatusLine* status;
+    WindowContext context;
+
+    std::optional<ToolBox> tools;
+    std::optional<FileActions> files;
+    std::optional<ExportActions> exports;
+    std::optional<ModelActions> model;
+    std::optional<SelectionActions> selection;
+    std::optional<OutsideChanges> outsideChanges;
+    std::optional<EditBackup> backup;
+    QAction* undo = nullptr;
+    QAction* redo = nullptr;
+
+    WelcomePage* welcome = nullptr;
+    Workspace* workspace = nullptr;
+    QLineEdit* searchField = nullptr;
+    ScopesPanel* scopes = nullptr;
+    ProblemsPanel* problems = nullptr;
+    SearchPanel* search = nullptr;
+    RunPanel* run = nullptr;
+    QList<QWidget*> needModel;
+};
+
+} // namespace jitscope
