@@ -1,9 +1,5 @@
 # What `cmake --install` installs. The target `installable` builds all of it, and no tests.
 
-# GNUInstallDirs picks Debian's folder for libraries only under the prefix /usr, which CPack sets too late for it.
-if(NOT DEFINED CMAKE_INSTALL_LIBDIR AND CMAKE_LIBRARY_ARCHITECTURE)
-    set(CMAKE_INSTALL_LIBDIR lib/${CMAKE_LIBRARY_ARCHITECTURE})
-endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(data ${CMAKE_INSTALL_DATADIR})
