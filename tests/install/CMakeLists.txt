@@ -1,4 +1,6 @@
-set(flags $<$<BOOL:${JITSCOPE_SANITIZERS}>:-fsanitize=${JITSCOPE_SANITIZERS}>)
+if(JITSCOPE_SANITIZERS)
+    set(flags -fsanitize=${JITSCOPE_SANITIZERS})
+endif()
 jitscope_tests(install LINK jitscope_formats
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=-Wall -Wextra -Werror ${flags}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 add_dependencies(test_install installable)
