@@ -5,7 +5,8 @@ set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TEST
 # Tests spend their time in the libraries, so they are built for a short compile.
 jitscope_shared_header(jitscope_test_header HEADERS <QTemporaryDir> <QTest> <random> LINK Qt6::Test OPTIONS -O0)
 
-add_library(jitscope_test_support STATIC support/test.cpp support/engine_main.cpp support/program.cpp)
+add_library(jitscope_test_support STATIC support/test.cpp support/engine_main.cpp support/node_text.cpp
+    support/program.cpp)
 target_compile_options(jitscope_test_support PUBLIC -O0)
 target_link_libraries(jitscope_test_support PUBLIC Qt6::Test jitscope_graph)
 set_source_files_properties(support/test.cpp PROPERTIES COMPILE_DEFINITIONS JITSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -24,7 +25,8 @@ function(jitscope_tests name)
     endif()
     file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
     add_executable(test_${name} ${sources})
-    set_target_properties(test_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    jitscope_use_moc(test_${name})
     target_link_libraries(test_${name} PRIVATE jitscope_test_support ${ARG_LINK})
     jitscope_use_header(test_${name} ${ARG_HEADER})
     set(labels "")

@@ -8,7 +8,7 @@ function(jitscope_ui_library name)
     jitscope_library(${name} HEADER jitscope_ui_header ${ARGN})
     target_link_libraries(jitscope_${name} PUBLIC Qt6::Widgets)
     target_compile_options(jitscope_${name} PRIVATE ${JITSCOPE_UI_OPTIONS})
-    set_target_properties(jitscope_${name} PROPERTIES AUTOMOC ON)
+    jitscope_use_moc(jitscope_${name})
     target_link_libraries(jitscope_ui INTERFACE jitscope_${name})
 endfunction()
 

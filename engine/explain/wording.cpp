@@ -26,6 +26,11 @@ std::optional<SourceLine> sourceOf(const Prediction& prediction, NodeId id) {
     return SourceLine{.file = frame.file, .line = frame.line, .function = frame.function};
 }
 
+/// A name that is just the op says it already.
+std::string withOp(const std::string& quotedName, std::string_view op) {
+    return quotedName == concat('\'', op, '\'') ? quotedName : concat(quotedName, " (", op, ')');
+}
+
 } // namespace
 
 Finding findingAt(const Prediction& prediction, Code code, Severity severity, NodeId painted) {
@@ -87,7 +92,7 @@ std::string quotedName(const Prediction& prediction, NodeId painted) {
 }
 
 std::string nameAndOp(const Prediction& prediction, NodeId painted) {
-    return concat(quotedName(prediction, painted), " (", prediction.painting.painted->graph[painted].op, ')');
+    return withOp(quotedName(prediction, painted), prediction.painting.painted->graph[painted].op);
 }
 
 std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
@@ -96,7 +101,7 @@ std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
 }
 
 std::string originAndOp(const Prediction& prediction, NodeId rewritten) {
-    return concat(quotedOrigin(prediction, rewritten), " (", prediction.graph[rewritten].op, ')');
+    return withOp(quotedOrigin(prediction, rewritten), prediction.graph[rewritten].op);
 }
 
 std::size_t sharedScope(std::string_view first, std::string_view second) {

@@ -143,9 +143,4 @@ void resetPeak() {
     pool().peak = pool().inUse;
 }
 
-void trim() {
-    const std::scoped_lock lock(pool().mutex);
-    pool().freeIdleBlocks();
-}
-
 } // namespace jitscope::tensorMemory

@@ -19,7 +19,5 @@ std::size_t bytesInUse();
 /// The most that was in use since the last resetPeak().
 std::size_t peakBytes();
 void resetPeak();
-/// Gives the blocks kept for reuse back to the system.
-void trim();
 
 } // namespace jitscope::tensorMemory

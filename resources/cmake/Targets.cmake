@@ -27,6 +27,12 @@ function(jitscope_library name)
     jitscope_use_header(jitscope_${name} ${ARG_HEADER})
 endfunction()
 
+# CMake runs moc again only for changes to the files that it saw last time, so it would miss a new one that a glob found.
+function(jitscope_use_moc target)
+    set_target_properties(${target} PROPERTIES AUTOMOC ON)
+    file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/timestamp)
+endfunction()
+
 # Builds a file into a target. Read it through: namespace jitscope::embedded { std::string_view NAME(); }
 function(jitscope_embed target name file)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp)

@@ -3,6 +3,7 @@
 #include "engine/formats/model.h"
 #include "engine/graph/resolve.h"
 #include "engine/graph/text.h"
+#include "tests/support/node_text.h"
 #include "tests/support/test.h"
 
 #include <QDir>
@@ -13,45 +14,19 @@ namespace {
 
 std::filesystem::path casePath(const std::string& name) { return sourcePath("tests/cluster/cases") / name; }
 
-AttrValue valueOf(std::string_view text) {
-    if (text.starts_with('[')) {
-        std::vector<std::int64_t> values;
-        for (const std::string_view item : split(text.substr(1, text.size() - 2), ',')) {
-            values.push_back(std::stoi(std::string(item)));
-        }
-        const Shape shape = values.size() == 1 ? Shape::scalar() : Shape::of({std::ssize(values)});
-        return AttrValue::ofTensor(Literal::ofIntegers(DataType::Int32, shape, values));
-    }
-    if (const auto type = parseDataType(text)) {
-        return AttrValue::ofType(*type);
-    }
-    if (text == "true" || text == "false") {
-        return AttrValue::ofBool(text == "true");
-    }
-    return std::isdigit(text[0]) != 0 ? AttrValue::ofInt(std::stoi(std::string(text)))
-                                      : AttrValue::ofString(std::string(text));
-}
-
 NodeDef parseNode(std::string_view line) {
     const std::size_t equals = line.find('=');
-    const std::size_t open = line.find('(');
-    const std::size_t close = line.find(')');
-    NodeDef node{.name = std::string(trimmed(line.substr(0, equals))),
-                 .op = std::string(trimmed(line.substr(equals + 1, open - equals - 1)))};
-    for (const std::string_view input : split(line.substr(open + 1, close - open - 1), ',')) {
-        if (!input.empty()) {
-            node.inputs.emplace_back(trimmed(input));
-        }
+    NodeDef node = parseNodeText(line.substr(0, equals), line.substr(equals + 1));
+    const AttrValue float32 = AttrValue::ofType(DataType::Float32);
+    std::vector<Attr> attrs{{"T", float32}, {"dtype", float32}};
+    for (const Attr& attr : node.attrs) {
+        const std::vector<std::int64_t>& values = attr.value.asList().ints;
+        const Shape shape = values.size() == 1 ? Shape::scalar() : Shape::of({std::ssize(values)});
+        attrs.push_back({attr.name, values.empty()
+                                        ? attr.value
+                                        : AttrValue::ofTensor(Literal::ofIntegers(DataType::Int32, shape, values))});
     }
-    node.attrs.set("T", AttrValue::ofType(DataType::Float32));
-    node.attrs.set("dtype", AttrValue::ofType(DataType::Float32));
-    for (const std::string_view word : split(line.substr(close + 1), ' ')) {
-        if (word.starts_with('@')) {
-            node.device = word.substr(1);
-        } else if (const std::size_t sign = word.find('='); sign != std::string_view::npos) {
-            node.attrs.set(word.substr(0, sign), valueOf(word.substr(sign + 1)));
-        }
-    }
+    node.attrs = AttrMap(std::move(attrs));
     return node;
 }
 

@@ -1,1 +1,2 @@
-jitscope_tests(explain LINK jitscope_analysis ENVIRONMENT "JITSCOPE_PROGRAM=$<TARGET_FILE:jitscope>")
+jitscope_tests(explain LINK jitscope_analysis)
+add_dependencies(test_explain jitscope)

@@ -3,35 +3,20 @@
 #include "engine/formats/files.h"
 #include "engine/graph/text.h"
 #include "tests/explain/explain_support.h"
+#include "tests/support/program.h"
 #include "tests/support/test.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 #include <QRegularExpression>
 
 namespace jitscope::test {
 namespace {
 
-struct Outcome {
-    int status = -1;
-    std::string out;
-    std::string err;
-    [[nodiscard]] QJsonObject json() const { return QJsonDocument::fromJson(out.c_str()).object(); }
-};
+std::string stored(const char* name) { return sourcePath(concat("tests/explain/reports/", name, ".pbtxt.gz")); }
 
-Outcome jitscope(const QStringList& arguments) {
-    QProcess process;
-    process.start(qEnvironmentVariable("JITSCOPE_PROGRAM"), arguments);
-    process.waitForFinished(300'000);
-    return {process.exitCode(), process.readAllStandardOutput().toStdString(),
-            process.readAllStandardError().toStdString()};
-}
-
-QString stored(const char* name) { return sourcePath(concat("tests/explain/reports/", name, ".pbtxt.gz")).c_str(); }
-
-const QString withoutWhere = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_cluster_exclude_ops=Where";
+constexpr const char* withoutWhere = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_cluster_exclude_ops=Where";
 
 constexpr std::string_view oddNames =
     "node { name: '<script>alert(1)</script>' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }"
@@ -66,8 +51,8 @@ private slots:
     void theManualIsCurrent() {
         QVERIFY2(readFile(sourcePath("docs/findings.md")) == manualPage(),
                  "run: jitscope codes --markdown > docs/findings.md");
-        QCOMPARE(jitscope({"codes", "--markdown"}).out, manualPage());
-        VERIFY_CONTAINS(jitscope({"codes", "too-smal"}).err, "did you mean too-small?");
+        QCOMPARE(runJitscope({"codes", "--markdown"}).out, manualPage());
+        VERIFY_CONTAINS(runJitscope({"codes", "too-smal"}).err, "did you mean too-small?");
     }
 
     void namesStayText() {
@@ -77,9 +62,9 @@ private slots:
             QVERIFY2(html.find(markup) == std::string::npos, markup);
         }
         const QTemporaryDir folder;
-        const QString path = folder.filePath("odd.pbtxt");
-        writeFileAtomically(path.toStdString(), oddNames);
-        const Outcome check = jitscope({"check", path});
+        const std::string path = folder.filePath("odd.pbtxt").toStdString();
+        writeFileAtomically(path, oddNames);
+        const ProgramResult check = runJitscope({"check", path});
         QCOMPARE(check.status, 1);
         QVERIFY2(check.out.find('\033') == std::string::npos && check.out.find("\nerror'") == std::string::npos,
                  check.out.c_str());
@@ -88,16 +73,16 @@ private slots:
     void exportsBothReports() {
         const QTemporaryDir folder;
         for (const char* name : {"report.html", "report.json"}) {
-            QCOMPARE(
-                jitscope({"export", stored("where_excluded"), "--xla-flags", withoutWhere, "-o", folder.filePath(name)})
-                    .status,
-                0);
+            QCOMPARE(runJitscope({"export", stored("where_excluded"), "--xla-flags", withoutWhere, "-o",
+                                  folder.filePath(name).toStdString()})
+                         .status,
+                     0);
         }
         const std::string html = readFile(folder.filePath("report.html").toStdString());
         for (const char* part : {"<svg", "cluster_1", "splits-cluster", "1 cluster · 100% of ops compiled"}) {
             VERIFY_CONTAINS(html, part);
         }
-        const QJsonObject report = Outcome{.out = readFile(folder.filePath("report.json").toStdString())}.json();
+        const ProgramResult report{.out = readFile(folder.filePath("report.json").toStdString())};
         const QJsonValue finding = report["findings"][0];
         QCOMPARE(finding["node"].toString(), "hits");
         QCOMPARE(finding["gain"]["clusters"].toInt(), 1);
@@ -106,34 +91,35 @@ private slots:
     }
 
     void checkFailsOnlyOnABlocker() {
-        const Outcome blocked = jitscope({"check", stored("print_in_loop"), "--json"});
+        const ProgramResult blocked = runJitscope({"check", stored("print_in_loop"), "--json"});
         QCOMPARE(blocked.status, 1);
-        QCOMPARE(blocked.json().value("blockers").toInt(), 2);
-        QVERIFY(!blocked.json().contains("error"));
-        QCOMPARE(jitscope({"check", stored("variable_length")}).status, 0);
-        QCOMPARE(jitscope({"cluster", stored("print_in_loop")}).status, 0);
+        QCOMPARE(blocked["blockers"].toInt(), 2);
+        QVERIFY(blocked["error"].isUndefined());
+        QCOMPARE(runJitscope({"check", stored("variable_length")}).status, 0);
+        QCOMPARE(runJitscope({"cluster", stored("print_in_loop")}).status, 0);
     }
 
     void explainFindsNodesByTheEndOfTheirPath() {
-        VERIFY_CONTAINS(jitscope({"explain", stored("print_in_loop"), "log"}).out, "XLA has no kernel for PrintV2");
+        VERIFY_CONTAINS(runJitscope({"explain", stored("print_in_loop"), "log"}).out, "XLA has no kernel for PrintV2");
         VERIFY_CONTAINS(
-            jitscope({"explain", stored("where_excluded"), "rows", "above", "--xla-flags", withoutWhere}).out,
+            runJitscope({"explain", stored("where_excluded"), "rows", "above", "--xla-flags", withoutWhere}).out,
             "above → hits → rows");
-        const Outcome misspelt = jitscope({"explain", stored("where_excluded"), "hitz"});
+        const ProgramResult misspelt = runJitscope({"explain", stored("where_excluded"), "hitz"});
         QCOMPARE(misspelt.status, 2);
         VERIFY_CONTAINS(misspelt.err, "did you mean 'hits'?");
-        VERIFY_CONTAINS(jitscope({"explain", stored("where_excluded"), "matmul"}).err, "names several nodes");
+        VERIFY_CONTAINS(runJitscope({"explain", stored("where_excluded"), "matmul"}).err, "names several nodes");
     }
 
     void diffCanFailOnARegression() {
-        const QStringList command{"diff", stored("where_excluded"), stored("where_excluded"), "--json"};
-        const QStringList failing{"--fail-on-regression"};
-        const QStringList worse{"--after-xla-flags", withoutWhere};
-        QCOMPARE(jitscope(command + failing).status, 0);
-        QCOMPARE(jitscope(command + worse).status, 0);
-        const Outcome outcome = jitscope(command + worse + failing);
-        QCOMPARE(outcome.status, 1);
-        QCOMPARE(outcome.json().value("split")[0]["parts"].toArray().size(), 2);
+        const auto diff = [](std::vector<std::string> options) {
+            options.insert(options.begin(), {"diff", stored("where_excluded"), stored("where_excluded"), "--json"});
+            return runJitscope(options);
+        };
+        QCOMPARE(diff({"--fail-on-regression"}).status, 0);
+        QCOMPARE(diff({"--after-xla-flags", withoutWhere}).status, 0);
+        const ProgramResult worse = diff({"--after-xla-flags", withoutWhere, "--fail-on-regression"});
+        QCOMPARE(worse.status, 1);
+        QCOMPARE(worse["split"][0]["parts"].toArray().size(), 2);
     }
 };
 

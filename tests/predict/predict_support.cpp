@@ -2,36 +2,13 @@
 
 #include "engine/graph/name_index.h"
 #include "engine/graph/text.h"
+#include "tests/support/node_text.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace jitscope::test {
 namespace {
-
-std::vector<std::int64_t> integersIn(std::string_view bracketed) {
-    std::vector<std::int64_t> values;
-    for (const std::string_view item : split(bracketed.substr(1, bracketed.size() - 2), ',')) {
-        if (!item.empty()) {
-            values.push_back(item == "?" ? Shape::unknownDim : std::stoll(std::string(item)));
-        }
-    }
-    return values;
-}
-
-AttrValue attrFrom(std::string_view text) {
-    if (text.starts_with('[')) {
-        return AttrValue::ofList({.ints = integersIn(text)});
-    }
-    if (const auto type = parseDataType(text)) {
-        return AttrValue::ofType(*type);
-    }
-    if (text == "true" || text == "false") {
-        return AttrValue::ofBool(text == "true");
-    }
-    return std::isdigit(text[0]) != 0 ? AttrValue::ofInt(std::stoi(std::string(text)))
-                                      : AttrValue::ofString(std::string(text));
-}
 
 Literal literalFrom(std::string_view text) {
     if (text.starts_with('[')) {
@@ -52,34 +29,24 @@ Literal literalFrom(std::string_view text) {
 }
 
 Endpoint addNode(GraphBuilder& builder, std::string_view name, std::string_view text) {
-    const std::size_t open = text.find('(');
-    if (open == std::string_view::npos) {
+    if (text.find('(') == std::string_view::npos) {
         return text.starts_with('<') ? builder.placeholder(name, DataType::Float32, Shape::of(integersIn(text)))
                                      : builder.constant(literalFrom(text), name);
     }
-    const std::size_t close = text.find(')');
+    const NodeDef node = parseNodeText(name, text);
     std::vector<Endpoint> inputs;
     std::vector<NodeId> controls;
-    for (const std::string_view input : split(text.substr(open + 1, close - open - 1), ',')) {
+    for (const std::string& input : node.inputs) {
         const TensorName tensor = TensorName::parse(input);
         if (input.starts_with('^')) {
             controls.push_back(builder.graph().find(tensor.node));
-        } else if (!input.empty()) {
+        } else {
             inputs.push_back({builder.graph().find(tensor.node), tensor.port});
         }
     }
-    std::vector<Attr> attrs;
-    std::string_view device;
-    for (const std::string_view word : split(text.substr(close + 1), ' ')) {
-        if (word.starts_with('@')) {
-            device = word.substr(1);
-        } else if (const std::size_t sign = word.find('='); sign != std::string_view::npos) {
-            attrs.push_back({std::string(word.substr(0, sign)), attrFrom(word.substr(sign + 1))});
-        }
-    }
     const auto waiting = builder.controlDependencies(controls);
-    const auto placed = builder.deviceScope(device);
-    return builder.op(text.substr(0, open), std::move(inputs), name, std::move(attrs));
+    const auto placed = builder.deviceScope(node.device);
+    return builder.op(node.op, std::move(inputs), name, {node.attrs.begin(), node.attrs.end()});
 }
 
 std::string shortName(const Node& node) {

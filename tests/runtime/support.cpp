@@ -23,15 +23,6 @@ std::string show(const std::vector<Tensor>& tensors) {
     return join(parts, "; ");
 }
 
-std::string errorOf(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
-}
-
 Endpoint Sketch::number(float value) { return constant(Literal::ofFloats(Shape::scalar(), {value})); }
 Endpoint Sketch::integer(int value) { return constant(Literal::ofIntegers(DataType::Int32, Shape::scalar(), {value})); }
 

@@ -14,8 +14,6 @@ Tensor floats(const std::vector<float>& values);
 /// "float32 [2] 1 2"
 std::string show(const Tensor& tensor);
 std::string show(const std::vector<Tensor>& tensors);
-/// The message of the Error that it throws, or "no error".
-std::string errorOf(const std::function<void()>& action);
 
 /// A graph builder with short forms, whose graph can be run as it is or loaded as a model.
 class Sketch : public GraphBuilder {

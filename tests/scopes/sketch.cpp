@@ -112,13 +112,4 @@ std::string json(std::string text) {
     return text;
 }
 
-std::string errorOf(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
-}
-
 } // namespace jitscope::test

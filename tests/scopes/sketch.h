@@ -36,9 +36,6 @@ std::string wiringOf(const Graph& graph);
 /// JSON that is easier to write in a string: ' stands for ", and ` for '.
 std::string json(std::string text);
 
-/// The message of the Error that it throws, or "no error".
-std::string errorOf(const std::function<void()>& action);
-
 } // namespace jitscope::test
 
 #define COMPARE_TEXT(actual, expected) QCOMPARE(std::string(actual), std::string(expected))

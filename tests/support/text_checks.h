@@ -1,9 +1,26 @@
 #pragma once
 
+#include "engine/graph/error.h"
+
 #include <QTest>
 
+#include <functional>
 #include <string>
 #include <string_view>
+
+namespace jitscope::test {
+
+/// The message of the Error that it throws, or "no error".
+inline std::string errorOf(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "no error";
+}
+
+} // namespace jitscope::test
 
 /// Shows the whole text when the part is not in it.
 #define VERIFY_CONTAINS(text, part)                                                                                    \

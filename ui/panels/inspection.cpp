@@ -2,6 +2,7 @@
 
 #include "engine/explain/why.h"
 #include "engine/graph/fanout.h"
+#include "engine/graph/name_index.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "ui/document/qt_text.h"
@@ -160,12 +161,24 @@ private:
                         "on: see Flags. Verify checks it in your TensorFlow.");
     }
 
+    /// What the file records or, failing that, what can be inferred.
+    [[nodiscard]] Shape shapeOf(const Entry::Tensor& tensor) const {
+        if (tensor.shape.hasRank) {
+            return tensor.shape;
+        }
+        const TensorName name = TensorName::parse(tensor.tensor);
+        const Graph& graph = m_prediction.written->graph;
+        const NodeId id = graph.find(name.node);
+        const bool isResult = id && graph[id].is(OpFamily::Retval) && !graph[id].inputs.empty();
+        return m_analysis.shapes.written()[isResult ? graph[id].inputs.front() : Endpoint{id, name.port}].shape;
+    }
+
     void addTensors(const QString& label, std::span<const Entry::Tensor> tensors) {
         constexpr std::size_t most = 6;
         for (const Entry::Tensor& tensor : tensors.first(std::min(tensors.size(), most))) {
             const std::string& name = tensor.name.empty() ? tensor.tensor : tensor.name;
             const std::string type =
-                tensor.type == DataType::Invalid ? "" : TensorInfo{tensor.type, tensor.shape}.toString();
+                tensor.type == DataType::Invalid ? "" : TensorInfo{tensor.type, shapeOf(tensor)}.toString();
             add(Kind::Field, label, displayText(concat(name, "  ", type)));
         }
         addRest(tensors.size(), most);

@@ -1,7 +1,5 @@
 #include "engine/jit/lowering/rule.h"
 
-#include "engine/graph/text.h"
-
 namespace jitscope::jit {
 
 const Operand& Lowering::in(int index) const {
@@ -34,17 +32,6 @@ const RuleTable& RuleTable::all() {
         return rules;
     }();
     return table;
-}
-
-void RuleTable::add(std::string_view ops, Rule rule) {
-    for (const std::string_view op : split(ops, ' ')) {
-        m_rules.emplace(op, rule);
-    }
-}
-
-Rule RuleTable::find(std::string_view op) const {
-    const auto found = m_rules.find(op);
-    return found == m_rules.end() ? nullptr : found->second;
 }
 
 Dims axesFrom(int first, int end) {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "engine/graph/op_rules.h"
 #include "engine/jit/ir/builder.h"
 
 #include <functional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 
 namespace jitscope::jit {
 
@@ -53,17 +53,9 @@ struct Lowering {
 
 using Rule = void (*)(Lowering&);
 
-class RuleTable {
-public:
+struct RuleTable : OpRules<Rule> {
+    /// The ops that have a generated form.
     static const RuleTable& all();
-
-    /// `ops` is a literal with names separated by spaces.
-    void add(std::string_view ops, Rule rule);
-    /// Null for an op with no generated form.
-    [[nodiscard]] Rule find(std::string_view op) const;
-
-private:
-    std::unordered_map<std::string_view, Rule> m_rules;
 };
 
 void addArrayRules(RuleTable& rules);

@@ -1,7 +1,5 @@
 #include "engine/prepare/shapes/shape_rule.h"
 
-#include "engine/graph/text.h"
-
 #include <algorithm>
 #include <numeric>
 
@@ -41,17 +39,6 @@ Shape Site::asShape(int index) const {
         dims.push_back(std::max(element.value_or(unknown), unknown));
     }
     return Shape::of(std::move(dims));
-}
-
-void RuleTable::add(std::string_view ops, Rule rule) {
-    for (const std::string_view op : split(ops, ' ')) {
-        m_rules.emplace(op, rule);
-    }
-}
-
-Rule RuleTable::find(std::string_view op) const {
-    const auto found = m_rules.find(op);
-    return found == m_rules.end() ? nullptr : found->second;
 }
 
 Dim plus(Dim dim, std::int64_t amount) {

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "engine/graph/op_rules.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 /// What the shape rules of all op families share. A rule may be given any node, however malformed, and leaves unknown
@@ -49,16 +49,7 @@ struct Site {
 };
 
 using Rule = void (*)(Site&);
-
-class RuleTable {
-public:
-    /// `ops` is a literal with names separated by spaces.
-    void add(std::string_view ops, Rule rule);
-    [[nodiscard]] Rule find(std::string_view op) const;
-
-private:
-    std::unordered_map<std::string_view, Rule> m_rules;
-};
+using RuleTable = OpRules<Rule>;
 
 void addArrayRules(RuleTable& table);
 void addMathRules(RuleTable& table);

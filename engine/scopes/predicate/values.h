@@ -72,6 +72,19 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+inline Value ofStr(std::string_view text) { return Value::ofText(Type::Str, text); }
+
+template <typename Items, typename Convert> Value listOf(const Items& items, const Convert& convert) {
+    std::vector<Value> values;
+    values.reserve(items.size());
+    for (const auto& item : items) {
+        values.push_back(convert(item));
+    }
+    return Value::ofItems(Type::List, std::move(values));
+}
+
+/// The text of an argument, which must be of the same type as `self`.
+const std::string& textLike(const Value& self, const Value& argument);
 bool isTruthy(const Value& value, const Subject& subject);
 bool areEqual(const Value& left, const Value& right);
 /// These throw a Fault for the wrong types.
