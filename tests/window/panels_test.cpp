@@ -146,6 +146,8 @@ private slots:
         Driver user;
         openSplitChain(user);
         QVERIFY(user.details("Inspector").contains("10 of 11"));
+        // The input has its shape in the file, and that of the output is inferred.
+        QCOMPARE(user.details("Inspector").count("float32 [2,3]"), 2);
         user.select("softmax");
         const QString page = user.details("Inspector");
         QVERIFY2(page.contains("Not clustered") && page.contains("float32 [2,3]"), qPrintable(page));
