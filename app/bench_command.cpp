@@ -1,3 +1,5 @@
+#include "app/columns.h"
+#include "app/run_report.h"
 #include "app/trial_options.h"
 #include "engine/graph/text.h"
 #include "engine/measure/benchmark.h"
@@ -32,7 +34,7 @@ void printRow(std::initializer_list<std::string> cells) {
     std::string line;
     const std::size_t* width = widths.data();
     for (const std::string& cell : cells) {
-        line += cell + std::string(std::max(*width++, cell.size() + 1) - cell.size(), ' ');
+        line += padded(cell, *width++);
     }
     printLine(trimmed(line));
 }

@@ -1,3 +1,4 @@
+#include "app/columns.h"
 #include "app/command.h"
 #include "app/finding_output.h"
 #include "app/model_options.h"
@@ -10,22 +11,6 @@
 
 namespace jitscope {
 namespace {
-
-void printTable(std::span<const std::vector<std::string>> lines) {
-    std::vector<std::size_t> widths(lines.front().size());
-    for (const std::vector<std::string>& cells : lines) {
-        for (std::size_t column = 0; column < cells.size(); ++column) {
-            widths[column] = std::max(widths[column], displayWidth(cells[column]));
-        }
-    }
-    for (const std::vector<std::string>& cells : lines) {
-        std::string line = cells.front() + std::string(widths.front() - displayWidth(cells.front()), ' ');
-        for (std::size_t column = 1; column + 1 < cells.size(); ++column) {
-            line += std::string(2 + widths[column] - displayWidth(cells[column]), ' ') + cells[column];
-        }
-        printLine(concat(line, "  ", cells.back()));
-    }
-}
 
 /// Unless `complete`, only those that do the most work.
 void printClusters(const Analysis& analysis, bool complete) {

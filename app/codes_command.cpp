@@ -1,3 +1,4 @@
+#include "app/columns.h"
 #include "app/command.h"
 #include "app/finding_output.h"
 #include "app/output.h"
@@ -82,8 +83,7 @@ private:
         for (const CodeSection& section : codeSections()) {
             printHeading(section.heading);
             for (const CodeEntry& entry : section.entries) {
-                const std::size_t padding = titleColumn - std::min(titleColumn - 1, entry.code.size());
-                printLine(concat("  ", entry.code, std::string(padding, ' '), entry.title));
+                printLine(concat("  ", padded(entry.code, titleColumn), entry.title));
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "app/command.h"
 
+#include "app/columns.h"
 #include "app/command_description.h"
 #include "app/output.h"
 #include "engine/graph/error.h"
@@ -32,9 +33,8 @@ std::string commandList() {
     constexpr std::size_t nameWidth = 10;
     std::vector<std::string> lines;
     for (const CommandEntry& entry : commands()) {
-        if (std::string name = entry.name; !name.empty() && *entry.summary != '\0') {
-            name.resize(nameWidth, ' ');
-            lines.push_back(concat("  ", name, entry.summary));
+        if (*entry.name != '\0' && *entry.summary != '\0') {
+            lines.push_back(concat("  ", padded(entry.name, nameWidth), entry.summary));
         }
     }
     std::ranges::sort(lines);

@@ -1,5 +1,6 @@
 #include "app/finding_output.h"
 
+#include "app/columns.h"
 #include "app/output.h"
 #include "engine/explain/finding_text.h"
 #include "engine/graph/error.h"
@@ -65,11 +66,6 @@ void printWrapped(std::string_view text, std::size_t column, std::string_view st
 }
 
 } // namespace
-
-std::size_t displayWidth(std::string_view text) {
-    const auto startsCharacter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
-    return static_cast<std::size_t>(std::ranges::count_if(text, startsCharacter));
-}
 
 void printHeading(std::string_view text) { printWrapped(text, 0, "1"); }
 

@@ -9,9 +9,6 @@
 /// Findings in a terminal, laid out like a compiler's. Colour is used only on a TTY, and not when NO_COLOR is set.
 namespace jitscope {
 
-/// In characters, not bytes.
-std::size_t displayWidth(std::string_view text);
-
 void printHeading(std::string_view text);
 /// "   flags: text", with the labels of successive lines aligned.
 void printField(std::string_view label, std::string_view text);

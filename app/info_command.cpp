@@ -1,3 +1,4 @@
+#include "app/columns.h"
 #include "app/command.h"
 #include "app/model_options.h"
 #include "app/output.h"
@@ -101,11 +102,10 @@ Json toJson(const Model& model, const StoredGraph& stored, const Census& census)
     return result;
 }
 
-void printRow(std::string heading, std::string_view value) {
+void printRow(std::string_view heading, std::string_view value) {
     constexpr std::size_t headingWidth = 13;
     if (!value.empty()) {
-        heading.resize(headingWidth, ' ');
-        printLine(concat(heading, value));
+        printLine(concat(padded(heading, headingWidth), value));
     }
 }
 

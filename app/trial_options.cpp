@@ -6,8 +6,6 @@
 #include "engine/kernels/core/parallel.h"
 #include "engine/runtime/statistics.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <condition_variable>
 #include <thread>
@@ -115,28 +113,6 @@ runtime::FeedSources TrialOptions::feedSources(const Job& job) const {
         sources.shapes[given.substr(0, equals)] = runtime::parseShape(given.substr(equals + 1));
     }
     return sources;
-}
-
-Json toJson(const std::vector<jit::UnitReport>& units, bool withCode) {
-    Json all = Json::array();
-    for (const jit::UnitReport& unit : units) {
-        Json& object = all.emplace_back(Json{{"name", unit.name},
-                                             {"must_compile", unit.mustCompile},
-                                             {"calls", unit.calls},
-                                             {"cache_hits", unit.cacheHits},
-                                             {"compilations", unit.compilations},
-                                             {"compile_ms", 1000 * unit.compileSeconds},
-                                             {"run_ms", 1000 * unit.runSeconds},
-                                             {"fallback", unit.fallback.empty() ? Json() : Json(unit.fallback)}});
-        if (withCode) {
-            object["ir"] = unit.ir;
-            Json& kernels = object["kernels"] = Json::array();
-            for (const jit::KernelReport& kernel : unit.kernels) {
-                kernels.push_back({{"title", kernel.title}, {"nodes", kernel.nodeNames}, {"llvm_ir", kernel.llvmIr}});
-            }
-        }
-    }
-    return all;
 }
 
 } // namespace jitscope

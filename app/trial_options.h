@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/model_options.h"
-#include "app/output.h"
 #include "engine/measure/ways.h"
 
 #include <functional>
@@ -33,7 +32,5 @@ private:
 
 /// Throws a Usage error with that message unless the condition holds.
 void requireUsage(bool holds, const std::string& message);
-
-Json toJson(const std::vector<jit::UnitReport>& units, bool withCode);
 
 } // namespace jitscope
