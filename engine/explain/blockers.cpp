@@ -8,6 +8,7 @@
 #include "engine/explain/recompilation.h"
 #include "engine/explain/wording.h"
 #include "engine/graph/instantiate.h"
+#include "engine/graph/name_index.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/edits.h"
@@ -30,7 +31,7 @@ public:
 
     std::vector<Finding> run(const Job& job) {
         if (isForCompiler()) {
-            m_code.keepReached(m_painted, m_units, m_shapes, m_flow);
+            m_code.keepReached(m_painted, m_units, fetchedTensors(), m_shapes, m_flow);
         }
         std::map<std::string_view, std::vector<NodeId>> droppedChecks;
         for (const NodeId id : m_code.nodes) {
@@ -64,6 +65,18 @@ public:
 private:
     /// Whether the question is what XLA's compiler accepts, rather than what auto-clustering hands to it.
     [[nodiscard]] bool isForCompiler() const { return m_options.filter == Filter::Must; }
+
+    /// Of a top-level graph that is checked whole. No node reads them, unlike the results of a function or a region.
+    [[nodiscard]] std::vector<Endpoint> fetchedTensors() const {
+        std::vector<Endpoint> tensors;
+        if (m_prediction.entry.function.empty() && !m_units.front().node && m_painted.bodies.size() > 1) {
+            const NameIndex names(m_painted.graph);
+            for (const Entry::Tensor& fetch : m_prediction.entry.fetches) {
+                tensors.push_back(names.findTensor(fetch.tensor));
+            }
+        }
+        return tensors;
+    }
 
     [[nodiscard]] const MustCompileUnit& unitOf(NodeId id) const {
         return m_units[static_cast<std::size_t>(m_code.unitOf[id])];

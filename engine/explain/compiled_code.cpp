@@ -22,6 +22,21 @@ public:
                 add(id);
             }
         }
+        visitAll();
+    }
+
+    void addFetched(Endpoint tensor) {
+        if (tensor.node && m_unitOf[tensor.node] >= 0) {
+            m_unit = m_unitOf[tensor.node];
+            add(tensor);
+            visitAll();
+        }
+    }
+
+    [[nodiscard]] bool has(NodeId id) const { return m_reached[id]; }
+
+private:
+    void visitAll() {
         while (!m_open.empty()) {
             const NodeId id = m_open.back();
             m_open.pop_back();
@@ -29,9 +44,6 @@ public:
         }
     }
 
-    [[nodiscard]] bool has(NodeId id) const { return m_reached[id]; }
-
-private:
     void add(NodeId id) {
         if (id && m_unitOf[id] == m_unit && !m_reached[id]) {
             m_reached[id] = true;
@@ -125,10 +137,13 @@ CompiledCode CompiledCode::asWritten(const WrittenGraph& painted, std::span<cons
 }
 
 void CompiledCode::keepReached(const WrittenGraph& painted, std::span<const MustCompileUnit> units,
-                               const Shapes& shapes, ValueFlow& flow) {
+                               std::span<const Endpoint> fetched, const Shapes& shapes, ValueFlow& flow) {
     Reach reach(painted, unitOf, shapes, flow);
     for (const MustCompileUnit& unit : units) {
         reach.addUnit(unit);
+    }
+    for (const Endpoint tensor : fetched) {
+        reach.addFetched(tensor);
     }
     std::erase_if(nodes, [&](NodeId id) { return !reach.has(id); });
 }

@@ -4,6 +4,7 @@
 #include "engine/explain/ineffective.h"
 #include "engine/explain/why_out.h"
 #include "engine/explain/wording.h"
+#include "engine/graph/op_registry.h"
 #include "engine/graph/signature.h"
 #include "engine/graph/text.h"
 #include "engine/prepare/codes.h"
@@ -153,10 +154,37 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     return finding;
 }
 
+/// A real op that this graph happens to lack is no mistake: a project may serve several models.
+std::vector<Finding> unknownExcludedOps(const Prediction& prediction) {
+    constexpr std::size_t mostReported = 8;
+    const Graph& graph = prediction.written->graph;
+    std::set<std::string> unknown = prediction.project.excludedOps;
+    std::erase_if(unknown, [&](const std::string& op) { return graph.library().findOp(op).isRegistered; });
+    for (auto node = graph.begin(); node != graph.end() && !unknown.empty(); ++node) {
+        unknown.erase(node->op);
+    }
+    std::vector<Finding> findings;
+    for (auto op = unknown.begin(); op != unknown.end() && findings.size() < mostReported; ++op) {
+        Finding& finding =
+            findings.emplace_back(findingAt(prediction, codes::editMatchesNothing, Severity::Warning, NodeId()));
+        const std::string meant(nearestName(*op, builtinOpNames()));
+        finding.message = concat("The excluded op '", printable(*op), "' is neither TensorFlow's nor in this graph.");
+        finding.remedy = meant.empty() ? "Correct it, or drop it." : concat("Did you mean ", meant, '?');
+        finding.fixes.push_back({.label = meant.empty() ? "Drop it" : concat("Change it to ", meant),
+                                 .apply = [wrong = *op, meant](Project& project) {
+                                     setOpCompiled(project, wrong, true);
+                                     if (!meant.empty()) {
+                                         setOpCompiled(project, meant, false);
+                                     }
+                                 }});
+    }
+    return findings;
+}
+
 } // namespace
 
 std::vector<Finding> scopeFindings(const Prediction& prediction) {
-    std::vector<Finding> findings;
+    std::vector<Finding> findings = unknownExcludedOps(prediction);
     if (prediction.failure || !prediction.passes.mark) {
         return findings;
     }

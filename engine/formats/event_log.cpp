@@ -46,9 +46,10 @@ bool endsWithItsChecksum(std::string_view bytes) {
 /// A window that slides over a file.
 class RecordSource {
 public:
-    RecordSource(const std::filesystem::path& path, const Job& job) : m_file(path), m_size(m_file.size()) {
+    RecordSource(const std::filesystem::path& path, const Job& job, std::size_t* unpackedBytes)
+        : m_file(path), m_size(m_file.size()) {
         if (const std::string start = m_file.readUpTo(0, headerBytes); isGzipped(start) && !startsLikeEventLog(start)) {
-            m_window = readUnpacked(path, job);
+            m_window = readUnpacked(path, job, unpackedBytes);
             m_size = m_window.size();
         }
     }
@@ -119,8 +120,8 @@ bool startsLikeEventLog(std::string_view start) {
     return start.size() >= headerBytes && endsWithItsChecksum(start.substr(0, headerBytes));
 }
 
-EventLog readEventLog(const std::filesystem::path& path, const Job& job) {
-    RecordSource source(path, job);
+EventLog readEventLog(const std::filesystem::path& path, const Job& job, std::size_t* unpackedBytes) {
+    RecordSource source(path, job, unpackedBytes);
     EventLog log;
     for (std::uint64_t offset = 0; offset < source.size() && log.flaw.empty();) {
         job.throwIfStopped();

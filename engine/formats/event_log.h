@@ -31,6 +31,7 @@ struct EventLog {
 bool startsLikeEventLog(std::string_view start);
 
 /// Reads record by record, so a log may have any size. Throws a File error when the file cannot be read.
-EventLog readEventLog(const std::filesystem::path& path, const Job& job);
+/// `unpackedBytes` is as for gunzip().
+EventLog readEventLog(const std::filesystem::path& path, const Job& job, std::size_t* unpackedBytes = nullptr);
 
 } // namespace jitscope

@@ -52,7 +52,8 @@ std::size_t likelySize(std::string_view packed) {
 
 bool isGzipped(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
-std::string gunzip(std::string_view packed, const std::filesystem::path& path, const Job& job) {
+std::string gunzip(std::string_view packed, const std::filesystem::path& path, const Job& job,
+                   std::size_t* unpackedBytes) {
     z_stream stream{};
     const StreamGuard guard = startInflating(stream, packed);
     std::string out;
@@ -60,6 +61,9 @@ std::string gunzip(std::string_view packed, const std::filesystem::path& path, c
     while (true) {
         job.throwIfStopped();
         const int status = pump(stream, out, inflate, Z_NO_FLUSH);
+        if (unpackedBytes != nullptr) {
+            *unpackedBytes += pieceBytes - stream.avail_out;
+        }
         const std::size_t consumed = packed.size() - stream.avail_in;
         if (out.size() > maxFileBytes) {
             throw fileError(path, "it unpacks to more than the limit of 2 GiB");
@@ -103,9 +107,9 @@ std::string gzip(std::string_view bytes) {
     return out;
 }
 
-std::string readUnpacked(const std::filesystem::path& path, const Job& job) {
+std::string readUnpacked(const std::filesystem::path& path, const Job& job, std::size_t* unpackedBytes) {
     std::string bytes = readFile(path, job);
-    return isGzipped(bytes) ? gunzip(bytes, path, job) : std::move(bytes);
+    return isGzipped(bytes) ? gunzip(bytes, path, job, unpackedBytes) : std::move(bytes);
 }
 
 } // namespace jitscope

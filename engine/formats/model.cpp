@@ -147,7 +147,9 @@ private:
     /// One bad file among several costs only its own graphs.
     template <typename Read> void readEach(const std::vector<fs::path>& files, Read read) {
         std::size_t done = 0;
-        for (; done < files.size() && m_model.graphs.size() < maxGraphs && m_bytesRead < folderBudgetBytes; ++done) {
+        for (; done < files.size() && m_model.graphs.size() < maxGraphs &&
+               std::max<std::uintmax_t>(m_bytesRead, m_bytesUnpacked) < folderBudgetBytes;
+             ++done) {
             m_job.report("Reading", static_cast<double>(done) / static_cast<double>(files.size()));
             try {
                 read(files[done]);
@@ -171,7 +173,7 @@ private:
         m_model.format = "events";
         bool hasKerasDiagram = false;
         readEach(files, [&](const fs::path& file) {
-            const EventLog log = readEventLog(file, m_job);
+            const EventLog log = readEventLog(file, m_job, &m_bytesUnpacked);
             hasKerasDiagram |= log.hasKerasDiagram;
             if (!log.flaw.empty()) {
                 m_flaws.push_back(concat(file.native(), ": ", log.flaw));
@@ -202,7 +204,7 @@ private:
         }
         std::ranges::stable_sort(files, std::greater(), [&](const fs::path& file) { return sizes[file]; });
         readEach(files, [&](const fs::path& file) {
-            std::string content = readUnpacked(file, m_job);
+            std::string content = readUnpacked(file, m_job, &m_bytesUnpacked);
             m_bytesRead += content.size();
             const Message message = parseMessage(std::move(content), file, m_job);
             addGraphs(message, file, withoutExtension(file).filename());
@@ -247,6 +249,8 @@ private:
     std::vector<OpDef> m_customOps;
     std::vector<std::string> m_flaws;
     std::uintmax_t m_bytesRead = 0;
+    /// Of refused files too, or each bomb in a folder would be unpacked up to the limit.
+    std::size_t m_bytesUnpacked = 0;
 };
 
 } // namespace

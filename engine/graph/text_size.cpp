@@ -21,13 +21,14 @@ double textBytes(const Tensor& tensor, std::int64_t count) {
 
 void checkTextBytes(double bytes) {
     constexpr std::size_t mebibyte = std::size_t{1} << 20U;
-    constexpr std::size_t maxTextBytes = 2048 * mebibyte;
+    constexpr std::size_t maxTextBytes = 1024 * mebibyte;
     if (bytes <= mebibyte) {
         return;
     }
     if (const std::size_t limit = std::min(maxTextBytes, tensorMemory::limit()); bytes > static_cast<double>(limit)) {
         throw Error(Error::Kind::Model,
-                    concat("the text of a string tensor would pass the limit of ", limit / mebibyte, " MiB"));
+                    concat("the text of a string tensor would pass the ", limit < maxTextBytes ? "memory " : "",
+                           "limit of ", limit / mebibyte, " MiB"));
     }
 }
 

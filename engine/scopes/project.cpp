@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace jitscope {
 
@@ -49,9 +50,10 @@ std::string unusedColour(const Project& project) {
     // Okabe and Ito's colours, then two of Paul Tol's. Colour-blind users can tell them apart.
     constexpr auto palette = std::to_array<std::string_view>(
         {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#882255", "#999933"});
-    return std::string(std::ranges::min(palette, {}, [&](std::string_view colour) {
-        return std::ranges::count(project.scopes, colour, &Scope::colour);
-    }));
+    // Only the latest scopes count, so that reading thousands of them is not quadratic.
+    const auto latest = std::span(project.scopes).last(std::min(project.scopes.size(), 10 * palette.size()));
+    return std::string(std::ranges::min(
+        palette, {}, [&](std::string_view colour) { return std::ranges::count(latest, colour, &Scope::colour); }));
 }
 
 } // namespace jitscope

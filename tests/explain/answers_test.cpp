@@ -231,6 +231,17 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(std::runtime_error, findingOf(fixed->findings, "scope-has-no-effect"));
     }
 
+    void findsAMisspeltExcludedOp() {
+        Project project = projectWith();
+        project.excludedOps = {"Sofmax", "Conv3D"};
+        const auto analysis = analyse(twoStages(), project);
+        const Finding& finding = findingOf(analysis->findings, "edit-matches-nothing");
+        QCOMPARE(finding.message, "The excluded op 'Sofmax' is neither TensorFlow's nor in this graph.");
+        const auto fixed = afterFix(*analysis, finding.fixes.at(0));
+        QVERIFY(fixed->prediction->project.excludedOps == std::set<std::string>({"Conv3D", "Softmax"}));
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, findingOf(fixed->findings, "edit-matches-nothing"));
+    }
+
     void findsScopesThatCompileNothing() {
         GraphBuilder builder;
         const FunctionRef function =

@@ -144,6 +144,18 @@ private slots:
         QCOMPARE(afterFix(*analysis, finding.fixes.at(0))->blockerCount(), 0U);
     }
 
+    void looksIntoACallWhoseResultIsFetched() {
+        GraphBuilder builder;
+        const FunctionRef function =
+            builder.defineFunction("f", {{"x"}}, [](GraphBuilder& inner, std::span<const Endpoint> args) {
+                return std::vector{uncompilable(inner, args[0], "bessel")};
+            });
+        builder.call(function, {matrix(builder)}, "call");
+        const auto analysis = analyse(modelOf(builder), {});
+        const Blockers blockers = findBlockers(*analysis->prediction, analysis->shapes, {.wholeEntry = true}, {});
+        QCOMPARE(findingOf(blockers.findings, "no-xla-kernel").node, nodeNamed(*analysis, "call/bessel"));
+    }
+
     void givesThePythonLine() {
         const auto model = parseModel(R"(
             node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }

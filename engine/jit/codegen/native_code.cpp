@@ -8,6 +8,7 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
+#include <sys/mman.h>
 
 #include <mutex>
 #include <unordered_map>
@@ -25,6 +26,18 @@ void check(LLVMErrorRef error) {
     if (error != nullptr) {
         failIn(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
     }
+}
+
+/// LLVM crashes when an allocation fails, so it is only entered when the process can get what it will need.
+void requireHeadroom(std::size_t textBytes) {
+    constexpr std::size_t baseBytes = std::size_t{32} << 20U;
+    constexpr std::size_t bytesPerCharacter = 64;
+    const std::size_t bytes = baseBytes + (bytesPerCharacter * textBytes);
+    void* const probe = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (probe == MAP_FAILED) {
+        throw std::bad_alloc();
+    }
+    munmap(probe, bytes);
 }
 
 class Engine {
@@ -68,12 +81,14 @@ private:
     };
 
     Engine() {
+        requireHeadroom(0);
         LLVMInitializeNativeTarget();
         LLVMInitializeNativeAsmPrinter();
         check(LLVMOrcCreateLLJIT(&m_jit, nullptr));
     }
 
     std::shared_ptr<const void> addModule(const std::string& text) {
+        requireHeadroom(text.size());
         const std::shared_ptr<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
                                                                       LLVMOrcDisposeThreadSafeContext);
         LLVMModuleRef module = nullptr;
