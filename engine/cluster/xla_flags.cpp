@@ -58,10 +58,13 @@ bool dropPrefix(std::string_view& text, std::string_view prefix) {
 
 /// The value of a line from a shell script, which may go on with other words or wrap over several lines.
 std::string valueOf(std::string_view pasted) {
-    std::string joined(pasted);
-    for (const std::string_view wrap : {"\\\r\n", "\\\n"}) {
-        for (std::size_t at = 0; (at = joined.find(wrap, at)) != std::string::npos;) {
-            joined.replace(at, wrap.size(), " ");
+    std::string joined;
+    for (const char letter : pasted) {
+        joined += letter;
+        for (const std::string_view wrap : {"\\\r\n", "\\\n"}) {
+            if (letter == '\n' && joined.ends_with(wrap)) {
+                joined.replace(joined.size() - wrap.size(), wrap.size(), " ");
+            }
         }
     }
     std::string_view text = trimmed(joined);

@@ -16,7 +16,9 @@ bool ValueFlow::isPlainCall(NodeId id) const {
 Endpoint ValueFlow::callerInput(NodeId arg) const {
     const Body& body = m_written.bodies[m_written.bodyOf[arg]];
     const std::int64_t index = m_written.graph[arg].attrs["index"].asInt();
-    return body.call ? inputAt(m_written.graph[body.call], body.firstInput + index) : Endpoint();
+    // A function may hold an _Arg node of its own, with any index.
+    const bool isPassed = body.call && index >= 0 && index < std::ssize(body.args);
+    return isPassed ? inputAt(m_written.graph[body.call], body.firstInput + index) : Endpoint();
 }
 
 Endpoint ValueFlow::resultOf(BodyId body, std::int64_t position) const {

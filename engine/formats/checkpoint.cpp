@@ -130,6 +130,12 @@ struct Checkpoint::Index {
         if (own.empty()) {
             own.push_back(locate(entry, stored, Slice(entry.shape.dims.size())));
         }
+        // Parts that shared their bytes would let a small file stand for a variable of any size.
+        std::ranges::sort(own, {}, [](const Part& part) { return std::tuple(part.shard, part.offset, part.size); });
+        const auto overlap = [](const Part& a, const Part& b) {
+            return a.shard == b.shard && a.offset + a.size > b.offset;
+        };
+        require(std::ranges::adjacent_find(own, overlap) == own.end(), key);
         for (const Part& part : own) {
             entry.bytes += part.size;
         }

@@ -102,6 +102,8 @@ private:
             attrs.push_back({std::string(wire::child(entry, proto::AttrEntry::kKeyFieldNumber)),
                              m_values.get(value, [&] { return decodeAttrValue(value, m_owner); })});
         });
+        // Our passes leave notes for each other under such names, and trust them.
+        std::erase_if(attrs, [](const Attr& attr) { return attr.name.starts_with("_jitscope_"); });
         return AttrMap(std::move(attrs));
     }
 

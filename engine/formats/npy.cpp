@@ -1,6 +1,7 @@
 #include "engine/formats/npy.h"
 
 #include "engine/formats/files.h"
+#include "engine/formats/text_encoding.h"
 #include "engine/graph/tensor_memory.h"
 #include "engine/graph/text.h"
 
@@ -45,12 +46,7 @@ std::uint32_t littleEndian(std::string_view bytes) {
 std::string toUtf8(std::string_view utf32) {
     std::string text;
     for (std::size_t at = 0; at < utf32.size(); at += 4) {
-        const std::uint32_t code = std::min(littleEndian(utf32.substr(at, 4)), 0x10FFFFU);
-        unsigned following = unsigned(code >= 0x80) + unsigned(code >= 0x800) + unsigned(code >= 0x10000);
-        text += char((following == 0 ? 0 : 0xFF80U >> following) | code >> (6 * following));
-        while (following-- > 0) {
-            text += char(0x80U | (code >> (6 * following) & 0x3FU));
-        }
+        appendUtf8(text, littleEndian(utf32.substr(at, 4)));
     }
     return text;
 }
@@ -71,7 +67,9 @@ public:
         readType();
         const Dims dims = readDims();
         const auto count = static_cast<std::size_t>(dims.count());
-        check(m_itemSize == 0 || count <= m_data.size() / m_itemSize,
+        // Such strings take no room in the file, so a tiny one could declare any number of them.
+        check(count == 0 || m_itemSize > 0, "its strings have a width of 0; save them with dtype='S1'");
+        check(count == 0 || count <= m_data.size() / m_itemSize,
               concat("its data is cut short of the shape ", dims.toString()));
         Tensor tensor(m_type, dims);
         const bool isFortran = valueOf("fortran_order").starts_with("True") && dims.rank() > 1;
@@ -192,16 +190,17 @@ std::string withHeader(std::string_view code, const Dims& dims, std::string_view
     return concat(magic, '\1', '\0', char(header.size() & 0xFFU), char(header.size() >> 8U), header, data);
 }
 
-std::string readMember(unzFile archive, const std::filesystem::path& source, const Job& job) {
+/// The library unpacks no more than the `size` that the archive declares.
+std::string readMember(unzFile archive, std::uint64_t size, const std::filesystem::path& source, const Job& job) {
+    if (size > std::min(maxFileBytes, tensorMemory::limit())) {
+        throw fileError(source, "it unpacks to more than the memory limit or 2 GiB");
+    }
     std::string content;
     std::string chunk(std::size_t{1} << 16U, '\0');
     int count = unzOpenCurrentFile(archive) == UNZ_OK ? 1 : -1;
     while (count > 0 && (count = unzReadCurrentFile(archive, chunk.data(), unsigned(chunk.size()))) > 0) {
         job.throwIfStopped();
         content.append(chunk, 0, std::size_t(count));
-        if (content.size() > std::min(maxFileBytes, tensorMemory::limit())) {
-            throw fileError(source, "it unpacks to more than the memory limit or 2 GB");
-        }
     }
     if (count < 0 || unzCloseCurrentFile(archive) != UNZ_OK) {
         throw fileError(source, "it is damaged");
@@ -259,15 +258,16 @@ std::map<std::string, Tensor> readNpz(const std::filesystem::path& path, const J
     for (int status = unzGoToFirstFile(archive.get()); status != UNZ_END_OF_LIST_OF_FILE;
          status = unzGoToNextFile(archive.get())) {
         std::array<char, 4096> member{};
-        if (status != UNZ_OK || unzGetCurrentFileInfo64(archive.get(), nullptr, member.data(), member.size() - 1,
-                                                        nullptr, 0, nullptr, 0) != UNZ_OK) {
+        unz_file_info64 info{};
+        if (status != UNZ_OK || unzGetCurrentFileInfo64(archive.get(), &info, member.data(), member.size() - 1, nullptr,
+                                                        0, nullptr, 0) != UNZ_OK) {
             throw fileError(path, "it is damaged");
         }
         const std::string_view name = member.data();
         if (constexpr std::string_view extension = ".npy"; name.ends_with(extension)) {
             const std::filesystem::path source = concat(path.string(), " (", name, ')');
             arrays[std::string(name.substr(0, name.size() - extension.size()))] =
-                parseNpy(readMember(archive.get(), source, job), source);
+                parseNpy(readMember(archive.get(), info.uncompressed_size, source, job), source);
         }
     }
     return arrays;

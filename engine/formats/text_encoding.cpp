@@ -3,6 +3,7 @@
 #include "engine/formats/files.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace jitscope {
 namespace {
@@ -97,6 +98,24 @@ void appendUtf8(std::string& out, char32_t point) {
     while (following-- > 0) {
         out += static_cast<char>(0x80U | (point >> (6 * following) & 0x3FU));
     }
+}
+
+std::optional<char32_t> takeUtf8(std::string_view& text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const int leadingOnes = std::countl_one(lead);
+    const std::string_view bytes = text.substr(0, static_cast<std::size_t>(std::max(leadingOnes, 1)));
+    char32_t point = lead & (0x7FU >> leadingOnes);
+    for (const char byte : bytes.substr(1)) {
+        point = point << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+    }
+    // A character has only one valid spelling.
+    std::string spelling;
+    appendUtf8(spelling, point);
+    if (spelling != bytes) {
+        return std::nullopt;
+    }
+    text.remove_prefix(bytes.size());
+    return point;
 }
 
 bool looksLikeText(std::string_view bytes) {

@@ -5,6 +5,7 @@
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/strict_json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -17,7 +18,6 @@ using Json = nlohmann::json;
 namespace fs = std::filesystem;
 
 constexpr int formatVersion = 1;
-constexpr int maxNesting = 16;
 
 [[noreturn]] void reject(const std::string& problem) { throw Error(Error::Kind::File, problem); }
 
@@ -152,23 +152,47 @@ FilePaint readFilePaint(Fields& fields) {
             .separateGradients = fields.flag("separate_compiled_gradients")};
 }
 
-/// Without the key "parent", a scope is nested when its prefix extends an earlier one, as `with` blocks would be.
-ScopeId impliedParent(const Project& project, const Scope& scope) {
-    ScopeId parent;
-    ScopeId outermost;
-    for (const Scope& earlier : project.scopes) {
-        const bool encloses = !scope.prefixes.empty() && std::ranges::all_of(scope.prefixes, [&](const auto& prefix) {
-            return std::ranges::any_of(earlier.prefixes, [&](const auto& outer) { return prefix.starts_with(outer); });
-        });
-        if (encloses && (!parent || project.isWithin(earlier.id, outermost))) {
-            outermost = parent ? outermost : project.outermost(earlier).id;
-            parent = earlier.id;
+/// Without the key "parent", a scope is nested when its prefixes extend an earlier one's, as `with` blocks would be.
+class Nesting {
+public:
+    /// The last scope that encloses it, among those within the same outermost scope as the first.
+    [[nodiscard]] ScopeId impliedParent(const Scope& scope) const {
+        const auto encloses = [&](const Earlier& earlier) {
+            return std::ranges::all_of(scope.prefixes, [&](const std::string& prefix) {
+                const auto after = std::ranges::upper_bound(earlier.prefixes, prefix);
+                return after != earlier.prefixes.begin() && prefix.starts_with(after[-1]);
+            });
+        };
+        const auto first = scope.prefixes.empty() ? m_earlier.end() : std::ranges::find_if(m_earlier, encloses);
+        if (first == m_earlier.end()) {
+            return {};
         }
+        const auto last = std::find_if(m_earlier.rbegin(), m_earlier.rend(), [&](const Earlier& earlier) {
+            return earlier.outermost == first->outermost && encloses(earlier);
+        });
+        return ScopeId(m_earlier.rend() - last - 1);
     }
-    return parent;
-}
 
-void readScope(Fields& fields, Project& project, std::map<std::string, ScopeId>& idsByName) {
+    void add(const Scope& scope) {
+        Earlier added{.outermost = scope.parent ? m_earlier[scope.parent.index()].outermost : scope.id};
+        for (const std::string& prefix : std::set(scope.prefixes.begin(), scope.prefixes.end())) {
+            if (added.prefixes.empty() || !prefix.starts_with(added.prefixes.back())) {
+                added.prefixes.push_back(prefix);
+            }
+        }
+        m_earlier.push_back(std::move(added));
+    }
+
+private:
+    struct Earlier {
+        ScopeId outermost;
+        /// Sorted, and none extends another, so that a binary search finds the one that a text starts with.
+        std::vector<std::string> prefixes;
+    };
+    std::vector<Earlier> m_earlier;
+};
+
+void readScope(Fields& fields, Project& project, std::map<std::string, ScopeId>& idsByName, Nesting& nesting) {
     if (project.scopes.size() >= maxScopes) {
         reject(concat("there are more than ", counted(maxScopes, "scope")));
     }
@@ -205,8 +229,9 @@ void readScope(Fields& fields, Project& project, std::map<std::string, ScopeId>&
         }
         scope.parent = idsByName[*parent];
     } else if (!fields.has("parent")) {
-        scope.parent = impliedParent(project, scope);
+        scope.parent = nesting.impliedParent(scope);
     }
+    nesting.add(scope);
     if (!scope.name.empty() && !idsByName.emplace(scope.name, scope.id).second) {
         fields.fail("name", concat(": two scopes are named '", printable(scope.name), '\''));
     }
@@ -286,36 +311,11 @@ void checkVersion(Fields& fields) {
         reject("it has no \"version\", so it is not a Jitscope project");
     }
     if (!version.is_number_unsigned() || version.get<std::uint64_t>() == 0) {
-        fields.fail("version", " has to be a whole number from 1");
+        fields.fail("version", " has to be a whole number from 1, without quotes or a decimal point");
     }
     if (version.get<std::uint64_t>() > formatVersion) {
         reject(concat("it was written by a newer Jitscope: its format is version ", version.get<std::uint64_t>(),
                       ", and this program reads up to version ", formatVersion));
-    }
-}
-
-Json parseJson(std::string_view text) {
-    // A key that a merge or a slip repeats would silently drop the edits under its first use.
-    std::vector<std::set<std::string>> keys;
-    const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-        if (depth > maxNesting) {
-            reject(concat("it is nested more than ", maxNesting, " levels deep"));
-        }
-        if (event == Json::parse_event_t::object_start) {
-            keys.emplace_back();
-        } else if (event == Json::parse_event_t::object_end) {
-            keys.pop_back();
-        } else if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second) {
-            reject(concat("the key \"", printable(value.get<std::string>()), "\" appears twice in one object"));
-        }
-        return true;
-    };
-    try {
-        return Json::parse(text, check, true, true);
-    } catch (const Json::exception& error) {
-        constexpr std::size_t maxLength = 300;
-        const std::string_view message = error.what();
-        reject(concat("it is not valid JSON: ", printable(message.substr(message.find(' ') + 1, maxLength))));
     }
 }
 
@@ -401,7 +401,7 @@ void writeSettings(Json& json, const Settings& settings, const fs::path& folder)
 } // namespace
 
 ProjectFile parseProject(std::string_view text, const fs::path& folder) {
-    const Json json = parseJson(text);
+    const Json json = parseStrictJson(text);
     ProjectFile file;
     Project& project = file.project;
     Fields(json, {}, file.warnings).readWith([&](Fields& fields) {
@@ -410,7 +410,8 @@ ProjectFile parseProject(std::string_view text, const fs::path& folder) {
         readSettings(fields, project.settings, folder);
 
         std::map<std::string, ScopeId> idsByName;
-        fields.objects("scopes", [&](Fields& scope) { readScope(scope, project, idsByName); });
+        Nesting nesting;
+        fields.objects("scopes", [&](Fields& scope) { readScope(scope, project, idsByName, nesting); });
         nameScopes(project, idsByName);
         std::set<std::string> regionNames;
         fields.objects("regions", [&](Fields& region) { readRegion(region, project, regionNames); });

@@ -1,3 +1,4 @@
+#include "engine/formats/text_encoding.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/predicate/expression.h"
 
@@ -9,20 +10,31 @@ namespace {
 
 using Kind = Expression::Kind;
 
-std::string quoted(const Value& value) {
+std::string escapeOf(char32_t point) {
     constexpr std::string_view hex = "0123456789abcdef";
-    std::string escaped;
-    for (const char letter : value.text) {
-        const auto byte = static_cast<unsigned char>(letter);
-        if (letter == '\\' || letter == '\'') {
-            escaped += concat('\\', letter);
-        } else if (value.type == Type::Bytes && byte >= 0x80) {
-            escaped += concat("\\x", hex[byte >> 4U], hex[byte & 15U]);
+    std::string escape = point <= 0xFF ? "\\x" : point <= 0xFFFF ? "\\u" : "\\U";
+    for (int shift = point <= 0xFF ? 4 : point <= 0xFFFF ? 12 : 28; shift >= 0; shift -= 4) {
+        escape += hex[point >> shift & 15U];
+    }
+    return escape;
+}
+
+/// In a str, Python reads an escape as a whole character, not as one of its bytes.
+std::string quoted(const Value& value) {
+    const bool isBytes = value.type == Type::Bytes;
+    std::string text = isBytes ? "b'" : "'";
+    for (std::string_view rest = value.text; !rest.empty();) {
+        const std::string_view before = rest;
+        const std::optional<char32_t> point = isBytes ? std::nullopt : takeUtf8(rest);
+        rest.remove_prefix(point ? 0 : 1);
+        const std::string_view letter = before.substr(0, before.size() - rest.size());
+        if (printable(letter) != letter) {
+            text += escapeOf(point.value_or(static_cast<unsigned char>(letter.front())));
         } else {
-            escaped += letter;
+            text += concat(letter == "\\" || letter == "'" ? "\\" : "", letter);
         }
     }
-    return concat(value.type == Type::Bytes ? "b'" : "'", printable(escaped), '\'');
+    return text + '\'';
 }
 
 std::string literalText(const Value& value) {

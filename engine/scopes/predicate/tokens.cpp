@@ -1,5 +1,6 @@
 #include "engine/scopes/predicate/tokens.h"
 
+#include "engine/formats/text_encoding.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/predicate.h"
 
@@ -119,6 +120,11 @@ private:
             }
         }
         ++m_at;
+        for (std::string_view rest = current(); !rest.empty();) {
+            if (!takeUtf8(rest)) {
+                fail("this string is not valid UTF-8");
+            }
+        }
         return value;
     }
 

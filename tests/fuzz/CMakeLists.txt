@@ -1,0 +1,26 @@
+file(GLOB target_sources CONFIGURE_DEPENDS targets/*.cpp targets/*.h)
+add_library(jitscope_fuzz_targets STATIC ${target_sources})
+target_link_libraries(jitscope_fuzz_targets PUBLIC jitscope_analysis PRIVATE jitscope_schemas)
+
+if(NOT JITSCOPE_SANITIZERS MATCHES "fuzzer")
+    jitscope_use_header(jitscope_fuzz_targets jitscope_engine_header)
+    jitscope_tests(fuzz LINK jitscope_fuzz_targets jitscope_schemas)
+    # Every build compiles the entry points, so that they cannot rot.
+    add_library(jitscope_fuzz_entry OBJECT libfuzzer/entry.cpp)
+    target_link_libraries(jitscope_fuzz_entry PRIVATE jitscope_fuzz_targets)
+    target_compile_definitions(jitscope_fuzz_entry PRIVATE JITSCOPE_FUZZ_TARGET=flags)
+    return()
+endif()
+
+# Only the engine's coverage should guide the fuzzer, and be counted.
+target_compile_options(jitscope_fuzz_targets PUBLIC -fno-sanitize=fuzzer-no-link)
+jitscope_shared_header(jitscope_fuzz_header HEADERS <random> OPTIONS -fno-sanitize=fuzzer-no-link)
+jitscope_use_header(jitscope_fuzz_targets jitscope_fuzz_header)
+foreach(name IN ITEMS analysis checkpoint detection events flags numpy predicate project)
+    add_executable(fuzz_${name} libfuzzer/entry.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE jitscope_fuzz_targets)
+    target_compile_definitions(fuzz_${name} PRIVATE JITSCOPE_FUZZ_TARGET=${name})
+    jitscope_use_header(fuzz_${name} jitscope_fuzz_header)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
