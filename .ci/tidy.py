@@ -26,6 +26,8 @@ TIDY = "clang-tidy-19"
 @cache
 def included_by(path: Path) -> list[Path]:
     names = re.findall(r'^#include "([^"]+)"', path.read_text(), re.MULTILINE)
+    public = re.findall(r"^#include <(jitscope/[^>]+)>", path.read_text(), re.MULTILINE)
+    names += [f"engine/api/include/{name}" for name in public]
     return [ROOT / name for name in names if (ROOT / name).is_file()]
 
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <span>
 
 namespace jitscope {
@@ -115,15 +116,49 @@ CLI::Option* withValueName(CLI::Option* option, const std::string& name) {
                                                             : name.substr(space + 1));
 }
 
+/// Stands in for the window in a build that has none, so that --help and --version still work.
+class MissingWindow : public Command {
+public:
+    void declare(Arguments& arguments) override { arguments.add("MODEL", m_model, "For the window"); }
+    ExitStatus run(bool /*json*/) override {
+        throw Error(Error::Kind::Usage, concat("this build has no window; name a command\n", commandList()));
+    }
+
+private:
+    std::optional<std::string> m_model;
+};
+
+constexpr CommandEntry missingWindow{"", "This build has no window",
+                                     []() -> std::unique_ptr<Command> { return std::make_unique<MissingWindow>(); }};
+
+/// A first word that is no command is a model for the window, unless there is no such file and it is nearly a command.
+void refuseMisspeltCommand(const std::string& word) {
+    std::error_code ignored;
+    if (word.empty() || word.find_first_of("-./") != std::string::npos || std::filesystem::exists(word, ignored)) {
+        return;
+    }
+    std::vector<std::string_view> names;
+    for (const CommandEntry& entry : commands()) {
+        if (*entry.name != '\0' && *entry.summary != '\0') {
+            names.emplace_back(entry.name);
+        }
+    }
+    const std::string asOption = "--" + word;
+    const std::string_view nearest = isOneOf(word, {"help", "version"}) ? asOption : nearestName(word, names);
+    if (!nearest.empty()) {
+        throw Error(Error::Kind::Usage,
+                    concat('\'', word, "' is neither a command nor a file; did you mean ", nearest, '?'));
+    }
+}
+
 ExitStatus parseAndRun(std::vector<std::string> words) {
-    const CommandEntry* entry = words.empty() || words[0].empty() ? nullptr : findCommand(words[0]);
+    const std::string first = words.empty() ? "" : words[0];
+    const CommandEntry* entry = first.empty() ? nullptr : findCommand(first);
     if (entry != nullptr) {
         words.erase(words.begin());
     } else {
-        entry = findCommand("");
-    }
-    if (entry == nullptr) {
-        throw Error(Error::Kind::Usage, concat("this build has no window; name a command\n", commandList()));
+        refuseMisspeltCommand(first);
+        entry = findCommand("") != nullptr ? findCommand("") : &missingWindow;
     }
 
     Parser parser(*entry);

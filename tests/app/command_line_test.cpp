@@ -31,6 +31,14 @@ private slots:
         QVERIFY(result.out.find("has no effect") != std::string::npos);
     }
 
+    void aMisspeltCommandIsNotTakenForAModel() {
+        for (const auto& [word, meant] : {std::pair("clustr", "mean cluster?"), std::pair("help", "mean --help?")}) {
+            const ProgramResult result = runJitscope({word, m_tour});
+            QCOMPARE(result.status, 2);
+            QVERIFY2(result.err.find(meant) != std::string::npos, result.err.c_str());
+        }
+    }
+
     void badInputIsOneLineAndStatusTwo() {
         const std::string empty = m_folder.path() / "empty.pb";
         writeFileAtomically(empty, "");

@@ -77,7 +77,7 @@ private slots:
         QCOMPARE(page.err, "");
         const QStringList documented = matches(page.out, "^ {7}(?:-\\w, |--[a-z]+, )?(--[a-z-]+)");
         const ProgramResult help = runJitscope({"--help"});
-        const QStringList commands = matches(help.out + help.err, "^ +([a-z]+)  +[A-Z]");
+        const QStringList commands = matches(help.out, "^  ([a-z]+)  +[A-Z]");
         QVERIFY(commands.contains("cluster"));
         for (const QString& command : commands) {
             QVERIFY(page.out.find(concat("\n   jitscope ", command.toStdString(), '\n')) != std::string::npos);
