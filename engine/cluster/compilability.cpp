@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -23,6 +24,16 @@ struct OpenedCallee {
     std::string function;
     Code failure;
     std::string reason;
+};
+
+/// What has been found below one node.
+struct Report {
+    /// Ends with the node that is being looked at.
+    std::vector<StackFrame> stack;
+    std::vector<Uncompilable> found;
+    bool keepsOneOfEachKind = false;
+    std::set<std::pair<Code, std::string>> kinds;
+    std::set<std::pair<const FunctionBody*, int>> bodiesAtDepths;
 };
 
 bool triggersXla(std::string_view op, const AttrMap& attrs) {
@@ -87,27 +98,32 @@ public:
         return m_rules.afterFunctions(node, depth > 0);
     }
 
-    /// `stack` ends with the node.
-    void collect(const Graph& graph, const Node& node, std::vector<StackFrame>& stack,
-                 std::vector<Uncompilable>& found) {
-        const int depth = static_cast<int>(stack.size()) - 1;
-        const auto report = [&](Code code, std::string reason) {
-            found.push_back({.code = code, .reason = std::move(reason), .op = node.op, .stack = stack});
+    void collect(const Graph& graph, const Node& node, Report& report) {
+        const int depth = static_cast<int>(report.stack.size()) - 1;
+        bool isRefused = false;
+        const auto refuse = [&](Code code, std::string reason) {
+            isRefused = true;
+            if (!report.keepsOneOfEachKind || report.kinds.emplace(code, node.op).second) {
+                report.found.push_back(
+                    {.code = code, .reason = std::move(reason), .op = node.op, .stack = report.stack});
+            }
         };
         if (const Code code = m_rules.beforeFunctions(graph, node, depth > 0)) {
-            report(code, m_rules.wording(code, node));
+            refuse(code, m_rules.wording(code, node));
             return;
         }
-        const std::size_t before = found.size();
         for (const OpenedCallee& callee : open(node, depth)) {
             if (callee.failure) {
-                report(callee.failure, callee.reason);
+                refuse(callee.failure, callee.reason);
             } else if (callee.body != nullptr && !passes(*callee.body, depth + 1)) {
-                collectInside(callee, stack, found);
+                isRefused = true;
+                if (!report.keepsOneOfEachKind || report.bodiesAtDepths.emplace(callee.body, depth).second) {
+                    collectInside(callee, report);
+                }
             }
         }
-        if (const Code code = m_rules.afterFunctions(node, depth > 0); code && found.size() == before) {
-            report(code, m_rules.wording(code, node));
+        if (const Code code = m_rules.afterFunctions(node, depth > 0); code && !isRefused) {
+            refuse(code, m_rules.wording(code, node));
         }
     }
 
@@ -129,13 +145,13 @@ private:
         return depth <= known.passesUpTo;
     }
 
-    void collectInside(const OpenedCallee& callee, std::vector<StackFrame>& stack, std::vector<Uncompilable>& found) {
+    void collectInside(const OpenedCallee& callee, Report& report) {
         const cluster::NumberedGraph body = callee.body->numbered();
         for (const cluster::VertexId id : body.topology.ids()) {
-            if (id > cluster::sink && found.size() < maxFindings) {
-                stack.push_back({.function = callee.function, .node = body[id].name});
-                collect(body.graph, body[id], stack, found);
-                stack.pop_back();
+            if (id > cluster::sink && report.found.size() < maxFindings) {
+                report.stack.push_back({.function = callee.function, .node = body[id].name});
+                collect(body.graph, body[id], report);
+                report.stack.pop_back();
             }
         }
     }
@@ -198,10 +214,15 @@ Checker::~Checker() = default;
 Code Checker::verdict(const Graph& graph, NodeId id) { return m_walker->verdict(graph, graph[id], 0); }
 
 std::vector<Uncompilable> Checker::findings(const Graph& graph, NodeId id) {
-    std::vector<StackFrame> stack{{.node = graph[id].name}};
-    std::vector<Uncompilable> found;
-    m_walker->collect(graph, graph[id], stack, found);
-    return found;
+    Report report{.stack = {{.node = graph[id].name}}};
+    m_walker->collect(graph, graph[id], report);
+    return std::move(report.found);
+}
+
+std::vector<Uncompilable> Checker::findingsOfEachKind(const Graph& graph, NodeId id) {
+    Report report{.stack = {{.node = graph[id].name}}, .keepsOneOfEachKind = true};
+    m_walker->collect(graph, graph[id], report);
+    return std::move(report.found);
 }
 
 Code Checker::ownVerdict(const Graph& graph, NodeId id, bool insideFunction) const {

@@ -133,7 +133,7 @@ private:
 
     /// A gradient, or a call whose function is missing or recursive, has no body in the written graph.
     bool checkClosedCall(NodeId id) {
-        std::vector<Uncompilable> faults = m_checker.findings(m_painted.graph, id);
+        std::vector<Uncompilable> faults = m_checker.findingsOfEachKind(m_painted.graph, id);
         for (const Uncompilable& fault : faults) {
             m_groups.add(concat("closed ", fault.code.name, fault.op), id, [this, fault, id] {
                 Finding finding = findingAt(m_prediction, fault.code, Severity::Error, id);

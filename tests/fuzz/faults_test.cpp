@@ -1,3 +1,5 @@
+#include "engine/cluster/codes.h"
+#include "engine/cluster/compilability.h"
 #include "engine/cluster/xla_flags.h"
 #include "engine/explain/value_flow.h"
 #include "engine/formats/checkpoint.h"
@@ -107,6 +109,22 @@ private slots:
     void aFileCannotClaimThatAConstantWasFolded() {
         const auto model = parseModel("node { name: 'a' op: 'Const' attr { key: '_jitscope_folded' value { i: 9 } } }");
         QVERIFY(model->graphs[0].graph[NodeId(0)].attrs.empty());
+    }
+
+    void aFunctionThatCallsItselfTwiceHasOneFaultOfEachKind() {
+        const auto model = parseModel(R"(
+            node { name: 'call' op: 'f' }
+            library { function { signature { name: 'f' }
+                node_def { name: 'a' op: 'f' } node_def { name: 'b' op: 'f' } node_def { name: 'c' op: 'Abort' } } })");
+        const Graph& graph = model->graphs[0].graph;
+        std::set<std::string> ops;
+        const auto faults = Checker(graph.sharedLibrary(), {}).findingsOfEachKind(graph, NodeId(0));
+        for (const Uncompilable& fault : faults) {
+            ops.insert(fault.op);
+            QCOMPARE(fault.code == codes::callTooDeep, fault.op == "f");
+        }
+        QCOMPARE(faults.size(), 2U);
+        QVERIFY((ops == std::set<std::string>{"Abort", "f"}));
     }
 
     void aStrayArgumentComesFromNoInput() {

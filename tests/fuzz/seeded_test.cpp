@@ -6,9 +6,10 @@
 namespace jitscope::test {
 namespace {
 
-using namespace fuzz::targets;
+namespace targets = fuzz::targets;
 
-const std::array allTargets{&analysis, &checkpoint, &detection, &events, &flags, &numpy, &predicate, &project};
+const std::array allTargets{&targets::analysis, &targets::checkpoint, &targets::detection, &targets::events,
+                            &targets::flags,    &targets::numpy,      &targets::predicate, &targets::project};
 
 /// "result", "message", or what went wrong.
 std::string outcomeOf(const fuzz::Target& target, std::string_view input) {

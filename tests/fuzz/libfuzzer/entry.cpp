@@ -9,6 +9,7 @@
 #include <sys/time.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t maxSize);
@@ -66,7 +67,12 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
         std::exit(EXIT_SUCCESS);
     }
     if (words.size() == 3 && words[0] == "--unpack" && target.unpack != nullptr) {
-        target.unpack(readFile(words[1]), words[2]);
+        try {
+            target.unpack(readFile(words[1]), words[2]);
+        } catch (const Error& error) {
+            std::fprintf(stderr, "Not everything could be written: %s\n", error.what());
+            std::exit(EXIT_FAILURE);
+        }
         std::exit(EXIT_SUCCESS);
     }
     // For an input that hangs, libFuzzer then reports where it is and keeps it.

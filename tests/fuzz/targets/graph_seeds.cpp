@@ -7,6 +7,8 @@
 #include "engine/predict/prediction.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
+#include <jitscope/graph.pb.h>
+
 #include <map>
 
 namespace jitscope::fuzz {
@@ -52,6 +54,35 @@ void addPieces(Inputs& graphs, const Graph& graph) {
     }
 }
 
+/// The programs were traced for jit_compile, under which TensorFlow leaves branches and loops as they are. Nothing
+/// for a program that has none.
+std::optional<std::string> withLoweredControlFlow(const std::string& graphDef) {
+    proto::GraphDef graph;
+    require(graph.ParseFromString(graphDef), "a fixture parses");
+    bool hasControlFlow = false;
+    const auto dropMustCompile = [](auto& attrs) {
+        attrs.erase(std::remove_if(attrs.begin(), attrs.end(),
+                                   [](const auto& attr) { return attr.key() == paintAttrs::mustCompile; }),
+                    attrs.end());
+    };
+    const auto lower = [&](proto::NodeDef& node) {
+        dropMustCompile(*node.mutable_attr());
+        if (const OpFamily family = familyOf(node.op());
+            family == OpFamily::If || family == OpFamily::Case || family == OpFamily::While) {
+            proto::AttrEntry& attr = *node.add_attr();
+            attr.set_key("_lower_using_switch_merge");
+            attr.mutable_value()->set_b(true);
+            hasControlFlow = true;
+        }
+    };
+    std::ranges::for_each(*graph.mutable_node(), lower);
+    for (proto::FunctionDef& function : *graph.mutable_library()->mutable_function()) {
+        dropMustCompile(*function.mutable_attr());
+        std::ranges::for_each(*function.mutable_node_def(), lower);
+    }
+    return hasControlFlow ? std::optional(graph.SerializeAsString()) : std::nullopt;
+}
+
 } // namespace
 
 Inputs smallGraphs(const std::filesystem::path& sourceDir) {
@@ -60,6 +91,9 @@ Inputs smallGraphs(const std::filesystem::path& sourceDir) {
                                "tests/cluster/cases/reference", "tests/explain", "tests/scopes/fixtures"}) {
         for (const auto& file : filesBelow(sourceDir / folder, {".pbtxt", ".pbtxt.gz", ".pb.gz"})) {
             graphs.push_back(writeMessage(readModel(file)->graphs.front(), {}, {}).content);
+            if (const auto lowered = withLoweredControlFlow(graphs.back())) {
+                graphs.push_back(*lowered);
+            }
         }
     }
     addPieces(graphs, readModel(sourceDir / "tests/shapes/cases.pbtxt.gz")->graphs.front().graph);
