@@ -65,7 +65,8 @@ private slots:
     }
 
     void staticShapesCostNoRecompilation() {
-        for (const Finding& finding : analyseProgram("range_of_shape.ok")->findings) {
+        const auto analysis = analyseProgram("range_of_shape.ok");
+        for (const Finding& finding : analysis->findings) {
             QVERIFY(finding.code != codes::willRecompile);
         }
     }

@@ -78,19 +78,20 @@ void spaceToDepth(Context& context) {
             size);
     const Dims blocks{x.dim(0), x.dim(1) / size, size, x.dim(2) / size, size, x.dim(3)};
     const Tensor moved = transpose(x.reshaped(blocks), {0, 1, 3, 2, 4, 5});
-    context.setOutput(
-        0, format.fromChannelsLast(moved.reshaped({x.dim(0), blocks[1], blocks[3], size * size * x.dim(3)})));
+    const std::int64_t depth = checkedProduct(checkedProduct(size, size), x.dim(3));
+    context.setOutput(0, format.fromChannelsLast(moved.reshaped({x.dim(0), blocks[1], blocks[3], depth})));
 }
 
 void depthToSpace(Context& context) {
     const DataFormat format(context.node);
     const Tensor x = format.toChannelsLast(context.input(0, 4));
     const std::int64_t size = blockSizeOf(context);
-    require(x.dim(3) % checkedProduct(size, size) == 0, "the depth ", x.dim(3), " is not divisible by ", size * size);
-    const Dims blocks{x.dim(0), x.dim(1), x.dim(2), size, size, x.dim(3) / size / size};
+    const std::int64_t area = checkedProduct(size, size);
+    require(x.dim(3) % area == 0, "the depth ", x.dim(3), " is not divisible by ", area);
+    const Dims blocks{x.dim(0), x.dim(1), x.dim(2), size, size, x.dim(3) / area};
     const Tensor moved = transpose(x.reshaped(blocks), {0, 1, 3, 2, 4, 5});
-    context.setOutput(0,
-                      format.fromChannelsLast(moved.reshaped({x.dim(0), x.dim(1) * size, x.dim(2) * size, blocks[5]})));
+    const Dims image{x.dim(0), checkedProduct(x.dim(1), size), checkedProduct(x.dim(2), size), blocks[5]};
+    context.setOutput(0, format.fromChannelsLast(moved.reshaped(image)));
 }
 
 /// The number of equal parts along each axis for XlaSplitND and XlaConcatND, and the padding at each axis's end.
