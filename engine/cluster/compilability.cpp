@@ -31,8 +31,8 @@ struct Report {
     /// Ends with the node that is being looked at.
     std::vector<StackFrame> stack;
     std::vector<Uncompilable> found;
-    bool keepsOneOfEachKind = false;
-    std::set<std::pair<Code, std::string>> kinds;
+    bool isDistinct = false;
+    std::set<std::pair<const Node*, Code>> reported;
     std::set<std::pair<const FunctionBody*, int>> bodiesAtDepths;
 };
 
@@ -103,7 +103,7 @@ public:
         bool isRefused = false;
         const auto refuse = [&](Code code, std::string reason) {
             isRefused = true;
-            if (!report.keepsOneOfEachKind || report.kinds.emplace(code, node.op).second) {
+            if (!report.isDistinct || report.reported.emplace(&node, code).second) {
                 report.found.push_back(
                     {.code = code, .reason = std::move(reason), .op = node.op, .stack = report.stack});
             }
@@ -117,7 +117,7 @@ public:
                 refuse(callee.failure, callee.reason);
             } else if (callee.body != nullptr && !passes(*callee.body, depth + 1)) {
                 isRefused = true;
-                if (!report.keepsOneOfEachKind || report.bodiesAtDepths.emplace(callee.body, depth).second) {
+                if (!report.isDistinct || report.bodiesAtDepths.emplace(callee.body, depth).second) {
                     collectInside(callee, report);
                 }
             }
@@ -219,8 +219,8 @@ std::vector<Uncompilable> Checker::findings(const Graph& graph, NodeId id) {
     return std::move(report.found);
 }
 
-std::vector<Uncompilable> Checker::findingsOfEachKind(const Graph& graph, NodeId id) {
-    Report report{.stack = {{.node = graph[id].name}}, .keepsOneOfEachKind = true};
+std::vector<Uncompilable> Checker::distinctFindings(const Graph& graph, NodeId id) {
+    Report report{.stack = {{.node = graph[id].name}}, .isDistinct = true};
     m_walker->collect(graph, graph[id], report);
     return std::move(report.found);
 }

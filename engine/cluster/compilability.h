@@ -54,8 +54,8 @@ public:
     Code verdict(const Graph& graph, NodeId id);
     /// Every node at fault. Empty exactly when there is no verdict.
     std::vector<Uncompilable> findings(const Graph& graph, NodeId id);
-    /// The first of those for each code and op. Its work does not grow with the number of routes.
-    std::vector<Uncompilable> findingsOfEachKind(const Graph& graph, NodeId id);
+    /// The same with each node once, by its first route. The work does not grow with the number of routes.
+    std::vector<Uncompilable> distinctFindings(const Graph& graph, NodeId id);
     /// The verdict on the node alone, taking its functions to be compilable. For callers that walk bodies themselves.
     [[nodiscard]] Code ownVerdict(const Graph& graph, NodeId id, bool insideFunction) const;
 

@@ -133,8 +133,12 @@ private:
 
     /// A gradient, or a call whose function is missing or recursive, has no body in the written graph.
     bool checkClosedCall(NodeId id) {
-        std::vector<Uncompilable> faults = m_checker.findingsOfEachKind(m_painted.graph, id);
+        std::vector<Uncompilable> faults = m_checker.distinctFindings(m_painted.graph, id);
+        std::set<std::pair<Code, std::string_view>> kinds;
         for (const Uncompilable& fault : faults) {
+            if (!kinds.emplace(fault.code, fault.op).second) {
+                continue;
+            }
             m_groups.add(concat("closed ", fault.code.name, fault.op), id, [this, fault, id] {
                 Finding finding = findingAt(m_prediction, fault.code, Severity::Error, id);
                 finding.stack.insert(finding.stack.end(), fault.stack.begin() + 1, fault.stack.end());

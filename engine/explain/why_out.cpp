@@ -56,7 +56,7 @@ void explainMissingKernel(const Prediction& prediction, NodeId id, Reason& reaso
 
 void explainCallee(const Prediction& prediction, NodeId id, Reason& reason) {
     Checker checker(prediction.graph.sharedLibrary(), autoOptions(prediction, id));
-    const std::vector<Uncompilable> faults = checker.findings(prediction.graph, id);
+    const std::vector<Uncompilable> faults = checker.distinctFindings(prediction.graph, id);
     if (!faults.empty()) {
         const Uncompilable& fault = faults.front();
         reason.clause = concat("it runs '", fault.stack.back().node, "' of ", fault.stack.back().function,

@@ -111,20 +111,18 @@ private slots:
         QVERIFY(model->graphs[0].graph[NodeId(0)].attrs.empty());
     }
 
-    void aFunctionThatCallsItselfTwiceHasOneFaultOfEachKind() {
+    void aFunctionThatCallsItselfTwiceHasEachFaultOnce() {
         const auto model = parseModel(R"(
             node { name: 'call' op: 'f' }
             library { function { signature { name: 'f' }
                 node_def { name: 'a' op: 'f' } node_def { name: 'b' op: 'f' } node_def { name: 'c' op: 'Abort' } } })");
         const Graph& graph = model->graphs[0].graph;
-        std::set<std::string> ops;
-        const auto faults = Checker(graph.sharedLibrary(), {}).findingsOfEachKind(graph, NodeId(0));
-        for (const Uncompilable& fault : faults) {
-            ops.insert(fault.op);
+        std::multiset<std::string> nodes;
+        for (const Uncompilable& fault : Checker(graph.sharedLibrary(), {}).distinctFindings(graph, NodeId(0))) {
+            nodes.insert(fault.stack.back().node);
             QCOMPARE(fault.code == codes::callTooDeep, fault.op == "f");
         }
-        QCOMPARE(faults.size(), 2U);
-        QVERIFY((ops == std::set<std::string>{"Abort", "f"}));
+        QVERIFY((nodes == std::multiset<std::string>{"a", "b", "c"}));
     }
 
     void aStrayArgumentComesFromNoInput() {
