@@ -84,7 +84,7 @@ Json toJson(const Model& model, const StoredGraph& stored, const Census& census)
                    {"recorded_clusters", census.recordedClusters.size()},
                    {"variables", model.checkpoint ? model.checkpoint->entries().size() : 0},
                    {"variable_bytes", model.checkpoint ? model.checkpoint->totalBytes() : 0},
-                   {"warnings", Json::array()},
+                   {"notices", Json::array()},
                    {"read_seconds", model.readSeconds}};
     for (const StoredGraph& each : model.graphs) {
         result["graphs"].push_back({{"label", each.label}, {"nodes", each.graph.size()}});
@@ -97,7 +97,7 @@ Json toJson(const Model& model, const StoredGraph& stored, const Census& census)
                                                 {"outputs", toJson(signature.outputs)}};
     }
     for (const Notice& notice : stored.notices) {
-        result["warnings"].push_back({{"code", notice.code.name}, {"message", notice.message}});
+        result["notices"].push_back({{"code", notice.code.name}, {"message", notice.message}});
     }
     return result;
 }

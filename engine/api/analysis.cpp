@@ -20,6 +20,7 @@ Finding publicFinding(const Prediction& prediction, const jitscope::Finding& fin
     if (const NodeId id = finding.node) {
         const WrittenGraph& painted = *prediction.painting.painted;
         result.node = localNameOf(prediction, id);
+        result.fullNode = pathOf(prediction, id);
         result.op = painted.graph[id].op;
         result.function = painted.functionOf(id);
     }

@@ -30,6 +30,12 @@ std::string contentExtension(const fs::path& path) {
     return extensionOf(extensionOf(path) == ".gz" ? path.stem() : path);
 }
 
+/// Whether TensorFlow reads this file when it loads the folder around it. It prefers the binary one.
+bool isLoadedWithItsFolder(const fs::path& path) {
+    return path.filename() == "saved_model.pb" ||
+           (path.filename() == "saved_model.pbtxt" && !isFile(path.parent_path() / "saved_model.pb"));
+}
+
 /// What the entry feeds and fetches, for a graph that has no signature to be loaded by.
 std::optional<Signature> signatureOf(const Prediction& prediction) {
     const Entry& entry = prediction.entry;
@@ -98,6 +104,10 @@ public:
         const MessageKind kind = extension == ".meta"                                 ? MessageKind::MetaGraph
                                  : withoutExtension(path).filename() == "saved_model" ? MessageKind::SavedModel
                                                                                       : MessageKind::GraphDef;
+        const bool isLoaded = isLoadedWithItsFolder(path);
+        if (isLoaded) {
+            refuseOtherVariables(path.parent_path());
+        }
         const std::string content = serialize({kind, extension == ".pbtxt", signatureOf(m_prediction)});
         Replacement together;
         if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
@@ -107,7 +117,7 @@ public:
             writeFile(fresh, extensionOf(path) == ".gz" ? gzip(content) : content);
         });
         together.commit();
-        if (kind == MessageKind::SavedModel && !(m_edits.empty() && wouldOverwriteInput(m_model, path))) {
+        if (isLoaded && !(m_edits.empty() && wouldOverwriteInput(m_model, path))) {
             std::error_code absent;
             fs::remove(path.parent_path() / "fingerprint.pb", absent);
         }
@@ -144,14 +154,30 @@ private:
         return std::move(written.content);
     }
 
+    /// An index holds the checksum of every value, so equal indexes stand for equal checkpoints.
+    [[nodiscard]] bool isOwnIndex(const fs::path& index) const {
+        const fs::path own = m_model.checkpoint ? m_model.checkpoint->files().front() : fs::path();
+        return isFile(own) && readFile(index) == readFile(own);
+    }
+
+    void refuseOtherVariables(const fs::path& folder) const {
+        const fs::path index = folder / "variables" / "variables.index";
+        const bool isOwnFolder =
+            !m_model.savedModelFolder.empty() && isWithin(index, m_model.savedModelFolder / "variables");
+        if (isFile(index) && !isOwnFolder && !isOwnIndex(index)) {
+            throw fileError(index.parent_path(),
+                            "these variables are another model's, and would not fit the exported graph; "
+                            "to replace that model, export to its folder");
+        }
+    }
+
     /// Weights are never replaced: the user named only the graph's file.
     void placeCheckpoint(const fs::path& prefix, Replacement& together) {
         const fs::path index = concat(prefix.native(), ".index");
-        const fs::path ownIndex = m_model.checkpoint->files().front();
         if (!isFile(index)) {
             copyCheckpoint(*m_model.checkpoint, prefix, together, m_job);
             checkBelongingsAreIntact(m_model, m_stored);
-        } else if (!isFile(ownIndex) || readFile(index) != readFile(ownIndex)) {
+        } else if (!isOwnIndex(index)) {
             m_result.warnings.push_back(concat("Another checkpoint, ", prefix.native(),
                                                ", lies beside the export and was left as it is. The model's own is ",
                                                m_model.checkpoint->prefix().native(), '.'));

@@ -18,10 +18,6 @@ namespace fs = std::filesystem;
 
 std::string lastFailure() { return lowered(std::generic_category().message(errno)); }
 
-Error writeError(const fs::path& path, std::string_view cause) {
-    return fileError(path, concat("cannot be written: ", cause));
-}
-
 } // namespace
 
 Error fileError(const fs::path& path, std::string_view cause) {

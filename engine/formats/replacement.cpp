@@ -23,10 +23,6 @@ constexpr std::string_view uniqueSuffix = "XXXXXX";
 
 [[noreturn]] void throwLastFailure() { throw fs::filesystem_error("", {errno, std::generic_category()}); }
 
-Error writeError(const fs::path& path, std::string_view cause) {
-    return fileError(path, concat("cannot be written: ", cause));
-}
-
 /// Where a write to `path` lands, also when it is a link to a file that does not exist yet.
 fs::path followLinks(const fs::path& path) {
     constexpr int maxLinks = 40;
@@ -62,6 +58,11 @@ bool isReadOnly(const fs::path& path) {
     return ::access(path.c_str(), W_OK) != 0 || (fs::status(path).permissions() & anyWrite) == fs::perms::none;
 }
 
+bool isMountPoint(const fs::path& path) {
+    struct statx status{};
+    return ::statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 void checkReplaceable(const fs::path& path, const fs::path& target) {
     if (!isFolder(target.parent_path())) {
         throw writeError(path, "its folder does not exist");
@@ -71,6 +72,13 @@ void checkReplaceable(const fs::path& path, const fs::path& target) {
     }
     if (fs::exists(target) && isReadOnly(target)) {
         throw writeError(path, "it is read-only");
+    }
+    if (isMountPoint(target)) {
+        throw writeError(path, "a mount point cannot be replaced in one step; name something inside a mounted folder");
+    }
+    // The shell that started the program would be left in a deleted folder.
+    if (std::error_code error; isFolder(target) && isWithin(fs::current_path(error), target)) {
+        throw writeError(path, "that would replace the current folder; name a new folder inside it");
     }
     if (::access(target.parent_path().c_str(), W_OK) != 0) {
         throw writeError(path, "its folder is read-only");
@@ -152,6 +160,10 @@ void removeAbandonedStagings(const fs::path& folder) {
 }
 
 } // namespace
+
+Error writeError(const fs::path& path, std::string_view cause) {
+    return fileError(path, concat("cannot be written: ", cause));
+}
 
 class Replacement::Staging {
 public:

@@ -1,12 +1,17 @@
 #pragma once
 
+#include "engine/graph/error.h"
+
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 namespace jitscope {
+
+Error writeError(const std::filesystem::path& path, std::string_view cause);
 
 /// Replaces files and folders that belong together. All are written and flushed beside their targets before the first
 /// is swapped in, so a failure to write one leaves every old one as it was. Links are followed, and an old one's

@@ -80,26 +80,30 @@ void saveProject(const fs::path& path, const fs::path& model, const Project& pro
     writeFileAtomically(path, formatProject(inRealFolder(model), stored, folderOf(path)));
 }
 
-OpenedProject openModelOrProject(const fs::path& path, const ReadOptions& options, const Job& job) {
-    OpenedProject opened;
-    fs::path model = path;
-    if (isProjectFile(path)) {
-        ProjectFile file = loadProject(path);
-        if (file.model.empty()) {
-            throw fileError(path,
-                            "the project names no model; add \"model\" to it, or give it to a model with --scopes");
-        }
-        if (std::error_code error; !fs::exists(file.model, error)) {
-            throw fileError(path, concat("its model ", file.model.string(), " is missing"));
-        }
-        model = file.model;
-        opened = {.project = std::move(file.project), .projectPath = path, .warnings = std::move(file.warnings)};
+ProjectFile projectAt(const fs::path& path) {
+    if (!isProjectFile(path)) {
+        return {.model = path};
     }
+    ProjectFile file = loadProject(path);
+    if (file.model.empty()) {
+        throw fileError(path, "the project names no model; add \"model\" to it, or give it to a model with --scopes");
+    }
+    if (std::error_code error; !fs::exists(file.model, error)) {
+        throw fileError(path, concat("its model ", file.model.string(), " is missing"));
+    }
+    return file;
+}
+
+OpenedProject openModelOrProject(const fs::path& path, const ReadOptions& options, const Job& job) {
+    ProjectFile file = projectAt(path);
+    OpenedProject opened{.project = std::move(file.project),
+                         .projectPath = file.model == path ? fs::path() : path,
+                         .warnings = std::move(file.warnings)};
     std::string& opsFile = opened.project.settings.opsFile;
     if (!options.opsFile.empty()) {
         opsFile = options.opsFile;
     }
-    opened.model = readModel(model, {.opsFile = opsFile}, job);
+    opened.model = readModel(file.model, {.opsFile = opsFile}, job);
     return opened;
 }
 

@@ -28,6 +28,8 @@ bool isProjectFile(const std::filesystem::path& path);
 
 /// Throws a File error that names the file and the fault, also for a newer version.
 ProjectFile loadProject(const std::filesystem::path& path);
+/// A project file whose model exists, or an empty project for a model. Throws a File error.
+ProjectFile projectAt(const std::filesystem::path& path);
 /// Replaces the file in one step. Throws a File error, and changes nothing, if it cannot be written or if it exists
 /// and is not a project that this version can load.
 void saveProject(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);

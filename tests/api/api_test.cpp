@@ -173,6 +173,15 @@ private slots:
         }
     }
 
+    void aFindingNamesTheCallsAroundItsNode() {
+        const std::vector<api::Finding> findings =
+            Analysis(api::Model::open(test::sourcePath("resources/examples/tour.pbtxt"))).findings();
+        const auto found = std::ranges::find(findings, "AsString", &api::Finding::node);
+        QVERIFY(found != findings.end());
+        QCOMPARE(found->fullNode, "topics/hash/AsString");
+        QCOMPARE(found->function, "hash_topic");
+    }
+
     void aFindingNamesItsNode() {
         GraphBuilder graph;
         const std::string x = graph.placeholder("x", "float32", {8});

@@ -215,8 +215,35 @@ private slots:
             VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, path); }), "--overwrite");
         }
         VERIFY_CONTAINS(exportModel(*prediction, scratch.path() / "out.pb").warnings.at(0), "no signatures");
+        for (const char* notLoaded : {"saved_model.pbtxt", "saved_model.pb.gz"}) {
+            exportModel(*prediction, folder / notLoaded);
+            QVERIFY(isFile(folder / "fingerprint.pb"));
+        }
         exportModel(*prediction, folder / "saved_model.pb", {.overwriteInput = true});
         QVERIFY(!isFile(folder / "fingerprint.pb"));
+    }
+
+    void keepsAGraphAwayFromAnotherModelsVariables() {
+        const Scratch scratch;
+        const fs::path graph = scratch.copyOfFixture("saved_model") / "saved_model.pb";
+        const std::string before = readFile(graph);
+        const auto other = predict(readModel(sourcePath("resources/examples/tour.pbtxt")), {});
+        VERIFY_CONTAINS(errorOf([&] { exportModel(*other, graph); }), "another model's");
+        QVERIFY(readFile(graph) == before);
+
+        const auto own = predict(readModel(graph), painting({"StatefulPartitionedCall/"}));
+        exportModel(*own, scratch.path() / "painted");
+        QCOMPARE(errorOf([&] { exportModel(*own, scratch.path() / "painted/saved_model.pb"); }), "no error");
+    }
+
+    void doesNotReplaceTheCurrentFolder() {
+        const Scratch scratch;
+        const auto prediction = predict(readModel(sourcePath("resources/examples/tour.pbtxt")), {});
+        const fs::path before = fs::current_path();
+        fs::current_path(scratch.path());
+        const std::string error = errorOf([&] { exportModel(*prediction, "."); });
+        fs::current_path(before);
+        VERIFY_CONTAINS(error, "would replace the current folder");
     }
 
     void doesNotFollowLinksToFolders() {

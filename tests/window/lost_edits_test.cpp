@@ -196,6 +196,29 @@ private slots:
         waitFor("their backup", [&] { return home.backupCount() == 1; });
     }
 
+    void aDeletedProjectCountsAsUnsaved() {
+        const Home home;
+        saveProject(pathFromQt(home.project), pathFromQt(home.model), {.excludedOps = {"Softmax"}});
+        const auto user = home.start(home.project);
+        user->settle();
+        QVERIFY(QFile::remove(home.project));
+        waitFor("the news", [&] { return user->banner("project").contains("moved or deleted"); });
+        QVERIFY(user->window.isWindowModified());
+        user->press("Ctrl+S");
+        QVERIFY(home.savedOps() == Ops{"Softmax"});
+    }
+
+    void otherScopesDoNotBelongToTheOpenedProject() {
+        const Home home;
+        const fs::path other = pathFromQt(home.folder.filePath("other.jitscope"));
+        saveProject(other, {}, {.excludedOps = {"Mul"}});
+        const auto user = home.start();
+        user->window.open({.path = pathFromQt(home.project), .scopesFile = other});
+        user->settle();
+        QVERIFY(user->project().excludedOps == Ops{"Mul"});
+        QVERIFY(user->document().projectFile().empty());
+    }
+
     void aModelThatChangesOnDisk_data() {
         QTest::addColumn<QString>("file");
         QTest::addColumn<QString>("change");

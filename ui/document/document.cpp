@@ -85,9 +85,11 @@ void Document::open(OpenRequest request) {
             isProjectFile(request.path) ? revisionOf(request.path) : ProjectRevision::Absent;
         ProjectFile file = readRequest(request);
         const auto model = readModel(file.model, {.opsFile = file.project.settings.opsFile}, job);
+        // Saving another file's scopes over a project would lose its own.
+        const bool holdsTheEdits = file.model != request.path && request.scopesFile.empty();
         return Opened{.result =
                           analyseWithFileScopes(model, std::make_shared<const Project>(std::move(file.project)), job),
-                      .projectFile = file.model == request.path ? std::filesystem::path() : request.path,
+                      .projectFile = holdsTheEdits ? request.path : std::filesystem::path(),
                       .revision = revision,
                       .warnings = std::move(file.warnings),
                       .whenOpen = request.whenOpen};

@@ -1,7 +1,6 @@
 #include "ui/document/document_work.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/formats/files.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/background_job.h"
 #include "ui/document/document.h"
@@ -32,10 +31,7 @@ Analysed analyseAfter(const Analysis& previous, const SharedProject& project, co
 }
 
 ProjectFile readRequest(const OpenRequest& request) {
-    ProjectFile file = isProjectFile(request.path) ? loadProject(request.path) : ProjectFile{.model = request.path};
-    if (file.model.empty()) {
-        throw fileError(request.path, "this project names no model; open the model and give the file with --scopes");
-    }
+    ProjectFile file = projectAt(request.path);
     if (!request.scopesFile.empty()) {
         ProjectFile scopes = loadProject(request.scopesFile);
         file.project = std::move(scopes.project);

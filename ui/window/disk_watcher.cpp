@@ -85,7 +85,10 @@ void DiskWatcher::look() {
             if (!watched.isEmpty()) {
                 m_watcher.addPaths(watched);
             }
-            // A model that is gone cannot be reloaded; it counts when it is back.
+            const bool wasGone = std::exchange(m_isGone, stamp.isEmpty() && isWatching());
+            if (m_isGone && !wasGone) {
+                emit gone();
+            }
             if (!stamp.isEmpty() && stamp != m_stamp && !std::exchange(m_stamp, stamp).isEmpty()) {
                 emit changed();
             }

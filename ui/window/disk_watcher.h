@@ -27,6 +27,8 @@ public:
 
 signals:
     void changed();
+    /// It was deleted or moved away. If another comes in its place, that is a change.
+    void gone();
 
 private:
     void look();
@@ -35,6 +37,7 @@ private:
     QStringList m_companions;
     /// The names, sizes and times of the files.
     QString m_stamp;
+    bool m_isGone = false;
     QFileSystemWatcher m_watcher;
     QTimer m_pause;
     BackgroundJob m_job{this};

@@ -24,6 +24,7 @@ OutsideChanges::OutsideChanges(const WindowContext& context, FileActions& files)
     });
     connect(&m_model, &DiskWatcher::changed, this, &OutsideChanges::offerReload);
     connect(&m_project, &DiskWatcher::changed, this, &OutsideChanges::checkProject);
+    connect(&m_project, &DiskWatcher::gone, this, &OutsideChanges::checkProject);
 }
 
 void OutsideChanges::watchModel() {
@@ -46,14 +47,21 @@ void OutsideChanges::checkProject() {
         return [this, found = revisionOf(file)] {
             const Document& document = m_context.document;
             if (found != document.projectRevision() && !document.saveJob().isRunning()) {
-                reportProject();
+                reportProject(found == ProjectRevision::Absent);
             }
         };
     });
 }
 
-void OutsideChanges::reportProject() {
+void OutsideChanges::reportProject(bool isGone) {
     Document& document = m_context.document;
+    const QString name = displayText(modelName(document.projectFile()));
+    if (isGone) {
+        document.undoStack().resetClean();
+        m_context.banners.post(
+            {"project", Severity::Warning, tr("%1 was moved or deleted. Save to keep its edits.").arg(name)});
+        return;
+    }
     // Edits that were saved from here may be on disk no more.
     if (document.undoStack().count() > 0) {
         document.undoStack().resetClean();
@@ -61,7 +69,7 @@ void OutsideChanges::reportProject() {
     m_context.banners.post(
         {"project",
          Severity::Warning,
-         tr("%1 was changed by another window or program.").arg(displayText(modelName(document.projectFile()))),
+         tr("%1 was changed by another window or program.").arg(name),
          {{tr("Open That Version"), [this, file = document.projectFile()] { m_files.open({.path = file}); }}}});
 }
 

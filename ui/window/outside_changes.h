@@ -18,7 +18,7 @@ private:
     void watchModel();
     void offerReload();
     void checkProject();
-    void reportProject();
+    void reportProject(bool isGone);
 
     WindowContext m_context;
     FileActions& m_files;

@@ -32,8 +32,10 @@ struct Finding {
     /// One of those that `jitscope codes` lists.
     std::string code;
     Severity severity = Severity::Remark;
-    /// As named in the model. Empty for a finding about the whole graph or the options.
+    /// As named within its function. Empty for a finding about the whole graph or the options.
     std::string node;
+    /// With the calls around it, as in "topics/hash/AsString". This tells two calls of a function apart.
+    std::string fullNode;
     std::string op;
     /// The function that holds the node; empty at top level.
     std::string function;
