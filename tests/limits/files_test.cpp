@@ -119,6 +119,15 @@ private slots:
         VERIFY_NO_SURPRISE(sandbox.surprise({"cluster MODEL"}, "many.pb", 2, "limit of 4,000,000 nodes"));
     }
 
+    void refusesTooManyGraphs() {
+        const Sandbox sandbox;
+        const std::string graph = "meta_graphs { graph_def { node { name: 'y' op: 'NoOp' } } }\n";
+        sandbox.write("most/saved_model.pbtxt", repeated(graph, 64));
+        sandbox.write("more/saved_model.pbtxt", repeated(graph, 65));
+        VERIFY_NO_SURPRISE(sandbox.surprise({"info MODEL"}, "most", 0));
+        VERIFY_NO_SURPRISE(sandbox.surprise({"info MODEL"}, "more", 2, "past the limit of 64 graphs"));
+    }
+
     void neitherWaitsForAPipeNorFollowsLinksForEver() {
         const Sandbox sandbox;
         sandbox.write("small.pbtxt", smallGraph());
