@@ -101,10 +101,17 @@ private:
     }
 
     void addArgs() {
+        // One number in a file can ask for any length, and each tensor becomes a node.
+        constexpr std::size_t maxListedArgs = 10'000;
+        std::size_t listedArgs = 0;
         int position = 0;
         for (const ArgDef& arg : m_function.signature.inputs) {
             const auto extra = m_function.argAttrs.find(position++);
             const std::vector<DataType> types = typesOf(arg);
+            listedArgs += isList(arg) ? types.size() : 0;
+            if (listedArgs > maxListedArgs) {
+                fail(concat("takes lists that are past the limit of ", counted(maxListedArgs, "tensor")));
+            }
             m_args[arg.name] = {.first = static_cast<int>(m_instance.args.size()),
                                 .count = static_cast<int>(types.size())};
             for (std::size_t i = 0; i < types.size(); ++i) {

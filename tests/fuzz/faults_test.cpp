@@ -7,6 +7,7 @@
 #include "engine/formats/npy.h"
 #include "engine/formats/tensor_slice.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/graph/instantiate.h"
 #include "engine/graph/text.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/project_file.h"
@@ -19,15 +20,6 @@
 
 namespace jitscope::test {
 namespace {
-
-std::string messageOf(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
-}
 
 template <typename Message> std::string binaryOf(const std::string& text) {
     Message message;
@@ -62,19 +54,30 @@ class FaultsTest : public QObject {
 private slots:
     void stringsWithoutWidthAreRefused() {
         const std::string file = readFile(sourcePath("tests/fuzz/findings/numpy/strings_without_width"));
-        VERIFY_CONTAINS(messageOf([&] { parseNpy(file, "a.npy"); }), "a.npy: its strings have a width of 0");
+        VERIFY_CONTAINS(errorOf([&] { parseNpy(file, "a.npy"); }), "a.npy: its strings have a width of 0");
+    }
+
+    void aHugeListArgumentIsRefused() {
+        const auto library = std::make_shared<Library>();
+        library->addFunction(
+            {.signature = {.name = "f", .inputs = {{.name = "xs", .type = DataType::Float32, .numberAttr = "N"}}}});
+        const auto withLength = [&](std::int64_t length) {
+            return instantiate(library, {.name = "f", .attrs = AttrMap({{"N", AttrValue::ofInt(length)}})});
+        };
+        QCOMPARE(withLength(10'000).args.size(), 10'000U);
+        VERIFY_CONTAINS(errorOf([&] { withLength(std::int64_t{1} << 31U); }), "past the limit of 10,000 tensors");
     }
 
     void anArchiveIsRefusedByTheSizeItDeclares() {
         std::string file = readFile(sourcePath("tests/runtime/fixtures/arrays.npz"));
         constexpr std::size_t sizeInDirectory = 24;
         file.replace(file.find("PK\1\2") + sizeInDirectory, 4, "\xF0\xF0\xF0\xF0");
-        VERIFY_CONTAINS(messageOf([&] { fuzz::targets::numpy.run(file); }), "unpacks to more than");
+        VERIFY_CONTAINS(errorOf([&] { fuzz::targets::numpy.run(file); }), "unpacks to more than");
     }
 
     void partsOfAVariableMayNotShareTheirBytes() {
         QCOMPARE(std::string(checkpointInParts(1)->read("v").content.view), std::string("ab"));
-        VERIFY_CONTAINS(messageOf([] { checkpointInParts(0); }), "the entry of 'v' is damaged");
+        VERIFY_CONTAINS(errorOf([] { checkpointInParts(0); }), "the entry of 'v' is damaged");
     }
 
     // These three took minutes while their work grew with the square of their size, or its cube.
@@ -92,8 +95,8 @@ private slots:
     }
 
     void aProjectIsNotCutShortAtAZeroByte() {
-        VERIFY_CONTAINS(messageOf([] { parseProject(concat(R"({"version": 1})", '\0', "rest")); }), "a zero byte");
-        QCOMPARE(messageOf([] { parseProject(" \n"); }), std::string("it is empty"));
+        VERIFY_CONTAINS(errorOf([] { parseProject(concat(R"({"version": 1})", '\0', "rest")); }), "a zero byte");
+        QCOMPARE(errorOf([] { parseProject(" \n"); }), std::string("it is empty"));
     }
 
     void pythonGetsTheCharactersOfAPredicate() {
@@ -101,7 +104,7 @@ private slots:
                  std::string("node_def.name == '\\x85\u00e9\\u202e\\'\\u202c'"));
         QCOMPARE(Predicate::parse(R"(b'\xff\n\\' == b'')").toPython(), std::string(R"(b'\xff\x0a\\' == b'')"));
         for (const char* bytes : {"\xFF", "\x80", "\xC3", "\xC0\xAF", "\xED\xA0\x80"}) {
-            QCOMPARE(messageOf([&] { Predicate::parse(concat("'' == '", bytes, "'")); }),
+            QCOMPARE(errorOf([&] { Predicate::parse(concat("'' == '", bytes, "'")); }),
                      std::string("column 7: this string is not valid UTF-8"));
         }
     }
