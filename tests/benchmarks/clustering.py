@@ -97,7 +97,8 @@ def time_process(options):
         # Writing dumps is slow, so the run that gives the clusters is not one of those that are timed.
         with tempfile.TemporaryDirectory() as dumps:
             call_once(TF_DUMP_GRAPH_PREFIX=dumps)
-            after = max(Path(dumps).glob("mark_for_compilation*.pbtxt"), key=lambda path: path.stat().st_size)
+            marked = Path(dumps).glob("mark_for_compilation_[0-9]*.pbtxt")
+            after = max(marked, key=lambda path: path.stat().st_size)
             changes = run(options.jitscope, "diff", model, after, "--json").answer
         theirs = min(call_once().seconds for _ in range(options.runs))
         ours = min(run(options.jitscope, "cluster", model, "--json").seconds for _ in range(options.runs))
