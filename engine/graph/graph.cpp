@@ -39,24 +39,4 @@ NodeId Graph::find(std::string_view name) const {
     return {};
 }
 
-PerNode<NodeId> Graph::keepOnly(std::span<const NodeId> order) {
-    PerNode<NodeId> newIds(size());
-    PerNode<Node> kept;
-    kept.reserve(order.size());
-    for (const NodeId id : order) {
-        newIds[id] = kept.add(std::move(m_nodes[id]));
-    }
-    for (Node& node : kept) {
-        for (Endpoint& input : node.inputs) {
-            input.node = input.node ? newIds[input.node] : NodeId();
-        }
-        for (NodeId& control : node.controlInputs) {
-            control = newIds[control];
-        }
-        std::erase(node.controlInputs, NodeId());
-    }
-    m_nodes = std::move(kept);
-    return newIds;
-}
-
 } // namespace jitscope

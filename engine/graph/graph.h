@@ -7,7 +7,6 @@
 #include "engine/graph/op_def.h"
 
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,14 +65,8 @@ public:
     /// The first node of that name, by a linear search. For many look-ups, use a NameIndex.
     [[nodiscard]] NodeId find(std::string_view name) const;
 
-    /// Keeps the listed nodes in the listed order and returns each old node's new id. A data input from a dropped
-    /// node becomes invalid; a control input from one goes.
-    PerNode<NodeId> keepOnly(std::span<const NodeId> order);
-
     [[nodiscard]] const Library& library() const { return *m_library; }
     [[nodiscard]] const std::shared_ptr<const Library>& sharedLibrary() const { return m_library; }
-    /// The new library must be a copy of the old one, perhaps with more in it, because nodes point into it.
-    void extendLibrary(std::shared_ptr<const Library> library) { m_library = std::move(library); }
 
 private:
     PerNode<Node> m_nodes;

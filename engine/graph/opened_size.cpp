@@ -14,8 +14,6 @@ namespace {
 
 constexpr std::size_t maxEdges = 16'000'000;
 constexpr std::size_t maxTensors = 8'000'000;
-/// Below the length at which outputCount() and its kin stop counting.
-constexpr std::int64_t maxListLength = 1'000'000;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(Error::Kind::Model, message, codes::tooManyNodes); }
 

@@ -7,12 +7,10 @@
 namespace jitscope {
 namespace {
 
-/// Far above any real list argument; keeps a damaged count from overflowing sums or filling memory.
-constexpr std::int64_t maxListLength = 1 << 20;
-
 int tensorCount(const Node& node, const ArgDef& arg) {
     if (!arg.numberAttr.empty()) {
-        return static_cast<int>(std::clamp<std::int64_t>(node.attr(arg.numberAttr).asInt(), 0, maxListLength));
+        // A damaged count must not overflow sums or fill memory before it is refused.
+        return static_cast<int>(std::clamp<std::int64_t>(node.attr(arg.numberAttr).asInt(), 0, maxListLength + 1));
     }
     return arg.typeListAttr.empty() ? 1 : static_cast<int>(node.attr(arg.typeListAttr).asList().types.size());
 }

@@ -9,6 +9,9 @@
 /// The tensors of a node according to its op's signature. A node of an unknown op has none.
 namespace jitscope {
 
+/// Tensors in one list argument. Counts stop just past it, and checkOpenedSize() refuses the graph.
+inline constexpr std::int64_t maxListLength = 1'000'000;
+
 /// The positions that one named argument stands for.
 struct PortRange {
     int first = 0;

@@ -98,7 +98,6 @@ public:
     /// Changes what a node does, under the same name.
     void become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs);
     void setAttr(NodeId id, std::string_view name, AttrValue value);
-    void setName(NodeId id, std::string name) { stateOf(id).node.name = std::move(name); }
     void setDevice(NodeId id, const std::string& device) { stateOf(id).node.device = device; }
     void setOrigin(NodeId id, Origin origin) { stateOf(id).node.origin = origin; }
     void addFunction(Function function);

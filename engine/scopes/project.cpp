@@ -36,11 +36,6 @@ bool Project::isWithin(ScopeId inner, ScopeId outer) const {
     return inner && inner == outer;
 }
 
-bool Project::hasEdits() const {
-    return !scopes.empty() || !excludedOps.empty() || !overrides.empty() || !regions.empty() ||
-           !jitCompileCalls.empty() || !erasedNodes.empty() || !erasedPaints.empty();
-}
-
 bool isColour(std::string_view text) {
     return text.size() == 7 && text[0] == '#' &&
            text.find_first_not_of("0123456789abcdefABCDEF", 1) == std::string_view::npos;

@@ -90,8 +90,6 @@ struct Project {
     [[nodiscard]] const Scope& outermost(const Scope& scope) const;
     /// Whether `inner` is `outer` or nested in it at any depth.
     [[nodiscard]] bool isWithin(ScopeId inner, ScopeId outer) const;
-    /// Whether there is anything but settings.
-    [[nodiscard]] bool hasEdits() const;
     bool operator==(const Project&) const = default;
 };
 

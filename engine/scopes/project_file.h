@@ -12,6 +12,7 @@
 namespace jitscope {
 
 inline constexpr std::string_view projectExtension = ".jitscope";
+inline constexpr int projectFormatVersion = 1;
 inline constexpr std::size_t maxProjectBytes = std::size_t{256} << 20U;
 
 struct ProjectFile {

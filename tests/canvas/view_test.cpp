@@ -344,7 +344,7 @@ private slots:
             action->trigger();
         }
         QVERIFY(easel.canvas().scene() == nullptr && !easel.view.grab().isNull());
-        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture("graph.svg", PictureExtent::View));
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter("graph.svg", PictureExtent::View)());
     }
 
     void exportsKeepNamesAsText() {
@@ -352,7 +352,7 @@ private slots:
         const QString name = "<b>&lt\"\\N";
         const QTemporaryDir folder;
         for (const char* file : {"g.svg", "g.PNG", "g.pdf", "g.dot"}) {
-            easel.view.exportPicture(folder.filePath(file), PictureExtent::WholeGraph);
+            easel.view.pictureExporter(folder.filePath(file), PictureExtent::WholeGraph)();
         }
         QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains(name));
         QVERIFY(QImage(folder.filePath("g.PNG")).height() > easel.scene().bounds().height());
@@ -362,8 +362,8 @@ private slots:
         QVERIFY(dot.waitForFinished(120'000));
         QVERIFY(textsOf(dot.readAllStandardOutput()).contains(name));
 
-        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture(folder.filePath("g.bmp"), PictureExtent::View));
-        QVERIFY_THROWS_EXCEPTION(Error, easel.view.exportPicture(folder.filePath("no/g.svg"), PictureExtent::View));
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter(folder.filePath("g.bmp"), PictureExtent::View)());
+        QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter(folder.filePath("no/g.svg"), PictureExtent::View)());
     }
 
     void exportOfTheViewLeavesTheRestOut() {
@@ -372,8 +372,8 @@ private slots:
         easel.view.reveal(easel.node("g_0/neg"));
         easel.settle();
         const QTemporaryDir folder;
-        easel.view.exportPicture(folder.filePath("view.svg"), PictureExtent::View);
-        easel.view.exportPicture(folder.filePath("all.svg"), PictureExtent::WholeGraph);
+        easel.view.pictureExporter(folder.filePath("view.svg"), PictureExtent::View)();
+        easel.view.pictureExporter(folder.filePath("all.svg"), PictureExtent::WholeGraph)();
         const QStringList part = textsOf(contentOf(folder.filePath("view.svg")));
         QVERIFY(part.contains("g_0") && !part.contains("g_199"));
         QVERIFY(textsOf(contentOf(folder.filePath("all.svg"))).contains("g_199"));

@@ -18,11 +18,25 @@ bool feeds(const Graph& graph, NodeId producer, NodeId consumer) {
     return found;
 }
 
-Graph shuffled(Graph graph, unsigned seed) {
+Graph shuffled(const Graph& graph, unsigned seed) {
     std::vector<NodeId> order = graph.ids().toVector();
     std::ranges::shuffle(order, std::mt19937(seed));
-    graph.keepOnly(order);
-    return graph;
+    PerNode<NodeId> newIds(graph.size());
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        newIds[order[i]] = NodeId(i);
+    }
+    Graph result(graph.sharedLibrary());
+    for (const NodeId id : order) {
+        Node node = graph[id];
+        for (Endpoint& input : node.inputs) {
+            input.node = input.node ? newIds[input.node] : NodeId();
+        }
+        for (NodeId& control : node.controlInputs) {
+            control = newIds[control];
+        }
+        result.add(std::move(node));
+    }
+    return result;
 }
 
 /// Functions f0 to f(count - 1), each calling the next twice; the last holds `op`.

@@ -7,6 +7,7 @@
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/text.h"
 #include "tests/formats/samples.h"
+#include "tests/support/repeated.h"
 
 #include <random>
 
@@ -14,15 +15,6 @@ namespace jitscope::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string repeated(std::string_view piece, std::size_t count) {
-    std::string text(piece);
-    while (text.size() < piece.size() * count) {
-        text += text;
-    }
-    text.resize(piece.size() * count);
-    return text;
-}
 
 std::string damaged(std::string bytes, std::mt19937& random) {
     const std::size_t at = random() % bytes.size();

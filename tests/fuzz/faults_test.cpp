@@ -12,6 +12,7 @@
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/project_file.h"
 #include "tests/fuzz/targets/target.h"
+#include "tests/support/repeated.h"
 #include "tests/support/test.h"
 #include "tests/support/text_checks.h"
 
@@ -40,10 +41,6 @@ std::shared_ptr<const Checkpoint> checkpointInParts(int offset) {
     add("v", binaryOf<Entry>("dtype: DT_UINT8 shape { dim { size: 2 } } slices { extent { length: 1 } } "
                              "slices { extent { start: 1 length: 1 } }"));
     return Checkpoint::open(fuzz::targets::checkpoint.unpack(input, fuzz::emptyFolder()));
-}
-
-std::string repeated(std::string_view piece, std::size_t count, std::string_view separator = "") {
-    return join(std::vector(count, std::string(piece)), separator);
 }
 
 } // namespace
@@ -82,12 +79,13 @@ private slots:
 
     // These three took minutes while their work grew with the square of their size, or its cube.
     void aLongListOfObjectsIsRead() {
-        const std::string text = concat(R"({"version": 1, "erased_scopes": [)", repeated("{}", 300'000, ","), "]}");
+        const std::string text = concat(R"({"version": 1, "erased_scopes": [)", repeated("{},", 300'000), "{}]}");
         QCOMPARE(parseProject(text).project.erasedPaints.size(), 1U);
     }
     void thousandsOfScopesNestByTheirPrefixes() {
         const std::string scope = R"({"nodes": ["a/", "b/"], "colour": "#000000"})";
-        const std::string text = concat(R"({"version": 1, "scopes": [)", repeated(scope, maxScopes, ","), "]}");
+        const std::string text =
+            concat(R"({"version": 1, "scopes": [)", repeated(concat(scope, ','), maxScopes - 1), scope, "]}");
         QCOMPARE(parseProject(text).project.scopes.back().parent.index(), maxScopes - 2);
     }
     void flagsMayWrapAMillionTimes() {

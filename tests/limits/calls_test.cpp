@@ -111,6 +111,21 @@ private slots:
             sandbox.surprise({"run MODEL"}, "m.pbtxt", 1, "whose attributes are past the limit of 4,096 bytes"));
     }
 
+    void refusesSetsOfAttributesThatDoubleWithEachCall() {
+        const std::string functions = eachOf(40, [](int i) {
+            const std::string handedOn =
+                eachOf(i, [](int j) { return attr(concat('k', j), concat("placeholder:'k", j, '\'')); });
+            return function(named(i),
+                            node("a", named(i + 1), {"x"}, handedOn + attr(concat('k', i), "b:false")) +
+                                node("b", named(i + 1), {"a:r:0"}, handedOn + attr(concat('k', i), "b:true")),
+                            "b:r:0");
+        });
+        const Sandbox sandbox;
+        sandbox.write("m.pbtxt", graphCalling(functions + leafFunction("f40")));
+        VERIFY_NO_SURPRISE(
+            sandbox.surprise({"cluster MODEL"}, "m.pbtxt", 1, "the limit of 100,000 different sets of attributes"));
+    }
+
     void analysesRecursionAndStopsItsRun_data() {
         QTest::addColumn<QByteArray>("graph");
         const std::string always = constant("p", "BOOL", "bool_val:true");

@@ -6,15 +6,6 @@
 
 namespace jitscope::test {
 
-std::string repeated(std::string_view piece, std::size_t count) {
-    std::string text(piece);
-    while (text.size() < piece.size() * count) {
-        text += text;
-    }
-    text.resize(piece.size() * count);
-    return text;
-}
-
 std::string jsonPiece(std::string text) {
     std::ranges::replace(text, '\'', '"');
     return text;

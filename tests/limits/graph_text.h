@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tests/support/repeated.h"
+
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,7 +14,6 @@ namespace jitscope::test {
 using Names = std::vector<std::string>;
 using Sizes = std::vector<std::int64_t>;
 
-std::string repeated(std::string_view piece, std::size_t count);
 /// Turns single quotes into double ones, since moc cannot read raw strings.
 std::string jsonPiece(std::string text);
 /// The pieces for 0 to `count` - 1.

@@ -1,6 +1,7 @@
 #include "engine/graph/text.h"
 #include "engine/scopes/predicate.h"
 #include "tests/scopes/sketch.h"
+#include "tests/support/repeated.h"
 #include "tests/support/test.h"
 
 #include <random>
@@ -201,7 +202,6 @@ private slots:
     }
 
     void limits() {
-        const auto repeated = [](const char* text, int count) { return QString(text).repeated(count).toStdString(); };
         const auto outcome = [written = sample()](const std::string& text) { return outcomeOf(text, *written); };
         VERIFY_CONTAINS(outcome(repeated(" ", 20'000)), "longer than");
         for (const char* opener : {"(", "not ", "-", "len(", "1 if 1 else ", "1+", "[v for v in "}) {

@@ -2,6 +2,7 @@
 #include "engine/graph/text.h"
 #include "engine/scopes/project_file.h"
 #include "tests/scopes/sketch.h"
+#include "tests/support/size_limit.h"
 #include "tests/support/test.h"
 
 #include <QTemporaryDir>
@@ -137,6 +138,14 @@ private slots:
         QCOMPARE(opened.model->graphs[0].graph.size(), 1U);
         fs::remove(inFolder("new/model.pbtxt"));
         VERIFY_CONTAINS(errorOf([&] { openModelOrProject(opened.projectPath); }), "new/model.pbtxt is missing");
+    }
+
+    void aFullDiskLeavesTheOldProject() {
+        const fs::path path = inFolder("full.jitscope");
+        saveProject(path, {}, {.excludedOps = {"Neg"}});
+        const auto saveMore = [&] { saveProject(path, {}, {.excludedOps = {"Abs", "Neg"}}); };
+        VERIFY_CONTAINS(withFileSizeLimit(20, [&] { return errorOf(saveMore); }), "cannot be written");
+        QVERIFY(loadProject(path).project.excludedOps == std::set<std::string>{"Neg"});
     }
 
     void projectsAreRecognisedByContent() {

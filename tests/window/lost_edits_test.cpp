@@ -251,7 +251,7 @@ private slots:
         user.press("B");
         user.scribble();
         const Project painted = user.project();
-        QVERIFY(painted.hasEdits());
+        QVERIFY(!painted.scopes.empty());
         user.press("Ctrl+Return");
         user.press("Ctrl+E");
         user.chooseFile(user.path("out"));

@@ -449,8 +449,6 @@ void GraphView::showPath(std::vector<NodeId> path, bool isCycle) {
     reveal(m_parts->path);
 }
 
-void GraphView::exportPicture(const QString& path, PictureExtent extent) const { pictureExporter(path, extent)(); }
-
 std::function<void()> GraphView::pictureExporter(const QString& path, PictureExtent extent) const {
     const Canvas& shown = canvas();
     if (shown.scene() == nullptr) {

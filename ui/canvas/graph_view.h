@@ -76,9 +76,8 @@ public:
     /// Reveals a path and draws it on top; a cycle is closed from its last node to its first. Empty clears it.
     void showPath(std::vector<NodeId> path, bool isCycle = false);
 
-    /// The format follows the extension: .svg, .png, .pdf or .dot. Throws a Usage or File error.
-    void exportPicture(const QString& path, PictureExtent extent) const;
-    /// The same as a task that holds what it needs, for a worker: a big graph takes seconds.
+    /// A task for a worker, since a big graph takes seconds. The format follows the extension: .svg, .png, .pdf or
+    /// .dot. Both this and the task throw a Usage or File error.
     [[nodiscard]] std::function<void()> pictureExporter(const QString& path, PictureExtent extent) const;
     /// True when the newest analysis is laid out and nothing is under way, so that grab() gives the final picture.
     [[nodiscard]] bool isPictureReady() const;
