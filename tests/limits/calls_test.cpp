@@ -38,6 +38,13 @@ std::string caseFunction(std::string_view name, std::string_view branch) {
         "a:output:0");
 }
 
+/// A graph that runs "f0" as compiled code. Analysis does not look inside a launch.
+std::string launch() {
+    return placeholder("x") + node("y", "XlaLaunch", {"x"},
+                                   attr("Tconstants", "list{}") + floats("Targs") + attr("Nresources", "i:0") +
+                                       floats("Tresults") + functionAttr("function", "f0"));
+}
+
 } // namespace
 
 class CallsTest : public QObject {
@@ -83,11 +90,7 @@ private slots:
                                              attr("Tin", "list{type:DT_FLOAT type:DT_FLOAT}") + floats("Tout") +
                                                  functionAttr("f", "f0")) +
                                         library);
-        addTextRow("in a launch", placeholder("x") +
-                                      node("y", "XlaLaunch", {"x"},
-                                           attr("Tconstants", "list{}") + floats("Targs") + attr("Nresources", "i:0") +
-                                               floats("Tresults") + functionAttr("function", "f0")) +
-                                      library);
+        addTextRow("in a launch", launch() + library);
     }
     void refusesToRunDoublingThatAnalysisLeavesClosed() {
         QFETCH(QByteArray, graph);
@@ -95,6 +98,13 @@ private slots:
         sandbox.write("m.pbtxt", graph.toStdString());
         VERIFY_NO_SURPRISE(sandbox.surprise({"cluster MODEL", "export MODEL -o out.pb"}, "m.pbtxt", 0));
         VERIFY_NO_SURPRISE(sandbox.surprise({"run MODEL", "run MODEL --jit clusters"}, "m.pbtxt", 1, tooManyNodes));
+    }
+
+    void refusesTooLargeAUnitOfCompiledCode() {
+        const Sandbox sandbox;
+        sandbox.write("m.pbtxt", concat(launch(), "library{", doubling(19), leafFunction("f19"), '}'));
+        VERIFY_NO_SURPRISE(sandbox.surprise({"run MODEL --jit clusters"}, "m.pbtxt", 1,
+                                            "the code to compile is past the limit of 2,000,000 nodes"));
     }
 
     void refusesAnAttributeThatDoublesWithEachCall() {
