@@ -1,5 +1,6 @@
 #include "app/command.h"
 #include "app/finding_output.h"
+#include "app/heap.h"
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
@@ -49,6 +50,7 @@ public:
     }
 
     ExitStatus run(bool json) override {
+        keepFreedMemory();
         OpenedModel opened = m_options.open(m_model);
         // XLA sees the code as written, so only the choice of the entry matters.
         std::optional<Passes>& passes = opened.project.settings.passes;

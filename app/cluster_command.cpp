@@ -1,6 +1,7 @@
 #include "app/columns.h"
 #include "app/command.h"
 #include "app/finding_output.h"
+#include "app/heap.h"
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
@@ -57,6 +58,7 @@ public:
     }
 
     ExitStatus run(bool json) override {
+        keepFreedMemory();
         OpenedModel opened = m_options.open(m_model);
         std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
         throwIfFailed(*analysis->prediction);

@@ -1,5 +1,6 @@
 #include "app/command.h"
 #include "app/finding_output.h"
+#include "app/heap.h"
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
@@ -34,6 +35,7 @@ public:
     }
 
     ExitStatus run(bool json) override {
+        keepFreedMemory();
         const std::shared_ptr<const Prediction> before = predictSide(m_before, std::nullopt);
         const std::shared_ptr<const Prediction> after = predictSide(m_after, m_afterFlags);
         const Comparison comparison = compare(*before, *after);

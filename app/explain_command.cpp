@@ -1,5 +1,6 @@
 #include "app/command.h"
 #include "app/finding_output.h"
+#include "app/heap.h"
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
@@ -53,6 +54,7 @@ public:
     }
 
     ExitStatus run(bool json) override {
+        keepFreedMemory();
         OpenedModel opened = m_options.open(m_model);
         const std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
         const Prediction& prediction = *analysis->prediction;

@@ -66,7 +66,7 @@ def growth_of(options, pair, more):
     for _ in range(options.runs):
         for best, graph in zip(figures, pair):
             result = cluster(options, graph, *more)
-            found = {"process": result.seconds, "MB": result.peak_megabytes}
+            found = {"process": result.seconds, "user": result.user_seconds, "MB": result.peak_megabytes}
             if more:
                 found["pass"] = result.answer["pass_seconds"]
             best.update({key: min(value, best.get(key, value)) for key, value in found.items()})

@@ -15,6 +15,7 @@ AUTO_CLUSTERING = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit"
 class Run:
     output: bytes
     seconds: float
+    user_seconds: float
     peak_megabytes: float
 
     @cached_property
@@ -31,7 +32,7 @@ def run(*command, limit=None, **variables):
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         # A child's peak starts from the size of the process that forked it, so GNU time, which is small, forks.
-        with subprocess.Popen(["time", "--format=%M", *map(str, command)], stdout=output, stderr=subprocess.PIPE,
+        with subprocess.Popen(["time", "--format=%U %M", *map(str, command)], stdout=output, stderr=subprocess.PIPE,
                               env={**os.environ, **variables}, text=True, start_new_session=True) as process:
             try:
                 errors = process.communicate(timeout=limit)[1]
@@ -44,4 +45,5 @@ def run(*command, limit=None, **variables):
         if process.returncode != 0:
             raise SystemExit(f"{command[0]} failed:\n{errors}")
         output.seek(0)
-        return Run(output.read(), seconds, int(errors.splitlines()[-1]) * 1024 / 1e6)
+        user_seconds, kibibytes = errors.splitlines()[-1].split()
+        return Run(output.read(), seconds, float(user_seconds), int(kibibytes) * 1024 / 1e6)
