@@ -1,5 +1,6 @@
 #include "engine/graph/error.h"
 #include "tests/canvas/canvas_support.h"
+#include "tests/support/child_process.h"
 #include "tests/support/test.h"
 #include "ui/canvas/breadcrumbs.h"
 #include "ui/canvas/detour.h"
@@ -10,7 +11,6 @@
 
 #include <QMenu>
 #include <QPainter>
-#include <QProcess>
 #include <QSignalSpy>
 #include <QToolButton>
 #include <QXmlStreamReader>
@@ -357,7 +357,7 @@ private slots:
         QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains(name));
         QVERIFY(QImage(folder.filePath("g.PNG")).height() > easel.scene().bounds().height());
         QVERIFY(contentOf(folder.filePath("g.pdf")).startsWith("%PDF"));
-        QProcess dot;
+        ChildProcess dot;
         dot.start("dot", {"-Tsvg", folder.filePath("g.dot")});
         QVERIFY(dot.waitForFinished(120'000));
         QVERIFY(textsOf(dot.readAllStandardOutput()).contains(name));
@@ -382,7 +382,7 @@ private slots:
     void exportsFromTheCommandLineWithoutADisplay() {
         const QTemporaryDir folder;
         const auto run = [&](const QString& file, const QStringList& options) {
-            QProcess program;
+            ChildProcess program;
             program.setEnvironment({"PATH=" + qEnvironmentVariable("PATH"), "LANG=C.UTF-8"});
             program.start(QCoreApplication::applicationDirPath() + "/jitscope",
                           QStringList{"export", sourcePath("resources/examples/tour.pbtxt").c_str(), "-o",

@@ -1,8 +1,9 @@
 #include "tests/support/program.h"
 
+#include "tests/support/child_process.h"
+
 #include <QCoreApplication>
 #include <QJsonDocument>
-#include <QProcess>
 
 namespace jitscope::test {
 
@@ -13,7 +14,7 @@ ProgramResult runJitscope(const std::vector<std::string>& arguments) {
     for (const std::string& argument : arguments) {
         words.append(QString::fromStdString(argument));
     }
-    QProcess process;
+    ChildProcess process;
     process.start(QCoreApplication::applicationDirPath() + "/jitscope", words);
     process.waitForFinished(-1);
     return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,

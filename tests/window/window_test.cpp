@@ -1,5 +1,6 @@
 #include "engine/formats/files.h"
 #include "engine/graph/text.h"
+#include "tests/support/child_process.h"
 #include "tests/window/driver.h"
 #include "ui/canvas/theme.h"
 #include "ui/document/background_job.h"
@@ -10,7 +11,6 @@
 #include <QAccessible>
 #include <QDockWidget>
 #include <QMenuBar>
-#include <QProcess>
 #include <QThread>
 #include <QToolBar>
 
@@ -38,7 +38,7 @@ Outcome runProgram(const QStringList& arguments) {
     for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
         environment.remove(variable);
     }
-    QProcess program;
+    ChildProcess program;
     program.setProcessEnvironment(environment);
     program.start(QCoreApplication::applicationDirPath() + "/jitscope", arguments);
     program.waitForFinished(-1);
