@@ -54,7 +54,7 @@ void TrialOptions::declare(Arguments& arguments) {
     arguments.add("--seed N", m_seed, "For generated inputs, and for random ops that have no seed");
     arguments.add("--init NODE", m_initNodes, "A node to run once, before those of --run");
     arguments.add("--timeout SECONDS", m_timeout, "Stop after this many seconds; 0 for never");
-    arguments.add("--memory-limit MB", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the machine's");
+    arguments.add("--memory-limit MB", m_memoryLimit, "Megabytes for tensors; 0 for three quarters of the memory");
     arguments.add("--threads N", m_threads, "How many cores to use; 0 for all");
     m_model.declare(arguments);
 }

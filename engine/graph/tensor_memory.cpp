@@ -1,10 +1,10 @@
 #include "engine/graph/tensor_memory.h"
 
 #include "engine/graph/error.h"
+#include "engine/graph/system_memory.h"
 #include "engine/graph/text.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -43,8 +43,7 @@ struct Pool {
     std::size_t idleBytes = 0;
     std::size_t inUse = 0;
     std::size_t peak = 0;
-    std::size_t limit =
-        static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * 3 * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    std::size_t limit = usableMemory() / 4 * 3;
 
     void freeIdleBlocks() {
         for (IdleBlock*& head : idle) {

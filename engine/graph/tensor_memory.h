@@ -12,7 +12,7 @@ constexpr std::size_t alignment = 64;
 void* allocate(std::size_t bytes);
 void release(void* block, std::size_t bytes) noexcept;
 
-/// Three quarters of the machine's memory, until it is set.
+/// Three quarters of the machine's or the container's memory, until it is set.
 std::size_t limit();
 void setLimit(std::size_t bytes);
 std::size_t bytesInUse();
