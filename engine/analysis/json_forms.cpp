@@ -3,11 +3,10 @@
 #include "engine/analysis/reports.h"
 #include "engine/explain/cluster_table.h"
 #include "engine/explain/wording.h"
+#include "engine/graph/distinct.h"
 #include "engine/graph/text.h"
 
 #include <nlohmann/json.hpp>
-
-#include <unordered_set>
 
 namespace jitscope {
 namespace {
@@ -43,13 +42,10 @@ Json findingJson(const Prediction& prediction, const Finding& finding) {
     }
     addNames(object, "path", prediction, finding.path);
 
-    std::vector<NodeId> related;
-    std::unordered_set<NodeId> listed{id};
-    for (const std::vector<NodeId>* nodes : {&finding.instances, &finding.related}) {
-        std::ranges::copy_if(*nodes, std::back_inserter(related),
-                             [&](NodeId each) { return listed.insert(each).second; });
-    }
-    addNames(object, "related", prediction, related);
+    std::vector<NodeId> related = finding.instances;
+    related.insert(related.end(), finding.related.begin(), finding.related.end());
+    std::erase(related, id);
+    addNames(object, "related", prediction, distinct(std::move(related)));
 
     if (finding.cause) {
         object["cause"] = finding.cause.name;

@@ -4,11 +4,11 @@
 #include "engine/explain/catalog.h"
 #include "engine/explain/op_facts.h"
 #include "engine/formats/debug_info.h"
+#include "engine/graph/distinct.h"
 #include "engine/graph/text.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace jitscope {
 namespace {
@@ -65,14 +65,12 @@ void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vecto
 
 std::vector<NodeId> originsOf(const Prediction& prediction, std::span<const NodeId> rewritten) {
     std::vector<NodeId> origins;
-    std::unordered_set<NodeId> seen;
     for (const NodeId id : rewritten) {
-        const NodeId origin = prediction.graph[id].origin.written;
-        if (origin && seen.insert(origin).second) {
+        if (const NodeId origin = prediction.graph[id].origin.written) {
             origins.push_back(origin);
         }
     }
-    return origins;
+    return distinct(std::move(origins));
 }
 
 const WrittenGraph& namingGraph(const Prediction& prediction, NodeId painted) {

@@ -36,6 +36,7 @@ struct NameIndex::Table {
 
     PerNode<std::string_view> names;
     absl::flat_hash_set<NodeId, ByName, ByName> ids{0, {&names}, {&names}};
+    std::vector<NodeId> repeats;
 };
 
 NameIndex::NameIndex(const Graph& graph) {
@@ -43,7 +44,15 @@ NameIndex::NameIndex(const Graph& graph) {
     table->names.reserve(graph.size());
     table->ids.reserve(graph.size());
     for (const Node& node : graph) {
-        table->ids.insert(table->names.add(node.name));
+        table->names.add(node.name);
+    }
+    for (const NodeId id : graph.ids()) {
+        if (const NodeId later(id.index() + lookAhead); table->names.contains(later)) {
+            table->ids.prefetch(later);
+        }
+        if (!table->ids.insert(id).second) {
+            table->repeats.push_back(id);
+        }
     }
     m_table = std::move(table);
 }
@@ -57,5 +66,11 @@ Endpoint NameIndex::findTensor(std::string_view tensorName) const {
     const TensorName name = TensorName::parse(tensorName);
     return {.node = find(name.node), .port = name.port};
 }
+
+void NameIndex::prefetch(std::string_view tensorName) const {
+    m_table->ids.prefetch(TensorName::parse(tensorName).node);
+}
+
+std::span<const NodeId> NameIndex::repeats() const { return m_table->repeats; }
 
 } // namespace jitscope

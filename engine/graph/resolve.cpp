@@ -3,6 +3,8 @@
 #include "engine/graph/name_index.h"
 #include "engine/graph/text.h"
 
+#include <algorithm>
+
 namespace jitscope {
 
 Graph resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> library, std::vector<Notice>& notices) {
@@ -16,8 +18,11 @@ Graph resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> li
     }
     const NameIndex names(graph);
     for (const NodeId id : graph.ids()) {
+        if (const std::size_t later = id.index() + NameIndex::lookAhead; later < nodes.size()) {
+            std::ranges::for_each(nodes[later].inputs, [&](const std::string& text) { names.prefetch(text); });
+        }
         Node& node = graph[id];
-        if (names.find(node.name) != id) {
+        if (std::ranges::binary_search(names.repeats(), id)) {
             notices.push_back({.code = codes::duplicateName,
                                .message = concat("Two nodes are named '", node.name, "'; consumers read the first."),
                                .node = id});

@@ -78,17 +78,34 @@ private:
         }
     }
 
+    /// For each name that a node asks to be placed with, the first node of that name; invalid where there is none.
+    [[nodiscard]] std::unordered_map<std::string_view, NodeId> findAnchors() const {
+        std::unordered_map<std::string_view, NodeId> anchors;
+        for (const NodeId id : m_nodes) {
+            for (const std::string_view group : m_draft[id].attrs["_class"].asList().strings) {
+                if (group.starts_with(colocationPrefix)) {
+                    anchors.try_emplace(group.substr(colocationPrefix.size()));
+                }
+            }
+        }
+        for (const NodeId id : m_nodes) {
+            if (const auto wanted = anchors.find(m_draft[id].name); wanted != anchors.end() && !wanted->second) {
+                wanted->second = id;
+            }
+        }
+        return anchors;
+    }
+
     void formGroups() {
         m_groups.resize(m_draft.idLimit());
-        std::unordered_map<std::string_view, NodeId> byName;
-        for (const NodeId id : m_nodes) {
-            byName.emplace(m_draft[id].name, id);
-        }
+        std::unordered_map<std::string_view, NodeId> anchors = findAnchors();
         for (const NodeId id : m_nodes) {
             const Node& node = m_draft[id];
             for (const std::string_view group : node.attrs["_class"].asList().strings) {
                 if (group.starts_with(colocationPrefix)) {
-                    tie(byName.emplace(group.substr(colocationPrefix.size()), id).first->second, id);
+                    NodeId& anchor = anchors.at(group.substr(colocationPrefix.size()));
+                    anchor = anchor ? anchor : id;
+                    tie(anchor, id);
                 }
             }
             // A call can take resources from several devices.
