@@ -1,1 +1,1 @@
-jitscope_library(cluster PUBLIC jitscope_scopes PRIVATE absl::flat_hash_map)
+jitscope_library(cluster PUBLIC jitscope_scopes absl::inlined_vector PRIVATE absl::flat_hash_map)

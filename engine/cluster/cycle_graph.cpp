@@ -47,8 +47,8 @@ bool CycleGraph::hasEdge(VertexId from, VertexId to) {
 }
 
 void CycleGraph::link(VertexId from, VertexId to) {
-    std::vector<Link>& ahead = m_lists[Forward][from];
-    std::vector<Link>& behind = m_lists[Backward][to];
+    Links& ahead = m_lists[Forward][from];
+    Links& behind = m_lists[Backward][to];
     ahead.push_back({.other = to, .twin = static_cast<std::uint32_t>(behind.size())});
     behind.push_back({.other = from, .twin = static_cast<std::uint32_t>(ahead.size() - 1)});
 }
@@ -62,7 +62,7 @@ void CycleGraph::unlink(VertexId from, VertexId to) {
 
 /// The last entry moves into the hole.
 void CycleGraph::dropEntry(Direction direction, VertexId owner, std::uint32_t place) {
-    std::vector<Link>& list = m_lists[direction][owner];
+    Links& list = m_lists[direction][owner];
     if (place + 1 < list.size()) {
         const Link moved = list.back();
         list[place] = moved;
@@ -216,7 +216,7 @@ VertexId CycleGraph::contract(VertexId producer, VertexId consumer) {
     const auto degree = [&](VertexId id) { return successors(id).size() + predecessors(id).size(); };
     const VertexId survivor = degree(consumer) > degree(producer) ? consumer : producer;
     const VertexId lost = survivor == producer ? consumer : producer;
-    std::array<std::vector<Link>, 2> former;
+    std::array<Links, 2> former;
     for (const Direction direction : {Forward, Backward}) {
         for (const Link entry : m_lists[direction][lost]) {
             dropEntry(reverse(direction), entry.other, entry.twin);

@@ -2,6 +2,8 @@
 
 #include "engine/cluster/spaced_ranks.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -48,6 +50,8 @@ public:
     [[nodiscard]] std::vector<VertexId> findPath(VertexId from, VertexId to) const;
 
 private:
+    /// Most vertices have one or two neighbours on a side, and then need no allocation.
+    using Links = absl::InlinedVector<Link, 2>;
     enum Direction : std::uint8_t { Forward, Backward };
     static Direction reverse(Direction direction) { return direction == Forward ? Backward : Forward; }
 
@@ -63,7 +67,7 @@ private:
     void sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank highest);
     bool repairRanks(VertexId from, VertexId to);
 
-    std::array<PerVertex<std::vector<Link>>, 2> m_lists;
+    std::array<PerVertex<Links>, 2> m_lists;
     PerVertex<Rank> m_rank;
     /// Serves until the ranks are loose.
     std::vector<VertexId> m_atRank;

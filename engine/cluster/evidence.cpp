@@ -46,8 +46,7 @@ public:
     }
 
     [[nodiscard]] std::vector<NodeId> hazard(NodeId from, NodeId to) const override {
-        if (!isKnown(from) || !isKnown(to) ||
-            !m_groups[homeOf(from)].resources.mustPrecede(m_groups[homeOf(to)].resources)) {
+        if (!isKnown(from) || !isKnown(to) || !m_groups.mustPrecede(homeOf(from), homeOf(to))) {
             return {};
         }
         std::vector<VertexId> queue = index().writers[homeOf(from)];

@@ -42,10 +42,9 @@ VertexId rootOf(const PerVertex<VertexId>& parent, VertexId id) {
 } // namespace
 
 Groups::Groups(const NumberedGraph& graph, const Facts& facts, CycleGraph cycles, const ClusterOptions& options)
-    : m_cycles(std::move(cycles)), m_groups(m_cycles.size()), m_parent(m_cycles.size()), m_homeOfRoot(m_cycles.size()),
-      m_devices(facts.placement.devices), m_maxSize(options.flags.maxClusterSize),
-      m_isLegacy(options.rules == Rules::Legacy) {
-    PerVertex<ResourceOrder> resources = orderResourceUse(graph.topology, facts.access);
+    : m_cycles(std::move(cycles)), m_resources(graph.topology, facts.access), m_groups(m_cycles.size()),
+      m_parent(m_cycles.size()), m_homeOfRoot(m_cycles.size()), m_devices(facts.placement.devices),
+      m_maxSize(options.flags.maxClusterSize), m_isLegacy(options.rules == Rules::Legacy) {
     std::unordered_map<std::string_view, ScopeNameId> scopeIds;
     const std::string_view scopeAttr = facts.placement.jitIsOn ? "_XlaInternalScope" : paintAttrs::scope;
     for (const VertexId id : graph.topology.ids()) {
@@ -62,8 +61,7 @@ Groups::Groups(const NumberedGraph& graph, const Facts& facts, CycleGraph cycles
                         .hasControlFlow = node.is(If) || node.is(While),
                         .isRequested = facts.candidacy[id].isRequested,
                         .aliveWhen = facts.deadness.termOf[id],
-                        .devices = DeviceSet(facts.placement.deviceOf[id], facts.placement[id].kind, holdsResource),
-                        .resources = std::move(resources[id])};
+                        .devices = DeviceSet(facts.placement.deviceOf[id], facts.placement[id].kind, holdsResource)};
         if (const std::string& scope = node.attrs[scopeAttr].asString(); !scope.empty()) {
             ScopeNameId& known = scopeIds[scope];
             known = known ? known : m_scopeNames.add(scope);
@@ -106,7 +104,7 @@ Code Groups::obstacle(VertexId producer, VertexId consumer) const {
     if (m_isLegacy && isWantedByNeither(consumer)) {
         return codes::neitherRequested;
     }
-    return first.resources.mustPrecede(second.resources) ? codes::resourceHazard : Code();
+    return mustPrecede(producer, consumer) ? codes::resourceHazard : Code();
 }
 
 bool Groups::clashes(const DeviceSet& devices, VertexId producer, VertexId consumer) const {
@@ -229,8 +227,8 @@ VertexId Groups::contract(VertexId producer, VertexId consumer) {
     merged.isRequested = merged.isRequested || other.isRequested;
     merged.scope = merged.scope ? merged.scope : other.scope;
     merged.devices = merged.devices.joinedWith(other.devices);
-    merged.resources.add(other.resources);
-    m_groups[home] = std::move(merged);
+    m_groups[home] = merged;
+    m_resources.join(home, home == producer ? consumer : producer);
     return home;
 }
 

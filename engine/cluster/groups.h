@@ -28,7 +28,6 @@ struct Group {
     TermId aliveWhen;
     ScopeNameId scope;
     DeviceSet devices;
-    ResourceOrder resources;
 };
 
 /// The groups, each living on one vertex of the cycle graph, and the tests that keep them apart.
@@ -51,6 +50,10 @@ public:
     [[nodiscard]] std::string scopeName(VertexId home) const;
     [[nodiscard]] const Device& deviceOf(const DeviceSet& devices) const { return m_devices[devices.chosen()]; }
 
+    /// Whether both hold groups, and a write of the one must come before a read of the other.
+    [[nodiscard]] bool mustPrecede(VertexId producer, VertexId consumer) const {
+        return holdsGroup(producer) && holdsGroup(consumer) && m_resources.mustPrecede(producer, consumer);
+    }
     /// The first test that keeps two groups apart, that for cycles aside.
     [[nodiscard]] Code obstacle(VertexId producer, VertexId consumer) const;
     /// Why two groups that an edge joins could not merge, without merging them.
@@ -75,6 +78,7 @@ private:
     [[nodiscard]] bool isWantedByNeither(VertexId consumer) const;
 
     CycleGraph m_cycles;
+    ResourceOrder m_resources;
     PerVertex<Group> m_groups;
     /// A forest over the members of each group, kept shallow by size. Its roots name the homes.
     PerVertex<VertexId> m_parent;

@@ -53,10 +53,10 @@ ResourceAccess accessOf(const Node& node, const Device& device) {
     return mayCall ? ResourceAccess::Modify : ResourceAccess::None;
 }
 
-PerVertex<ResourceOrder> orderResourceUse(const Topology& topology, const PerVertex<ResourceAccess>& access) {
-    PerVertex<ResourceOrder> result(topology.size());
+ResourceOrder::ResourceOrder(const Topology& topology, const PerVertex<ResourceAccess>& access)
+    : m_useOf(topology.size()) {
     if (std::ranges::none_of(access, writes)) {
-        return result;
+        return;
     }
 
     // Walking back from each read visits only what can matter, and numbers each chain of writes in one run.
@@ -93,16 +93,31 @@ PerVertex<ResourceOrder> orderResourceUse(const Topology& topology, const PerVer
                     handedOn[id].add(handedOn[edge.from]);
                 }
             }
-            if (reads(access[id])) {
-                result[id].awaited = handedOn[id];
-            }
-            if (writes(access[id])) {
-                result[id].writes = WriteSet(writeCount++);
-                handedOn[id].add(result[id].writes);
+            if (access[id] != ResourceAccess::None) {
+                m_useOf[id] = m_uses.add({.writes = writes(access[id]) ? WriteSet(writeCount++) : WriteSet(),
+                                          .awaited = reads(access[id]) ? handedOn[id] : WriteSet()});
+                handedOn[id].add(m_uses[m_useOf[id]].writes);
             }
         }
     }
-    return result;
+}
+
+bool ResourceOrder::mustPrecede(VertexId producer, VertexId consumer) const {
+    const UseId first = m_useOf[producer];
+    const UseId second = m_useOf[consumer];
+    return first && second && m_uses[first].writes.intersects(m_uses[second].awaited);
+}
+
+void ResourceOrder::join(VertexId home, VertexId lost) {
+    const UseId added = std::exchange(m_useOf[lost], {});
+    UseId& kept = m_useOf[home];
+    if (!kept) {
+        kept = added;
+    } else if (added) {
+        const Use use = std::exchange(m_uses[added], {});
+        m_uses[kept].writes.add(use.writes);
+        m_uses[kept].awaited.add(use.awaited);
+    }
 }
 
 } // namespace jitscope::cluster

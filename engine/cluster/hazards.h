@@ -27,18 +27,27 @@ private:
     std::shared_ptr<const std::vector<Run>> m_runs;
 };
 
-/// What a node or a group does to resources. XLA reads at the start of a cluster and writes at its end, so a write
+/// What each node or group does to resources. XLA reads at the start of a cluster and writes at its end, so a write
 /// cannot share a cluster with a read that must follow it.
-struct ResourceOrder {
-    WriteSet writes;
-    /// The writes that must come before its reads.
-    WriteSet awaited;
+class ResourceOrder {
+public:
+    ResourceOrder(const Topology& topology, const PerVertex<ResourceAccess>& access);
 
-    [[nodiscard]] bool mustPrecede(const ResourceOrder& consumer) const { return writes.intersects(consumer.awaited); }
-    void add(const ResourceOrder& other) {
-        writes.add(other.writes);
-        awaited.add(other.awaited);
-    }
+    [[nodiscard]] bool mustPrecede(VertexId producer, VertexId consumer) const;
+    /// `home` takes over the reads and writes of `lost`.
+    void join(VertexId home, VertexId lost);
+
+private:
+    using UseId = Id<struct UseTag>;
+    struct Use {
+        WriteSet writes;
+        /// The writes that must come before its reads.
+        WriteSet awaited;
+    };
+
+    /// Invalid for most vertices, which touch no resource.
+    PerVertex<UseId> m_useOf;
+    IdVector<UseId, Use> m_uses;
 };
 
 inline bool reads(ResourceAccess access) { return access == ResourceAccess::Read || access == ResourceAccess::Modify; }
@@ -47,6 +56,5 @@ inline bool writes(ResourceAccess access) {
 }
 
 ResourceAccess accessOf(const Node& node, const Device& device);
-PerVertex<ResourceOrder> orderResourceUse(const Topology& topology, const PerVertex<ResourceAccess>& access);
 
 } // namespace jitscope::cluster

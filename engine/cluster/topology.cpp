@@ -42,7 +42,8 @@ std::vector<Edge> Topology::edgesAsLoaded(const Graph& graph) const {
             }
         }
         controls = node.controlInputs;
-        std::ranges::sort(controls, [&](NodeId a, NodeId b) { return graph[a].name < graph[b].name; });
+        // Long lists of numbered names are nearly in order. That suits a merge sort, and drives std::sort to its heap.
+        std::ranges::stable_sort(controls, [&](NodeId a, NodeId b) { return graph[a].name < graph[b].name; });
         controls.erase(std::unique(controls.begin(), controls.end()), controls.end());
         for (const NodeId control : controls) {
             add({.from = m_vertexOf[control], .to = id});
