@@ -166,6 +166,23 @@ private slots:
         }
     }
 
+    void placesNodesWithThoseTheyName() {
+        GraphBuilder builder;
+        addNodes(builder, "x=<2>; a=Exp(x); b=Sin(x) @/cpu:0; c=Cos(x); d=Tan(x) @/cpu:0; e=Neg(x); f=Abs(x)");
+        Graph graph = builder.graph();
+        for (const auto& [node, group] :
+             {std::pair("a", "loc:@b"), {"c", "loc:@gone"}, {"d", "loc:@gone"}, {"e", "loc:@other"}, {"f", "b"}}) {
+            graph[graph.find(node)].attrs.set("_class", AttrValue::ofList({.strings = {group}}));
+        }
+        Project project = projectFor("lower");
+        project.settings.target = Target::Gpu;
+        const auto prediction = predict(modelOf(std::move(graph)), project);
+        QCOMPARE(deviceOf(*prediction, "a"), "device:CPU:0");
+        QCOMPARE(deviceOf(*prediction, "c"), "device:CPU:0");
+        QCOMPARE(deviceOf(*prediction, "e"), "device:GPU:0");
+        QCOMPARE(deviceOf(*prediction, "f"), "device:GPU:0");
+    }
+
     void takesADumpAsItIs() {
         const auto dump = readModel(sourcePath("tests/predict/live/recorded/greedy_search/function.pbtxt.gz"));
         QCOMPARE(predict(dump, {})->passes, Passes::parse("mark,decluster"));

@@ -78,13 +78,16 @@ private:
         }
     }
 
-    /// For each name that a node asks to be placed with, the first node of that name; invalid where there is none.
-    [[nodiscard]] std::unordered_map<std::string_view, NodeId> findAnchors() const {
+    /// Ties each node to the first node of a name that it asks for. Where there is none, those that ask go together.
+    void tieByName() {
+        // Only the names asked for are indexed, since they are few.
         std::unordered_map<std::string_view, NodeId> anchors;
+        std::vector<std::pair<NodeId, std::string_view>> requests;
         for (const NodeId id : m_nodes) {
             for (const std::string_view group : m_draft[id].attrs["_class"].asList().strings) {
                 if (group.starts_with(colocationPrefix)) {
-                    anchors.try_emplace(group.substr(colocationPrefix.size()));
+                    requests.emplace_back(id, group.substr(colocationPrefix.size()));
+                    anchors.try_emplace(requests.back().second);
                 }
             }
         }
@@ -93,21 +96,18 @@ private:
                 wanted->second = id;
             }
         }
-        return anchors;
+        for (const auto& [id, name] : requests) {
+            NodeId& anchor = anchors.at(name);
+            anchor = anchor ? anchor : id;
+            tie(anchor, id);
+        }
     }
 
     void formGroups() {
         m_groups.resize(m_draft.idLimit());
-        std::unordered_map<std::string_view, NodeId> anchors = findAnchors();
+        tieByName();
         for (const NodeId id : m_nodes) {
             const Node& node = m_draft[id];
-            for (const std::string_view group : node.attrs["_class"].asList().strings) {
-                if (group.starts_with(colocationPrefix)) {
-                    NodeId& anchor = anchors.at(group.substr(colocationPrefix.size()));
-                    anchor = anchor ? anchor : id;
-                    tie(anchor, id);
-                }
-            }
             // A call can take resources from several devices.
             if (node.is(OpFamily::PartitionedCall)) {
                 continue;
