@@ -1,7 +1,7 @@
 #include "app/columns.h"
 #include "app/run_report.h"
 #include "app/trial_options.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/measure/benchmark.h"
 #include "engine/runtime/statistics.h"
 

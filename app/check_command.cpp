@@ -4,10 +4,10 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
-#include "engine/explain/blockers.h"
-#include "engine/explain/notice_findings.h"
-#include "engine/explain/wording.h"
-#include "engine/graph/text.h"
+#include "engine/explain/blockers/blockers.h"
+#include "engine/explain/findings/notice_findings.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

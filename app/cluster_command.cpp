@@ -5,8 +5,8 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
-#include "engine/explain/cluster_table.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/cluster_table.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -2,10 +2,10 @@
 #include "app/command.h"
 #include "app/finding_output.h"
 #include "app/output.h"
-#include "engine/explain/catalog.h"
-#include "engine/explain/wording.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

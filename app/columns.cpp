@@ -1,7 +1,7 @@
 #include "app/columns.h"
 
 #include "app/output.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

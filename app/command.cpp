@@ -3,8 +3,8 @@
 #include "app/columns.h"
 #include "app/command_description.h"
 #include "app/output.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

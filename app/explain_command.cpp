@@ -4,8 +4,8 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
-#include "engine/explain/node_search.h"
-#include "engine/explain/why.h"
+#include "engine/explain/questions/node_search.h"
+#include "engine/explain/questions/why.h"
 
 #include <nlohmann/json.hpp>
 

@@ -3,8 +3,8 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/exports/export_model.h"
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

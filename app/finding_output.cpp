@@ -2,9 +2,9 @@
 
 #include "app/columns.h"
 #include "app/output.h"
-#include "engine/explain/finding_text.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/explain/findings/finding_text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

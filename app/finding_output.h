@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/explain/finding.h"
+#include "engine/explain/findings/finding.h"
 #include "engine/predict/prediction.h"
 
 #include <span>

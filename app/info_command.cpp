@@ -2,8 +2,8 @@
 #include "app/command.h"
 #include "app/model_options.h"
 #include "app/output.h"
-#include "engine/formats/checkpoint.h"
-#include "engine/graph/text.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 #include "app/model_options.h"
 
 #include "app/output.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/prepare.h"
 #include "engine/scopes/project_file.h"
 

@@ -1,6 +1,6 @@
 #include "app/output.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -2,10 +2,10 @@
 
 #include "app/output.h"
 #include "app/trial_options.h"
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/formats/replacement.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/replacement.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "app/exporters.h"
 #include "engine/analysis/reports.h"
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 
 namespace jitscope {
 namespace {

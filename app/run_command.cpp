@@ -1,8 +1,8 @@
 #include "app/output_files.h"
 #include "app/run_report.h"
 #include "app/trial_options.h"
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 #include "app/run_report.h"
 
-#include "engine/graph/tensor_memory.h"
-#include "engine/graph/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/statistics.h"
 
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/exports/verify.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

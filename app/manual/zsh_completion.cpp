@@ -1,5 +1,5 @@
 #include "app/manual/generators.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/exporters.h"
 #include "app/output.h"
 #include "engine/analysis/analysis.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/picture_export.h"
 
 #include <QGuiApplication>

@@ -1,13 +1,13 @@
 #include "engine/analysis/analysis.h"
 
-#include "engine/explain/blockers.h"
-#include "engine/explain/causes.h"
-#include "engine/explain/ineffective.h"
-#include "engine/explain/notice_findings.h"
-#include "engine/explain/recompilation.h"
-#include "engine/graph/error.h"
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/explain/blockers/blockers.h"
+#include "engine/explain/splits/causes.h"
+#include "engine/explain/no_effect/ineffective.h"
+#include "engine/explain/findings/notice_findings.h"
+#include "engine/explain/blockers/recompilation.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "engine/analysis/cluster_picture.h"
 
 #include "engine/analysis/html_text.h"
-#include "engine/explain/op_facts.h"
-#include "engine/graph/fanout.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/explain/facts/op_facts.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <set>

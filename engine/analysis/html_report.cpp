@@ -1,10 +1,10 @@
 #include "engine/analysis/cluster_picture.h"
 #include "engine/analysis/html_text.h"
 #include "engine/analysis/reports.h"
-#include "engine/explain/cluster_table.h"
-#include "engine/explain/finding_text.h"
-#include "engine/explain/wording.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/cluster_table.h"
+#include "engine/explain/findings/finding_text.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

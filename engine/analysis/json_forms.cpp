@@ -1,10 +1,10 @@
 #include "engine/analysis/json_forms.h"
 
 #include "engine/analysis/reports.h"
-#include "engine/explain/cluster_table.h"
-#include "engine/explain/wording.h"
-#include "engine/graph/distinct.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/cluster_table.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/distinct.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

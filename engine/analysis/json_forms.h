@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/comparison.h"
+#include "engine/explain/figures/comparison.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -2,8 +2,8 @@
 
 #include "engine/analysis/reports.h"
 #include "engine/api/states.h"
-#include "engine/explain/catalog.h"
-#include "engine/explain/wording.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/wording.h"
 
 #include <jitscope/analysis.h>
 

@@ -2,8 +2,8 @@
 #include "engine/api/states.h"
 #include "engine/graph/builder.h"
 #include "engine/graph/library.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 
 #include <jitscope/graph_builder.h>
 

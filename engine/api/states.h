@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "engine/scopes/project_file.h"
 
 #include <jitscope/error.h>

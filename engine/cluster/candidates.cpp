@@ -1,8 +1,8 @@
 #include "engine/cluster/candidates.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/op_registry.h"
-#include "engine/graph/text.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "engine/cluster/codes.h"
 #include "engine/cluster/passes.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -2,7 +2,7 @@
 
 #include "engine/cluster/codes.h"
 #include "engine/cluster/passes.h"
-#include "engine/graph/stopwatch.h"
+#include "engine/graph/basics/stopwatch.h"
 
 #include <unordered_map>
 

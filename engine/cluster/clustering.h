@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/code.h"
-#include "engine/graph/ids.h"
-#include "engine/graph/notice.h"
+#include "engine/graph/basics/code.h"
+#include "engine/graph/basics/ids.h"
+#include "engine/graph/basics/notice.h"
 
 #include <functional>
 #include <memory>

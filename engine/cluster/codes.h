@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/code.h"
+#include "engine/graph/basics/code.h"
 
 namespace jitscope::codes {
 

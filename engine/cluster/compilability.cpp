@@ -3,7 +3,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/cluster/function_bodies.h"
 #include "engine/cluster/node_rules.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>

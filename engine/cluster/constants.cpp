@@ -1,8 +1,8 @@
 #include "engine/cluster/constants.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 #include "engine/cluster/constants.h"
 #include "engine/cluster/node_rules.h"
 #include "engine/cluster/passes.h"
-#include "engine/graph/signature.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "engine/cluster/codes.h"
 #include "engine/graph/device.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #include "engine/cluster/frames.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <unordered_map>
 

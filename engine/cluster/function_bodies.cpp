@@ -1,7 +1,7 @@
 #include "engine/cluster/function_bodies.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope::cluster {
 

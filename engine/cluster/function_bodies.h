@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cluster/topology.h"
-#include "engine/graph/instantiate.h"
+#include "engine/graph/functions/instantiate.h"
 
 #include <memory>
 #include <string>

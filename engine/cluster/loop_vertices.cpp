@@ -1,7 +1,7 @@
 #include "engine/cluster/loop_vertices.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope::cluster {
 namespace {

@@ -2,7 +2,7 @@
 #include "engine/cluster/evidence.h"
 #include "engine/cluster/passes.h"
 #include "engine/cluster/sweeps.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

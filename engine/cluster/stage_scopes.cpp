@@ -1,5 +1,5 @@
 #include "engine/cluster/passes.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope::cluster {
 namespace {

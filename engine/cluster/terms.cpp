@@ -1,7 +1,7 @@
 #include "engine/cluster/terms.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <absl/container/flat_hash_set.h>
 

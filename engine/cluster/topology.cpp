@@ -1,6 +1,6 @@
 #include "engine/cluster/topology.h"
 
-#include "engine/graph/load_order.h"
+#include "engine/graph/structure/load_order.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/graph/notice.h"
+#include "engine/graph/basics/notice.h"
 
 #include <cstdint>
 #include <exception>

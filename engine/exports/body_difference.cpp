@@ -1,8 +1,8 @@
 #include "engine/exports/body_difference.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

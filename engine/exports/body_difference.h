@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/formats/graph_edits.h"
-#include "engine/graph/written_graph.h"
+#include "engine/formats/writing/graph_edits.h"
+#include "engine/graph/functions/written_graph.h"
 
 namespace jitscope {
 

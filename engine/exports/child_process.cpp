@@ -1,6 +1,6 @@
 #include "engine/exports/child_process.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/written_graph.h"
+#include "engine/graph/functions/written_graph.h"
 
 #include <vector>
 

@@ -1,8 +1,8 @@
 #include "engine/exports/python_script.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/predicate.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "engine/exports/saved_model_folder.h"
 
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/files.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/notice_codes.h"
-#include "engine/formats/replacement.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/replacement.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "engine/exports/body_difference.h"
 #include "engine/exports/model_copies.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <deque>

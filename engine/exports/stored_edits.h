@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/graph_edits.h"
+#include "engine/formats/writing/graph_edits.h"
 #include "engine/predict/prediction.h"
 
 namespace jitscope {

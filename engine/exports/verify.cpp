@@ -4,11 +4,11 @@
 #include "engine/exports/live_clusters.h"
 #include "engine/exports/saved_model_folder.h"
 #include "engine/exports/stored_edits.h"
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/files.h"
-#include "engine/formats/message_writer.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/writing/message_writer.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 
 #include <nlohmann/json.hpp>
 

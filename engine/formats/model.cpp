@@ -1,14 +1,14 @@
 #include "engine/formats/model.h"
 
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/event_log.h"
-#include "engine/formats/files.h"
-#include "engine/formats/gzip.h"
-#include "engine/formats/message_reader.h"
-#include "engine/formats/model_source.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/reading/event_log.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/gzip.h"
+#include "engine/formats/reading/message_reader.h"
+#include "engine/formats/reading/model_source.h"
 #include "engine/formats/notice_codes.h"
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <set>

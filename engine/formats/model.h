@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/graph/job.h"
-#include "engine/graph/notice.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/basics/notice.h"
 
 #include <filesystem>
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/code.h"
+#include "engine/graph/basics/code.h"
 
 /// What a reader reports about an imperfect file, besides missing-input and duplicate-name.
 namespace jitscope::codes {

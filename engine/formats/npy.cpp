@@ -1,9 +1,9 @@
 #include "engine/formats/npy.h"
 
-#include "engine/formats/files.h"
-#include "engine/formats/text_encoding.h"
-#include "engine/graph/tensor_memory.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/text_encoding.h"
+#include "engine/graph/tensors/tensor_memory.h"
+#include "engine/graph/basics/text.h"
 
 #include <minizip/unzip.h>
 

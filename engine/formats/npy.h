@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/job.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/tensors/tensor.h"
 
 #include <filesystem>
 #include <map>

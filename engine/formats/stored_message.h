@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/literal.h"
+#include "engine/graph/values/literal.h"
 
 #include <filesystem>
 #include <memory>

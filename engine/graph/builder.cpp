@@ -1,10 +1,10 @@
 #include "engine/graph/builder.h"
 
 #include "engine/graph/device.h"
-#include "engine/graph/error.h"
-#include "engine/graph/op_registry.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/graph/attr.h"
-#include "engine/graph/code.h"
-#include "engine/graph/ids.h"
+#include "engine/graph/values/attr.h"
+#include "engine/graph/basics/code.h"
+#include "engine/graph/basics/ids.h"
 #include "engine/graph/library.h"
-#include "engine/graph/op_def.h"
+#include "engine/graph/ops/op_def.h"
 
 #include <memory>
 #include <string>

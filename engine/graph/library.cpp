@@ -1,6 +1,6 @@
 #include "engine/graph/library.h"
 
-#include "engine/graph/op_registry.h"
+#include "engine/graph/ops/op_registry.h"
 
 namespace jitscope {
 

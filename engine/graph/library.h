@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/op_def.h"
+#include "engine/graph/ops/op_def.h"
 
 #include <map>
 #include <memory>

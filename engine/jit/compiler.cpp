@@ -1,8 +1,8 @@
 #include "engine/jit/compiler.h"
 
-#include "engine/graph/name_index.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/jit/outline.h"
 #include "engine/jit/unit.h"

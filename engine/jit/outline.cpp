@@ -1,7 +1,7 @@
 #include "engine/jit/outline.h"
 
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <map>

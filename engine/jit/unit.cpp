@@ -1,8 +1,8 @@
 #include "engine/jit/unit.h"
 
 #include "engine/cluster/constants.h"
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <cstring>

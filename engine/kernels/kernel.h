@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/graph/job.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/tensors/tensor.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/resources.h"
 

@@ -1,6 +1,6 @@
 #include "engine/kernels/registry.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/families.h"
 
 #include <stdexcept>

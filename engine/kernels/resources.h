@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/tensor_elements.h"
+#include "engine/graph/tensors/tensor_elements.h"
 
 #include <filesystem>
 #include <functional>

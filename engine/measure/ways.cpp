@@ -1,7 +1,7 @@
 #include "engine/measure/ways.h"
 
-#include "engine/explain/blockers.h"
-#include "engine/graph/text.h"
+#include "engine/explain/blockers/blockers.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/stack_text.h"
 
 #include <algorithm>

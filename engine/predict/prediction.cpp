@@ -1,8 +1,8 @@
 #include "engine/predict/prediction.h"
 
 #include "engine/cluster/cluster_graph.h"
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>

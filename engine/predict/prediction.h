@@ -3,7 +3,7 @@
 #include "engine/cluster/clustering.h"
 #include "engine/cluster/xla_flags.h"
 #include "engine/formats/model.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/functions/written_graph.h"
 #include "engine/prepare/entry.h"
 #include "engine/prepare/prepare.h"
 #include "engine/scopes/painting.h"

@@ -1,8 +1,8 @@
 #include "engine/prepare/draft.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/fanout.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>

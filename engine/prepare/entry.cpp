@@ -1,11 +1,11 @@
 #include "engine/prepare/entry.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/fanout.h"
-#include "engine/graph/instantiate.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/functions/instantiate.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/natural_outputs.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "engine/prepare/natural_outputs.h"
 
-#include "engine/graph/fanout.h"
-#include "engine/graph/load_order.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/job.h"
-#include "engine/graph/notice.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/basics/notice.h"
+#include "engine/graph/functions/written_graph.h"
 #include "engine/prepare/entry.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 #include "engine/scopes/settings.h"

@@ -1,6 +1,6 @@
 #include "engine/runtime/calls.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/runtime/gradient.h"
 

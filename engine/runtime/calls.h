@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/instantiate.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/functions/instantiate.h"
+#include "engine/graph/tensors/tensor.h"
 #include "engine/runtime/plan.h"
 
 #include <functional>

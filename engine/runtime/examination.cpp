@@ -1,7 +1,7 @@
 #include "engine/runtime/examination.h"
 
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/tensor_memory.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/predict/prediction.h"
 
 #include <algorithm>

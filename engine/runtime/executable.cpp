@@ -1,8 +1,8 @@
 #include "engine/runtime/executable.h"
 
-#include "engine/graph/opened_size.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/functions/opened_size.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/registry.h"
 #include "engine/prepare/prepare.h"

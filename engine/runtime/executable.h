@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/graph/error.h"
-#include "engine/graph/job.h"
-#include "engine/graph/tensor.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/tensors/tensor.h"
+#include "engine/graph/functions/written_graph.h"
 #include "engine/kernels/kernel.h"
 #include "engine/runtime/plan.h"
 

@@ -1,7 +1,7 @@
 #include "engine/runtime/folded_constants.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/signature.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/kernels/registry.h"
 #include "engine/prepare/prepare.h"
 

@@ -1,9 +1,9 @@
 #include "engine/runtime/gradient.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/load_order.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/gradient_rules.h"
 
 #include <algorithm>

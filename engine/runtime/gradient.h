@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/instantiate.h"
+#include "engine/graph/functions/instantiate.h"
 
 namespace jitscope::runtime {
 

@@ -1,9 +1,9 @@
 #include "engine/runtime/inputs.h"
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/data/distributions.h"
 

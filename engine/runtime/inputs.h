@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/code.h"
-#include "engine/graph/job.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/basics/code.h"
+#include "engine/graph/basics/job.h"
+#include "engine/graph/tensors/tensor.h"
 
 #include <filesystem>
 #include <map>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/name_index.h"
+#include "engine/graph/structure/name_index.h"
 #include "engine/runtime/executable.h"
 
 #include <optional>

@@ -1,7 +1,7 @@
 #include "engine/runtime/interpreter.h"
 
-#include "engine/graph/stopwatch.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/stopwatch.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/prepare/prepare.h"

@@ -1,10 +1,10 @@
 #include "engine/runtime/model_loader.h"
 
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/files.h"
-#include "engine/formats/object_graph.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/checkpoints/object_graph.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/kernels/state/model_files.h"
 

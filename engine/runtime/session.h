@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/job.h"
+#include "engine/graph/basics/job.h"
 #include "engine/runtime/inputs.h"
 
 #include <memory>

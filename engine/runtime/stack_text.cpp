@@ -1,6 +1,6 @@
 #include "engine/runtime/stack_text.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope::runtime {
 

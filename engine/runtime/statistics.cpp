@@ -1,6 +1,6 @@
 #include "engine/runtime/statistics.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/dispatch.h"
 #include "engine/kernels/core/type_set.h"

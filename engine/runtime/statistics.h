@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/tensor.h"
+#include "engine/graph/tensors/tensor.h"
 
 #include <optional>
 #include <string>

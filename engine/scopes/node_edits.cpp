@@ -1,7 +1,7 @@
 // The edits that name nodes of a graph.
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/membership.h"
 #include "engine/scopes/pattern.h"

@@ -1,6 +1,6 @@
 // Says in words which edit painted a node, and which edits match nothing.
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/scopes/painting.h"
 

@@ -1,7 +1,7 @@
 #include "engine/scopes/painting.h"
 
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/membership.h"
 #include "engine/scopes/predicate.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/formats/model.h"
-#include "engine/graph/notice.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/notice.h"
+#include "engine/graph/functions/written_graph.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/scopes/project.h"
 

@@ -1,7 +1,7 @@
 #include "engine/scopes/pattern.h"
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 
 #include <re2/re2.h>
 

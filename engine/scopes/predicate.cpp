@@ -1,6 +1,6 @@
 #include "engine/scopes/predicate.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/predicate/expression.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/error.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/functions/written_graph.h"
 
 #include <memory>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "engine/scopes/project_file.h"
 
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 
 #include <fstream>
 

@@ -1,7 +1,7 @@
 // Reads the text of a project file. docs/project-file.md describes every key.
 
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/project_file.h"

@@ -1,8 +1,8 @@
 #include "engine/scopes/project_revision.h"
 
-#include "engine/formats/files.h"
-#include "engine/formats/lock_file.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/lock_file.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
 
 namespace jitscope {

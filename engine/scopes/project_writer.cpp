@@ -1,7 +1,7 @@
 // Writes the text of a project file. docs/project-file.md describes every key.
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
 
 #include <nlohmann/json.hpp>

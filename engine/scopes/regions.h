@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/notice.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/notice.h"
+#include "engine/graph/functions/written_graph.h"
 
 #include <optional>
 #include <span>

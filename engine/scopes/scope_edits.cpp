@@ -1,7 +1,7 @@
 // The edits of scopes and settings, which name no node.
 
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/scope_attrs.h"

@@ -1,4 +1,4 @@
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "tests/support/test.h"
 
 #include <QCoreApplication>

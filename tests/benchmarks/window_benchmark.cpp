@@ -5,7 +5,7 @@
 // Only frames are measured on the large models. Starting is compared with the peer command, which should have
 // TensorFlow cluster MODEL.
 #include "engine/analysis/analysis.h"
-#include "engine/graph/stopwatch.h"
+#include "engine/graph/basics/stopwatch.h"
 #include "engine/scopes/edits.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/graph_view.h"

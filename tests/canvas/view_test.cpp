@@ -1,4 +1,4 @@
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "tests/canvas/canvas_support.h"
 #include "tests/support/child_process.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
 #include "engine/cluster/cycle_graph.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/cluster/cluster_support.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/cluster/compilability.h"
-#include "engine/graph/fanout.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/basics/text.h"
 #include "tests/cluster/cluster_support.h"
 #include "tests/support/test.h"
 

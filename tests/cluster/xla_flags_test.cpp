@@ -1,5 +1,5 @@
 #include "engine/cluster/xla_flags.h"
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "tests/support/test.h"
 
 #include <random>

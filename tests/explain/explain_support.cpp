@@ -1,6 +1,6 @@
 #include "tests/explain/explain_support.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/test.h"
 
 #include <stdexcept>

@@ -1,5 +1,5 @@
 #include "engine/exports/export_model.h"
-#include "engine/formats/checkpoint.h"
+#include "engine/formats/checkpoints/checkpoint.h"
 #include "tests/formats/samples.h"
 #include "tests/support/size_limit.h"
 

@@ -1,8 +1,8 @@
 #include "engine/exports/export_model.h"
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/graph_text.h"
-#include "engine/formats/gzip.h"
-#include "engine/graph/text.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/writing/graph_text.h"
+#include "engine/formats/disk/gzip.h"
+#include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 #include "tests/scopes/sketch.h"
 

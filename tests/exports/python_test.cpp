@@ -2,8 +2,8 @@
 #include "engine/exports/live_clusters.h"
 #include "engine/exports/python_script.h"
 #include "engine/exports/verify.h"
-#include "engine/formats/graph_text.h"
-#include "engine/graph/text.h"
+#include "engine/formats/writing/graph_text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 #include "tests/scopes/sketch.h"
 

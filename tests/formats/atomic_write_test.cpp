@@ -1,4 +1,4 @@
-#include "engine/formats/replacement.h"
+#include "engine/formats/disk/replacement.h"
 #include "tests/formats/samples.h"
 #include "tests/support/size_limit.h"
 

@@ -1,5 +1,5 @@
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/crc32c.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/disk/crc32c.h"
 #include "tests/formats/samples.h"
 
 namespace jitscope::test {

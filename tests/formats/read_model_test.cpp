@@ -1,8 +1,8 @@
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/debug_info.h"
-#include "engine/formats/gzip.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/reading/debug_info.h"
+#include "engine/formats/disk/gzip.h"
 #include "engine/formats/wire/fields.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 
 namespace jitscope::test {

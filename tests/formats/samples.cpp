@@ -1,8 +1,8 @@
 #include "tests/formats/samples.h"
 
-#include "engine/formats/crc32c.h"
+#include "engine/formats/disk/crc32c.h"
 #include "engine/formats/wire/text_format.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 namespace jitscope::test {
 

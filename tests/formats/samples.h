@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/model.h"
 #include "engine/formats/stored_message.h"
 #include "tests/support/test.h"

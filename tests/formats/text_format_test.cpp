@@ -1,8 +1,8 @@
-#include "engine/formats/graph_text.h"
-#include "engine/formats/gzip.h"
-#include "engine/formats/message_writer.h"
+#include "engine/formats/writing/graph_text.h"
+#include "engine/formats/disk/gzip.h"
+#include "engine/formats/writing/message_writer.h"
 #include "engine/formats/wire/text_format.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 
 namespace jitscope::test {

@@ -1,5 +1,5 @@
-#include "engine/formats/gzip.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/gzip.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/target.h"
 #include "tests/support/test.h"
 

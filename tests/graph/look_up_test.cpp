@@ -1,6 +1,6 @@
-#include "engine/graph/distinct.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/distinct.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/test.h"
 
 #include <algorithm>

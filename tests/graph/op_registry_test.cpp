@@ -1,5 +1,5 @@
-#include "engine/graph/op_registry.h"
-#include "engine/graph/signature.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/structure/signature.h"
 #include "tests/support/test.h"
 
 namespace jitscope {

@@ -1,4 +1,4 @@
-#include "engine/graph/system_memory.h"
+#include "engine/graph/basics/system_memory.h"
 #include "tests/support/test.h"
 
 #include <QTemporaryDir>

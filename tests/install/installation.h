@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "tests/support/program.h"
 
 namespace jitscope::test {

@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/install/installation.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 #include "engine/formats/model.h"
-#include "engine/graph/tensor_memory.h"
-#include "engine/graph/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/session.h"
 #include "tests/jit/jit_support.h"
 #include "tests/support/test.h"

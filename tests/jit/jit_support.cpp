@@ -1,6 +1,6 @@
 #include "tests/jit/jit_support.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 
 namespace jitscope::test {

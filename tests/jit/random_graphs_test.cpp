@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/jit/jit_support.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "engine/kernels/core/cast.h"
 #include "tests/kernels/op_device.h"
 #include "tests/kernels/op_selection.h"

@@ -1,8 +1,8 @@
 #include "tests/kernels/op_case.h"
 
 #include "engine/formats/model.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/test.h"
 
 #include <set>

@@ -1,5 +1,5 @@
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "tests/kernels/op_device.h"
 #include "tests/kernels/op_selection.h"
 #include "tests/kernels/tensor_checks.h"

@@ -1,5 +1,5 @@
-#include "engine/graph/op_registry.h"
-#include "engine/graph/text.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/registry.h"
 #include "tests/kernels/op_case.h"
 #include "tests/support/test.h"

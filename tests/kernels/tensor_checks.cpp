@@ -1,6 +1,6 @@
 #include "tests/kernels/tensor_checks.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 
 #include <QString>

@@ -1,6 +1,6 @@
-#include "engine/graph/error.h"
-#include "engine/graph/tensor.h"
-#include "engine/graph/tensor_memory.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/tensors/tensor.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "tests/support/test.h"
 
 #include <QScopeGuard>

@@ -1,6 +1,6 @@
 #include "tests/limits/capped_program.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <QCoreApplication>
 #include <QProcess>

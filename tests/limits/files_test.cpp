@@ -1,7 +1,7 @@
-#include "engine/formats/crc32c.h"
-#include "engine/formats/gzip.h"
+#include "engine/formats/disk/crc32c.h"
+#include "engine/formats/disk/gzip.h"
 #include "engine/formats/wire/fields.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/limits/capped_program.h"
 #include "tests/limits/graph_text.h"
 

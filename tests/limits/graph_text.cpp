@@ -1,6 +1,6 @@
 #include "tests/limits/graph_text.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 #include "engine/formats/npy.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/limits/capped_program.h"
 #include "tests/limits/graph_text.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/limits/capped_program.h"
 #include "tests/limits/graph_text.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 #include "tests/predict/predict_support.h"

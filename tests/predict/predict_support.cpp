@@ -1,7 +1,7 @@
 #include "tests/predict/predict_support.h"
 
-#include "engine/graph/name_index.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/node_text.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-#include "engine/graph/fanout.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/session.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"

@@ -1,4 +1,4 @@
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
 #include "engine/runtime/inputs.h"
 #include "engine/runtime/statistics.h"

@@ -1,4 +1,4 @@
-#include "engine/graph/tensor_memory.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "tests/runtime/support.h"
 
 #include <QScopeGuard>

@@ -1,5 +1,5 @@
-#include "engine/formats/files.h"
-#include "engine/formats/graph_text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/npy.h"
 #include "engine/measure/benchmark.h"
 #include "engine/measure/numerics.h"

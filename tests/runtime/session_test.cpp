@@ -1,6 +1,6 @@
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/predict/prediction.h"
 #include "engine/runtime/examination.h"
 #include "tests/runtime/support.h"

@@ -1,6 +1,6 @@
 #include "tests/runtime/support.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/statistics.h"
 
 namespace jitscope::test {

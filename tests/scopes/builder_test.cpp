@@ -1,5 +1,5 @@
 #include "engine/formats/model.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/project_file.h"
 #include "tests/scopes/sketch.h"

@@ -1,11 +1,11 @@
 // Builds the models in resources/examples and checks that the files are up to date. To write them afresh, run it
 // with JITSCOPE_WRITE_EXAMPLES=1.
 
-#include "engine/formats/files.h"
-#include "engine/formats/graph_text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/model.h"
 #include "engine/graph/builder.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/test.h"
 
 #include <array>

@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/predicate.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/repeated.h"

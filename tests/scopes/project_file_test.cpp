@@ -1,5 +1,5 @@
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/size_limit.h"

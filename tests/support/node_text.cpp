@@ -1,6 +1,6 @@
 #include "tests/support/node_text.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <cctype>
 

@@ -1,4 +1,4 @@
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/scopes/edits.h"
 #include "tests/window/driver.h"
 #include "ui/document/background_job.h"

@@ -1,7 +1,7 @@
 #include "tests/window/driver.h"
 
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/document/qt_text.h"

@@ -1,4 +1,4 @@
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/scopes/project_file.h"
 #include "tests/window/driver.h"
 #include "ui/canvas/canvas.h"

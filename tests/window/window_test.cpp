@@ -1,5 +1,5 @@
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "tests/support/child_process.h"
 #include "tests/window/driver.h"
 #include "ui/canvas/theme.h"

@@ -1,10 +1,10 @@
 #include "ui/canvas/categories.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/catalog.h"
-#include "engine/explain/comparison.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/figures/comparison.h"
 #include "engine/graph/device.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/cluster_palette.h"
 #include "ui/canvas/op_kinds.h"
 #include "ui/canvas/theme.h"

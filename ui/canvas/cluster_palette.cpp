@@ -1,6 +1,6 @@
 #include "ui/canvas/cluster_palette.h"
 
-#include "engine/graph/fanout.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/predict/prediction.h"
 #include "ui/canvas/theme.h"
 

@@ -1,8 +1,8 @@
 #include "ui/canvas/colouring.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/summary.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/summary.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 
 #include <algorithm>

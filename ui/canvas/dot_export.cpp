@@ -1,6 +1,6 @@
 #include "ui/canvas/dot_export.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/labels.h"
 
 #include <map>

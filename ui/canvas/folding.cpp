@@ -1,6 +1,6 @@
 #include "ui/canvas/folding.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/layout/ranking.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "ui/canvas/graph_view.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/breadcrumbs.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/cluster_palette.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cluster/clustering.h"
-#include "engine/graph/ids.h"
+#include "engine/graph/basics/ids.h"
 #include "ui/canvas/view_options.h"
 
 #include <QColor>

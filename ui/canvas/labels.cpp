@@ -1,7 +1,7 @@
 #include "ui/canvas/labels.h"
 
-#include "engine/graph/text.h"
-#include "engine/graph/written_graph.h"
+#include "engine/graph/basics/text.h"
+#include "engine/graph/functions/written_graph.h"
 #include "ui/canvas/folding.h"
 #include "ui/canvas/tucking.h"
 #include "ui/document/qt_text.h"

@@ -1,6 +1,6 @@
 #include "ui/canvas/legend.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/box_painter.h"
 #include "ui/canvas/drawing.h"
 #include "ui/document/qt_text.h"

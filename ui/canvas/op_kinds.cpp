@@ -1,6 +1,6 @@
 #include "ui/canvas/op_kinds.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <array>

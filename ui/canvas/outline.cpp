@@ -1,6 +1,6 @@
 #include "ui/canvas/outline.h"
 
-#include "engine/graph/signature.h"
+#include "engine/graph/structure/signature.h"
 #include "ui/canvas/item_tree.h"
 #include "ui/canvas/tucking.h"
 

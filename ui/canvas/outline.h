@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cluster/clustering.h"
-#include "engine/graph/job.h"
+#include "engine/graph/basics/job.h"
 #include "ui/canvas/shown_graph.h"
 
 #include <string>

@@ -1,7 +1,7 @@
 #include "ui/canvas/picture_export.h"
 
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/dot_export.h"
 #include "ui/canvas/first_view.h"
 #include "ui/canvas/legend.h"

@@ -1,8 +1,8 @@
 #include "ui/canvas/tool_tip.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/catalog.h"
-#include "engine/graph/text.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/labels.h"
 #include "ui/document/qt_text.h"
 

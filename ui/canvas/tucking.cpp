@@ -1,6 +1,6 @@
 #include "ui/canvas/tucking.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/predict/prediction.h"
 
 #include <algorithm>

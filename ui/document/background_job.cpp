@@ -1,6 +1,6 @@
 #include "ui/document/background_job.h"
 
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "ui/document/qt_text.h"
 
 #include <QCoreApplication>

@@ -1,7 +1,7 @@
 #include "ui/document/document.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "ui/document/background_job.h"
 #include "ui/document/document_work.h"
 #include "ui/document/qt_text.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/ids.h"
+#include "engine/graph/basics/ids.h"
 #include "engine/scopes/project_revision.h"
 
 #include <QObject>

@@ -1,6 +1,6 @@
 #include "ui/document/qt_text.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <QFile>
 

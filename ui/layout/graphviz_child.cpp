@@ -1,6 +1,6 @@
 #include "ui/layout/graphviz_child.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <QtGlobal>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/job.h"
+#include "engine/graph/basics/job.h"
 #include "ui/layout/layout.h"
 
 #include <QDeadlineTimer>

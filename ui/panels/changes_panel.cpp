@@ -1,8 +1,8 @@
 #include "ui/panels/changes_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/comparison.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/comparison.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
 #include "ui/panels/widgets/controls.h"

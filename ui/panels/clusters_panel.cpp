@@ -1,8 +1,8 @@
 #include "ui/panels/clusters_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/cluster_table.h"
-#include "engine/graph/text.h"
+#include "engine/explain/figures/cluster_table.h"
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/row_view.h"

@@ -1,6 +1,6 @@
 #include "ui/panels/finding_details.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/row_model.h"
 

@@ -1,8 +1,8 @@
 #include "ui/panels/flags_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
 #include "ui/panels/widgets/controls.h"

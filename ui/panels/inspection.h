@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/ids.h"
+#include "engine/graph/basics/ids.h"
 #include "ui/panels/widgets/details_view.h"
 
 #include <span>

@@ -1,8 +1,8 @@
 #include "ui/panels/ops_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"

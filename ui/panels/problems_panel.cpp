@@ -1,8 +1,8 @@
 #include "ui/panels/problems_panel.h"
 
-#include "engine/explain/catalog.h"
-#include "engine/explain/wording.h"
-#include "engine/graph/text.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
 #include "ui/panels/widgets/controls.h"

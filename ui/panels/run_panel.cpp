@@ -1,9 +1,9 @@
 #include "ui/panels/run_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/panels/widgets/row_view.h"

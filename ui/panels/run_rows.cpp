@@ -1,6 +1,6 @@
 #include "ui/panels/run_rows.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/runtime/statistics.h"
 #include "ui/canvas/theme.h"
 #include "ui/document/qt_text.h"

@@ -1,6 +1,6 @@
 #include "ui/panels/scope_rows.h"
 
-#include "engine/graph/name_index.h"
+#include "engine/graph/structure/name_index.h"
 #include "engine/predict/prediction.h"
 #include "ui/document/qt_text.h"
 

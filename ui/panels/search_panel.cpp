@@ -1,9 +1,9 @@
 #include "ui/panels/search_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/why.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/explain/questions/why.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
 #include "ui/document/qt_text.h"

@@ -1,7 +1,7 @@
 #include "ui/tools/node_edits.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/background_job.h"
 #include "ui/document/document.h"

@@ -1,6 +1,6 @@
 #include "ui/window/backup_file.h"
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/scopes/project_file.h"
 
 namespace jitscope {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/formats/lock_file.h"
-#include "engine/graph/job.h"
+#include "engine/formats/disk/lock_file.h"
+#include "engine/graph/basics/job.h"
 #include "engine/scopes/project.h"
 
 #include <atomic>

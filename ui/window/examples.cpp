@@ -1,6 +1,6 @@
 #include "ui/window/examples.h"
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "ui/document/qt_text.h"
 
 #include <QDir>

@@ -1,8 +1,8 @@
 #include "ui/window/file_actions.h"
 
 #include "engine/formats/model.h"
-#include "engine/graph/error.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/window/banners.h"

@@ -1,6 +1,6 @@
 #include "ui/window/outside_changes.h"
 
-#include "engine/formats/checkpoint.h"
+#include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/model.h"
 #include "ui/document/qt_text.h"
 #include "ui/window/banners.h"

@@ -1,9 +1,9 @@
 #include "ui/window/selection_actions.h"
 
-#include "engine/explain/why.h"
-#include "engine/graph/error.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/explain/questions/why.h"
+#include "engine/graph/basics/error.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"

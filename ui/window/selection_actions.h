@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/ids.h"
+#include "engine/graph/basics/ids.h"
 #include "ui/document/background_job.h"
 #include "ui/window/window_context.h"
 

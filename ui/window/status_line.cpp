@@ -1,7 +1,7 @@
 #include "ui/window/status_line.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/comparison.h"
+#include "engine/explain/figures/comparison.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"

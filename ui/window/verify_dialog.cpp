@@ -2,7 +2,7 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/exports/verify.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"

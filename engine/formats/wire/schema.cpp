@@ -1,6 +1,6 @@
 #include "engine/formats/wire/schema.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <google/protobuf/descriptor.h>
 #include <jitscope/checkpoint.pb.h>

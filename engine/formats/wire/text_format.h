@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/formats/wire/schema.h"
-#include "engine/graph/job.h"
+#include "engine/graph/basics/job.h"
 
 #include <string>
 #include <string_view>

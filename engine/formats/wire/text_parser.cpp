@@ -1,6 +1,6 @@
 #include "engine/formats/wire/text_format.h"
 #include "engine/formats/wire/text_scanner.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <bit>
 #include <charconv>

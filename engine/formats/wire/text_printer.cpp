@@ -1,5 +1,5 @@
 #include "engine/formats/wire/text_format.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <array>
 #include <bit>

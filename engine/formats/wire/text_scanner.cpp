@@ -1,7 +1,7 @@
 #include "engine/formats/wire/text_scanner.h"
 
-#include "engine/formats/text_encoding.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/text_encoding.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "engine/jit/codegen/loop_code.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/jit/codegen/operations.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/vectorize.h"

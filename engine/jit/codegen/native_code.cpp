@@ -1,6 +1,6 @@
 #include "engine/jit/codegen/native_code.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/checks.h"
 
 #include <llvm-c/Core.h>

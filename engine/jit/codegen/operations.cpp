@@ -1,6 +1,6 @@
 #include "engine/jit/codegen/operations.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <cmath>
 

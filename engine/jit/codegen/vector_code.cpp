@@ -1,6 +1,6 @@
 #include "engine/jit/codegen/vector_code.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "engine/jit/ir/module.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/movement.h"
 
 #include <algorithm>

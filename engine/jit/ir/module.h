@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/tensors/tensor.h"
 #include "engine/jit/ir/operand.h"
 #include "engine/kernels/nn/onednn.h"
 #include "engine/prepare/shapes/infer_shapes.h"

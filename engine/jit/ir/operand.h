@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/ids.h"
-#include "engine/graph/tensor_dims.h"
+#include "engine/graph/basics/ids.h"
+#include "engine/graph/tensors/tensor_dims.h"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #include "engine/jit/lowering/lower.h"
 
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/jit/lowering/rule.h"
 #include "engine/kernels/registry.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/op_rules.h"
+#include "engine/graph/ops/op_rules.h"
 #include "engine/jit/ir/builder.h"
 
 #include <functional>

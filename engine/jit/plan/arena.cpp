@@ -1,6 +1,6 @@
 #include "engine/jit/plan/arena.h"
 
-#include "engine/graph/tensor_memory.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/core/checks.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "engine/jit/plan/planner.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/jit/plan/arena.h"
 
 #include <algorithm>

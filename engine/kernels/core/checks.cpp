@@ -1,6 +1,6 @@
 #include "engine/kernels/core/checks.h"
 
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 
 namespace jitscope::kernels {
 

@@ -1,6 +1,6 @@
 #include "engine/kernels/core/indexing.h"
 
-#include "engine/graph/text_size.h"
+#include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/loops.h"

@@ -1,6 +1,6 @@
 #include "engine/kernels/core/movement.h"
 
-#include "engine/graph/text_size.h"
+#include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/strided_walk.h"

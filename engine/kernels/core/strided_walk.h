@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/tensor_dims.h"
+#include "engine/graph/tensors/tensor_dims.h"
 
 #include <array>
 #include <cstddef>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/data_type.h"
+#include "engine/graph/values/data_type.h"
 
 #include <cstdint>
 #include <initializer_list>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/tensor.h"
+#include "engine/graph/tensors/tensor.h"
 #include "engine/kernels/data/philox.h"
 
 /// Tensors of random numbers. Each takes the same words of the stream for the same elements as TensorFlow does.

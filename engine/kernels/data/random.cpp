@@ -1,6 +1,6 @@
 #include "engine/kernels/data/random.h"
 
-#include "engine/graph/signature.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/data/distributions.h"
 #include "engine/kernels/data/families.h"

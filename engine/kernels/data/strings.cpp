@@ -1,5 +1,5 @@
-#include "engine/graph/text.h"
-#include "engine/graph/text_size.h"
+#include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/data/families.h"

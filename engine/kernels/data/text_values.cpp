@@ -1,6 +1,6 @@
 #include "engine/kernels/data/text_values.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/dispatch.h"
 #include "engine/kernels/data/families.h"
 #include "engine/kernels/state/handles.h"

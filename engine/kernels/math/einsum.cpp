@@ -1,6 +1,6 @@
 #include "engine/kernels/math/einsum.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/reduce.h"

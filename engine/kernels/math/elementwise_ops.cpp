@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/movement.h"

@@ -1,6 +1,6 @@
 #include "engine/kernels/nn/epilogue.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
 

@@ -1,6 +1,6 @@
 #include "engine/kernels/nn/planned.h"
 
-#include "engine/graph/tensor_memory.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/vectorize.h"
 #include "engine/kernels/nn/primitive.h"

@@ -1,6 +1,6 @@
 #include "engine/kernels/nn/window.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/indexing.h"
 #include "engine/kernels/core/integers.h"

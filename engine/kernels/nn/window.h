@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/graph/tensor.h"
+#include "engine/graph/tensors/tensor.h"
 
 namespace jitscope::kernels {
 

@@ -1,8 +1,8 @@
 #include "engine/kernels/state/model_files.h"
 
-#include "engine/formats/checkpoint.h"
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/state/families.h"
 #include "engine/kernels/state/handles.h"
 

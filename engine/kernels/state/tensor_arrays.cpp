@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/state/families.h"
 #include "engine/kernels/state/handles.h"

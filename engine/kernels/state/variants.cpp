@@ -1,6 +1,6 @@
 #include "engine/kernels/state/variants.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/state/handles.h"
 

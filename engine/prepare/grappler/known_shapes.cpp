@@ -1,4 +1,4 @@
-#include "engine/graph/name_index.h"
+#include "engine/graph/structure/name_index.h"
 
 #include "engine/prepare/prepare.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/fanout.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
 

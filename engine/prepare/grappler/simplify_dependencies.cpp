@@ -1,5 +1,5 @@
-#include "engine/graph/fanout.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"

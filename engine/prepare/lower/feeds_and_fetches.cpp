@@ -1,9 +1,9 @@
 #include "engine/prepare/lower/feeds_and_fetches.h"
 
-#include "engine/graph/fanout.h"
-#include "engine/graph/name_index.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/fanout.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 

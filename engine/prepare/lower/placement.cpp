@@ -1,8 +1,8 @@
 #include "engine/prepare/lower/placement.h"
 
 #include "engine/graph/device.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #include "engine/prepare/lower/region_launch.h"
 
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 

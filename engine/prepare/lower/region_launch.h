@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/notice.h"
+#include "engine/graph/basics/notice.h"
 #include "engine/prepare/draft.h"
 
 #include <optional>

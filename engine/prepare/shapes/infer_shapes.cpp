@@ -1,8 +1,8 @@
 #include "engine/prepare/shapes/infer_shapes.h"
 
-#include "engine/graph/load_order.h"
-#include "engine/graph/signature.h"
-#include "engine/graph/text.h"
+#include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/op_rules.h"
+#include "engine/graph/ops/op_rules.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
 #include <cstdint>

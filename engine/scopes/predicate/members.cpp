@@ -1,6 +1,6 @@
 // The fields, methods and built-in functions that a predicate may name.
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/predicate/values.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-#include "engine/formats/text_encoding.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/text_encoding.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/predicate/expression.h"
 
 #include <array>

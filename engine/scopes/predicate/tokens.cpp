@@ -1,7 +1,7 @@
 #include "engine/scopes/predicate/tokens.h"
 
-#include "engine/formats/text_encoding.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/text_encoding.h"
+#include "engine/graph/basics/text.h"
 #include "engine/scopes/predicate.h"
 
 #include <algorithm>

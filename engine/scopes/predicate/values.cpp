@@ -1,6 +1,6 @@
 #include "engine/scopes/predicate/values.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <array>

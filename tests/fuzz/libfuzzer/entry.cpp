@@ -2,8 +2,8 @@
 //   --prepare SOURCE_DIR FOLDER   writes the seeds to FOLDER/seeds and the dictionary to FOLDER/dictionary
 //   --unpack INPUT FOLDER         writes an input as files that the program can open
 
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/target.h"
 
 #include <sys/time.h>

@@ -1,14 +1,14 @@
 // An input is a message with the parts of a checkpoint. The files are put together from them with checksums that fit,
 // because otherwise no change would get past those.
 
-#include "engine/formats/checkpoint.h"
+#include "engine/formats/checkpoints/checkpoint.h"
 
-#include "engine/formats/crc32c.h"
-#include "engine/formats/files.h"
-#include "engine/formats/sorted_table.h"
-#include "engine/formats/tensor_slice.h"
+#include "engine/formats/disk/crc32c.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/checkpoints/sorted_table.h"
+#include "engine/formats/checkpoints/tensor_slice.h"
 #include "engine/formats/wire/fields.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/target.h"
 
 #include <jitscope/checkpoint.pb.h>

@@ -1,11 +1,11 @@
 // An input is a message with the files of a folder, which is opened as a user would open it. That covers the choice
 // among files, foreign formats, gzip, text encodings, and the text and binary forms of every message that we read.
 
-#include "engine/formats/files.h"
-#include "engine/formats/gzip.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/gzip.h"
 #include "engine/formats/wire/fields.h"
 #include "engine/formats/wire/text_format.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/model_use.h"
 #include "tests/fuzz/targets/target.h"
 

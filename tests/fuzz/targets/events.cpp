@@ -1,9 +1,9 @@
 // An input is a message with the events of a log. Each becomes a record with checksums that fit.
 
-#include "engine/formats/files.h"
-#include "engine/formats/gzip.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/gzip.h"
 #include "engine/formats/wire/fields.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/model_use.h"
 #include "tests/fuzz/targets/target.h"
 

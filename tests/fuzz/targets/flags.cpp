@@ -1,7 +1,7 @@
 // An input is a value of TF_XLA_FLAGS, as pasted.
 
 #include "engine/cluster/xla_flags.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/target.h"
 
 #include <algorithm>

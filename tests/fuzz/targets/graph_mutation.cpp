@@ -1,8 +1,8 @@
 #include "tests/fuzz/targets/graph_mutation.h"
 
-#include "engine/formats/value_encoder.h"
-#include "engine/graph/op_registry.h"
-#include "engine/graph/text.h"
+#include "engine/formats/writing/value_encoder.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/random_attrs.h"
 #include "tests/fuzz/targets/target.h"
 

@@ -1,9 +1,9 @@
 #include "tests/fuzz/targets/graph_seeds.h"
 
-#include "engine/formats/graph_text.h"
-#include "engine/formats/message_writer.h"
+#include "engine/formats/writing/graph_text.h"
+#include "engine/formats/writing/message_writer.h"
 #include "engine/formats/wire/text_format.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/predict/prediction.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 

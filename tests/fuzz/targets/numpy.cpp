@@ -1,8 +1,8 @@
 // An input is a .npy or .npz file.
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace jitscope::fuzz {

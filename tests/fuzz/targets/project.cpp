@@ -1,6 +1,6 @@
 // An input is a project file. What it says is saved again, and painted on a small graph.
 
-#include "engine/formats/files.h"
+#include "engine/formats/disk/files.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/project_file.h"
 #include "tests/fuzz/targets/target.h"

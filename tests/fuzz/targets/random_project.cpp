@@ -1,6 +1,6 @@
 #include "tests/fuzz/targets/random_project.h"
 
-#include "engine/graph/text.h"
+#include "engine/graph/basics/text.h"
 #include "engine/prepare/prepare.h"
 #include "engine/scopes/predicate.h"
 #include "tests/fuzz/targets/target.h"

@@ -1,8 +1,8 @@
 #include "tests/fuzz/targets/target.h"
 
-#include "engine/formats/crc32c.h"
-#include "engine/formats/files.h"
-#include "engine/graph/text.h"
+#include "engine/formats/disk/crc32c.h"
+#include "engine/formats/disk/files.h"
+#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <fstream>

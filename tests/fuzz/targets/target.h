@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/error.h"
+#include "engine/graph/basics/error.h"
 #include "tests/fuzz/targets/mutation.h"
 
 #include <filesystem>

@@ -1,0 +1,151 @@
+#include "engine/explain/facts/compiled_code.h"
+
+#include "engine/explain/facts/op_facts.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+class Reach {
+public:
+    Reach(const WrittenGraph& painted, const PerNode<int>& unitOf, const Shapes& shapes, ValueFlow& flow)
+        : m_painted(painted), m_unitOf(unitOf), m_shapes(shapes), m_flow(flow), m_reached(painted.graph.size()) {}
+
+    void addUnit(const MustCompileUnit& unit) {
+        for (const NodeId id : unit.members) {
+            m_unit = m_unitOf[id];
+            if (unit.isCall() && m_flow.isPlainCall(id)) {
+                m_reached[id] = true;
+                addAll(m_painted.firstBodyOf[id]);
+            } else {
+                add(id);
+            }
+        }
+        visitAll();
+    }
+
+    void addFetched(Endpoint tensor) {
+        if (tensor.node && m_unitOf[tensor.node] >= 0) {
+            m_unit = m_unitOf[tensor.node];
+            add(tensor);
+            visitAll();
+        }
+    }
+
+    [[nodiscard]] bool has(NodeId id) const { return m_reached[id]; }
+
+private:
+    void visitAll() {
+        while (!m_open.empty()) {
+            const NodeId id = m_open.back();
+            m_open.pop_back();
+            visit(id);
+        }
+    }
+
+    void add(NodeId id) {
+        if (id && m_unitOf[id] == m_unit && !m_reached[id]) {
+            m_reached[id] = true;
+            m_open.push_back(id);
+        }
+    }
+
+    void add(Endpoint tensor) {
+        add(tensor.node);
+        if (m_flow.isPlainCall(tensor.node)) {
+            add(m_flow.resultOf(m_painted.firstBodyOf[tensor.node], tensor.port).node);
+        }
+    }
+
+    /// A function that is compiled in its own right is not pruned.
+    void addAll(BodyId body) {
+        for (const NodeId id : m_painted.bodies[body].nodes) {
+            add(id);
+        }
+    }
+
+    void visit(NodeId id) {
+        const Node& node = m_painted.graph[id];
+        for (const NodeId control : node.controlInputs) {
+            add(control);
+        }
+        if (m_flow.isPlainCall(id)) {
+            addEffects(m_painted.bodies[m_painted.firstBodyOf[id]]);
+            return;
+        }
+        for (const Endpoint input : node.inputs) {
+            add(input);
+        }
+        if (node.is(OpFamily::Arg)) {
+            add(m_flow.callerInput(id));
+        } else if (m_painted.firstBodyOf[id]) {
+            for (const BodyId body : compiledBodies(id)) {
+                addAll(body);
+            }
+        }
+    }
+
+    void addEffects(const Body& body) {
+        for (const NodeId id : body.controlResults) {
+            add(id);
+        }
+        for (const NodeId id : body.nodes) {
+            const Node& node = m_painted.graph[id];
+            if (node.def->isStateful && !isBoundaryOp(node)) {
+                add(id);
+            }
+        }
+    }
+
+    std::vector<BodyId> compiledBodies(NodeId id) {
+        std::vector<BodyId> bodies = m_painted.bodiesOf(id);
+        const Node& node = m_painted.graph[id];
+        const Endpoint selector = node.is(OpFamily::Case) ? m_flow.rootOf(inputAt(node, 0)) : Endpoint();
+        // A constant that the caller passes in is an ordinary argument to XLA.
+        if (!selector.node || m_unitOf[selector.node] != m_unit || !hasKnownValue(m_shapes[selector]) ||
+            m_shapes[selector].elements->size() != 1) {
+            return bodies;
+        }
+        const std::int64_t index = *m_shapes[selector].elements->front();
+        return {index >= 0 && index < std::ssize(bodies) ? bodies[static_cast<std::size_t>(index)] : bodies.back()};
+    }
+
+    const WrittenGraph& m_painted;
+    const PerNode<int>& m_unitOf;
+    const Shapes& m_shapes;
+    ValueFlow& m_flow;
+    PerNode<bool> m_reached;
+    std::vector<NodeId> m_open;
+    int m_unit = -1;
+};
+
+} // namespace
+
+bool hasKnownValue(const TensorInfo& info) {
+    return info.elements && std::ranges::all_of(*info.elements, [](const auto& each) { return each.has_value(); });
+}
+
+CompiledCode CompiledCode::asWritten(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
+    CompiledCode code{.unitOf = unitPositions(painted, units)};
+    for (const NodeId id : painted.graph.ids()) {
+        if (code.unitOf[id] >= 0) {
+            code.nodes.push_back(id);
+        }
+    }
+    return code;
+}
+
+void CompiledCode::keepReached(const WrittenGraph& painted, std::span<const MustCompileUnit> units,
+                               std::span<const Endpoint> fetched, const Shapes& shapes, ValueFlow& flow) {
+    Reach reach(painted, unitOf, shapes, flow);
+    for (const MustCompileUnit& unit : units) {
+        reach.addUnit(unit);
+    }
+    for (const Endpoint tensor : fetched) {
+        reach.addFetched(tensor);
+    }
+    std::erase_if(nodes, [&](NodeId id) { return !reach.has(id); });
+}
+
+} // namespace jitscope

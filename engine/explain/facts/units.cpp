@@ -1,0 +1,86 @@
+#include "engine/explain/facts/units.h"
+
+#include <algorithm>
+#include <map>
+
+namespace jitscope {
+namespace {
+
+bool isPruned(const Prediction& prediction, NodeId id) {
+    // After a failure no node has a fate.
+    return !prediction.failure && prediction.fates.contains(id) && prediction.fates[id].kind == Fate::Kind::Pruned;
+}
+
+bool asksToBeCompiled(const WrittenGraph& painted, NodeId id) {
+    const Node& node = painted.graph[id];
+    if (node.op == "XlaLaunch" || node.attrs["_XlaMustCompile"].isTrue()) {
+        return true;
+    }
+    const Function* callee = node.is(OpFamily::FunctionCall) ? painted.graph.library().findFunction(node.op) : nullptr;
+    return callee && callee->attrs["_XlaMustCompile"].isTrue();
+}
+
+} // namespace
+
+MustCompileUnit wholeEntry(const Prediction& prediction) {
+    const Body& entry = prediction.painting.painted->bodies[WrittenGraph::entry];
+    MustCompileUnit unit{.name = entry.function.name.empty() ? "the entry" : entry.function.name};
+    for (const NodeId id : entry.nodes) {
+        // A session prunes before anything is compiled; a function's unused nodes still reach XLA.
+        if (!entry.function.name.empty() || !isPruned(prediction, id)) {
+            unit.members.push_back(id);
+        }
+    }
+    return unit;
+}
+
+std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction) {
+    const WrittenGraph& painted = *prediction.painting.painted;
+    const Function* entry = painted.graph.library().findFunction(painted.bodies[WrittenGraph::entry].function.name);
+    if (entry && entry->attrs["_XlaMustCompile"].isTrue()) {
+        return {wholeEntry(prediction)};
+    }
+
+    std::vector<MustCompileUnit> units;
+    std::vector<BodyId> open{WrittenGraph::entry};
+    for (std::size_t next = 0; next < open.size(); ++next) {
+        const Body& body = painted.bodies[open[next]];
+        std::map<std::string_view, std::size_t> regions;
+        for (const NodeId id : body.nodes) {
+            if (isPruned(prediction, id)) {
+                continue;
+            }
+            const Node& node = painted.graph[id];
+            if (const std::string& region = node.attrs["_xla_compile_id"].asString(); !region.empty()) {
+                const auto [place, isNew] = regions.emplace(region, units.size());
+                if (isNew) {
+                    units.push_back({.node = id, .name = body.prefix + region, .region = region});
+                }
+                units[place->second].members.push_back(id);
+            } else if (asksToBeCompiled(painted, id)) {
+                units.push_back({.node = id, .name = node.name, .members = {id}});
+            } else if (painted.firstBodyOf[id]) {
+                std::ranges::copy(painted.bodiesOf(id), std::back_inserter(open));
+            }
+        }
+    }
+    return units;
+}
+
+PerNode<int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
+    PerNode<int> positions(painted.graph.size(), -1);
+    for (std::size_t position = 0; position < units.size(); ++position) {
+        for (const NodeId id : units[position].members) {
+            positions[id] = static_cast<int>(position);
+        }
+    }
+    // A body's nodes come after its call.
+    for (const NodeId id : painted.graph.ids()) {
+        if (const NodeId call = painted.enclosingCall(id); call && positions[call] >= 0) {
+            positions[id] = positions[call];
+        }
+    }
+    return positions;
+}
+
+} // namespace jitscope

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/explain/facts/lazy_shapes.h"
+#include "engine/predict/prediction.h"
+
+#include <string>
+#include <vector>
+
+namespace jitscope {
+
+/// A sum over tensors or ops. Unknown dimensions count as 1, and make it a lower bound.
+struct Estimate {
+    double value = 0;
+    bool isLowerBound = false;
+
+    /// "1.5 MiB", "≥ 12 B"
+    [[nodiscard]] std::string asBytes() const;
+    /// "7.7 GFLOP"
+    [[nodiscard]] std::string asWork() const;
+};
+
+/// Something that can differ between runs, and makes XLA compile a cluster again when it does.
+struct CompilationKey {
+    enum class Kind : std::uint8_t { Shape, Value };
+
+    Kind kind = Kind::Shape;
+    /// The cluster's input, in the rewritten graph.
+    Endpoint input;
+    /// The model input or the op that it is traced to, in the painted graph. Invalid when the trace is lost.
+    NodeId source;
+    /// From the source to the node of the cluster that reads the input, in the rewritten graph. Empty if very long.
+    std::vector<NodeId> rewrittenPath;
+    /// "dimension 0 of 'frames'", "the value of 'depth'"
+    std::string text;
+};
+
+struct ClusterRow {
+    ClusterId id;
+    std::string name;
+    /// Where it lies in the user's names: "conv2_block1_1_bn … conv2_block1_1_relu".
+    std::string extent;
+    std::size_t nodes = 0;
+    std::size_t computeOps = 0;
+    /// The distinct tensors of the rewritten graph that enter and leave it.
+    std::vector<Endpoint> inputs;
+    std::vector<Endpoint> outputs;
+    /// A variable counts with its contents.
+    Estimate inputBytes;
+    Estimate outputBytes;
+    /// Arithmetic operations in one run.
+    Estimate work;
+    /// One for each distinct text. Empty when the cluster is compiled once.
+    std::vector<CompilationKey> keys;
+};
+
+/// One row for each cluster, in the order of their ids. Needs the rewritten shapes, so it belongs on a worker.
+std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazyShapes& shapes);
+
+} // namespace jitscope

@@ -1,0 +1,205 @@
+#include "engine/explain/figures/comparison.h"
+
+#include "engine/explain/facts/units.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace jitscope {
+namespace {
+
+constexpr int noUnit = -1;
+
+/// One prediction's ops, and the unit that compiles each.
+struct Side {
+    explicit Side(const Prediction& of) : prediction(of) {
+        const std::vector<MustCompileUnit> units = mustCompileUnits(prediction);
+        unitOf = unitPositions(*prediction.painting.painted, units);
+        std::ranges::transform(units, std::back_inserter(names), &MustCompileUnit::name);
+        std::ranges::transform(prediction.clustering.clusters, std::back_inserter(names), &Cluster::name);
+        for (const NodeId id : prediction.fates.ids()) {
+            const Fate& fate = prediction.fates[id];
+            if (fate.kind != Fate::Kind::MustCompile) {
+                unitOf[id] = fate.cluster ? static_cast<int>(units.size() + fate.cluster.index()) : noUnit;
+            }
+            if (isCountedOp(prediction, id)) {
+                ops.push_back(id);
+            }
+        }
+    }
+
+    [[nodiscard]] std::string nameOf(int unit) const {
+        return unit == noUnit ? "" : names[static_cast<std::size_t>(unit)];
+    }
+
+    const Prediction& prediction;
+    std::vector<NodeId> ops;
+    PerNode<int> unitOf;
+    std::vector<std::string> names;
+};
+
+/// A path without what differs between loaders and dumps: the calls that wrap the entry, and inlining's counters.
+std::string plainPath(std::string_view path) {
+    std::string plain;
+    for (const std::string_view part : split(path, '/')) {
+        const bool isCounter =
+            part.size() > 1 && part[0] == '_' && part.find_first_not_of("0123456789", 1) == std::string_view::npos;
+        if (!isCounter && !(plain.empty() && isOneOf(part, {"StatefulPartitionedCall", "PartitionedCall"}))) {
+            plain += concat('/', part);
+        }
+    }
+    return plain;
+}
+
+/// For each op of `before`, the same op of `after`, or an invalid id.
+PerNode<NodeId> matchOps(const Side& before, const Side& after) {
+    PerNode<NodeId> matches(before.unitOf.size());
+    if (before.prediction.written == after.prediction.written) {
+        for (const NodeId id : before.ops) {
+            const bool isWritten = before.prediction.written->bodyOf.contains(id);
+            matches[id] =
+                isWritten && after.prediction.fates.contains(id) && isCountedOp(after.prediction, id) ? id : NodeId();
+        }
+        return matches;
+    }
+    PerNode<bool> taken(after.unitOf.size());
+    for (const bool exact : {true, false}) {
+        const auto keyOf = [&](const Side& side, NodeId id) {
+            return exact ? pathOf(side.prediction, id) : plainPath(pathOf(side.prediction, id));
+        };
+        std::unordered_map<std::string, NodeId> free;
+        for (const NodeId id : after.ops) {
+            if (!taken[id]) {
+                free.emplace(keyOf(after, id), id);
+            }
+        }
+        for (const NodeId id : before.ops) {
+            const auto found = matches[id] ? free.end() : free.find(keyOf(before, id));
+            if (found != free.end()) {
+                matches[id] = found->second;
+                taken[found->second] = true;
+                free.erase(found);
+            }
+        }
+    }
+    return matches;
+}
+
+/// A dump has only the last op of a fused chain, so the others are no difference between it and a prediction.
+std::vector<NodeId> unmatchedOps(const Side& side, const std::function<bool(NodeId)>& isMatched) {
+    const Prediction& prediction = side.prediction;
+    std::vector<NodeId> ops;
+    for (const NodeId id : side.ops) {
+        const Fate& fate = prediction.fates[id];
+        const NodeId last =
+            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : NodeId();
+        if (!isMatched(id) && !(last && isMatched(last))) {
+            ops.push_back(id);
+        }
+    }
+    return ops;
+}
+
+/// For each unit of one side, how many of its ops each unit of the other side has.
+using Overlaps = std::map<int, std::map<int, std::size_t>>;
+
+std::vector<Comparison::Regrouping> regroupings(const Overlaps& overlaps, const Side& whole, const Side& parts) {
+    std::vector<Comparison::Regrouping> result;
+    for (const auto& [unit, shares] : overlaps) {
+        if (shares.size() > 1) {
+            result.push_back({.whole = whole.nameOf(unit)});
+            for (const auto& [part, count] : shares) {
+                result.back().parts.push_back(parts.nameOf(part));
+            }
+        }
+    }
+    return result;
+}
+
+std::map<int, int> bulks(const Overlaps& overlaps) {
+    std::map<int, int> result;
+    for (const auto& [unit, shares] : overlaps) {
+        result[unit] = std::ranges::max_element(shares, {}, [](const auto& share) { return share.second; })->first;
+    }
+    return result;
+}
+
+} // namespace
+
+std::size_t Comparison::enteredCount() const {
+    return static_cast<std::size_t>(std::ranges::count(moved, "", &Move::from));
+}
+
+std::size_t Comparison::leftCount() const { return static_cast<std::size_t>(std::ranges::count(moved, "", &Move::to)); }
+
+std::string Comparison::toString() const {
+    std::vector<std::string> parts;
+    const auto say = [&](std::size_t count, std::string_view noun, std::string_view what) {
+        if (count > 0) {
+            parts.push_back(concat(counted(count, noun), ' ', what));
+        }
+    };
+    std::size_t joinedParts = 0;
+    for (const Regrouping& regrouping : joined) {
+        joinedParts += regrouping.parts.size();
+    }
+    say(enteredCount(), "op", "newly compiled");
+    say(leftCount(), "op", "no longer compiled");
+    say(split.size(), "cluster", "split");
+    say(joinedParts, "cluster", concat("joined into ", joined.size()));
+    if (parts.empty() && onlyBefore.size() + onlyAfter.size() > 0) {
+        parts.push_back("no change in the " + counted(commonOps, "common op"));
+    }
+    say(onlyBefore.size(), "op", "gone");
+    say(onlyAfter.size(), "op", "added");
+    return parts.empty() ? "no change" : join(parts, ", ");
+}
+
+Comparison compare(const Prediction& beforePrediction, const Prediction& afterPrediction) {
+    const Side before(beforePrediction);
+    const Side after(afterPrediction);
+    const PerNode<NodeId> matches = matchOps(before, after);
+    Comparison comparison{.before = summarize(beforePrediction), .after = summarize(afterPrediction)};
+
+    Overlaps forward;
+    Overlaps backward;
+    PerNode<bool> matched(after.unitOf.size());
+    for (const NodeId id : before.ops) {
+        if (!matches[id]) {
+            continue;
+        }
+        ++comparison.commonOps;
+        matched[matches[id]] = true;
+        const int from = before.unitOf[id];
+        const int to = after.unitOf[matches[id]];
+        if (from != noUnit && to != noUnit) {
+            ++forward[from][to];
+            ++backward[to][from];
+        }
+    }
+    comparison.onlyBefore = unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
+    comparison.onlyAfter = unmatchedOps(after, [&](NodeId id) -> bool { return matched[id]; });
+    comparison.split = regroupings(forward, before, after);
+    comparison.joined = regroupings(backward, after, before);
+
+    // Two units are the same when each holds the bulk of the other.
+    const std::map<int, int> heirs = bulks(forward);
+    const std::map<int, int> ancestors = bulks(backward);
+    for (const NodeId id : before.ops) {
+        if (!matches[id]) {
+            continue;
+        }
+        const int from = before.unitOf[id];
+        const int to = after.unitOf[matches[id]];
+        const bool stays =
+            from == noUnit || to == noUnit ? from == to : heirs.at(from) == to && ancestors.at(to) == from;
+        if (!stays) {
+            comparison.moved.push_back({id, matches[id], before.nameOf(from), after.nameOf(to)});
+        }
+    }
+    return comparison;
+}
+
+} // namespace jitscope

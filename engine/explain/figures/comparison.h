@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/explain/figures/summary.h"
+#include "engine/predict/prediction.h"
+
+#include <string>
+#include <vector>
+
+namespace jitscope {
+
+/// How the compiled code of two predictions differs. Compute ops are matched by their written names, so the two may
+/// come from different files. A "unit" is a cluster, a jit_compile call or a compile region.
+struct Comparison {
+    struct Move {
+        /// In the painted graphs of the two sides.
+        NodeId before;
+        NodeId after;
+        /// The names of its units; empty for "not compiled".
+        std::string from;
+        std::string to;
+    };
+    /// One unit of one side, and the several of the other side that share its ops.
+    struct Regrouping {
+        std::string whole;
+        std::vector<std::string> parts;
+    };
+
+    Summary before;
+    Summary after;
+    /// Ops that entered or left compiled code, or that did not follow the bulk of their unit.
+    std::vector<Move> moved;
+    std::vector<Regrouping> split;
+    std::vector<Regrouping> joined;
+    std::size_t commonOps = 0;
+    /// Ops that run on one side only, in that side's painted graph.
+    std::vector<NodeId> onlyBefore;
+    std::vector<NodeId> onlyAfter;
+
+    [[nodiscard]] std::size_t enteredCount() const;
+    [[nodiscard]] std::size_t leftCount() const;
+    /// A unit was split, or an op is no longer compiled.
+    [[nodiscard]] bool isRegression() const { return !split.empty() || leftCount() > 0; }
+    /// "12 ops newly compiled, 1 cluster split", or "no change".
+    [[nodiscard]] std::string toString() const;
+};
+
+/// Linear in the size of the graphs; a few milliseconds when both have the same written graph.
+Comparison compare(const Prediction& before, const Prediction& after);
+
+} // namespace jitscope

@@ -1,0 +1,67 @@
+#include "engine/explain/figures/summary.h"
+
+#include "engine/explain/facts/op_facts.h"
+#include "engine/explain/facts/units.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
+
+#include <algorithm>
+
+namespace jitscope {
+
+int Summary::compiledPercent() const {
+    if (compiledOps == 0 || compiledOps >= ops) {
+        return compiledOps == 0 ? 0 : 100;
+    }
+    return std::clamp(static_cast<int>((200 * compiledOps + ops) / (2 * ops)), 1, 99);
+}
+
+std::string Summary::toString(const Summary* before) const {
+    std::string text = counted(clusters, "cluster");
+    if (before && before->clusters != clusters) {
+        text += concat(" (was ", before->clusters, ")");
+    }
+    if (mustCompileUnits > 0) {
+        text += " · " + counted(mustCompileUnits, "must-compile unit");
+    }
+    text += concat(" · ", compiledPercent(), "% of ops compiled");
+    if (before && before->compiledPercent() != compiledPercent()) {
+        text += concat(" (was ", before->compiledPercent(), "%)");
+    }
+    return text;
+}
+
+bool isCountedOp(const Prediction& prediction, NodeId id) {
+    using enum Fate::Kind;
+    const Fate::Kind kind = prediction.fates[id].kind;
+    if (kind != Clustered && kind != LeftOut && kind != MustCompile && kind != Fused) {
+        return false;
+    }
+    // The body of a jit_compile call counts in its place.
+    const WrittenGraph& painted = *prediction.painting.painted;
+    return (kind != MustCompile || !painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]) &&
+           !isDataflowControl(painted.graph[id]);
+}
+
+Summary summarize(const Prediction& prediction) { return summarize(prediction, prediction.clustering); }
+
+Summary summarize(const Prediction& prediction, const Clustering& clustering) {
+    Summary summary{.clusters = clustering.clusters.size(), .mustCompileUnits = mustCompileUnits(prediction).size()};
+    IdVector<ClusterId, std::size_t> sizes(clustering.clusters.size());
+    for (const NodeId id : prediction.fates.ids()) {
+        if (!isCountedOp(prediction, id)) {
+            continue;
+        }
+        const Fate& fate = prediction.fates[id];
+        ++summary.ops;
+        if (fate.kind == Fate::Kind::MustCompile) {
+            ++summary.compiledOps;
+        } else if (clustering.clusterOf.contains(fate.node) && clustering.clusterOf[fate.node]) {
+            ++summary.compiledOps;
+            summary.largestCluster = std::max(summary.largestCluster, ++sizes[clustering.clusterOf[fate.node]]);
+        }
+    }
+    return summary;
+}
+
+} // namespace jitscope

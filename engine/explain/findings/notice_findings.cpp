@@ -1,0 +1,92 @@
+#include "engine/explain/findings/notice_findings.h"
+
+#include "engine/cluster/codes.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/fixes.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/scopes/edits.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+Finding fromNotice(const Prediction& prediction, const Notice& notice) {
+    const NodeId node = notice.node || notice.path.empty() ? notice.node : notice.path.front();
+    Finding finding = findingAt(prediction, notice.code, notice.severity, node);
+    // A text of several lines is TensorFlow's own drawing of a cycle.
+    finding.message = notice.message.find('\n') == std::string::npos ? asSentence(notice.message) : notice.message;
+    finding.path = notice.path;
+    finding.related = notice.related;
+    if (notice.code == codes::editMatchesNothing && !prediction.painting.unmatched.empty()) {
+        finding.fixes = {
+            {.label = "Drop these edits",
+             .apply = [edits = prediction.painting.unmatched](Project& project) { dropEdits(project, edits); }}};
+    }
+    return finding;
+}
+
+Finding fromNotices(const Prediction& prediction, std::span<const Notice* const> notices) {
+    Finding finding = fromNotice(prediction, *notices.front());
+    finding.message += concat(" There are ", notices.size() - 1, " more like it.");
+    for (const Notice* notice : notices) {
+        if (notice->node && finding.node) {
+            finding.instances.push_back(notice->node);
+        }
+    }
+    return finding;
+}
+
+void addGraphWide(const Prediction& prediction, std::vector<Finding>& findings) {
+    const Clustering& clustering = prediction.clustering;
+    if (const auto& failure = clustering.loadFailure; failure && !prediction.failure) {
+        Finding& finding = findings.emplace_back(fromNotice(
+            prediction, {.code = failure->code,
+                         .severity = Severity::Error,
+                         .message = concat("TensorFlow cannot load the graph: ", failure->message),
+                         .node = failure->node ? prediction.graph[failure->node].origin.written : NodeId()}));
+        setRewrittenPath(finding, prediction, failure->path);
+    }
+    const Code code = clustering.reasonOf.empty() ? Code() : *clustering.reasonOf.begin();
+    if (code == codes::alreadyClustered || code == codes::tpuGraph || code == codes::loopFrameCycle) {
+        const std::vector<NodeId> cycle = originsOf(prediction, clustering.loopFrameCycle);
+        Finding& finding = findings.emplace_back(
+            findingAt(prediction, code, Severity::Warning, cycle.empty() ? NodeId() : cycle.front()));
+        finding.message = concat("Nothing is clustered, because ", reasonOf(code), '.');
+        finding.fixes = fixesFor(prediction, code, {});
+        setRewrittenPath(finding, prediction, clustering.loopFrameCycle);
+    }
+}
+
+} // namespace
+
+std::vector<Finding> noticeFindings(const Prediction& prediction) {
+    std::vector<Finding> findings;
+    if (const auto& failure = prediction.failure) {
+        findings.push_back(fromNotice(prediction, *failure));
+        findings.back().severity = Severity::Error;
+    }
+    addGraphWide(prediction, findings);
+
+    std::map<Code, std::vector<const Notice*>> byCode;
+    for (const Notice& notice : prediction.notices) {
+        const bool isTheFailure = prediction.failure && prediction.failure->message == notice.message;
+        if (notice.code != codes::paintLost && !isTheFailure) {
+            byCode[notice.code].push_back(&notice);
+        }
+    }
+    for (const auto& [code, notices] : byCode) {
+        if (notices.size() > 2) {
+            findings.push_back(fromNotices(prediction, notices));
+            continue;
+        }
+        for (const Notice* notice : notices) {
+            findings.push_back(fromNotice(prediction, *notice));
+        }
+    }
+    return findings;
+}
+
+} // namespace jitscope

@@ -1,0 +1,203 @@
+#include "engine/cluster/codes.h"
+#include "engine/explain/blockers/blockers.h"
+#include "engine/explain/findings/fixes.h"
+#include "engine/explain/no_effect/ineffective.h"
+#include "engine/explain/facts/op_facts.h"
+#include "engine/explain/facts/units.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace jitscope {
+namespace {
+
+constexpr std::string_view autoFlag = "--tf_xla_auto_jit";
+constexpr std::string_view cpuFlag = "--tf_xla_cpu_global_jit";
+
+class FlagReview {
+public:
+    explicit FlagReview(const Prediction& prediction)
+        : m_prediction(prediction), m_flags(prediction.flags), m_clustering(prediction.clustering) {}
+
+    std::vector<Finding> run() {
+        reviewSpelling();
+        if (!m_prediction.failure && m_prediction.passes.mark) {
+            reviewSwitches();
+            reviewLimits();
+            reviewFusion();
+        }
+        return std::move(m_findings);
+    }
+
+private:
+    Finding& report(Severity severity, std::string message, std::string remedy, std::vector<NodeId> nodes = {}) {
+        Finding& finding =
+            m_findings.emplace_back(findingAt(m_prediction, codes::flagHasNoEffect, severity, std::move(nodes)));
+        finding.message = std::move(message);
+        finding.remedy = std::move(remedy);
+        return finding;
+    }
+
+    void reviewSpelling() {
+        constexpr std::size_t mostReported = 4;
+        for (const std::string& word :
+             std::span(m_flags.unknown).first(std::min(mostReported, m_flags.unknown.size()))) {
+            const std::string_view name = flagName(word);
+            const std::string_view meant = nearestName(name, XlaFlags::knownNames());
+            const bool isForXla = name.starts_with("--xla_");
+            Finding& finding = report(
+                Severity::Warning,
+                concat(
+                    name,
+                    " is not a flag of TF_XLA_FLAGS. TensorFlow refuses to start with it; this prediction ignores it."),
+                isForXla                         ? "Flags that start with --xla_ belong in XLA_FLAGS."
+                : meant.empty() || meant == name ? "Remove it, or correct its form."
+                                                 : concat("Did you mean ", meant, '?'));
+            const bool corrects = !isForXla && !meant.empty() && meant != name;
+            finding.fixes = {editFlags(m_prediction, name, corrects ? concat(meant, word.substr(name.size())) : "")};
+        }
+        std::set<std::string_view> told;
+        for (const std::string& word : m_flags.words) {
+            const std::string_view last = findFlag(m_flags, flagName(word));
+            if (last != word && told.insert(last).second) {
+                report(Severity::Warning, concat(word, " has no effect, because ", last, " comes after it."),
+                       "Give the flag once.");
+            }
+        }
+    }
+
+    /// The ops that only a switch keeps out.
+    [[nodiscard]] std::vector<NodeId> idleOps() const {
+        const Graph& graph = m_prediction.graph;
+        CheckOptions options = mustCompileOptions(m_prediction);
+        options.filter = Filter::Strict;
+        const Checker checker(graph.sharedLibrary(), options);
+        std::vector<NodeId> nodes;
+        for (const NodeId id : graph.ids()) {
+            if (m_clustering.reasonOf[id] == codes::jitNotEnabled && isComputeOp(graph[id]) &&
+                (isFusedOp(graph[id]) || !checker.ownVerdict(graph, id, false))) {
+                nodes.push_back(id);
+            }
+        }
+        const std::unordered_set<NodeId> idle(nodes.begin(), nodes.end());
+        std::vector<NodeId> written;
+        for (const NodeId id : m_prediction.fates.ids()) {
+            if (idle.contains(m_prediction.fates[id].node) && isCountedOp(m_prediction, id)) {
+                written.push_back(id);
+            }
+        }
+        return written;
+    }
+
+    void reviewSwitches() {
+        const bool setJit = m_prediction.project.settings.setJit;
+        const bool asksForJit = setJit || m_flags.singleGpuLevel > 0 || m_flags.generalLevel > 0;
+        const bool isAllOff = !asksForJit && !m_flags.cpuGlobalJit;
+        if (isAllOff && (!m_clustering.clusters.empty() || !mustCompileUnits(m_prediction).empty())) {
+            return;
+        }
+        std::vector<NodeId> idle = idleOps();
+        if (idle.empty()) {
+            return;
+        }
+        const std::string loss = concat(counted(idle.size(), "op"), " that XLA can compile ",
+                                        idle.size() == 1 ? "stays" : "stay", " unclustered");
+        const std::string asked =
+            m_flags.singleGpuLevel != 0 ? std::string(findFlag(m_flags, autoFlag)) : "set_jit(True)";
+        if (isAllOff && !m_flags.unknown.empty()) {
+            Finding& misspelt = m_findings.front();
+            misspelt.message += concat(" Without it, ", loss, '.');
+            misspelt.related = std::move(idle);
+        } else if (isAllOff) {
+            Finding& finding =
+                report(Severity::Remark, concat("Nothing asks for compilation, so ", loss, ". Auto-clustering is off."),
+                       "Paint a scope, or turn auto-clustering on.", std::move(idle));
+            finding.code = codes::jitNotEnabled;
+            finding.fixes = {switchToAutoClustering()};
+        } else if (m_clustering.jitIsOn) {
+            // On a GPU the few ops on the host are meant to stay out.
+            const bool hasGpu = std::ranges::any_of(m_prediction.graph, [](const Node& node) {
+                return node.device.find("GPU:") != std::string::npos || node.device.find("gpu:") != std::string::npos;
+            });
+            report(hasGpu ? Severity::Remark : Severity::Warning,
+                   concat(asked, " does nothing for the CPU without ", cpuFlag, ". ", loss, '.'),
+                   concat("Add ", cpuFlag, " to TF_XLA_FLAGS."), std::move(idle))
+                .fixes = {editFlags(m_prediction, cpuFlag, cpuFlag)};
+        } else {
+            const std::string why =
+                m_flags.singleGpuLevel < 0
+                    ? concat(asked, " turns the JIT off, so ", setJit ? "set_jit(True)" : cpuFlag, " does nothing")
+                : asksForJit ? concat(asked, " applies only to a graph on exactly one GPU")
+                             : concat(cpuFlag, " does nothing by itself: it only extends a JIT that is on");
+            report(Severity::Warning, concat(why, ". ", loss, '.'), concat("Use ", Settings::autoClusteringFlags, '.'),
+                   std::move(idle))
+                .fixes = {switchToAutoClustering()};
+        }
+    }
+
+    void reviewLimit(std::string_view flag, bool acts, std::string_view why) {
+        if (const std::string_view word = findFlag(m_flags, flag); !word.empty() && !acts) {
+            report(Severity::Remark, concat(word, " has no effect, because ", why, '.'),
+                   "It can be removed for this model.")
+                .fixes = {editFlags(m_prediction, flag, {})};
+        }
+    }
+
+    void reviewLimits() {
+        if (!m_clustering.evidence) {
+            return;
+        }
+        const auto leavesOut = [&](Code code) { return std::ranges::count(m_clustering.reasonOf, code) > 0; };
+        const auto isWhere = [](const Node& node) { return node.op == "Where"; };
+        reviewLimit("--tf_xla_cluster_exclude_ops", std::ranges::any_of(m_prediction.painting.painted->graph, isWhere),
+                    "the model has no Where");
+        reviewLimit("--tf_xla_max_cluster_size",
+                    std::ranges::count(m_clustering.refusals, codes::maxClusterSize, &Refusal::code) > 0,
+                    "no cluster gets that big");
+        reviewLimit("--tf_xla_clustering_fuel", leavesOut(codes::outOfFuel), "the fuel does not run out");
+        reviewLimit("--tf_xla_ops_to_cluster", leavesOut(codes::notInOpsToCluster), "it lists every op that compiles");
+        const bool hasUnaskedCandidates = std::ranges::any_of(m_prediction.graph.ids().toVector(), [&](NodeId id) {
+            return m_clustering.groupOf[id] && !m_prediction.graph[id].attrs[paintAttrs::compile].isTrue();
+        });
+        reviewLimit("--tf_xla_min_cluster_size", hasUnaskedCandidates, "a scope is clustered whatever its size");
+    }
+
+    void reviewFusion() {
+        if (!m_prediction.passes.optimize || !m_flags.cpuGlobalJit || !m_clustering.jitIsOn ||
+            m_flags.words.size() < 2) {
+            return;
+        }
+        const Graph& graph = m_prediction.graph;
+        std::vector<NodeId> fused;
+        for (const NodeId id : graph.ids()) {
+            if (graph[id].origin.rewrite && isFusedOp(graph[id]) && !m_clustering.clusterOf[id]) {
+                fused.push_back(id);
+            }
+        }
+        if (fused.empty()) {
+            return;
+        }
+        Finding& finding = m_findings.emplace_back(
+            findingAt(m_prediction, codes::remapperUnderJit, Severity::Remark, graph[fused.front()].origin.written));
+        finding.related = originsOf(m_prediction, fused);
+        finding.message = concat("This spelling of the flags leaves Grappler's CPU fusion on. The remapper stands back "
+                                 "for XLA only when TF_XLA_FLAGS is ",
+                                 cpuFlag, " and nothing else.");
+        finding.fixes = fixesFor(m_prediction, causeOf(m_prediction, fused.front()), {});
+        finding.fixes.resize(std::min<std::size_t>(finding.fixes.size(), 1));
+    }
+
+    const Prediction& m_prediction;
+    const XlaFlags& m_flags;
+    const Clustering& m_clustering;
+    std::vector<Finding> m_findings;
+};
+
+} // namespace
+
+std::vector<Finding> flagFindings(const Prediction& prediction) { return FlagReview(prediction).run(); }
+
+} // namespace jitscope

@@ -1,0 +1,227 @@
+#include "engine/cluster/codes.h"
+#include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/fixes.h"
+#include "engine/explain/no_effect/ineffective.h"
+#include "engine/explain/questions/why_out.h"
+#include "engine/explain/findings/wording.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/graph/basics/text.h"
+#include "engine/prepare/codes.h"
+#include "engine/scopes/edits.h"
+
+#include <algorithm>
+
+namespace jitscope {
+namespace {
+
+/// The compute ops and calls that do not opt out, by the name of their scope.
+using ScopeNodes = std::map<std::string_view, std::vector<NodeId>>;
+
+ScopeNodes scopesOf(const Graph& painted) {
+    ScopeNodes scopes;
+    for (const NodeId id : painted.ids()) {
+        const AttrMap& attrs = painted[id].attrs;
+        if (!attrs[paintAttrs::compile].isFalse() && !attrs[paintAttrs::scope].asString().empty() &&
+            isComputeOp(painted[id])) {
+            scopes[attrs[paintAttrs::scope].asString()].push_back(id);
+        }
+    }
+    return scopes;
+}
+
+/// One entry for several scopes that fail in the same way.
+struct IdleScopes {
+    std::vector<std::string> names;
+    std::vector<NodeId> nodes;
+
+    void add(std::string_view name, std::span<const NodeId> members) {
+        names.push_back(concat('\'', name, '\''));
+        nodes.insert(nodes.end(), members.begin(), members.end());
+    }
+
+    /// `one` and `several` are the verb phrase.
+    [[nodiscard]] Finding word(const Prediction& prediction, std::string_view one, std::string_view several) const {
+        Finding finding = findingAt(prediction, codes::scopeHasNoEffect, Severity::Warning, nodes);
+        finding.message = concat(names.size() == 1 ? "The scope " : "The scopes ", listed(names, 3), ' ',
+                                 names.size() == 1 ? one : several, ". ");
+        return finding;
+    }
+};
+
+/// For each cluster, whether its ops are not all of one scope.
+IdVector<ClusterId, bool> mixedClusters(const Prediction& prediction) {
+    IdVector<ClusterId, bool> mixed;
+    for (const Cluster& cluster : prediction.clustering.clusters) {
+        std::set<std::string_view> scopes;
+        for (const NodeId id : cluster.nodes) {
+            if (isComputeOp(prediction.graph[id])) {
+                scopes.insert(prediction.graph[id].attrs[paintAttrs::scope].asString());
+            }
+        }
+        mixed.add(scopes.size() > 1);
+    }
+    return mixed;
+}
+
+Finding wordIgnored(const Prediction& prediction, const IdleScopes& scopes) {
+    Finding finding = scopes.word(prediction, "does not bound its cluster", "do not bound their clusters");
+    finding.message += "Auto-clustering ignores scope names, and merges scoped ops with their neighbours.";
+    finding.remedy = "Turn auto-clustering off to compile only the scopes, or mark the other ops _XlaCompile=false.";
+    finding.fixes = {switchToScopesOnly()};
+    return finding;
+}
+
+Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
+    const NodeId first = scopes.nodes.front();
+    const Fate& fate = prediction.fates[first];
+    const std::string subject = nameAndOp(prediction, first);
+    Finding finding = scopes.word(prediction, "compiles nothing", "compile nothing");
+    finding.cause = fate.reason;
+    if (fate.kind == Fate::Kind::MustCompile) {
+        finding.message += concat(subject, " is in code that must be compiled, where scopes are ignored.");
+        finding.remedy = "Remove the scope; the code is compiled without it.";
+    } else if (fate.kind == Fate::Kind::Inlined) {
+        finding.message +=
+            concat("It marks only ", subject, ", and the body that replaces that node inherits nothing.");
+        finding.remedy = "Open the scope inside the function, or give the function jit_compile=True.";
+        finding.fixes = {{.label = "Paint the body",
+                          .apply = [written = prediction.written, nodes = scopes.nodes](Project& project) {
+                              paintNodes(project, *written, nodes, addScope(project));
+                          }}};
+    } else if (fate.reason == codes::jitNotEnabled) {
+        finding.message += concat(subject, " has _XlaScope, but only _XlaCompile=true asks for compilation.");
+        finding.remedy = "Set both attributes, as tf.xla.experimental.jit_scope does.";
+    } else if (fate.node && (fate.kind == Fate::Kind::LeftOut || fate.kind == Fate::Kind::Fused)) {
+        const Reason reason = whyLeftOut(prediction, fate.node);
+        const bool isFused = fate.kind == Fate::Kind::Fused;
+        finding.message +=
+            concat(subject, " is not clustered, because ", isFused ? reasonOf(fate.reason) : reason.clause, '.');
+        finding.remedy = isFused ? remedyOf(codes::paintLost) : reason.remedy.empty() ? finding.remedy : reason.remedy;
+    } else {
+        finding.message += concat(subject, " is gone before clustering, because ", reasonOf(fate.reason), '.');
+    }
+    return finding;
+}
+
+/// Only what the project paints is preserved, so the file's own scopes are painted again.
+Fix preservePaint(const Prediction& prediction, std::span<const NodeId> nodes) {
+    std::map<std::string, std::vector<NodeId>> fromFile;
+    for (const NodeId id : nodes) {
+        const AttrMap& attrs = prediction.painting.painted->graph[id].attrs;
+        if (prediction.written->bodyOf.contains(id) && attrs == prediction.written->graph[id].attrs) {
+            fromFile[attrs[paintAttrs::scope].asString()].push_back(id);
+        }
+    }
+    return {.label = "Preserve the painted ops", .apply = [written = prediction.written, fromFile](Project& project) {
+                project.settings.preservePaint = true;
+                adoptFileScopes(project, *written);
+                for (const Scope& scope : std::vector(project.scopes)) {
+                    for (const FilePaint& paint : scope.fromFile) {
+                        if (paint.compile && fromFile.contains(paint.scope)) {
+                            paintNodes(project, *written, fromFile.at(paint.scope), scope.id);
+                        }
+                    }
+                }
+            }};
+}
+
+Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
+    std::vector<NodeId> nodes = notice.related;
+    std::erase(nodes, notice.node);
+    if (notice.node) {
+        nodes.insert(nodes.begin(), notice.node);
+    }
+    Finding finding = findingAt(prediction, codes::scopeHasNoEffect, notice.severity, nodes);
+    finding.cause = codes::paintLost;
+    finding.message = asSentence(notice.message);
+    finding.remedy = remedyOf(codes::paintLost);
+    const auto isUnprotected = [&](NodeId id) {
+        const Node& node = prediction.painting.painted->graph[id];
+        return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() &&
+               !node.op.starts_with("FusedBatchNorm");
+    };
+    if (std::ranges::any_of(nodes, isUnprotected)) {
+        finding.fixes.push_back(preservePaint(prediction, nodes));
+    }
+    if (std::ranges::any_of(nodes, [&](NodeId id) {
+            const Code rewrite = prediction.fates[id].reason;
+            return rewrite == codes::fuseContraction || rewrite == codes::fuseOnednn ||
+                   prediction.painting.painted->graph[id].op.starts_with("FusedBatchNorm");
+        })) {
+        finding.fixes.push_back(turnRemappingOff());
+    }
+    return finding;
+}
+
+/// A real op that this graph happens to lack is no mistake: a project may serve several models.
+std::vector<Finding> unknownExcludedOps(const Prediction& prediction) {
+    constexpr std::size_t mostReported = 8;
+    const Graph& graph = prediction.written->graph;
+    std::set<std::string> unknown = prediction.project.excludedOps;
+    std::erase_if(unknown, [&](const std::string& op) { return graph.library().findOp(op).isRegistered; });
+    for (auto node = graph.begin(); node != graph.end() && !unknown.empty(); ++node) {
+        unknown.erase(node->op);
+    }
+    std::vector<Finding> findings;
+    for (auto op = unknown.begin(); op != unknown.end() && findings.size() < mostReported; ++op) {
+        Finding& finding =
+            findings.emplace_back(findingAt(prediction, codes::editMatchesNothing, Severity::Warning, NodeId()));
+        const std::string meant(nearestName(*op, builtinOpNames()));
+        finding.message = concat("The excluded op '", printable(*op), "' is neither TensorFlow's nor in this graph.");
+        finding.remedy = meant.empty() ? "Correct it, or drop it." : concat("Did you mean ", meant, '?');
+        finding.fixes.push_back({.label = meant.empty() ? "Drop it" : concat("Change it to ", meant),
+                                 .apply = [wrong = *op, meant](Project& project) {
+                                     setOpCompiled(project, wrong, true);
+                                     if (!meant.empty()) {
+                                         setOpCompiled(project, meant, false);
+                                     }
+                                 }});
+    }
+    return findings;
+}
+
+} // namespace
+
+std::vector<Finding> scopeFindings(const Prediction& prediction) {
+    std::vector<Finding> findings = unknownExcludedOps(prediction);
+    if (prediction.failure || !prediction.passes.mark) {
+        return findings;
+    }
+    const ScopeNodes scopes = scopesOf(prediction.painting.painted->graph);
+    const auto mixed = scopes.empty() ? IdVector<ClusterId, bool>() : mixedClusters(prediction);
+    IdleScopes ignored;
+    std::map<Fate::Kind, IdleScopes> empty;
+    for (const auto& [name, nodes] : scopes) {
+        bool compiles = false;
+        bool leaks = false;
+        for (const NodeId id : nodes) {
+            const Fate& fate = prediction.fates[id];
+            const bool isOwnWork = fate.cluster && fate.kind != Fate::Kind::Inlined;
+            compiles |= isOwnWork;
+            leaks |= isOwnWork && mixed[fate.cluster];
+        }
+        if (leaks && prediction.clustering.jitIsOn) {
+            ignored.add(name, nodes);
+        } else if (!compiles) {
+            // An op that still runs says more than a call around it.
+            std::vector<NodeId> members = nodes;
+            std::ranges::stable_partition(members, [&](NodeId id) { return isCountedOp(prediction, id); });
+            empty[prediction.fates[members.front()].kind].add(name, members);
+        }
+    }
+    if (!ignored.nodes.empty()) {
+        findings.push_back(wordIgnored(prediction, ignored));
+    }
+    for (const auto& [kind, idle] : empty) {
+        findings.push_back(wordEmpty(prediction, idle));
+    }
+    for (const Notice& notice : prediction.notices) {
+        if (notice.code == codes::paintLost) {
+            findings.push_back(wordLostPaint(prediction, notice));
+        }
+    }
+    return findings;
+}
+
+} // namespace jitscope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/explain/findings/finding.h"
+#include "engine/predict/prediction.h"
+
+#include <string>
+#include <vector>
+
+/// The clustering pass's records in words. Ids are those of the rewritten graph.
+namespace jitscope {
+
+struct Reason {
+    Code code;
+    /// Can follow "because".
+    std::string clause;
+    std::string remedy;
+    /// A cycle, a hazard or the way of a value.
+    std::vector<NodeId> path;
+    /// The node on that path that is at fault, if one is.
+    NodeId culprit;
+};
+
+/// For a node that is left out.
+Reason whyLeftOut(const Prediction& prediction, NodeId id);
+/// For two candidates whose groups a test keeps apart. `producer` is the one that runs first.
+Reason whyRefused(const Prediction& prediction, Code code, NodeId producer, NodeId consumer);
+
+} // namespace jitscope

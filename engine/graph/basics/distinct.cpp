@@ -1,0 +1,20 @@
+#include "engine/graph/basics/distinct.h"
+
+#include <absl/container/flat_hash_set.h>
+
+namespace jitscope {
+
+std::vector<NodeId> distinct(std::vector<NodeId> ids) {
+    absl::flat_hash_set<std::int32_t> seen;
+    seen.reserve(ids.size());
+    std::size_t kept = 0;
+    for (const NodeId id : ids) {
+        if (seen.insert(id.value()).second) {
+            ids[kept++] = id;
+        }
+    }
+    ids.resize(kept);
+    return ids;
+}
+
+} // namespace jitscope

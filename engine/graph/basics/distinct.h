@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/graph/basics/ids.h"
+
+#include <vector>
+
+namespace jitscope {
+
+/// The first occurrence of each id, in order.
+std::vector<NodeId> distinct(std::vector<NodeId> ids);
+
+} // namespace jitscope
