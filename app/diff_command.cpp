@@ -4,8 +4,8 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
-#include "engine/explain/questions/why.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/explain/questions/why.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 

@@ -24,12 +24,12 @@ struct Census {
 
     explicit Census(const Graph& graph) {
         for (const Node& node : graph) {
-            add(node.op, node.device, node.attrs);
+            add(node.op.name(), node.device, node.attrs);
         }
         for (const auto& [name, function] : graph.library().functions()) {
             functionNodes += function->nodes.size();
             for (const NodeDef& node : function->nodes) {
-                add(node.op, node.device, node.attrs);
+                add(node.op.name(), node.device, node.attrs);
             }
         }
         for (std::set<std::string>* names : {&devices, &scopes, &recordedClusters}) {

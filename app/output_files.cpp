@@ -3,8 +3,8 @@
 #include "app/output.h"
 #include "app/trial_options.h"
 #include "engine/formats/disk/files.h"
-#include "engine/formats/npy.h"
 #include "engine/formats/disk/replacement.h"
+#include "engine/formats/npy.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "app/run_report.h"
 
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/runtime/statistics.h"
 
 #include <nlohmann/json.hpp>
@@ -65,14 +65,15 @@ Json toJson(const RunReport& report, const measure::Runner& runner) {
     if (report.profiler) {
         Json& profile = result["profile"] = Json::array();
         for (const NodeId id : report.profiler->slowest(written.size())) {
-            profile.push_back(
-                {{"node", written[id].name}, {"op", written[id].op}, {"ms", 1000 * report.profiler->seconds()[id]}});
+            profile.push_back({{"node", written[id].name},
+                               {"op", written[id].op.name()},
+                               {"ms", 1000 * report.profiler->seconds()[id]}});
         }
     }
     if (report.tracer) {
         const auto& found = report.tracer->firstNonFinite();
         result["first_non_finite"] = found ? Json{{"node", written[found->node].name},
-                                                  {"op", written[found->node].op},
+                                                  {"op", written[found->node].op.name()},
                                                   {"value", toJson(found->value)}}
                                            : Json();
     }
@@ -89,8 +90,8 @@ void print(const RunReport& report, const measure::Runner& runner) {
     }
     if (report.tracer) {
         const auto& found = report.tracer->firstNonFinite();
-        printLine(found ? concat("First NaN or infinity: ", written[found->node].name, " (", written[found->node].op,
-                                 "), ", runtime::statisticsOf(found->value)->toString())
+        printLine(found ? concat("First NaN or infinity: ", written[found->node].name, " (",
+                                 written[found->node].op.name(), "), ", runtime::statisticsOf(found->value)->toString())
                         : "No node produced a NaN or an infinity.");
     }
     if (report.profiler && !report.profiler->slowest(1).empty()) {
@@ -98,7 +99,7 @@ void print(const RunReport& report, const measure::Runner& runner) {
         for (const NodeId id : report.profiler->slowest(shownNodes)) {
             std::string time = shortNumber(1000 * report.profiler->seconds()[id]);
             time.insert(0, 10 - std::min<std::size_t>(time.size(), 10), ' ');
-            printLine(concat(time, " ms  ", written[id].name, " (", written[id].op, ')'));
+            printLine(concat(time, " ms  ", written[id].name, " (", written[id].op.name(), ')'));
         }
     }
     for (const jit::UnitReport& unit :
@@ -122,7 +123,7 @@ Json toJson(const measure::Numerics& numerics) {
     if (const auto& culprit = numerics.firstDifferent) {
         const Node& node = numerics.written->graph[culprit->node];
         result["first_different"] = {
-            {"node", node.name}, {"op", node.op}, {"relative_error", culprit->deviation.error}};
+            {"node", node.name}, {"op", node.op.name()}, {"relative_error", culprit->deviation.error}};
     }
     return result;
 }

@@ -1,8 +1,8 @@
 #include "app/trial_options.h"
 
 #include "engine/formats/npy.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/runtime/statistics.h"
 

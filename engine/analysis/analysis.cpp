@@ -1,10 +1,10 @@
 #include "engine/analysis/analysis.h"
 
 #include "engine/explain/blockers/blockers.h"
-#include "engine/explain/splits/causes.h"
-#include "engine/explain/no_effect/ineffective.h"
-#include "engine/explain/findings/notice_findings.h"
 #include "engine/explain/blockers/recompilation.h"
+#include "engine/explain/findings/notice_findings.h"
+#include "engine/explain/no_effect/ineffective.h"
+#include "engine/explain/splits/causes.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"

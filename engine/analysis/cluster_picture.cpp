@@ -2,9 +2,10 @@
 
 #include "engine/analysis/html_text.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <set>
@@ -99,10 +100,10 @@ private:
         const NodeId origin = node.origin.written;
         const bool mustCompile =
             m_prediction.fates.contains(origin) && m_prediction.fates[origin].kind == Fate::Kind::MustCompile;
-        const std::string label = cluster                   ? m_prediction.clustering.clusters[cluster].name
-                                  : mustCompile             ? "must compile"
-                                  : isDataflowControl(node) ? "control flow"
-                                                            : node.op;
+        const std::string label = cluster                            ? m_prediction.clustering.clusters[cluster].name
+                                  : mustCompile                      ? "must compile"
+                                  : node.is(traits::dataflowControl) ? "control flow"
+                                                                     : node.op.name();
         const auto [place, isNew] = m_places.emplace(std::pair(vertex.layer, label), m_boxes.size());
         if (isNew) {
             m_boxes.push_back({.cluster = cluster,

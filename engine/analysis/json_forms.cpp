@@ -31,7 +31,7 @@ Json findingJson(const Prediction& prediction, const Finding& finding) {
     object["severity"] = severityName(finding.severity);
     object["node"] = id ? localNameOf(prediction, id) : "";
     object["full_node"] = id ? pathOf(prediction, id) : "";
-    object["op"] = id ? painted.graph[id].op : "";
+    object["op"] = id ? painted.graph[id].op.name() : "";
     object["function"] = id ? painted.functionOf(id) : "";
     object["message"] = finding.message;
     object["remedy"] = finding.remedy;

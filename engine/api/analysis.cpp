@@ -21,7 +21,7 @@ Finding publicFinding(const Prediction& prediction, const jitscope::Finding& fin
         const WrittenGraph& painted = *prediction.painting.painted;
         result.node = localNameOf(prediction, id);
         result.fullNode = pathOf(prediction, id);
-        result.op = painted.graph[id].op;
+        result.op = painted.graph[id].op.name();
         result.function = painted.functionOf(id);
     }
     return result;
@@ -67,7 +67,8 @@ std::vector<UnclusteredNode> Analysis::unclustered() const {
     for (const NodeId id : prediction.clustering.reasonOf.ids()) {
         if (const Code code = prediction.clustering.reasonOf[id]) {
             const Node& node = prediction.graph[id];
-            result.push_back({.node = node.name, .code = std::string(code.name), .reason = reasonOf(code, node.op)});
+            result.push_back(
+                {.node = node.name, .code = std::string(code.name), .reason = reasonOf(code, node.op.name())});
         }
     }
     return result;

@@ -1,9 +1,9 @@
 #include "engine/api/plain_values.h"
 #include "engine/api/states.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/builder.h"
 #include "engine/graph/library.h"
 #include "engine/graph/structure/name_index.h"
-#include "engine/graph/basics/text.h"
 
 #include <jitscope/graph_builder.h>
 
@@ -85,7 +85,7 @@ GraphBuilder::Scope GraphBuilder::jitScopeWhere(Predicate compileOps, bool separ
         throw Error(Error::Kind::Usage, "jitScopeWhere() was given no predicate");
     }
     m_state->open(m_state->builder.jitScopeWhere(
-        [decide = std::move(compileOps)](const Node& node) { return decide(node.name, node.op); },
+        [decide = std::move(compileOps)](const Node& node) { return decide(node.name, node.op.name()); },
         separateCompiledGradients));
     return Scope(m_state);
 }

@@ -1,8 +1,8 @@
 #include "engine/cluster/candidates.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -42,7 +42,7 @@ std::unordered_set<std::string_view> allowedOps(const std::string& list) {
 bool excludesWhere(const std::string& list) {
     bool excludes = false;
     for (const std::string_view item : split(list, ',')) {
-        if (!item.empty() && item != "Where") {
+        if (!item.empty() && item != OpType(ops::Where).name()) {
             refuseOp(item, "--tf_xla_cluster_exclude_ops");
         }
         excludes = excludes || !item.empty();
@@ -54,7 +54,7 @@ const AttrMap& calleeAttrs(const Node& node, const Library& library) {
     static const AttrMap none;
     const Function* callee = nullptr;
     if (node.is(OpFamily::FunctionCall)) {
-        callee = library.findFunction(node.op);
+        callee = library.findFunction(node.op.name());
     } else if (node.is(OpFamily::SymbolicGradient)) {
         const std::string& forward = node.attrs["f"].asFunction().name;
         const std::string_view gradient = library.gradientOf(forward);
@@ -71,7 +71,7 @@ bool isLoopPivot(const NumberedGraph& graph, VertexId id) {
     }
     const Node& branch = graph.graph[node.inputs[0].node];
     return branch.is(OpFamily::Switch) && branch.inputs.size() > 1 && branch.inputs[1].node &&
-           graph.graph[branch.inputs[1].node].op == "LoopCond" &&
+           graph.graph[branch.inputs[1].node].op == ops::LoopCond &&
            std::ranges::any_of(graph.topology.outgoing(id), [&](const Edge& edge) {
                return edge.isControl() && graph.topology.is(edge.to, OpFamily::Constant);
            });
@@ -120,7 +120,7 @@ private:
             return code;
         }
         const Node& node = m_graph[id];
-        if (!m_allowedOps.empty() && !m_allowedOps.contains(node.op)) {
+        if (!m_allowedOps.empty() && !m_allowedOps.contains(node.op.name())) {
             return codes::notInOpsToCluster;
         }
         if (m_demand.isMarked(id) && node.def->isStateful && node.def->resource != ResourceKind::Stack &&

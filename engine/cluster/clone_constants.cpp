@@ -1,6 +1,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/cluster/passes.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -102,9 +103,8 @@ private:
 
 void cloneConstants(PassState& state) {
     // These ops write into their input, so a copy would change what the graph computes.
-    const bool updatesInPlace = std::ranges::any_of(state.graph, [](const Node& node) {
-        return node.op.starts_with("Inplace") && isOneOf(node.op, {"InplaceUpdate", "InplaceAdd", "InplaceSub"});
-    });
+    const bool updatesInPlace =
+        std::ranges::any_of(state.graph, [](const Node& node) { return node.is(traits::inPlace); });
     if (!updatesInPlace) {
         ConstantCloner(state).run();
     }

@@ -2,8 +2,8 @@
 
 #include "engine/cluster/clustering.h"
 #include "engine/cluster/xla_flags.h"
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/job.h"
+#include "engine/graph/graph.h"
 #include "engine/scopes/settings.h"
 
 namespace jitscope {

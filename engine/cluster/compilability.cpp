@@ -4,6 +4,7 @@
 #include "engine/cluster/function_bodies.h"
 #include "engine/cluster/node_rules.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -36,41 +37,10 @@ struct Report {
     std::set<std::pair<const FunctionBody*, int>> bodiesAtDepths;
 };
 
-bool triggersXla(std::string_view op, const AttrMap& attrs) {
+bool triggersXla(OpType op, const AttrMap& attrs) {
     const auto isTrue = [&](std::string_view name) { return attrs[name].isTrue(); };
     return attrs[paintAttrs::region] || isTrue(paintAttrs::mustCompile) || isTrue(paintAttrs::compile) ||
-           isTrue(paintAttrs::scope) || isTrue("_XlaInternalScope") ||
-           (op.starts_with("Xla") && isOneOf(op.substr(3), {"BroadcastHelper",
-                                                            "CallModule",
-                                                            "Conv",
-                                                            "ConvV2",
-                                                            "Dequantize",
-                                                            "Dot",
-                                                            "DotV2",
-                                                            "DynamicSlice",
-                                                            "DynamicUpdateSlice",
-                                                            "Einsum",
-                                                            "Gather",
-                                                            "If",
-                                                            "KeyValueSort",
-                                                            "Pad",
-                                                            "Recv",
-                                                            "Reduce",
-                                                            "ReduceWindow",
-                                                            "ReplicaId",
-                                                            "RngBitGenerator",
-                                                            "Scatter",
-                                                            "SelectAndScatter",
-                                                            "SelfAdjointEig",
-                                                            "Send",
-                                                            "Sharding",
-                                                            "Sort",
-                                                            "SpmdFullToShardShape",
-                                                            "SpmdShardToFullShape",
-                                                            "Svd",
-                                                            "VariadicReduceV2",
-                                                            "VariadicSort",
-                                                            "While"}));
+           isTrue(paintAttrs::scope) || isTrue("_XlaInternalScope") || traits::triggersXla.holdsFor(op);
 }
 
 } // namespace
@@ -105,7 +75,7 @@ public:
             isRefused = true;
             if (!report.isDistinct || report.reported.emplace(&node, code).second) {
                 report.found.push_back(
-                    {.code = code, .reason = std::move(reason), .op = node.op, .stack = report.stack});
+                    {.code = code, .reason = std::move(reason), .op = node.op.name(), .stack = report.stack});
             }
         };
         if (const Code code = m_rules.beforeFunctions(graph, node, depth > 0)) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/functions/written_graph.h"
+#include "engine/graph/graph.h"
 
 #include <memory>
 #include <string>

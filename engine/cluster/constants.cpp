@@ -1,8 +1,8 @@
 #include "engine/cluster/constants.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +20,7 @@ bool carriesFunctions(const Topology& topology, VertexId id) {
 }
 
 bool handsOnInputs(const Node& node) {
-    return node.is(OpFamily::While) || node.op == "Identity" || node.op == "IdentityN";
+    return node.is(OpFamily::While) || node.op == ops::Identity || node.op == ops::IdentityN;
 }
 
 Endpoint inputBehind(const Node& node, int port) {

@@ -1,8 +1,8 @@
 #include "engine/cluster/deadness.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <map>
@@ -152,7 +152,7 @@ private:
         TermId term;
         if (m_topology.is(id, OpFamily::Merge)) {
             term = m_termOf[id] ? closeLoop(id) : openMerge(id, sharesPlaceholders);
-        } else if (m_graph[id].op == "ControlTrigger") {
+        } else if (m_graph[id].op == ops::ControlTrigger) {
             term = m_terms.truth(true);
         } else {
             gatherInputs(id, [](const Edge&) { return true; });
@@ -194,7 +194,7 @@ private:
     }
 
     TermId selects(Endpoint selector, Term::Kind kind, int number) {
-        if (selector.node && m_graph.graph[selector.node].op == "Const") {
+        if (selector.node && m_graph.graph[selector.node].op == ops::Const) {
             if (const auto stored = m_graph.graph[selector.node].attrs["value"].asTensor().integerAt(0)) {
                 return m_terms.truth(kind == Term::Kind::Value ? *stored != 0 : *stored == number);
             }
@@ -212,7 +212,7 @@ private:
     /// For _SwitchN it leaves the inputs at those of the last output, which its control output shares.
     std::vector<TermId> switchOutputs(const Node& node) {
         const Endpoint selector = node.inputs.size() > 1 ? node.inputs[1] : Endpoint();
-        if (node.op != "_SwitchN") {
+        if (node.op != ops::_SwitchN) {
             const TermId taken = selects(selector, Term::Kind::Value, 0);
             return {inputsAnd(m_terms.negate(taken)), inputsAnd(taken)};
         }

@@ -1,8 +1,8 @@
 #include "engine/cluster/devices.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/device.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/device.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -81,7 +81,7 @@ private:
         const auto isCounter = [&](VertexId id) { return m_graph[id].name.find("LoopCounter") != std::string::npos; };
         IdVector<FrameId, VertexId> conditionOf(m_result.frames.size());
         for (const VertexId id : m_topology.ids()) {
-            if (m_graph[id].op != "LoopCond") {
+            if (m_graph[id].op != ops::LoopCond) {
                 continue;
             }
             const VertexId other = std::exchange(conditionOf[m_result.frameOf[id]], id);

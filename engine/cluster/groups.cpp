@@ -12,7 +12,7 @@ namespace {
 
 bool isCounter(const Graph& graph, const Node& node) {
     if (node.def->access != ResourceAccess::Modify ||
-        (node.op != "AssignAddVariableOp" && node.op != "AssignSubVariableOp") ||
+        (node.op != ops::AssignAddVariableOp && node.op != ops::AssignSubVariableOp) ||
         !isInteger(node.attrs["dtype"].asType()) || node.inputs.size() < 2 || !node.inputs[1].node) {
         return false;
     }
@@ -26,7 +26,7 @@ Group::Role roleOf(const NumberedGraph& graph, VertexId id) {
         return Group::Role::ShapeOp;
     }
     const std::span<const Edge> outgoing = graph.topology.outgoing(id);
-    if (outgoing.size() == 1 && outgoing[0].to == sink && node.op == "NoOp") {
+    if (outgoing.size() == 1 && outgoing[0].to == sink && node.op == ops::NoOp) {
         return Group::Role::FinalNoOp;
     }
     return isCounter(graph.graph, node) ? Group::Role::Counter : Group::Role::Plain;

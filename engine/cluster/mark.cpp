@@ -14,7 +14,7 @@ Code reasonToSkip(const Graph& graph) {
         if (node.attrs["_XlaAlreadyClustered"]) {
             return codes::alreadyClustered;
         }
-        if (node.op.starts_with("TPUExecute") && isOneOf(node.op, {"TPUExecute", "TPUExecuteAndUpdateVariables"})) {
+        if (isOneOf(node.op, {ops::TPUExecute, ops::TPUExecuteAndUpdateVariables})) {
             return codes::tpuGraph;
         }
     }
@@ -37,7 +37,7 @@ Code reasonToDrop(const NumberedGraph& graph, const Groups& groups, VertexId id,
     if (options.rules == Rules::Legacy && !group.isRequested && !groups.deviceOf(group.devices).clustersUnasked) {
         return codes::jitNotEnabled;
     }
-    if (graph[id].op == "Fill" && std::ranges::none_of(graph.topology.outgoing(id), [&](const Edge& edge) {
+    if (graph[id].op == ops::Fill && std::ranges::none_of(graph.topology.outgoing(id), [&](const Edge& edge) {
             return groups.homeOf(edge.to) == home;
         })) {
         return codes::fillDeclustered;

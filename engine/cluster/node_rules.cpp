@@ -1,8 +1,9 @@
 #include "engine/cluster/node_rules.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 
@@ -12,19 +13,18 @@ namespace {
 Code ruleNaming(const OpDef& op, const CheckOptions& options) {
     const bool strict = options.filter == Filter::Strict;
     const bool automatic = options.filter != Filter::Must;
-    const auto is = [&](std::initializer_list<std::string_view> names) { return isOneOf(op.name, names); };
+    const auto is = [&](const OpTrait& trait) { return trait.holdsFor(op.type); };
     const std::array<std::pair<Code, bool>, 10> rules{{
-        {codes::statefulRandom, strict && is({"RandomUniform", "RandomUniformInt", "RandomStandardNormal",
-                                              "RandomShuffle", "TruncatedNormal", "Multinomial"})},
-        {codes::controlTrigger, strict && is({"ControlTrigger"})},
-        {codes::assertOrCheckNumerics, strict && is({"Assert", "CheckNumerics"})},
-        {codes::collectiveOp, automatic && is({"CollectiveReduceV2"})},
-        {codes::whereOp, automatic && options.excludeWhere && is({"Where"})},
-        {codes::uniqueOp, automatic && is({"Unique"})},
+        {codes::statefulRandom, strict && is(traits::statefulRandom)},
+        {codes::controlTrigger, strict && op.type == ops::ControlTrigger},
+        {codes::assertOrCheckNumerics, strict && is(traits::check)},
+        {codes::collectiveOp, automatic && op.type == ops::CollectiveReduceV2},
+        {codes::whereOp, automatic && options.excludeWhere && op.type == ops::Where},
+        {codes::uniqueOp, automatic && op.type == ops::Unique},
         {codes::stackOp, automatic && op.resource == ResourceKind::Stack},
         {codes::tensorArrayOp, strict && op.resource == ResourceKind::TensorArray},
-        {codes::inaccurateOp, strict && is({"SelfAdjointEigV2", "Svd"})},
-        {codes::slowOp, strict && is({"Qr", "MatrixInverse", "MatrixSolve", "ResizeBilinearGrad"})},
+        {codes::inaccurateOp, strict && is(traits::inaccurateInXla)},
+        {codes::slowOp, strict && is(traits::slowInXla)},
     }};
     const auto rule = std::ranges::find(rules, true, &std::pair<Code, bool>::second);
     return rule == rules.end() ? Code() : rule->first;
@@ -60,14 +60,14 @@ bool isCall(const Node& node) {
     return node.is(OpFamily::PartitionedCall) || node.is(OpFamily::FunctionCall) || node.is(OpFamily::SymbolicGradient);
 }
 
-bool isShapeOp(const Node& node) { return node.def->isMetadataOp && isOneOf(node.op, {"Shape", "Rank", "Size"}); }
+bool isShapeOp(const Node& node) { return node.is(traits::shapeQuery); }
 
 bool touchesResource(const Node& node) {
     return hasInputOfType(node, DataType::Resource) || hasOutputOfType(node, DataType::Resource);
 }
 
 Code NodeRules::beforeFunctions(const Graph& graph, const Node& node, bool insideFunction) const {
-    if (!insideFunction && (node.op == "_Arg" || node.op == "_Retval")) {
+    if (!insideFunction && (node.op == ops::_Arg || node.op == ops::_Retval)) {
         return codes::topLevelArg;
     }
     if (node.attrs["_scoped_allocator"] || node.attrs["_forward_from"]) {
@@ -76,7 +76,7 @@ Code NodeRules::beforeFunctions(const Graph& graph, const Node& node, bool insid
     if (isCall(node)) {
         return {};
     }
-    if (m_options.filter != Filter::Must && node.is(OpFamily::Constant) && node.op == "Const" &&
+    if (m_options.filter != Filter::Must && node.is(OpFamily::Constant) && node.op == ops::Const &&
         node.attrs["dtype"].asType() == DataType::String) {
         return codes::stringConst;
     }

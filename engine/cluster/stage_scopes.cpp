@@ -28,8 +28,8 @@ void tagReachable(PassState& state, VertexId start, bool upstream, const std::st
 void addStageScopes(PassState& state) {
     int count = 0;
     for (const VertexId id : state.topology->ids()) {
-        if (const std::string& op = state.numbered()[id].op; op == "Stage" || op == "Unstage") {
-            tagReachable(state, id, op == "Stage", concat('_', count++));
+        if (const OpType op = state.numbered()[id].op; op == ops::Stage || op == ops::Unstage) {
+            tagReachable(state, id, op == ops::Stage, concat('_', count++));
         }
     }
 }

@@ -1,8 +1,8 @@
 #include "engine/exports/body_difference.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "engine/exports/live_clusters.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <unordered_map>

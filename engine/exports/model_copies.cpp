@@ -2,8 +2,8 @@
 
 #include "engine/exports/body_difference.h"
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/regions.h"
 
@@ -23,7 +23,7 @@ std::vector<std::string> otherRoots(const Library& library, const WrittenGraph& 
     }
     for (const auto& [name, function] : library.functions()) {
         for (const NodeDef& node : function->nodes) {
-            used.insert(node.op);
+            used.insert(node.op.name());
             for (const Attr& attr : node.attrs) {
                 used.insert(attr.value.asFunction().name);
                 for (const FunctionRef& branch : attr.value.asList().functions) {
@@ -46,7 +46,7 @@ std::vector<std::string> otherRoots(const Library& library, const WrittenGraph& 
 std::string keyOf(const WrittenGraph& written, NodeId id, bool skipOuterScope) {
     std::vector<std::string_view> parts = split(written.graph[id].name, '/');
     const bool fromTopLevel = written.bodies[WrittenGraph::entry].function.name.empty();
-    std::string key = written.graph[id].op;
+    std::string key = written.graph[id].op.name();
     for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
         const bool isCall = parts[i].ends_with("PartitionedCall") ||
                             (i == 0 && fromTopLevel && parts[i].find("PartitionedCall_") != std::string_view::npos);

@@ -1,8 +1,8 @@
 #include "engine/exports/python_script.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/predicate.h"
 
 #include <algorithm>
@@ -176,12 +176,12 @@ private:
         }
         m_erases = m_erases || paint.rule == PaintRule::Erased;
         if (!isComputeOp(node) || written.firstBodyOf[id]) {
-            m_unpreservedOps.insert(node.op);
+            m_unpreservedOps.insert(node.op.name());
         }
         const bool mustCompile = m_prediction.painting.painted->graph[id].attrs[paintAttrs::mustCompile].isTrue();
         if (mustCompile != node.attrs[paintAttrs::mustCompile].isTrue()) {
-            m_jitCompile[pythonName(node.is(OpFamily::FunctionCall) ? node.op : node.attrs["f"].asFunction().name)] =
-                mustCompile;
+            m_jitCompile[pythonName(node.is(OpFamily::FunctionCall) ? node.op.name()
+                                                                    : node.attrs["f"].asFunction().name)] = mustCompile;
         }
     }
 

@@ -2,8 +2,8 @@
 
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
-#include "engine/formats/notice_codes.h"
 #include "engine/formats/disk/replacement.h"
+#include "engine/formats/notice_codes.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>

@@ -7,8 +7,8 @@
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
 #include "engine/formats/writing/message_writer.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 
 #include <nlohmann/json.hpp>
 
@@ -266,7 +266,7 @@ private:
                 concat("The prediction follows TensorFlow 2.19, and this is ", result.tensorflowVersion, '.'));
         }
         const auto isRandom = [](const Node& node) {
-            return node.def->isStateful && (node.attr("seed") || node.op.starts_with("Random"));
+            return node.def->isStateful && (node.attr("seed") || node.op.name().starts_with("Random"));
         };
         if (!result.outputsAreClose && std::ranges::any_of(m_prediction.graph, isRandom)) {
             result.warnings.emplace_back("The model draws random numbers, so its outputs may differ for that reason.");

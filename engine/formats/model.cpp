@@ -1,14 +1,15 @@
 #include "engine/formats/model.h"
 
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/reading/event_log.h"
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/gzip.h"
+#include "engine/formats/notice_codes.h"
+#include "engine/formats/reading/event_log.h"
 #include "engine/formats/reading/message_reader.h"
 #include "engine/formats/reading/model_source.h"
-#include "engine/formats/notice_codes.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 
 #include <algorithm>
 #include <set>
@@ -25,8 +26,8 @@ bool isEmpty(const StoredGraph& stored) {
     return stored.graph.size() == 0 && stored.graph.library().functions().empty();
 }
 
-bool hasOp(const Graph& graph, std::initializer_list<std::string_view> ops) {
-    return std::ranges::any_of(graph, [&](const Node& node) { return isOneOf(node.op, ops); });
+bool savesOrRestores(const Graph& graph) {
+    return std::ranges::any_of(graph, [](const Node& node) { return isOneOf(node.op, {ops::RestoreV2, ops::SaveV2}); });
 }
 
 std::vector<std::string> labelsOf(const Model& model) {
@@ -217,7 +218,7 @@ private:
         // Users mean the largest graph that is not about saving or restoring, as the clustering pass received it.
         std::map<std::string, std::tuple<bool, bool, std::ptrdiff_t>> ranks;
         for (StoredGraph& stored : m_model.graphs) {
-            ranks[stored.label] = {hasOp(stored.graph, {"RestoreV2", "SaveV2"}), !stored.label.starts_with("before_"),
+            ranks[stored.label] = {savesOrRestores(stored.graph), !stored.label.starts_with("before_"),
                                    -std::ssize(stored.graph)};
             const auto marked = std::ranges::find_if(
                 m_model.graphs, [&](const StoredGraph& other) { return isMarkedCopy(other, stored); });
@@ -267,7 +268,9 @@ std::shared_ptr<const Model> parseModel(std::string_view graphDefText, const Rea
     return std::make_shared<const Model>(ModelReader({}, options, job).parse(graphDefText));
 }
 
-bool hasVariables(const Graph& graph) { return hasOp(graph, {"VarHandleOp", "VariableV2", "Variable"}); }
+bool hasVariables(const Graph& graph) {
+    return std::ranges::any_of(graph, [](const Node& node) { return node.is(traits::variable); });
+}
 
 const StoredGraph& chooseGraph(const Model& model, std::string_view label) {
     const auto found = std::ranges::find(model.graphs, label, &StoredGraph::label);

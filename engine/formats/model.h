@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/job.h"
 #include "engine/graph/basics/notice.h"
+#include "engine/graph/graph.h"
 
 #include <filesystem>
 #include <memory>

@@ -2,8 +2,8 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/text_encoding.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 
 #include <minizip/unzip.h>
 

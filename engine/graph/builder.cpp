@@ -1,10 +1,10 @@
 #include "engine/graph/builder.h"
 
-#include "engine/graph/device.h"
 #include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
+#include "engine/graph/device.h"
 #include "engine/graph/ops/op_registry.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -203,7 +203,7 @@ void GraphBuilder::inferAttrs(Node& node) const {
 NodeId GraphBuilder::add(std::string_view op, std::vector<Endpoint> inputs, std::string_view name,
                          std::vector<Attr> attrs) {
     Node node{.name = uniqueName(name.empty() ? op : name),
-              .op = std::string(op),
+              .op = OpType(op),
               .def = &m_library->findOp(op),
               .device = m_context->device.toString(),
               .inputs = std::move(inputs),
@@ -262,8 +262,8 @@ Endpoint GraphBuilder::variable(std::string_view name, Literal initial, Variable
 
 Endpoint GraphBuilder::read(Endpoint variable, std::string_view name) {
     const Node& node = m_graph[variable.node];
-    return node.op == "VarHandleOp" ? op("ReadVariableOp", {variable}, name, {{"dtype", node.attrs["dtype"]}})
-                                    : op("Identity", {variable}, name.empty() ? "read" : name);
+    return node.op == ops::VarHandleOp ? op("ReadVariableOp", {variable}, name, {{"dtype", node.attrs["dtype"]}})
+                                       : op("Identity", {variable}, name.empty() ? "read" : name);
 }
 
 NodeId GraphBuilder::initializer(std::string_view name) {

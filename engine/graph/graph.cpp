@@ -25,9 +25,9 @@ NodeId Graph::add(Node node) {
     return m_nodes.add(std::move(node));
 }
 
-void Graph::setOp(NodeId id, std::string op) {
+void Graph::setOp(NodeId id, OpType op) {
     m_nodes[id].def = &m_library->findOp(op);
-    m_nodes[id].op = std::move(op);
+    m_nodes[id].op = op;
 }
 
 NodeId Graph::find(std::string_view name) const {

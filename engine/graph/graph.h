@@ -1,10 +1,11 @@
 #pragma once
 
-#include "engine/graph/values/attr.h"
 #include "engine/graph/basics/code.h"
 #include "engine/graph/basics/ids.h"
 #include "engine/graph/library.h"
 #include "engine/graph/ops/op_def.h"
+#include "engine/graph/ops/op_trait.h"
+#include "engine/graph/values/attr.h"
 
 #include <memory>
 #include <string>
@@ -30,7 +31,7 @@ struct Origin {
 
 struct Node {
     std::string name;
-    std::string op;
+    OpType op;
     /// Never null. Owned by the program or by the graph's library.
     const OpDef* def = &OpDef::unknown();
     std::string device;
@@ -41,6 +42,7 @@ struct Node {
     Origin origin;
 
     [[nodiscard]] bool is(OpFamily family) const { return def->family == family; }
+    [[nodiscard]] bool is(const OpTrait& trait) const { return trait.holdsFor(op); }
     /// The stored value, else the op's default, else a value of kind None.
     [[nodiscard]] const AttrValue& attr(std::string_view attrName) const;
 };
@@ -53,7 +55,7 @@ public:
 
     /// Looks up the node's definition if it has none yet. References to nodes do not survive this.
     NodeId add(Node node);
-    void setOp(NodeId id, std::string op);
+    void setOp(NodeId id, OpType op);
     void reserve(std::size_t size) { m_nodes.reserve(size); }
 
     Node& operator[](NodeId id) { return m_nodes[id]; }

@@ -6,6 +6,7 @@ namespace jitscope {
 
 void Library::addFunction(Function function) {
     function.signature.family = OpFamily::FunctionCall;
+    m_hidesBuiltinOp = m_hidesBuiltinOp || OpType::builtin(function.signature.name);
     auto shared = std::make_shared<const Function>(std::move(function));
     m_functions.emplace(shared->signature.name, shared);
 }
@@ -38,6 +39,10 @@ const OpDef& Library::findOp(std::string_view name) const {
     }
     const auto custom = m_customOps.find(name);
     return custom == m_customOps.end() ? OpDef::unknown() : *custom->second;
+}
+
+const OpDef& Library::findOp(OpType op) const {
+    return op.isBuiltin() && !m_hidesBuiltinOp ? *findBuiltinOp(op) : findOp(op.name());
 }
 
 } // namespace jitscope

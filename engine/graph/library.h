@@ -13,7 +13,7 @@ namespace jitscope {
 /// A node as files store it, with inputs by name: "node:1" and "^node" in a graph, "node:output:1" in a function.
 struct NodeDef {
     std::string name;
-    std::string op;
+    OpType op;
     std::string device;
     std::vector<std::string> inputs;
     AttrMap attrs;
@@ -49,9 +49,11 @@ public:
     [[nodiscard]] std::string_view gradientOf(std::string_view function) const;
     /// A function's signature, a built-in op, a custom op or OpDef::unknown(). Valid while any copy of this lives.
     [[nodiscard]] const OpDef& findOp(std::string_view name) const;
+    [[nodiscard]] const OpDef& findOp(OpType op) const;
 
 private:
     Functions m_functions;
+    bool m_hidesBuiltinOp = false;
     std::map<std::string, std::string, std::less<>> m_gradients;
     std::map<std::string, std::shared_ptr<const OpDef>, std::less<>> m_customOps;
 };

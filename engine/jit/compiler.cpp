@@ -1,8 +1,9 @@
 #include "engine/jit/compiler.h"
 
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/jit/outline.h"
 #include "engine/jit/unit.h"
@@ -30,7 +31,7 @@ private:
 };
 
 bool mustBeCompiled(const Node& call) {
-    return call.attrs[paintAttrs::mustCompile].isTrue() || call.op.starts_with("XlaLaunch");
+    return call.attrs[paintAttrs::mustCompile].isTrue() || call.is(traits::xlaLaunch);
 }
 
 /// TensorFlow compiles such a node on its own when no cluster takes it.
@@ -39,9 +40,7 @@ bool isCompiledByPlacement(const Node& node) {
            findKernel(node, KernelTable::XlaCpuJit) != nullptr;
 }
 
-bool holdsVariable(const Node& node) {
-    return isOneOf(node.op, {"VarHandleOp", "Variable", "VariableV2"}) && node.controlInputs.empty();
-}
+bool holdsVariable(const Node& node) { return node.is(traits::variable) && node.controlInputs.empty(); }
 
 /// The entry as the user wrote it, in which loops and branches are still single nodes.
 runtime::Program writtenProgram(const Prediction& prediction) {

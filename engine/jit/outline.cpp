@@ -1,7 +1,7 @@
 #include "engine/jit/outline.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <map>
@@ -14,7 +14,7 @@ using PartId = Id<struct PartTag>;
 
 Endpoint addArgument(Graph& graph, runtime::Ports& ports) {
     return ports.feeds.emplace_back(
-        Endpoint{.node = graph.add({.name = concat("argument", ports.feeds.size()), .op = "_Arg"})});
+        Endpoint{.node = graph.add({.name = concat("argument", ports.feeds.size()), .op = ops::_Arg})});
 }
 
 class Outliner {
@@ -25,7 +25,7 @@ public:
         for (const Part& part : parts) {
             const PartId id(m_insides.size());
             const Node launch{.name = part.name,
-                              .op = "XlaLaunch",
+                              .op = ops::XlaLaunch,
                               .attrs = AttrMap({{std::string(partAttr), AttrValue::ofInt(id.value())}}),
                               .origin = {.rewrite = {"compiled"}}};
             m_insides.add({.graph = Graph(graph.sharedLibrary()), .launch = m_result.graph.add(launch)});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/job.h"
+#include "engine/graph/graph.h"
 #include "engine/graph/tensors/tensor.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/resources.h"

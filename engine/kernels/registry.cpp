@@ -63,9 +63,9 @@ void Registry::insert(std::string_view op, const Registration& registration) {
 }
 
 std::string Registry::whatIsMissing(const Node& node) const {
-    const auto found = m_byOp.find(node.op);
+    const auto found = m_byOp.find(node.op.name());
     if (found == m_byOp.end()) {
-        return node.op;
+        return node.op.name();
     }
     const AttrValue& type = node.attr(found->second.typeAttr);
     if (type.kind() == AttrValue::Kind::Type && !found->second.types.contains(baseType(type.asType()))) {
@@ -77,7 +77,7 @@ std::string Registry::whatIsMissing(const Node& node) const {
 std::unique_ptr<Kernel> Registry::create(const Node& node) const {
     const std::string missing = whatIsMissing(node);
     require(missing.empty(), "there is no kernel for ", printable(missing));
-    const Registration& registration = m_byOp.at(node.op);
+    const Registration& registration = m_byOp.at(node.op.name());
     if (registration.factory != nullptr) {
         return registration.factory(node);
     }

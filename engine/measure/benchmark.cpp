@@ -1,9 +1,9 @@
 #include "engine/measure/benchmark.h"
 
-#include "engine/graph/structure/name_index.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "engine/measure/numerics.h"
 
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/graph/tensors/tensor_memory.h"
-#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/data/text_values.h"
 #include "engine/runtime/statistics.h"

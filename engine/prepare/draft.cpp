@@ -1,8 +1,9 @@
 #include "engine/prepare/draft.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -24,8 +25,7 @@ constexpr std::size_t maxLinksPerNode = 50;
 
 bool isPureOp(const OpDef& def) {
     return def.isRegistered && !def.isStateful && def.family != OpFamily::FunctionCall &&
-           std::ranges::none_of(def.inputs, &ArgDef::isRef) && !def.name.starts_with("Placeholder") &&
-           def.name.find("Queue") == std::string::npos && lowered(def.name).find("inplace") == std::string::npos;
+           std::ranges::none_of(def.inputs, &ArgDef::isRef) && !traits::neverMoved.matches(def.name);
 }
 
 } // namespace
@@ -125,17 +125,17 @@ NodeId Draft::add(Node node) {
     return id;
 }
 
-NodeId Draft::derive(NodeId source, Code rewrite, std::string name, std::string_view op, std::vector<Endpoint> inputs,
+NodeId Draft::derive(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
                      AttrMap attrs) {
     return add({.name = std::move(name),
-                .op = std::string(op),
+                .op = op,
                 .device = (*this)[source].device,
                 .inputs = std::move(inputs),
                 .attrs = std::move(attrs),
                 .origin = {.written = (*this)[source].origin.written, .rewrite = rewrite}});
 }
 
-void Draft::become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs) {
+void Draft::become(NodeId id, Code rewrite, OpType op, AttrMap attrs) {
     State& state = stateOf(id);
     state.node.op = op;
     state.node.attrs = std::move(attrs);

@@ -93,10 +93,10 @@ public:
     /// Adds a node, edges included, at the end of the list.
     NodeId add(Node node);
     /// Adds a node that `rewrite` makes on behalf of `source`, on the same device.
-    NodeId derive(NodeId source, Code rewrite, std::string name, std::string_view op, std::vector<Endpoint> inputs = {},
+    NodeId derive(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs = {},
                   AttrMap attrs = {});
     /// Changes what a node does, under the same name.
-    void become(NodeId id, Code rewrite, std::string_view op, AttrMap attrs);
+    void become(NodeId id, Code rewrite, OpType op, AttrMap attrs);
     void setAttr(NodeId id, std::string_view name, AttrValue value);
     void setDevice(NodeId id, const std::string& device) { stateOf(id).node.device = device; }
     void setOrigin(NodeId id, Origin origin) { stateOf(id).node.origin = origin; }
@@ -199,7 +199,7 @@ private:
     std::size_t m_linksMade = 0;
     /// By node, and all false between edits.
     std::vector<bool> m_scratchFlags;
-    std::unordered_map<std::string, Op> m_ops;
+    std::unordered_map<OpType, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
     PerNode<NodeId> m_standIns;
     Graph m_folded;

@@ -1,11 +1,12 @@
 #include "engine/prepare/entry.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/fanout.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/functions/instantiate.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/prepare/natural_outputs.h"
 
 #include <algorithm>
@@ -39,9 +40,9 @@ Entry::Tensor describeTensor(const Graph& graph, std::string name, Endpoint tens
     return {.name = std::move(name),
             .tensor = tensorName(graph, tensor),
             .type = node.is(OpFamily::Retval) ? node.attr("T").asType() : baseType(outputType(node, tensor.port)),
-            .shape = port < recorded.size()               ? recorded[port]
-                     : node.op.starts_with("Placeholder") ? node.attr("shape").asShape()
-                                                          : Shape()};
+            .shape = port < recorded.size()       ? recorded[port]
+                     : node.is(traits::feedPoint) ? node.attr("shape").asShape()
+                                                  : Shape()};
 }
 
 /// Finds the tensors and nodes that the user names in one graph.
@@ -295,13 +296,13 @@ private:
         for (const SignatureTensor& input :
              m_signature != nullptr ? m_signature->inputs : std::vector<SignatureTensor>()) {
             const NodeId id = m_names.find(input.tensor).node;
-            if (id && needed[id.index()] && (m_request.feeds.empty() || m_graph[id].op == "Placeholder")) {
+            if (id && needed[id.index()] && (m_request.feeds.empty() || m_graph[id].op == ops::Placeholder)) {
                 feed(resolve(&Signature::inputs, input.key, input.key));
             }
         }
         const std::vector<bool> stillNeeded = neededNodes(fed);
         for (const NodeId id : m_graph.ids()) {
-            if (stillNeeded[id.index()] && isOneOf(m_graph[id].op, {"Placeholder", "PlaceholderV2"})) {
+            if (stillNeeded[id.index()] && m_graph[id].is(traits::placeholder)) {
                 feed(describeTensor(m_graph, m_graph[id].name, {id}));
             }
         }

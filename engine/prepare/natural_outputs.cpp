@@ -1,9 +1,10 @@
 #include "engine/prepare/natural_outputs.h"
 
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/load_order.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 
@@ -18,16 +19,10 @@ struct Role {
     int loopDepth = 0;
 };
 
-bool isSummary(const Node& node) { return node.op.find("Summary") != std::string::npos; }
-bool isVariable(const Node& node) { return isOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"}); }
-
 bool keepsHouse(const Node& node) {
     const std::string& function = node.attrs["f"].asFunction().name;
-    return isSummary(node) || node.op.starts_with("InitializeTable") || node.op.starts_with("LookupTableImport") ||
-           function.find("_traced_save_") != std::string::npos ||
-           function.find("_traced_restore_") != std::string::npos ||
-           isOneOf(node.op, {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "ShardedFilename",
-                             "MergeV2Checkpoints", "IsVariableInitialized", "VarIsInitializedOp"});
+    return node.is(traits::housekeeping) || function.find("_traced_save_") != std::string::npos ||
+           function.find("_traced_restore_") != std::string::npos;
 }
 
 PerNode<Role> rolesOf(const Graph& graph) {
@@ -35,7 +30,7 @@ PerNode<Role> rolesOf(const Graph& graph) {
     for (const NodeId id : loadOrder(graph)) {
         const Node& node = graph[id];
         Role& role = roles[id];
-        role.varies = node.op.starts_with("Placeholder") || node.is(OpFamily::Arg) || isVariable(node);
+        role.varies = node.is(traits::feedPoint) || node.is(OpFamily::Arg) || node.is(traits::variable);
         role.isHousekeeping = keepsHouse(node);
         forEachProducer(node, [&](NodeId from) {
             role.varies = role.varies || roles[from].varies;
@@ -43,8 +38,7 @@ PerNode<Role> rolesOf(const Graph& graph) {
         });
         role.loopDepth += (node.is(OpFamily::Enter) ? 1 : 0) - (node.is(OpFamily::Exit) ? 1 : 0);
         const auto isChore = [&](NodeId from) { return from && roles[from].isHousekeeping; };
-        if (isOneOf(node.op, {"Assign", "AssignVariableOp"}) && node.inputs.size() == 2 && node.inputs[0].node &&
-            node.inputs[1].node) {
+        if (node.is(traits::assignment) && node.inputs.size() == 2 && node.inputs[0].node && node.inputs[1].node) {
             // Python names an initializer after its variable.
             role.isHousekeeping =
                 !roles[node.inputs[1].node].varies || node.name == graph[node.inputs[0].node].name + "/Assign";
@@ -58,12 +52,13 @@ PerNode<Role> rolesOf(const Graph& graph) {
 /// An end that Python leaves behind whether or not anyone wants it.
 bool isLeftover(const Graph& graph, const Node& node) {
     const NodeId first = node.inputs.empty() ? NodeId() : node.inputs.front().node;
-    if (node.is(OpFamily::Identity) || node.op == "ReadVariableOp") {
-        return first && (isVariable(graph[first]) || graph[first].is(OpFamily::Switch) ||
-                         node.name.ends_with("/pred_id") || graph[first].op.starts_with("Placeholder"));
+    if (node.is(OpFamily::Identity) || node.op == ops::ReadVariableOp) {
+        return first && (graph[first].is(traits::variable) || graph[first].is(OpFamily::Switch) ||
+                         node.name.ends_with("/pred_id") || graph[first].is(traits::feedPoint));
     }
-    return node.is(OpFamily::Exit) || node.is(OpFamily::Switch) || node.is(OpFamily::Constant) || isVariable(node) ||
-           node.op.starts_with("Placeholder") || (node.op == "NoOp" && node.controlInputs.empty());
+    return node.is(OpFamily::Exit) || node.is(OpFamily::Switch) || node.is(OpFamily::Constant) ||
+           node.is(traits::variable) || node.is(traits::feedPoint) ||
+           (node.op == ops::NoOp && node.controlInputs.empty());
 }
 
 } // namespace
@@ -75,7 +70,7 @@ std::vector<NodeId> naturalOutputs(const Graph& graph) {
     std::array<std::vector<NodeId>, 3> ends;
     for (const NodeId id : graph.ids()) {
         const bool isEnd =
-            std::ranges::all_of(fanout[id], [&](const Use& use) { return isSummary(graph[use.consumer]); });
+            std::ranges::all_of(fanout[id], [&](const Use& use) { return graph[use.consumer].is(traits::summary); });
         if (isEnd && roles[id].loopDepth <= 0) {
             ends.at(roles[id].isHousekeeping ? 2 : isLeftover(graph, graph[id]) ? 1 : 0).push_back(id);
         }

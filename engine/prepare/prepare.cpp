@@ -1,8 +1,8 @@
 #include "engine/prepare/prepare.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/optimize.h"

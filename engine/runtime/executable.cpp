@@ -1,8 +1,9 @@
 #include "engine/runtime/executable.h"
 
-#include "engine/graph/functions/opened_size.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/functions/opened_size.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/registry.h"
 #include "engine/prepare/prepare.h"
@@ -22,12 +23,6 @@ std::string describeFailure(const std::string& cause, const std::string& op, con
         return text;
     }
     return concat(text, " (stack: ", describeStack(stack), ")");
-}
-
-bool reachesOutside(std::string_view op) {
-    return isOneOf(op, {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints", "WriteFile", "MatchingFiles", "PyFunc",
-                        "PyFuncStateless", "EagerPyFunc", "CreateSummaryFileWriter", "CreateSummaryDbWriter", "Rpc",
-                        "TryRpc", "RemoteCall", "Abort", "ImmutableConst"});
 }
 
 /// Gradients, launches and very deep calls are closed in the written graph, so its limit does not see them double at
@@ -73,7 +68,8 @@ void requireKernels(const MissingKernels& missing) {
             break;
         }
         entries.push_back(
-            concat(what, " (node '", node, reachesOutside(what) ? "'; a model may not reach outside itself)" : "')"));
+            concat(what, " (node '", node,
+                   traits::reachesOutside.matches(what) ? "'; a model may not reach outside itself)" : "')"));
     }
     if (!entries.empty()) {
         throw Error(Error::Kind::Model,

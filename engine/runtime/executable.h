@@ -2,8 +2,8 @@
 
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/job.h"
-#include "engine/graph/tensors/tensor.h"
 #include "engine/graph/functions/written_graph.h"
+#include "engine/graph/tensors/tensor.h"
 #include "engine/kernels/kernel.h"
 #include "engine/runtime/plan.h"
 

@@ -65,7 +65,7 @@ void FoldedConstants::compute(NodeId id, kernels::Resources& resources, const Jo
         kernels::Registry::builtin().create(node)->compute(context);
     } catch (const Error& error) {
         // The node that is running is only the last of those that were folded together.
-        kernels::fail("it is folded from '", node.name, "' (", node.op, "): ", error.what());
+        kernels::fail("it is folded from '", node.name, "' (", node.op.name(), "): ", error.what());
     }
 
     m_values[id].outputs = std::move(outputs);

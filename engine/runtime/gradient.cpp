@@ -1,9 +1,9 @@
 #include "engine/runtime/gradient.h"
 
 #include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/load_order.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/runtime/gradient_rules.h"
 
 #include <algorithm>
@@ -13,7 +13,7 @@
 namespace jitscope::runtime {
 namespace {
 
-NodeId addBoundary(Graph& graph, const char* op, DataType type, std::vector<Endpoint> inputs = {}) {
+NodeId addBoundary(Graph& graph, OpType op, DataType type, std::vector<Endpoint> inputs = {}) {
     return graph.add({.name = concat(op, '_', graph.size()),
                       .op = op,
                       .inputs = std::move(inputs),
@@ -23,19 +23,19 @@ NodeId addBoundary(Graph& graph, const char* op, DataType type, std::vector<Endp
 /// A function that consists of one op.
 Instance wrapOp(const std::shared_ptr<const Library>& library, const FunctionRef& op) {
     Instance instance{.graph = Graph(library)};
-    Node node{.name = op.name, .op = op.name, .def = &library->findOp(op.name), .attrs = op.attrs};
+    Node node{.name = op.name, .op = OpType(op.name), .def = &library->findOp(op.name), .attrs = op.attrs};
     if (!node.def->isRegistered) {
         throw Error(Error::Kind::Model, concat("there is no function or op '", op.name, "' to differentiate"),
                     codes::noGradient);
     }
     for (const DataType type : inputTypes(node)) {
-        instance.args.push_back(addBoundary(instance.graph, "_Arg", type));
+        instance.args.push_back(addBoundary(instance.graph, ops::_Arg, type));
         node.inputs.push_back({.node = instance.args.back()});
     }
     const std::vector<DataType> types = outputTypes(node);
     const NodeId id = instance.graph.add(std::move(node));
     for (std::size_t port = 0; port < types.size(); ++port) {
-        instance.results.push_back(addBoundary(instance.graph, "_Retval", types[port], {{id, int(port)}}));
+        instance.results.push_back(addBoundary(instance.graph, ops::_Retval, types[port], {{id, int(port)}}));
     }
     return instance;
 }
@@ -44,7 +44,7 @@ Instance wrapOp(const std::shared_ptr<const Library>& library, const FunctionRef
 Symbols throughCall(const Differentiated& call) {
     Symbols inputs = call.inputs;
     inputs.insert(inputs.end(), call.gradients.begin(), call.gradients.end());
-    const Symbol gradient = addOp("SymbolicGradient", inputs,
+    const Symbol gradient = addOp(ops::SymbolicGradient, inputs,
                                   AttrMap({{"f", AttrValue::ofFunction(calleesOf(call.node)[0].function)},
                                            {"Tout", AttrValue::ofList({.types = inputTypes(call.node)})}}));
     Symbols gradients;
@@ -66,10 +66,10 @@ public:
         const std::vector<NodeId> args = m_instance.args;
         for (const NodeId result : std::exchange(m_instance.results, {})) {
             const Endpoint value = m_graph[result].inputs[0];
-            m_instance.args.push_back(addBoundary(m_graph, "_Arg", symbol(value).type()));
+            m_instance.args.push_back(addBoundary(m_graph, ops::_Arg, symbol(value).type()));
             m_terms[value].push_back(symbol({.node = m_instance.args.back()}));
             // Left as a _Retval it would count as stateful, and keep the whole forward computation running.
-            m_graph.setOp(result, "Identity");
+            m_graph.setOp(result, ops::Identity);
         }
         for (auto id = order.rbegin(); id != order.rend(); ++id) {
             if (m_dependsOnArg[*id] && !m_graph[*id].is(OpFamily::Arg)) {
@@ -84,7 +84,7 @@ public:
         }
         for (const NodeId arg : args) {
             const Symbol gradient = totalGradient({.node = arg});
-            m_instance.results.push_back(addBoundary(m_graph, "_Retval", gradient.type(), {gradient.tensor}));
+            m_instance.results.push_back(addBoundary(m_graph, ops::_Retval, gradient.type(), {gradient.tensor}));
         }
         return std::move(m_instance);
     }
@@ -105,14 +105,14 @@ private:
     Symbol totalGradient(Endpoint tensor) {
         const auto terms = m_terms.find(tensor);
         if (terms != m_terms.end()) {
-            return terms->second.size() == 1 ? terms->second[0] : addOp("AddN", terms->second);
+            return terms->second.size() == 1 ? terms->second[0] : addOp(ops::AddN, terms->second);
         }
         Symbol value = symbol(tensor);
         if (value.type() == DataType::Resource) {
             // TensorFlow also takes a variable without a gradient to hold float32.
-            value = addOp("ReadVariableOp", {value}, AttrMap({{"dtype", AttrValue::ofType(DataType::Float32)}}));
+            value = addOp(ops::ReadVariableOp, {value}, AttrMap({{"dtype", AttrValue::ofType(DataType::Float32)}}));
         }
-        return addOp("ZerosLike", {value});
+        return addOp(ops::ZerosLike, {value});
     }
 
     void differentiate(NodeId id) {
@@ -123,7 +123,7 @@ private:
         const bool isCall = forward.node.is(OpFamily::FunctionCall) || forward.node.is(OpFamily::PartitionedCall);
         const GradientRule rule = isCall ? throughCall : findGradientRule(forward.node.op);
         if (rule == nullptr || forward.node.inputs.size() != inputTypes(forward.node).size()) {
-            m_unsupported.insert(forward.node.op);
+            m_unsupported.insert(forward.node.op.name());
         }
         for (const Endpoint input : forward.node.inputs) {
             forward.inputs.push_back(symbol(input));
@@ -133,7 +133,7 @@ private:
             forward.gradients.push_back(totalGradient({id, port}));
         }
         // Going on past an op without a gradient finds the others for the same message.
-        const Symbols gradients = m_unsupported.contains(forward.node.op) ? forward.inputs : rule(forward);
+        const Symbols gradients = m_unsupported.contains(forward.node.op.name()) ? forward.inputs : rule(forward);
         for (std::size_t i = 0; i < gradients.size(); ++i) {
             if (gradients[i] && carriesGradient(forward.inputs[i].type())) {
                 m_terms[forward.node.inputs[i]].push_back(gradients[i]);

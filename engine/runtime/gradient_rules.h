@@ -19,7 +19,7 @@ struct Symbol {
 using Symbols = std::vector<Symbol>;
 
 /// Adds a node and returns its first output. Attributes that give the types or the number of inputs are filled in.
-Symbol addOp(std::string op, const Symbols& inputs, AttrMap attrs = {});
+Symbol addOp(OpType op, const Symbols& inputs, AttrMap attrs = {});
 
 /// One node of the forward computation.
 struct Differentiated {
@@ -33,6 +33,6 @@ struct Differentiated {
 /// Gives the gradients of the first inputs. Those left out or unset have none.
 using GradientRule = Symbols (*)(const Differentiated&);
 /// Null for an op that has none.
-GradientRule findGradientRule(std::string_view op);
+GradientRule findGradientRule(OpType op);
 
 } // namespace jitscope::runtime

@@ -2,8 +2,8 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/formats/npy.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/data/distributions.h"
 

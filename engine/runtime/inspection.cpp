@@ -1,7 +1,7 @@
 #include "engine/runtime/inspection.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/kernels/core/elementwise.h"
 
 #include <algorithm>
@@ -122,7 +122,7 @@ void Tracer::observe(const Event& event) {
 std::vector<Endpoint> Tracer::sourcesOf(Endpoint tensor) const {
     const WrittenGraph& all = written();
     const Node& node = all.graph[tensor.node];
-    if (node.is(OpFamily::Retval) || node.op == "XlaClusterOutput") {
+    if (node.is(OpFamily::Retval) || node.op == ops::XlaClusterOutput) {
         return node.inputs;
     }
     std::vector<Endpoint> sources;

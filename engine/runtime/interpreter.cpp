@@ -125,7 +125,7 @@ private:
             const bool isMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
                                   dynamic_cast<const std::length_error*>(&error) != nullptr;
             failure.cause = isMemory ? "out of memory" : error.what();
-            failure.op = (*routine.graph)[instructions[at].node].op;
+            failure.op = (*routine.graph)[instructions[at].node].op.name();
             addFrames(failure, routine, instructions[at].node);
             throw std::move(failure);
         }

@@ -1,10 +1,11 @@
 #include "engine/runtime/model_loader.h"
 
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/disk/files.h"
 #include "engine/formats/checkpoints/object_graph.h"
-#include "engine/graph/structure/name_index.h"
+#include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/name_index.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/kernels/state/model_files.h"
 
@@ -25,7 +26,7 @@ std::filesystem::path folderOf(const Model& model) {
 std::vector<NodeId> initializersOf(const Graph& graph, const NameIndex& names) {
     std::vector<NodeId> initializers;
     for (const Node& node : graph) {
-        if (isOneOf(node.op, {"VarHandleOp", "Variable", "VariableV2"})) {
+        if (node.is(traits::variable)) {
             if (const NodeId assign = names.find(node.name + "/Assign")) {
                 initializers.push_back(assign);
             }
@@ -39,7 +40,7 @@ std::vector<Endpoint> handlesPassedToCalls(const Graph& graph) {
     std::set<Endpoint> handles;
     for (const Node& node : graph) {
         for (const Endpoint input : node.inputs) {
-            if (node.is(OpFamily::PartitionedCall) && input.node && graph[input.node].op == "VarHandleOp") {
+            if (node.is(OpFamily::PartitionedCall) && input.node && graph[input.node].op == ops::VarHandleOp) {
                 handles.insert({.node = input.node});
             }
         }

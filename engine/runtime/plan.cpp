@@ -1,8 +1,9 @@
 #include "engine/runtime/plan.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <map>
@@ -12,10 +13,6 @@ namespace jitscope::runtime {
 namespace {
 
 using Kind = Instruction::Kind;
-
-bool isPlaceholder(const Node& node) {
-    return node.is(OpFamily::Arg) || node.op == "Placeholder" || node.op == "PlaceholderV2";
-}
 
 Kind kindOf(const Node& node) {
     using enum OpFamily;
@@ -43,13 +40,13 @@ Kind kindOf(const Node& node) {
     default:
         break;
     }
-    if (isOneOf(node.op, {"NoOp", "IdentityN", "LoopCond", "XlaClusterOutput"})) {
+    if (isOneOf(node.op, {ops::NoOp, ops::IdentityN, ops::LoopCond, ops::XlaClusterOutput})) {
         return Kind::Forward;
     }
-    if (node.op == "ControlTrigger") {
+    if (node.op == ops::ControlTrigger) {
         return Kind::Trigger;
     }
-    return isOneOf(node.op, {"XlaLaunch", "XlaLaunchV2"}) ? Kind::Call : Kind::Kernel;
+    return node.is(traits::xlaLaunch) ? Kind::Call : Kind::Kernel;
 }
 
 bool writesVariable(const Node& node) {
@@ -173,7 +170,7 @@ private:
     void need(NodeId id, NodeId consumer) {
         const Node& node = m_graph[id];
         Facts& facts = m_facts[id];
-        if (isPlaceholder(node)) {
+        if (node.is(traits::feed)) {
             if (!facts.hasFeed) {
                 m_plan.placeholders.push_back(id);
                 m_plan.feeds.push_back(addFeed({.node = id}));

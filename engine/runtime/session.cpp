@@ -1,8 +1,8 @@
 #include "engine/runtime/session.h"
 
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/kernels/data/random.h"
 #include "engine/predict/prediction.h"
 #include "engine/runtime/backend.h"

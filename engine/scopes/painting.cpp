@@ -1,7 +1,7 @@
 #include "engine/scopes/painting.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/membership.h"
 #include "engine/scopes/predicate.h"
@@ -193,7 +193,7 @@ private:
         if (m_overrides[id]) {
             attrs.compile = m_overrides[id];
             paint.rule = PaintRule::Override;
-        } else if (m_project.excludedOps.contains(node.op)) {
+        } else if (m_project.excludedOps.contains(node.op.name())) {
             attrs.compile = false;
             paint.rule = PaintRule::OpType;
         }

@@ -1,7 +1,7 @@
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/paths.h"
 #include "engine/scopes/regions.h"
@@ -40,13 +40,13 @@ public:
             const TensorName name = TensorName::parse(tensor);
             m_fetchedPorts[name.node] = std::max(m_fetchedPorts[name.node], name.port + 1);
         }
-        m_pivot = add({.name = "pivot", .op = "NoOp"});
+        m_pivot = add({.name = "pivot", .op = ops::NoOp});
         for (const NodeId id : m_members) {
             connectInputs(id);
             enter(id);
             keepControlFlowWhole(m_written, id);
         }
-        m_done = enter(add({.name = "NoOp", .op = "NoOp"}));
+        m_done = enter(add({.name = "NoOp", .op = ops::NoOp}));
         for (const NodeId id : m_members) {
             connectOutputs(id);
         }
@@ -69,7 +69,7 @@ private:
         return m_written.add(m_body, std::move(node));
     }
 
-    [[nodiscard]] Node forwarding(std::string name, const char* op, Endpoint input) const {
+    [[nodiscard]] Node forwarding(std::string name, OpType op, Endpoint input) const {
         const Node& producer = m_graph[input.node];
         return {.name = std::move(name),
                 .op = op,
@@ -105,7 +105,7 @@ private:
             if (isNew) {
                 const std::string name = concat("input_", m_inputs.size() - 1);
                 Node node =
-                    isWorthCopying(m_graph[input.node]) ? m_graph[input.node] : forwarding({}, "Identity", input);
+                    isWorthCopying(m_graph[input.node]) ? m_graph[input.node] : forwarding({}, ops::Identity, input);
                 node.name = name;
                 node.device = m_graph[id].device;
                 node.attrs.erase("_class");
@@ -118,8 +118,8 @@ private:
     /// The XlaClusterOutput for a tensor.
     Endpoint declareOutput(Endpoint tensor) {
         const int number = m_outputCount++;
-        const NodeId inner = enter(add(forwarding(concat("result_", number), "Identity", tensor)));
-        return {.node = add(forwarding(concat("output", number), "XlaClusterOutput", {.node = inner}))};
+        const NodeId inner = enter(add(forwarding(concat("result_", number), ops::Identity, tensor)));
+        return {.node = add(forwarding(concat("output", number), ops::XlaClusterOutput, {.node = inner}))};
     }
 
     void connectOutputs(NodeId id) {
@@ -136,7 +136,7 @@ private:
             }
             if (!outputs.contains(use.port)) {
                 const Endpoint declared = declareOutput({.node = id, .port = use.port});
-                Node output = forwarding(concat("output_", m_outputCount - 1), "Identity", declared);
+                Node output = forwarding(concat("output_", m_outputCount - 1), ops::Identity, declared);
                 output.controlInputs = {m_done};
                 outputs[use.port] = {.node = add(std::move(output))};
             }
@@ -161,9 +161,9 @@ private:
     }
 
     NodeId addStandIn(NodeId id, int ports) {
-        Node standIn{.op = ports == 0   ? "NoOp"
-                           : ports == 1 ? "Identity"
-                                        : "IdentityN",
+        Node standIn{.op = ports == 0   ? ops::NoOp
+                           : ports == 1 ? ops::Identity
+                                        : ops::IdentityN,
                      .device = m_graph[id].device,
                      .controlInputs = {ports == 0 ? id : m_done}};
         AttrList types;

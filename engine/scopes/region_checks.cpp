@@ -1,6 +1,7 @@
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/paths.h"
 #include "engine/scopes/regions.h"
@@ -48,10 +49,8 @@ NodeId enclosingCallInRegion(const WrittenGraph& written, NodeId id) {
 
 /// Feeds and variables belong to the caller of a region.
 bool isBoundary(const Node& node) {
-    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) ||
-           isOneOf(node.op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "VarHandleOp", "Variable",
-                             "VariableV2"}) ||
-           (node.is(OpFamily::Identity) && outputType(node, 0) == DataType::Resource);
+    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) || node.is(traits::feedPoint) ||
+           node.is(traits::variable) || (node.is(OpFamily::Identity) && outputType(node, 0) == DataType::Resource);
 }
 
 class RegionPlanner {
@@ -210,10 +209,7 @@ private:
     std::vector<NodeId> m_members;
 };
 
-bool isUnsupportedInRegion(const Node& node) {
-    return isOneOf(node.op, {"AudioSummary", "AudioSummaryV2", "HistogramSummary", "ImageSummary", "MergeSummary",
-                             "Print", "ScalarSummary", "TensorSummary", "TensorSummaryV2"});
-}
+bool isUnsupportedInRegion(const Node& node) { return node.is(traits::unsupportedInRegion); }
 
 Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
     constexpr std::size_t maxListed = 5;
@@ -232,7 +228,7 @@ Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
 void checkOutputsOf(const Graph& graph, NodeId id, std::span<const Use> uses, std::vector<Notice>& notices) {
     for (const Use& use : uses) {
         const Node& consumer = graph[use.consumer];
-        if (!use.isControl() && regionOf(consumer).empty() && consumer.op != "XlaClusterOutput") {
+        if (!use.isControl() && regionOf(consumer).empty() && consumer.op != ops::XlaClusterOutput) {
             notices.push_back(errorAt(codes::regionUndeclaredOutput, id,
                                       concat("Undeclared output of XLA computation. Region '", regionOf(graph[id]),
                                              "' does not return what this edge reads: ", graph[id].name, ':', use.port,
@@ -266,7 +262,7 @@ std::vector<Notice> checkRegions(const WrittenGraph& written) {
             notices.push_back(nestingAt(graph, id, concat("region '", regionOf(graph[call]), '\'')));
             notices.back().related = {call};
         }
-        if (node.op == "Placeholder") {
+        if (node.op == ops::Placeholder) {
             notices.push_back(errorAt(codes::regionDeniedOp, id,
                                       concat("the Placeholder '", node.name, "' is inside region '", region,
                                              "', where it cannot be fed; running fails if it is used")));

@@ -1,7 +1,7 @@
 #include "engine/scopes/scope_attrs.h"
 
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 #include "engine/scopes/painting.h"
 
 #include <algorithm>

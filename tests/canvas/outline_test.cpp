@@ -217,7 +217,7 @@ private slots:
     }
 
     void opsHaveFamilies() {
-        const auto kind = [](const char* op) { return kindOf({.op = op}); };
+        const auto kind = [](const char* op) { return kindOf({.op = OpType(op)}); };
         QCOMPARE(kind("_FusedConv2D"), OpKind::Matrix);
         QCOMPARE(kind("MaxPool"), OpKind::Reduction);
         QCOMPARE(kind("Maximum"), OpKind::Elementwise);

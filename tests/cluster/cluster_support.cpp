@@ -1,8 +1,8 @@
 #include "tests/cluster/cluster_support.h"
 
 #include "engine/formats/model.h"
-#include "engine/graph/structure/resolve.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/resolve.h"
 #include "tests/support/node_text.h"
 #include "tests/support/test.h"
 

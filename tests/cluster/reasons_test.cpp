@@ -1,7 +1,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/cluster/compilability.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/fanout.h"
 #include "tests/cluster/cluster_support.h"
 #include "tests/support/test.h"
 
@@ -44,11 +44,12 @@ Graph nestedCalls(int count, const std::string& op) {
     auto library = std::make_shared<Library>();
     for (int i = 0; i < count; ++i) {
         const std::string callee = i + 1 < count ? concat('f', i + 1) : op;
-        library->addFunction({.signature = {.name = concat('f', i), .family = OpFamily::FunctionCall},
-                              .nodes = {{.name = "left", .op = callee}, {.name = "right", .op = callee}}});
+        library->addFunction(
+            {.signature = {.name = concat('f', i), .family = OpFamily::FunctionCall},
+             .nodes = {{.name = "left", .op = OpType(callee)}, {.name = "right", .op = OpType(callee)}}});
     }
     Graph graph(library);
-    graph.add({.name = "call", .op = "f0"});
+    graph.add({.name = "call", .op = OpType("f0")});
     return graph;
 }
 

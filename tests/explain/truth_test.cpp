@@ -1,8 +1,8 @@
-#include "engine/explain/findings/catalog.h"
 #include "engine/explain/figures/cluster_table.h"
+#include "engine/explain/findings/catalog.h"
 #include "engine/explain/questions/why.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/fanout.h"
 #include "tests/explain/explain_support.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 #include "engine/exports/export_model.h"
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/disk/gzip.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 #include "tests/scopes/sketch.h"
@@ -21,7 +21,8 @@ Project painting(std::vector<std::string> prefixes) {
 std::string contentOf(const WrittenGraph& written) {
     std::vector<std::string> lines;
     for (const Node& node : written.graph) {
-        std::string& line = lines.emplace_back(concat(node.name, '=', node.is(OpFamily::FunctionCall) ? "" : node.op));
+        std::string& line =
+            lines.emplace_back(concat(node.name, '=', node.is(OpFamily::FunctionCall) ? "" : node.op.name()));
         for (const Endpoint input : node.inputs) {
             line += concat(' ', written.graph[input.node].name, ':', input.port);
         }

@@ -50,7 +50,7 @@ private slots:
     void namesStayText() {
         const std::string name = "é\"\\\n''' # end project\nraise SystemExit(3)";
         Graph graph;
-        graph.add({.name = name, .op = "NoOp"});
+        graph.add({.name = name, .op = ops::NoOp});
         const Project project{.scopes = {{.id = ScopeId(0), .name = name, .nodes = {name}}}};
         const Scratch scratch;
         const fs::path script =

@@ -1,6 +1,6 @@
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/reading/debug_info.h"
 #include "engine/formats/disk/gzip.h"
+#include "engine/formats/reading/debug_info.h"
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"

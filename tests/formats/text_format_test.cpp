@@ -1,7 +1,7 @@
-#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/disk/gzip.h"
-#include "engine/formats/writing/message_writer.h"
 #include "engine/formats/wire/text_format.h"
+#include "engine/formats/writing/graph_text.h"
+#include "engine/formats/writing/message_writer.h"
 #include "engine/graph/basics/text.h"
 #include "tests/formats/samples.h"
 

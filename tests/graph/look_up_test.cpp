@@ -1,6 +1,6 @@
 #include "engine/graph/basics/distinct.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 #include "tests/support/test.h"
 
 #include <algorithm>
@@ -17,7 +17,7 @@ private slots:
             Graph graph;
             std::vector<NodeId> repeats;
             for (unsigned i = 0; i < size; ++i) {
-                const NodeId id = graph.add({.name = concat('n', random() % size), .op = "NoOp"});
+                const NodeId id = graph.add({.name = concat('n', random() % size), .op = ops::NoOp});
                 if (graph.find(graph[id].name) != id) {
                     repeats.push_back(id);
                 }

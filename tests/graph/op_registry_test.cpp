@@ -19,7 +19,7 @@ private slots:
 
     void defaultsDecideKernels() {
         Graph graph;
-        Node& reshape = graph[graph.add({.name = "reshape", .op = "Reshape"})];
+        Node& reshape = graph[graph.add({.name = "reshape", .op = ops::Reshape})];
         QCOMPARE(reshape.attr("Tshape").asType(), DataType::Int32);
         reshape.attrs.set("T", AttrValue::ofType(DataType::Float32));
         QVERIFY(findKernel(reshape, KernelTable::XlaCpuJit) != nullptr);

@@ -1,6 +1,6 @@
 #include "engine/formats/model.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/runtime/session.h"
 #include "tests/jit/jit_support.h"
 #include "tests/support/test.h"
@@ -27,19 +27,19 @@ std::shared_ptr<const Library> loopLibrary() {
                       "attr { key: 'value' value { tensor { dtype: DT_INT32 tensor_shape {} int_val: ", value,
                       " } } } }");
     };
-    const std::string text = concat(R"(node { name: "nothing" op: "NoOp" } library {
+    const std::string text = concat(R"(node { name: "nothing" op: ops::NoOp } library {
         function { signature { name: "below3" )",
                                     arguments, R"( output_arg { name: "go" type: DT_BOOL } } )", constant("end", 3), R"(
-            node_def { name: "less" op: "Less" input: ["i", "end:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            node_def { name: "less" op: ops::Less input: ["i", "end:output:0"] attr { key: "T" value { type: DT_INT32 } } }
             ret { key: "go" value: "less:z:0" } }
         function { signature { name: "add_row" )",
                                     arguments, R"( output_arg { name: "j" type: DT_INT32 }
                                output_arg { name: "same" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } } )",
                                     constant("one", 1), R"(
-            node_def { name: "next" op: "AddV2" input: ["i", "one:output:0"] attr { key: "T" value { type: DT_INT32 } } }
-            node_def { name: "row" op: "Gather" input: ["table", "i"] attr { key: "Tparams" value { type: DT_FLOAT } }
+            node_def { name: "next" op: ops::AddV2 input: ["i", "one:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            node_def { name: "row" op: ops::Gather input: ["table", "i"] attr { key: "Tparams" value { type: DT_FLOAT } }
                        attr { key: "Tindices" value { type: DT_INT32 } } }
-            node_def { name: "sum" op: "AddV2" input: ["x", "row:output:0"] attr { key: "T" value { type: DT_FLOAT } } }
+            node_def { name: "sum" op: ops::AddV2 input: ["x", "row:output:0"] attr { key: "T" value { type: DT_FLOAT } } }
             ret { key: "j" value: "next:z:0" } ret { key: "same" value: "table" } ret { key: "y" value: "sum:z:0" } } })");
     return parseModel(text)->graphs.front().graph.sharedLibrary();
 }
@@ -49,11 +49,11 @@ Sample loopOver(std::int64_t rows) {
     const AttrList types{.types = {DataType::Int32, DataType::Float32, DataType::Float32}};
     const NodeId loop = sample.graph->add(
         {.name = "loop",
-         .op = "StatelessWhile",
+         .op = ops::StatelessWhile,
          .inputs = {sample.integer(0).tensor, sample.feed({rows, 5}).tensor, sample.feed({5}).tensor},
          .attrs = AttrMap(
              {{"T", AttrValue::ofList(types)}, {"cond", functionAttr("below3")}, {"body", functionAttr("add_row")}})});
-    sample.fetch(addOp("Tanh", {{sample.graph.get(), {loop, 2}}}));
+    sample.fetch(addOp(ops::Tanh, {{sample.graph.get(), {loop, 2}}}));
     return sample;
 }
 
@@ -66,10 +66,10 @@ private slots:
         Sample sample;
         const Symbol x = sample.feed({6, 300});
         const auto mean = [&](Symbol of) {
-            return addOp("Mean", {of, sample.integers({-1})}, AttrMap({{"keep_dims", AttrValue::ofBool(true)}}));
+            return addOp(ops::Mean, {of, sample.integers({-1})}, AttrMap({{"keep_dims", AttrValue::ofBool(true)}}));
         };
-        const Symbol spread = addOp("Rsqrt", {mean(addOp("SquaredDifference", {x, mean(x)}))});
-        sample.fetch(addOp("Softmax", {addOp("Mul", {addOp("Sub", {x, mean(x)}), spread})}));
+        const Symbol spread = addOp(ops::Rsqrt, {mean(addOp(ops::SquaredDifference, {x, mean(x)}))});
+        sample.fetch(addOp(ops::Softmax, {addOp(ops::Mul, {addOp(ops::Sub, {x, mean(x)}), spread})}));
         Compiled compiled(sample);
         QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-6), "");
         QCOMPARE(compiled.report().kernels.size(), 1U);
@@ -79,9 +79,9 @@ private slots:
 
     void longRowsAndColumnsAreSummedAccurately() {
         Sample sample;
-        const Symbol x = addOp("AddV2", {sample.feed({3, 100'003}), sample.number(10)});
-        sample.fetch(addOp("LogSoftmax", {x}));
-        sample.fetch(addOp("Mean", {addOp("Transpose", {x, sample.integers({1, 0})}), sample.integers({0})}));
+        const Symbol x = addOp(ops::AddV2, {sample.feed({3, 100'003}), sample.number(10)});
+        sample.fetch(addOp(ops::LogSoftmax, {x}));
+        sample.fetch(addOp(ops::Mean, {addOp(ops::Transpose, {x, sample.integers({1, 0})}), sample.integers({0})}));
         Compiled compiled(sample);
         QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-5), "");
     }
@@ -109,7 +109,7 @@ private slots:
         }
         Sample sample;
         sample.fetch(
-            addOp(QTest::currentDataTag(),
+            addOp(OpType(QTest::currentDataTag()),
                   {sample.feed(Tensor::fromLiteral(Literal::ofFloats(Shape::of({std::ssize(points)}), points)))}));
         Compiled compiled(sample);
         const Tensor results = compiled.executable.run(sample.feeds)[0];
@@ -131,16 +131,17 @@ private slots:
         filter->value = sample.randomTensor({3, 3, 8, 8});
         scale->value = sample.randomTensor({8});
         const auto read = [&](const auto& cell) {
-            return addOp("ReadVariableOp", {sample.variable(cell)}, AttrMap({{"dtype", typeAttr(DataType::Float32)}}));
+            return addOp(ops::ReadVariableOp, {sample.variable(cell)},
+                         AttrMap({{"dtype", typeAttr(DataType::Float32)}}));
         };
         const Symbol x = sample.feed({1, 9, 9, 8});
         Symbol y =
-            addOp("Conv2D", {x, read(filter)},
+            addOp(ops::Conv2D, {x, read(filter)},
                   AttrMap({{"strides", test::intsAttr({1, 1, 1, 1})}, {"padding", AttrValue::ofString("SAME")}}));
-        y = addOp("FusedBatchNormV3",
-                  {y, read(scale), sample.weights({8}), sample.weights({8}), addOp("Exp", {sample.weights({8})})},
+        y = addOp(ops::FusedBatchNormV3,
+                  {y, read(scale), sample.weights({8}), sample.weights({8}), addOp(ops::Exp, {sample.weights({8})})},
                   AttrMap({{"is_training", AttrValue::ofBool(false)}}));
-        sample.fetch(addOp("Relu", {addOp("AddV2", {y, x})}));
+        sample.fetch(addOp(ops::Relu, {addOp(ops::AddV2, {y, x})}));
         Compiled compiled(sample);
         QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
         QCOMPARE(compiled.steps(), "convolution with scale, bias, residual, relu");
@@ -154,8 +155,8 @@ private slots:
 
     void aSteadyStepAllocatesNoTensor() {
         Sample sample;
-        const Symbol hidden = addOp("Tanh", {addOp("MatMul", {sample.feed({32, 64}), sample.weights({64, 48})})});
-        sample.fetch(addOp("Softmax", {addOp("MatMul", {hidden, sample.weights({48, 16})})}));
+        const Symbol hidden = addOp(ops::Tanh, {addOp(ops::MatMul, {sample.feed({32, 64}), sample.weights({64, 48})})});
+        sample.fetch(addOp(ops::Softmax, {addOp(ops::MatMul, {hidden, sample.weights({48, 16})})}));
         Compiled compiled(sample);
         const Tensor kept = compiled.executable.run(sample.feeds)[0].clone();
         tensorMemory::resetPeak();
@@ -170,7 +171,7 @@ private slots:
 
     void twoBuffersServeACallerThatHoldsTheLastResult() {
         Sample sample;
-        sample.fetch(addOp("Neg", {sample.feed({1000})}));
+        sample.fetch(addOp(ops::Neg, {sample.feed({1000})}));
         Compiled compiled(sample);
         std::vector<Tensor> carried = compiled.executable.run(compiled.executable.run(sample.feeds));
         tensorMemory::resetPeak();
@@ -188,11 +189,11 @@ private slots:
             const auto cell = std::make_shared<TensorCell>();
             cell->value = sample.randomTensor({1, 4});
             const Symbol handle = sample.variable(cell);
-            const Symbol write = addOp("AssignVariableOp", {handle, sample.feed({4, 4})});
-            const Symbol asks = addOp(readsFirst ? "ReadVariableOp" : "VariableShape", {handle},
+            const Symbol write = addOp(ops::AssignVariableOp, {handle, sample.feed({4, 4})});
+            const Symbol asks = addOp(readsFirst ? ops::ReadVariableOp : ops::VariableShape, {handle},
                                       AttrMap({{"dtype", typeAttr(DataType::Float32)}}));
             (*sample.graph)[asks.tensor.node].controlInputs = {write.tensor.node};
-            sample.fetch(readsFirst ? addOp("Shape", {addOp("Neg", {asks})}) : asks);
+            sample.fetch(readsFirst ? addOp(ops::Shape, {addOp(ops::Neg, {asks})}) : asks);
             Compiled compiled(sample);
             if (readsFirst) {
                 QVERIFY_THROWS_EXCEPTION(runtime::OpError, compiled.executable.run(sample.feeds));
@@ -204,16 +205,16 @@ private slots:
 
     void eachCallOfAFunctionHasTheRandomStreamThatItHasOpByOp() {
         const auto model = parseModel(R"(
-            node { name: "nothing" op: "NoOp" }
+            node { name: "nothing" op: ops::NoOp }
             library { function {
                 signature { name: "both" output_arg { name: "a" type: DT_FLOAT } output_arg { name: "b" type: DT_FLOAT } }
                 node_def { name: "first" op: "draw" } node_def { name: "second" op: "draw" }
                 ret { key: "a" value: "first:y:0" } ret { key: "b" value: "second:y:0" } }
               function {
                 signature { name: "draw" output_arg { name: "y" type: DT_FLOAT } is_stateful: true }
-                node_def { name: "size" op: "Const" attr { key: "dtype" value { type: DT_INT32 } } attr { key: "value"
+                node_def { name: "size" op: ops::Const attr { key: "dtype" value { type: DT_INT32 } } attr { key: "value"
                            value { tensor { dtype: DT_INT32 tensor_shape { dim { size: 1 } } int_val: 4 } } } }
-                node_def { name: "noise" op: "RandomUniform" input: "size:output:0"
+                node_def { name: "noise" op: ops::RandomUniform input: "size:output:0"
                            attr { key: "T" value { type: DT_INT32 } } attr { key: "dtype" value { type: DT_FLOAT } } }
                 ret { key: "y" value: "noise:output:0" } } })");
         const Project project{.settings = {.entry = {.function = "both"}}};
@@ -227,7 +228,7 @@ private slots:
 
     void theCacheIsKeyedByShapesAndConstantsAndIsBounded() {
         Sample sample;
-        sample.fetch(addOp("Sum", {sample.feed({2, 3}), sample.feed(Tensor::scalar(0))}));
+        sample.fetch(addOp(ops::Sum, {sample.feed({2, 3}), sample.feed(Tensor::scalar(0))}));
         Compiled compiled(sample, {.cacheSize = 2});
         const auto compilationsAfter = [&](const Dims& dims, int axis) {
             sample.feeds = {sample.randomTensor(dims), Tensor::scalar(axis)};
@@ -259,7 +260,7 @@ private slots:
             compiled.executable.run(sample.feeds);
             QFAIL("the third row does not exist");
         } catch (const runtime::OpError& error) {
-            QCOMPARE(error.op(), "Gather");
+            QCOMPARE(error.op(), ops::Gather);
             QVERIFY(error.stack().back() == (StackFrame{"add_row", "row"}));
             QCOMPARE(error.stack().end()[-2].node, "loop");
         }
@@ -268,9 +269,9 @@ private slots:
 
     void aClusterWhoseShapesKeepChangingFallsBack() {
         const auto model = parseModel(R"(
-            node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
-            node { name: "y" op: "Neg" input: "x" attr { key: "T" value { type: DT_FLOAT } }
-                   attr { key: "_XlaCompile" value { b: true } } })");
+            node { name: "x" op: ops::Placeholder attr { key: "dtype" value { type: DT_FLOAT } } }
+            node { name: "y" op: ops::Neg input: "x" attr { key: "T" value { type: DT_FLOAT } }
+                   attr { key: ops::_XlaCompile value { b: true } } })");
         const auto compiler = std::make_shared<jit::Compiler>(jit::CompilerOptions{});
         runtime::Session session(model, {}, {.backend = compiler});
         for (std::int64_t size = 1; size <= 12; ++size) {

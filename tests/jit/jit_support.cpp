@@ -19,7 +19,8 @@ Tensor Sample::randomTensor(const Dims& dims, DataType type) {
 
 Symbol Sample::feed(Tensor value) {
     const AttrMap attrs({{"T", AttrValue::ofType(value.type())}});
-    program.ports.feeds.push_back({graph->add({.name = concat("feed", feeds.size()), .op = "_Arg", .attrs = attrs})});
+    program.ports.feeds.push_back(
+        {graph->add({.name = concat("feed", feeds.size()), .op = ops::_Arg, .attrs = attrs})});
     feeds.push_back(std::move(value));
     return {graph.get(), program.ports.feeds.back()};
 }
@@ -27,7 +28,7 @@ Symbol Sample::feed(Tensor value) {
 Symbol Sample::constant(const Tensor& value) {
     const AttrMap attrs(
         {{"dtype", AttrValue::ofType(value.type())}, {"value", AttrValue::ofTensor(value.toLiteral())}});
-    return {graph.get(), {graph->add({.name = concat("constant", graph->size()), .op = "Const", .attrs = attrs})}};
+    return {graph.get(), {graph->add({.name = concat("constant", graph->size()), .op = ops::Const, .attrs = attrs})}};
 }
 
 Symbol Sample::integers(const Dims& values) {

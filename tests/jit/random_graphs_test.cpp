@@ -49,8 +49,9 @@ private:
     }
 
     Known unary(const Known& x) {
-        return {addOp(oneOf({"Tanh", "Sigmoid", "Relu", "Relu6", "Neg", "Abs", "Erf", "Erfc", "Softplus", "Elu",
-                             "Softsign", "LeakyRelu", "Softmax", "LogSoftmax", "StopGradient"}),
+        return {addOp(oneOf({ops::Tanh, ops::Sigmoid, ops::Relu, ops::Relu6, ops::Neg, ops::Abs, ops::Erf, ops::Erfc,
+                             ops::Softplus, ops::Elu, ops::Softsign, ops::LeakyRelu, ops::Softmax, ops::LogSoftmax,
+                             ops::StopGradient}),
                       {x.symbol}),
                 x.dims};
     }
@@ -69,10 +70,11 @@ private:
             }
         }
         if (pick(6) == 0) {
-            const Symbol condition = addOp("Less", {fresh(dims), fresh({})});
-            return {addOp("SelectV2", {condition, x.symbol, other.symbol}), dims};
+            const Symbol condition = addOp(ops::Less, {fresh(dims), fresh({})});
+            return {addOp(ops::SelectV2, {condition, x.symbol, other.symbol}), dims};
         }
-        return {addOp(oneOf({"AddV2", "Sub", "Mul", "Maximum", "Minimum"}), {other.symbol, x.symbol}), dims};
+        return {addOp(oneOf({ops::AddV2, ops::Sub, ops::Mul, ops::Maximum, ops::Minimum}), {other.symbol, x.symbol}),
+                dims};
     }
 
     Known reduce(const Known& x) {
@@ -85,7 +87,8 @@ private:
             }
         }
         const AttrMap attrs({{"keep_dims", AttrValue::ofBool(true)}});
-        return {addOp(oneOf({"Mean", "Mean", "Max", "Min"}), {x.symbol, sample.integers(axes)}, attrs), dims};
+        return {addOp(oneOf({ops::Mean, ops::Mean, ops::Max, ops::Min}), {x.symbol, sample.integers(axes)}, attrs),
+                dims};
     }
 
     Known move(const Known& x) {
@@ -101,18 +104,18 @@ private:
                     dims.append(x.dims[other]);
                 }
             }
-            return {addOp("Transpose", {x.symbol, sample.integers(order)}), dims};
+            return {addOp(ops::Transpose, {x.symbol, sample.integers(order)}), dims};
         }
         case 1: {
             const Dims dims{x.dims.slice(0, axis).count(), x.dims.slice(axis).count()};
-            return {addOp("Reshape", {x.symbol, sample.integers(dims)}), dims};
+            return {addOp(ops::Reshape, {x.symbol, sample.integers(dims)}), dims};
         }
         case 2:
-            return {addOp("ReverseV2", {x.symbol, sample.integers({axis})}), x.dims};
+            return {addOp(ops::ReverseV2, {x.symbol, sample.integers({axis})}), x.dims};
         default: {
             const std::int64_t first = pick(x.dims[axis]);
             const Symbol steps = sample.integers(Dims::filled(x.dims.rank(), 1).with(axis, 2));
-            return {addOp("StridedSlice",
+            return {addOp(ops::StridedSlice,
                           {x.symbol, sample.integers(zeros.with(axis, first)), sample.integers(x.dims), steps}),
                     x.dims.with(axis, (x.dims[axis] - first + 1) / 2)};
         }
@@ -125,11 +128,11 @@ private:
             return unary(x);
         }
         if (pick(2) == 0) {
-            return {addOp("Tile", {x.symbol, sample.integers(Dims::filled(x.dims.rank(), 1).with(axis, 2))}),
+            return {addOp(ops::Tile, {x.symbol, sample.integers(Dims::filled(x.dims.rank(), 1).with(axis, 2))}),
                     x.dims.with(axis, 2 * x.dims[axis])};
         }
         const AttrMap attrs({{"N", AttrValue::ofInt(2)}});
-        return {addOp("ConcatV2", {fresh(x.dims.with(axis, 3)), x.symbol, sample.integer(axis)}, attrs),
+        return {addOp(ops::ConcatV2, {fresh(x.dims.with(axis, 3)), x.symbol, sample.integer(axis)}, attrs),
                 x.dims.with(axis, x.dims[axis] + 3)};
     }
 
@@ -140,8 +143,8 @@ private:
         const std::int64_t columns = 1 + pick(20);
         const bool turns = pick(2) == 0;
         const Symbol factor = fresh(turns ? Dims{columns, x.dims.back()} : Dims{x.dims.back(), columns});
-        const Symbol result =
-            addOp("BatchMatMulV2", {addOp("Tanh", {x.symbol}), factor}, AttrMap({{"adj_y", AttrValue::ofBool(turns)}}));
+        const Symbol result = addOp(ops::BatchMatMulV2, {addOp(ops::Tanh, {x.symbol}), factor},
+                                    AttrMap({{"adj_y", AttrValue::ofBool(turns)}}));
         return {result, x.dims.with(x.dims.rank() - 1, columns)};
     }
 
@@ -166,18 +169,19 @@ test::Sample randomNetwork(unsigned seed) {
         const std::int64_t depth = kind == 0 ? 8 * (1 + pick(4)) : channels;
         const bool pads = pick(3) == 0;
         if (pads) {
-            x = addOp("Pad", {x, sample.constant(Tensor::ofIntegers(
-                                     DataType::Int32, {4, 2}, std::array<std::int64_t, 8>{0, 0, 1, 1, 2, 0, 0, 0}))});
+            x = addOp(ops::Pad,
+                      {x, sample.constant(Tensor::ofIntegers(DataType::Int32, {4, 2},
+                                                             std::array<std::int64_t, 8>{0, 0, 1, 1, 2, 0, 0, 0}))});
         }
         const std::int64_t side = !pads && pick(2) == 0 ? 1 : 3;
         const AttrMap attrs = window(kind == 0 ? 2 : 1, pads ? "VALID" : "SAME");
-        x = kind == 1   ? addOp("DepthwiseConv2dNative", {x, sample.weights({3, 3, channels, 1})}, attrs)
-            : kind == 2 ? addOp(pick(2) == 0 ? "MaxPool" : "AvgPool", {x}, attrs)
-                        : addOp("Conv2D", {x, sample.weights({side, side, channels, depth})}, attrs);
-        x = addOp("Sub", {addOp("Mul", {sample.weights({depth}), addOp("Mul", {x, sample.number(0.1F)})}),
-                          sample.weights({depth})});
-        x = kind > 0 && pick(2) == 0 ? addOp("AddV2", {input, x}) : x;
-        x = addOp(std::array{"Relu", "Relu6", "Identity", "Tanh"}[pick(4)], {x});
+        x = kind == 1   ? addOp(ops::DepthwiseConv2dNative, {x, sample.weights({3, 3, channels, 1})}, attrs)
+            : kind == 2 ? addOp(pick(2) == 0 ? ops::MaxPool : ops::AvgPool, {x}, attrs)
+                        : addOp(ops::Conv2D, {x, sample.weights({side, side, channels, depth})}, attrs);
+        x = addOp(ops::Sub, {addOp(ops::Mul, {sample.weights({depth}), addOp(ops::Mul, {x, sample.number(0.1F)})}),
+                             sample.weights({depth})});
+        x = kind > 0 && pick(2) == 0 ? addOp(ops::AddV2, {input, x}) : x;
+        x = addOp(std::array{ops::Relu, ops::Relu6, ops::Identity, ops::Tanh}[pick(4)], {x});
         channels = depth;
         if (layer == 3 || pick(5) == 0) {
             sample.fetch(x);

@@ -1,6 +1,6 @@
 #include "engine/graph/basics/error.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/core/cast.h"
 #include "tests/kernels/op_device.h"
 #include "tests/kernels/tensor_checks.h"

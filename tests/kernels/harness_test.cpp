@@ -38,7 +38,7 @@ private slots:
 
     void anOpWithoutAKernelIsNotPassedOver() {
         OpCase opCase = *std::ranges::find(opCases(), "Unary.Exp", &OpCase::name);
-        opCase.graph.setOp(opCase.expected.front().tensor.node, "MatrixLogarithm");
+        opCase.graph.setOp(opCase.expected.front().tensor.node, ops::MatrixLogarithm);
         QVERIFY_THROWS_EXCEPTION(Error, runOnDevice("CPU", opCase));
     }
 

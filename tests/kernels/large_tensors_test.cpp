@@ -1,6 +1,6 @@
+#include "engine/graph/basics/text.h"
 #include "engine/graph/ops/op_registry.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/parallel.h"
@@ -18,7 +18,7 @@ using kernels::cast;
 class Op {
 public:
     Op(const std::string& op, std::vector<Attr> attrs)
-        : m_node{.op = op, .def = findBuiltinOp(op), .attrs = AttrMap(std::move(attrs))},
+        : m_node{.op = OpType(op), .def = findBuiltinOp(op), .attrs = AttrMap(std::move(attrs))},
           m_kernel(kernels::Registry::builtin().create(m_node)) {}
 
     Tensor operator()(std::vector<Tensor> inputs) {

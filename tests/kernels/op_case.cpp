@@ -1,8 +1,8 @@
 #include "tests/kernels/op_case.h"
 
 #include "engine/formats/model.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 #include "tests/support/test.h"
 
 #include <set>
@@ -41,7 +41,7 @@ OpCase extractCase(const Graph& stored, const NameIndex& names, const std::vecto
             continue;
         }
         if (node.attr("_fed").isTrue()) {
-            node = {.name = node.name, .op = "Placeholder", .attrs = AttrMap({{"dtype", node.attr("dtype")}})};
+            node = {.name = node.name, .op = ops::Placeholder, .attrs = AttrMap({{"dtype", node.attr("dtype")}})};
             result.feeds.push_back({{local(id), 0}, value});
         }
         for (Endpoint& input : node.inputs) {

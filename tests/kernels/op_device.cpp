@@ -1,7 +1,7 @@
 #include "tests/kernels/op_device.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/jit/compiler.h"
 #include "engine/runtime/executable.h"
 

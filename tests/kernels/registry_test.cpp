@@ -1,5 +1,5 @@
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
 #include "engine/kernels/registry.h"
 #include "tests/kernels/op_case.h"
 #include "tests/support/test.h"
@@ -64,7 +64,7 @@ private slots:
         std::set<std::string, std::less<>> covered{"InitializeTableFromTextFileV2", "ReadFile", "RestoreV2"};
         for (const OpCase& opCase : opCases()) {
             for (const Node& node : opCase.graph) {
-                covered.insert(opCase.failure.empty() ? node.op : "");
+                covered.insert(opCase.failure.empty() ? node.op.name() : "");
             }
         }
         std::vector<std::string> uncovered;
@@ -91,11 +91,11 @@ private slots:
     }
 
     void saysWhatIsMissing() {
-        Node node{.op = "Conv2D", .attrs = AttrMap({{"T", AttrValue::ofType(DataType::Int8)}})};
+        Node node{.op = ops::Conv2D, .attrs = AttrMap({{"T", AttrValue::ofType(DataType::Int8)}})};
         QCOMPARE(Registry::builtin().whatIsMissing(node), "Conv2D for int8");
         node.attrs.set("T", AttrValue::ofType(DataType::Float32));
         QCOMPARE(Registry::builtin().whatIsMissing(node), "");
-        node.op = "WriteFile";
+        node.op = ops::WriteFile;
         QCOMPARE(Registry::builtin().whatIsMissing(node), "WriteFile");
     }
 

@@ -1,6 +1,6 @@
 #include "engine/cluster/cluster_graph.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 #include "tests/predict/predict_support.h"
 
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 #include "tests/support/node_text.h"
 
 #include <algorithm>
@@ -46,7 +46,7 @@ Endpoint addNode(GraphBuilder& builder, std::string_view name, std::string_view 
     }
     const auto waiting = builder.controlDependencies(controls);
     const auto placed = builder.deviceScope(node.device);
-    return builder.op(node.op, std::move(inputs), name, {node.attrs.begin(), node.attrs.end()});
+    return builder.op(node.op.name(), std::move(inputs), name, {node.attrs.begin(), node.attrs.end()});
 }
 
 std::string shortName(const Node& node) {
@@ -117,7 +117,7 @@ std::string wiringOf(const Graph& graph) {
             inputs.push_back('^' + shortName(graph[control]));
         }
         const std::string parts =
-            join(node.attr(node.op.starts_with("_Fused") ? "fused_ops" : "op_names").asList().strings, ",");
+            join(node.attr(node.op.name().starts_with("_Fused") ? "fused_ops" : "op_names").asList().strings, ",");
         lines.push_back(
             concat(node.name, '=', node.op, parts.empty() ? "" : '[' + parts + ']', '(', join(inputs, ","), ')'));
     }

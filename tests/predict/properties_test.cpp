@@ -1,5 +1,5 @@
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/runtime/session.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
@@ -126,7 +126,7 @@ void damage(Graph& graph, std::mt19937& random) {
     case 2:
         return graph[id].controlInputs.push_back(anyNode());
     case 3:
-        return graph.setOp(id, std::string(graph[anyNode()].op));
+        return graph.setOp(id, graph[anyNode()].op);
     case 4:
         graph[id].attrs = graph[anyNode()].attrs;
         return;

@@ -1,6 +1,6 @@
 #include "engine/formats/disk/files.h"
-#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/npy.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/measure/benchmark.h"
 #include "engine/measure/numerics.h"
 #include "tests/runtime/support.h"

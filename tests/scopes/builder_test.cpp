@@ -182,7 +182,7 @@ private slots:
         {
             const auto outer = b.jitScope(false);
             sketch(b, "a=Neg(x)");
-            const auto inner = b.jitScopeWhere([](const Node& node) { return node.op == "Sin"; }, true);
+            const auto inner = b.jitScopeWhere([](const Node& node) { return node.op == ops::Sin; }, true);
             sketch(b, "b=Sin(x); c=Cos(x)");
         }
         sketch(b, "d=Neg(x)");

@@ -2,10 +2,10 @@
 // with JITSCOPE_WRITE_EXAMPLES=1.
 
 #include "engine/formats/disk/files.h"
-#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/model.h"
-#include "engine/graph/builder.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/builder.h"
 #include "tests/support/test.h"
 
 #include <array>

@@ -26,7 +26,7 @@ std::string outcomeOf(std::string_view text, const WrittenGraph& written) {
     const PredicateMatches matches = matchPredicate(text, written, written.graph.ids().toVector());
     std::vector<std::string> ops;
     for (const NodeId id : matches.matched) {
-        ops.push_back(written.graph[id].op);
+        ops.push_back(written.graph[id].op.name());
     }
     return matches.error ? matches.error->what() : join(ops, " ");
 }
@@ -196,7 +196,7 @@ private slots:
     }
 
     void statefulOfAnUnregisteredOpNamesIt() {
-        const Node node{.op = "MyOp"};
+        const Node node{.op = OpType("MyOp")};
         VERIFY_CONTAINS(errorOf([&] { (void)Predicate::parse("not stateful").evaluate(node, "a"); }), "op 'MyOp'");
         QVERIFY(Predicate::parse("node_def.op == 'MyOp' or stateful").evaluate(node, "a"));
     }

@@ -1,7 +1,7 @@
 // What edits do to the prediction for the bundled examples.
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/predict/prediction.h"
 #include "engine/scopes/edits.h"
 #include "tests/scopes/sketch.h"

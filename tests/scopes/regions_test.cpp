@@ -1,5 +1,5 @@
-#include "engine/graph/structure/load_order.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/load_order.h"
 #include "engine/scopes/edits.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/test.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/builder.h"
 #include "engine/graph/basics/error.h"
+#include "engine/graph/builder.h"
 #include "engine/scopes/painting.h"
 #include "tests/support/text_checks.h"
 

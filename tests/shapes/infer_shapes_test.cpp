@@ -1,6 +1,6 @@
 #include "engine/formats/model.h"
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 #include "engine/prepare/shapes/shape_rule.h"
 #include "tests/support/test.h"

@@ -36,7 +36,7 @@ std::vector<std::int64_t> integersIn(std::string_view bracketed) {
 NodeDef parseNodeText(std::string_view name, std::string_view text) {
     const std::size_t open = text.find('(');
     const std::size_t close = text.find(')');
-    NodeDef node{.name = std::string(trimmed(name)), .op = std::string(trimmed(text.substr(0, open)))};
+    NodeDef node{.name = std::string(trimmed(name)), .op = OpType(trimmed(text.substr(0, open)))};
     for (const std::string_view input : split(text.substr(open + 1, close - open - 1), ',')) {
         if (!input.empty()) {
             node.inputs.emplace_back(trimmed(input));

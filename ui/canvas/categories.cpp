@@ -1,10 +1,10 @@
 #include "ui/canvas/categories.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/findings/catalog.h"
 #include "engine/explain/figures/comparison.h"
-#include "engine/graph/device.h"
+#include "engine/explain/findings/catalog.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/device.h"
 #include "ui/canvas/cluster_palette.h"
 #include "ui/canvas/op_kinds.h"
 #include "ui/canvas/theme.h"
@@ -193,7 +193,7 @@ private:
 
     CategoryId byOpKind(NodeId id) {
         const Node& node = m_shown.graph()[id];
-        const auto [entry, isNew] = m_kindOfOp.try_emplace(node.op);
+        const auto [entry, isNew] = m_kindOfOp.try_emplace(node.op.name());
         if (isNew) {
             const OpKind kind = kindOf(node);
             entry->second = kind == OpKind::Other ? plain(titleOf(kind)) : coloured(titleOf(kind), std::size_t(kind));

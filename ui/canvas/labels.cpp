@@ -57,20 +57,20 @@ BoxText textOfOp(const Node& node, const std::string& label) {
                 : isVariableHandle(node)  ? QObject::tr("variable")
                                           : QObject::tr("input")};
     }
-    if (label.starts_with(node.op) && stemOf(label.substr(node.op.size())).empty()) {
+    if (label.starts_with(node.op.name()) && stemOf(label.substr(node.op.name().size())).empty()) {
         return {shownText(label), {}};
     }
-    if (label.size() == node.op.size() && lowered(label) == lowered(node.op)) {
-        return {shownText(node.op), {}};
+    if (label.size() == node.op.name().size() && lowered(label) == lowered(node.op.name())) {
+        return {shownText(node.op.name()), {}};
     }
-    const std::string ending = '/' + node.op;
+    const std::string ending = '/' + node.op.name();
     std::string_view name = label;
     name.remove_suffix(name.ends_with(ending) ? ending.size() : 0);
     // Of a whole path, the last two steps are all that fits.
     if (const std::size_t last = name.rfind('/'); name.size() > 28 && last != std::string_view::npos && last > 0) {
         name.remove_prefix(name.rfind('/', last - 1) + 1);
     }
-    return {shownText(node.op), shownText(name)};
+    return {shownText(node.op.name()), shownText(name)};
 }
 
 /// Each of its two names is shortened on its own.
@@ -89,7 +89,7 @@ std::string titleOfCall(const Outline& outline, const Item& item) {
     const WrittenGraph& written = *outline.shown().written();
     std::string_view function = written.bodies[written.firstBodyOf[item.node]].function.name;
     const std::size_t start = item.label.rfind('/') + 1;
-    if (stemOf(item.label.substr(start)) != written.graph[item.node].op ||
+    if (stemOf(item.label.substr(start)) != written.graph[item.node].op.name() ||
         !written.graph[item.node].is(OpFamily::PartitionedCall)) {
         return item.label;
     }
@@ -103,7 +103,7 @@ std::string titleOfCall(const Outline& outline, const Item& item) {
 } // namespace
 
 bool isBoundary(const Node& node) {
-    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) || node.op == "Placeholder";
+    return node.is(OpFamily::Arg) || node.is(OpFamily::Retval) || node.op == ops::Placeholder;
 }
 
 QFont fontOf(Face face) {

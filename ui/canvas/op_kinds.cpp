@@ -61,7 +61,8 @@ OpKind kindOf(const Node& node) {
         return OpKind::ControlFlow;
     }
     const auto rule = std::ranges::find_if(rules, [&](const KindRule& candidate) {
-        return std::ranges::any_of(split(candidate.words, ' '), [&](auto word) { return hasWord(node.op, word); });
+        return std::ranges::any_of(split(candidate.words, ' '),
+                                   [&](auto word) { return hasWord(node.op.name(), word); });
     });
     return rule == rules.end() ? OpKind::Other : rule->kind;
 }

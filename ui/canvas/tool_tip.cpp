@@ -18,7 +18,7 @@ QString kindText(const Outline& outline, const Item& item) {
     case ItemKind::Call: {
         const WrittenGraph& written = *outline.shown().written();
         return QObject::tr("%1 of %2")
-            .arg(displayText(written.graph[item.node].op),
+            .arg(displayText(written.graph[item.node].op.name()),
                  displayText(written.bodies[written.firstBodyOf[item.node]].function.name));
     }
     case ItemKind::Series:
@@ -53,7 +53,7 @@ QStringList describeGroup(const Picture& picture, ItemId id) {
 QString describeNode(const Picture& picture, NodeId shown) {
     const ShownGraph& graph = picture.scene->outline().shown();
     const Node& node = graph.graph()[shown];
-    QStringList lines{displayText(node.name), displayText(node.op)};
+    QStringList lines{displayText(node.name), displayText(node.op.name())};
     if (picture.shapes && (*picture.shapes)[{shown, 0}].type != DataType::Invalid) {
         lines.back() += QStringLiteral(" → ") + displayText((*picture.shapes)[{shown, 0}].toString());
     }

@@ -1,6 +1,7 @@
 #include "ui/canvas/tucking.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/predict/prediction.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 bool onlyPassesOn(const Node& node) {
     return node.is(OpFamily::Identity) || node.is(OpFamily::Enter) || node.is(OpFamily::Arg) ||
-           node.op == "ReadVariableOp";
+           node.op == ops::ReadVariableOp;
 }
 
 /// Constants and variables, each before the nodes that only pass it on.
@@ -40,8 +41,7 @@ std::vector<NodeId> findAuxiliaries(const ShownGraph& shown) {
                 return input.kind == EdgeKind::Control || isFound[input.from.node];
             };
             // The cluster view is about what runs between the clusters, and shaping a weight is no part of that.
-            const bool isShaped = shown.mode() == ViewMode::Clusters &&
-                                  isOneOf(consumer.op, {"Reshape", "Squeeze", "ExpandDims"}) &&
+            const bool isShaped = shown.mode() == ViewMode::Clusters && consumer.is(traits::view) &&
                                   std::ranges::all_of(shown.edges().to(edge.to), isAuxiliary);
             if (edge.kind == EdgeKind::Data && !isFound[edge.to] &&
                 (isShaped || (isPassed && dataInputCount(edge.to) == 1))) {
@@ -66,7 +66,7 @@ void tuckPlumbing(const ShownGraph& shown, Tucking& tucking) {
             const Node& node = graph[id];
             const std::span<const ShownEdge> uses = shown.edges().from(id);
             const bool isEnd = (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) && callOf(id);
-            const bool isBeforeEnd = (node.is(OpFamily::Identity) || node.op == "NoOp") && !uses.empty() &&
+            const bool isBeforeEnd = (node.is(OpFamily::Identity) || node.op == ops::NoOp) && !uses.empty() &&
                                      std::ranges::all_of(uses, leadsOut);
             if (!tucking.isPlumbing[id] && (isEnd || isBeforeEnd)) {
                 const NodeId next = callOf(id) ? callOf(id) : uses.front().to;
@@ -87,10 +87,10 @@ bool isVariableHandle(const Node& node) {
     if (node.is(OpFamily::Arg)) {
         return node.attr("T").asType() == DataType::Resource;
     }
-    if (node.op == "Placeholder") {
+    if (node.op == ops::Placeholder) {
         return node.attr("dtype").asType() == DataType::Resource;
     }
-    return isOneOf(node.op, {"VarHandleOp", "VariableV2", "Variable"});
+    return node.is(traits::variable);
 }
 
 Tucking Tucking::none(const ShownGraph& shown) {

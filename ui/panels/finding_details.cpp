@@ -44,7 +44,7 @@ QString nodeName(const Prediction& prediction, NodeId painted) {
 Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note) {
     return {.kind = Kind::Link,
             .text = nodeName(prediction, painted),
-            .value = note.isEmpty() ? displayText(prediction.painting.painted->graph[painted].op) : note,
+            .value = note.isEmpty() ? displayText(prediction.painting.painted->graph[painted].op.name()) : note,
             .action = [painted](Document& document) { document.reveal({.node = painted}); }};
 }
 

@@ -1,10 +1,10 @@
 #include "ui/panels/inspection.h"
 
 #include "engine/explain/questions/why.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
 #include "ui/panels/widgets/row_model.h"
@@ -77,7 +77,7 @@ public:
         const Finding finding = explainNode(m_prediction, id);
         add(Kind::Title, nodeName(m_prediction, id));
         const std::string output = outputCount(node) == 1 ? tensorText({id, 0}) : "";
-        add(Kind::Note, displayText(output.empty() ? node.op : concat(node.op, " · ", output)));
+        add(Kind::Note, displayText(output.empty() ? node.op.name() : concat(node.op.name(), " · ", output)));
         m_page.push_back(
             {.kind = Kind::Verdict, .text = displayText(fateLabel(m_prediction, id)), .swatch = clusterColour});
         explain(finding);
@@ -117,7 +117,7 @@ public:
             fates[fate.cluster ? concat("In ", m_prediction.clustering.clusters[fate.cluster].name)
                                : kindName(fate.kind)]
                 .push_back(id);
-            ops[m_graph[id].op].push_back(id);
+            ops[m_graph[id].op.name()].push_back(id);
         }
         add(Kind::Title, toQt(counted(nodes.size(), "node")));
         if (const std::string_view prefix = commonScope(nodes); !prefix.empty()) {

@@ -1,8 +1,8 @@
 #include "ui/panels/ops_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
@@ -34,7 +34,7 @@ std::vector<OpCount> countOps(const Prediction& prediction, const Project& proje
     for (const NodeId id : graph.ids()) {
         const Fate& fate = prediction.fates[id];
         if (fate.kind != Fate::Kind::Inlined || !(graph[id].is(OpFamily::Arg) || graph[id].is(OpFamily::Retval))) {
-            OpCount& count = byOp[graph[id].op];
+            OpCount& count = byOp[graph[id].op.name()];
             count.nodes.push_back(id);
             count.compiled += fate.cluster || fate.kind == Fate::Kind::MustCompile ? 1 : 0;
             count.works = count.works || isCountedOp(prediction, id);

@@ -1,8 +1,8 @@
 #include "ui/panels/predicate_editor.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
 #include "engine/scopes/predicate.h"
 #include "ui/document/document.h"

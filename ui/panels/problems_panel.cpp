@@ -59,7 +59,7 @@ std::vector<Row> childRows(const Finding& finding, const Prediction& prediction,
     std::vector<Row> rows;
     if (finding.instances.size() > 1) {
         for (const NodeId node : std::span(finding.instances).first(std::min(finding.instances.size(), maxInstances))) {
-            rows.push_back(nodeRow(prediction, node, displayText(painted.graph[node].op), index));
+            rows.push_back(nodeRow(prediction, node, displayText(painted.graph[node].op.name()), index));
         }
         if (finding.instances.size() > maxInstances) {
             rows.push_back(moreRow(finding.instances.size() - maxInstances));

@@ -158,7 +158,7 @@ private:
     [[nodiscard]] Row nodeRow(const runtime::Examination& result, NodeId id, const QString& note) const {
         const Node& node = result.written->graph[id];
         return {.key = QString::number(id.value()),
-                .cells = {{displayText(node.name)}, {displayText(node.op)}, {note}},
+                .cells = {{displayText(node.name)}, {displayText(node.op.name())}, {note}},
                 .spotlight = {.node = revealable(id)}};
     }
 

@@ -2,8 +2,8 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/explain/questions/why.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
 #include "ui/document/qt_text.h"
@@ -42,7 +42,7 @@ SearchResult searchWords(const Graph& graph, const std::string& query) {
     const std::string lower = lowered(query);
     const std::vector<std::string_view> words = split(lower, ' ');
     return matching(graph, [&](const Node& node) {
-        const std::string text = lowered(concat(node.name, " ", node.op));
+        const std::string text = lowered(concat(node.name, " ", node.op.name()));
         return std::ranges::all_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
     });
 }
@@ -55,10 +55,10 @@ SearchResult search(const WrittenGraph& written, const std::string& query, Searc
     case SearchMode::Op: {
         // "Mul" means Mul if there is one, and not MatMul too.
         const std::string op = lowered(query);
-        SearchResult exact = matching(graph, [&](const Node& node) { return lowered(node.op) == op; });
-        return !exact.nodes.empty()
-                   ? exact
-                   : matching(graph, [&](const Node& node) { return lowered(node.op).find(op) != std::string::npos; });
+        SearchResult exact = matching(graph, [&](const Node& node) { return lowered(node.op.name()) == op; });
+        return !exact.nodes.empty() ? exact : matching(graph, [&](const Node& node) {
+            return lowered(node.op.name()).find(op) != std::string::npos;
+        });
     }
     case SearchMode::Pattern:
         try {
@@ -79,7 +79,7 @@ std::shared_ptr<const Row> matchRows(const Prediction& prediction, std::span<con
     for (const NodeId id : nodes.first(std::min(nodes.size(), maxListedMatches))) {
         rows.push_back({.key = QString::number(id.value()),
                         .cells = {{nodeName(prediction, id)},
-                                  {displayText(prediction.written->graph[id].op)},
+                                  {displayText(prediction.written->graph[id].op.name())},
                                   {displayText(fateLabel(prediction, id))}},
                         .spotlight = {.node = id},
                         .item = int(rows.size())});

@@ -2,8 +2,8 @@
 
 #include "engine/explain/questions/why.h"
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"

@@ -1,16 +1,17 @@
 #include "engine/explain/blockers/blockers.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/explain/findings/catalog.h"
 #include "engine/explain/blockers/constant_findings.h"
 #include "engine/explain/blockers/kernel_advice.h"
-#include "engine/explain/facts/op_facts.h"
 #include "engine/explain/blockers/recompilation.h"
+#include "engine/explain/facts/op_facts.h"
+#include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/functions/instantiate.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
 
 #include <algorithm>
@@ -42,8 +43,8 @@ public:
             }
             checkConstantInputs(m_prediction, m_trace, id, m_groups);
             checkFixedShapes(m_prediction, m_shapes, m_flow, id, m_groups);
-            if (isOneOf(node.op, {"Assert", "CheckNumerics"})) {
-                droppedChecks[node.op].push_back(id);
+            if (node.is(traits::check)) {
+                droppedChecks[node.op.name()].push_back(id);
             }
         }
         std::vector<Finding> findings = m_groups.findings();
@@ -88,23 +89,24 @@ private:
             // Inlining removes the others, and the kernel of a branch or loop has the same limits as these.
             return !unitOf(id).isCall() || m_painted.enclosingCall(id) != unitOf(id).node;
         }
-        if (isBoundaryOp(node) || m_flow.isPlainCall(id) || node.op == "XlaLaunch") {
+        if (isBoundaryOp(node) || m_flow.isPlainCall(id) || node.op == ops::XlaLaunch) {
             return true;
         }
         // A dump comes after Grappler, which would not have fused anything under jit_compile=True.
-        if (isForCompiler() && m_isDump && isFusedOp(node)) {
+        if (isForCompiler() && m_isDump && node.is(traits::fused)) {
             return true;
         }
         // TensorFlow first removes identities, and turns Switch and Merge back into branches and loops.
-        return isForCompiler() &&
-               (isDataflowControl(node) || (node.is(OpFamily::Identity) && hasOutputOfType(node, DataType::String)));
+        return isForCompiler() && (node.is(traits::dataflowControl) ||
+                                   (node.is(OpFamily::Identity) && hasOutputOfType(node, DataType::String)));
     }
 
     /// TensorFlow computes such an op on the host before XLA looks for its kernel.
     bool isFolded(NodeId id) {
         const Node& node = m_painted.graph[id];
-        if (!isForCompiler() || node.def->isStateful || hasDataDependentShape(node) || isFunctionalControl(node) ||
-            !findKernel(node, KernelTable::Cpu) || hasOutputOfType(node, DataType::Variant)) {
+        if (!isForCompiler() || node.def->isStateful || node.is(traits::dataDependentShape) ||
+            node.is(traits::functionalControl) || !findKernel(node, KernelTable::Cpu) ||
+            hasOutputOfType(node, DataType::Variant)) {
             return false;
         }
         for (int position = 0; position < std::ssize(node.inputs); ++position) {
@@ -154,8 +156,8 @@ private:
     Finding wordRefusal(Code code, NodeId id) {
         const Node& node = m_painted.graph[id];
         Finding finding = findingAt(m_prediction, code, Severity::Error, id);
-        std::string reason = reasonOf(code, node.op);
-        if (code == codes::noXlaKernel && isDataflowControl(node)) {
+        std::string reason = reasonOf(code, node.op.name());
+        if (code == codes::noXlaKernel && node.is(traits::dataflowControl)) {
             reason = reasonOf(codes::controlFlow);
             finding.remedy = remedyOf(codes::controlFlow);
         } else if (code == codes::noXlaKernel) {

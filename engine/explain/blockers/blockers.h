@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/cluster/compilability.h"
-#include "engine/explain/findings/finding.h"
 #include "engine/explain/facts/lazy_shapes.h"
+#include "engine/explain/findings/finding.h"
 
 #include <vector>
 

@@ -89,14 +89,14 @@ void addFault(const Prediction& prediction, FindingGroups& groups, Code code, Se
 
 void checkList(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id, FindingGroups& groups) {
     const Node& node = prediction.painting.painted->graph[id];
-    if (node.op == "EmptyTensorList" || node.op == "StackV2") {
-        const TensorInfo& size = shapes[flow.rootOf(inputAt(node, node.op == "StackV2" ? 0 : 1))];
+    if (node.op == ops::EmptyTensorList || node.op == ops::StackV2) {
+        const TensorInfo& size = shapes[flow.rootOf(inputAt(node, node.op == ops::StackV2 ? 0 : 1))];
         if (hasKnownValue(size) && size.elements->size() == 1 && *size.elements->front() < 0) {
             addFault(prediction, groups, codes::unboundedList, Severity::Error, id,
                      "has no maximum size, and XLA allocates a list once. The gradient of a loop without "
                      "maximum_iterations keeps its values in such a list.");
         }
-    } else if (node.op == "TensorListSetItem" && node.attr("resize_if_index_out_of_bounds").isTrue()) {
+    } else if (node.op == ops::TensorListSetItem && node.attr("resize_if_index_out_of_bounds").isTrue()) {
         addFault(prediction, groups, codes::unboundedList, Severity::Warning, id,
                  "writes to a list with dynamic_size=True, which cannot grow under XLA. Elements past its first "
                  "size are lost without an error.");
@@ -126,7 +126,7 @@ void checkLoop(const Prediction& prediction, const Shapes& shapes, ValueFlow& fl
     for (std::int64_t position = 0; position < std::ssize(args); ++position) {
         const Endpoint before{args[static_cast<std::size_t>(position)]};
         const NodeId after = flow.rootOf(flow.resultOf(body, position)).node;
-        if (!after || painted.graph[after].op != "ConcatV2" || shapes[before].shape.isFullyKnown()) {
+        if (!after || painted.graph[after].op != ops::ConcatV2 || shapes[before].shape.isFullyKnown()) {
             continue;
         }
         if (std::ranges::any_of(painted.graph[after].inputs,
@@ -150,7 +150,7 @@ void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, Nod
                        [=, &prediction, &trace] { return wordNotAConstant(prediction, trace, id, input); });
             return;
         }
-        if (verdict.source > ValueSource::Argument && node.op == "StridedSliceGrad" && input.name != "shape" &&
+        if (verdict.source > ValueSource::Argument && node.op == ops::StridedSliceGrad && input.name != "shape" &&
             node.attr("shrink_axis_mask").asInt() == 0) {
             addFault(prediction, groups, codes::shapeNotFixed, Severity::Warning, id,
                      "is the gradient of a slice whose size is known only at run time, which XLA often fails to "

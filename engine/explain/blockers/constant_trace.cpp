@@ -1,8 +1,9 @@
 #include "engine/explain/blockers/constant_trace.h"
 
 #include "engine/explain/facts/op_facts.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 
@@ -15,7 +16,7 @@ bool closesLoop(const Graph& graph, const Node& node) {
            });
 }
 
-bool usesVariable(const Node& node) { return node.def->resource == ResourceKind::Variable && !isRandomOp(node); }
+bool usesVariable(const Node& node) { return node.def->resource == ResourceKind::Variable && !node.is(traits::random); }
 
 } // namespace
 
@@ -34,9 +35,9 @@ void ConstantTrace::askBranches(const Question& question, Step& step) const {
 ConstantTrace::Step ConstantTrace::variableStep(const Question& question) {
     const NodeId id = question.tensor.node;
     const Node& node = m_painted.graph[id];
-    Step step{.own = node.op == "AssignVariableOp" ? ValueSource::Constant : ValueSource::Variable};
+    Step step{.own = node.op == ops::AssignVariableOp ? ValueSource::Constant : ValueSource::Variable};
     for (NodeId call = m_painted.enclosingCall(id); call && !question.isOutside; call = m_painted.enclosingCall(call)) {
-        if (m_code.unitOf[call] >= 0 && isFunctionalControl(m_painted.graph[call])) {
+        if (m_code.unitOf[call] >= 0 && m_painted.graph[call].is(traits::functionalControl)) {
             return {.own = ValueSource::VariableInControlFlow};
         }
     }
@@ -66,18 +67,16 @@ ConstantTrace::Step ConstantTrace::valueStep(const Question& question) {
     if (const Endpoint from = m_flow.passedFrom(question.tensor); from.node) {
         return {.inputs = {ask(question, from, false)}};
     }
-    if (node.is(OpFamily::Constant) || hasKnownValue(m_shapes[question.tensor]) ||
-        isOneOf(node.op, {"Rank", "ZerosLike", "OnesLike", "StatelessRandomGetAlg", "DeviceIndex", "TensorListLength",
-                          "TensorListElementShape", "VariableShape", "TensorArraySizeV3"})) {
+    if (node.is(OpFamily::Constant) || hasKnownValue(m_shapes[question.tensor]) || node.is(traits::knownWhenCompiled)) {
         return {};
     }
     if (node.def->isMetadataOp) {
         return {.inputs = {ask(question, inputAt(node, question.tensor.port), true)}};
     }
-    if (isFeed(node)) {
+    if (node.is(traits::feed)) {
         return {.own = Argument};
     }
-    if (isRandomOp(node)) {
+    if (node.is(traits::random)) {
         return {.own = Random};
     }
     if (usesVariable(node)) {
@@ -89,12 +88,12 @@ ConstantTrace::Step ConstantTrace::valueStep(const Question& question) {
         askBranches(question, step);
         return step;
     }
-    if (node.def->isStateful && !isOneOf(node.op, {"CheckNumerics", "Empty"})) {
+    if (node.def->isStateful && !isOneOf(node.op, {ops::CheckNumerics, ops::Empty})) {
         return {.own = Effect};
     }
     if (hasInputOfType(node, DataType::Variant) && !hasOutputOfType(node, DataType::Variant)) {
         step.own = TensorList;
-    } else if (isOpaqueToEvaluation(node)) {
+    } else if (node.is(traits::opaqueToEvaluation)) {
         step = {.own = Evaluation, .isFoldable = true};
     }
     for (const Endpoint input : node.inputs) {
@@ -122,7 +121,7 @@ ConstantTrace::Step ConstantTrace::shapeStep(const Question& question) {
         step.inputs.push_back(ask(question, from, true));
     } else if (m_painted.firstBodyOf[id]) {
         askBranches(question, step);
-    } else if (hasDataDependentShape(node)) {
+    } else if (node.is(traits::dataDependentShape)) {
         step.own = ValueSource::DynamicSize;
     } else {
         for (const Endpoint input : node.inputs) {

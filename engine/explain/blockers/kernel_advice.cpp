@@ -4,8 +4,8 @@
 #include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/formats/notice_codes.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <array>
@@ -53,13 +53,13 @@ constexpr auto workarounds = std::to_array<Workaround>({
 std::string remedyFor(const Node& node) {
     const bool hasStrings = hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String);
     for (const Workaround& workaround : workarounds) {
-        const auto matches = [&](std::string_view start) { return node.op.starts_with(start); };
+        const auto matches = [&](std::string_view start) { return node.op.name().starts_with(start); };
         if (std::ranges::any_of(split(workaround.ops, ' '), matches)) {
             return std::string(workaround.remedy);
         }
     }
     return hasStrings ? "XLA has no strings. Turn them into numbers before the compiled code, or make them after it."
-                      : remedyOf(codes::noXlaKernel, node.op);
+                      : remedyOf(codes::noXlaKernel, node.op.name());
 }
 
 std::vector<DataType> typesOf(const AttrValue& value) {
@@ -152,13 +152,13 @@ NodeId forwardOpOf(const WrittenGraph& written, NodeId id) {
         return {};
     }
     const Node& gradient = written.graph[id];
-    const std::string_view stem = forwardStem(gradient.op);
+    const std::string_view stem = forwardStem(gradient.op.name());
     NodeId best;
     int bestScore = 0;
     for (const NodeId other : written.graph.ids()) {
         const Node& node = written.graph[other];
         const std::string_view name = written.localName(other);
-        const bool fitsOp = !stem.empty() && node.op.starts_with(stem) && forwardStem(node.op).empty();
+        const bool fitsOp = !stem.empty() && node.op.name().starts_with(stem) && forwardStem(node.op.name()).empty();
         if (!name.starts_with(*scope) || !(fitsOp || name == *scope) || forwardScope(name)) {
             continue;
         }

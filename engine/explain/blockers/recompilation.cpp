@@ -1,12 +1,13 @@
 #include "engine/explain/blockers/recompilation.h"
 
 #include "engine/explain/facts/compiled_code.h"
-#include "engine/explain/findings/finding_groups.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/explain/findings/finding_groups.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <set>
@@ -25,12 +26,11 @@ bool hasOpenShape(const TensorInfo& info) {
 
 /// Whether the shape of the node's result can differ between runs for reasons of its own.
 bool startsOpenShape(const Node& node) {
-    return isFeed(node) || hasDataDependentShape(node) || node.is(OpFamily::Receive) ||
-           node.op.starts_with("IteratorGetNext") || node.op.starts_with("QueueDequeue") || node.op.ends_with("PyFunc");
+    return node.is(traits::feed) || node.is(traits::dataDependentShape) || node.is(traits::externalSource);
 }
 
 std::string shapeText(const std::string& name, const Node& source, const Shape& shape) {
-    if (hasDataDependentShape(source)) {
+    if (source.is(traits::dataDependentShape)) {
         return concat("the size of the result of ", name);
     }
     std::vector<std::string> open;
@@ -44,7 +44,7 @@ std::string shapeText(const std::string& name, const Node& source, const Shape& 
 }
 
 std::string shapeRemedy(const Node& source) {
-    return hasDataDependentShape(source)
+    return source.is(traits::dataDependentShape)
                ? "Keep the tensor at its full size and mask it with the three-argument tf.where, or pad it."
                : "Pad or bucket it to a few fixed sizes. Nothing is lost if it never varies.";
 }
@@ -107,8 +107,9 @@ public:
             if (std::ranges::any_of(shapes.outputsOf(id), hasOpenShape) && startsOpenShape(node)) {
                 m_byShape.seed(id);
             }
-            const bool isState = node.def->isStateful && !isBoundaryOp(node) && node.op != "CheckNumerics";
-            if (isState || node.is(OpFamily::Merge) || (isFeed(node) && !hasOutputOfType(node, DataType::Resource))) {
+            const bool isState = node.def->isStateful && !isBoundaryOp(node) && node.op != ops::CheckNumerics;
+            if (isState || node.is(OpFamily::Merge) ||
+                (node.is(traits::feed) && !hasOutputOfType(node, DataType::Resource))) {
                 m_byValue.seed(id);
             }
         }
@@ -188,7 +189,7 @@ private:
             return;
         }
         const Node& node = m_graph[source.node];
-        const Endpoint variable = node.op == "ReadVariableOp" ? inputAt(node, 0) : Endpoint();
+        const Endpoint variable = node.op == ops::ReadVariableOp ? inputAt(node, 0) : Endpoint();
         const std::string name = quotedOrigin(m_prediction, variable.node ? variable.node : source.node);
         const char* valueLead = node.is(OpFamily::Merge) ? "a value from the loop or branch " : "the value of ";
         keys.list.push_back(
@@ -216,7 +217,7 @@ struct KeyedClusters {
 Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
     const CompilationKey& key = *keyed.key;
     const Node& source = prediction.painting.painted->graph[key.source];
-    const bool mayBeFixed = key.kind == Kind::Shape && !hasDataDependentShape(source);
+    const bool mayBeFixed = key.kind == Kind::Shape && !source.is(traits::dataDependentShape);
     Finding finding =
         findingAt(prediction, codes::willRecompile, mayBeFixed ? Severity::Remark : Severity::Warning, key.source);
     finding.message = concat("A change in ", key.text, " compiles ", listed(keyed.clusters, 2), " again.");
@@ -229,7 +230,7 @@ Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
         finding.remedy = shapeRemedy(source);
     }
     setRewrittenPath(finding, prediction, key.rewrittenPath);
-    if (const NodeId variable = source.op == "ReadVariableOp" ? inputAt(source, 0).node : NodeId()) {
+    if (const NodeId variable = source.op == ops::ReadVariableOp ? inputAt(source, 0).node : NodeId()) {
         finding.related = {variable};
     }
     return finding;
@@ -264,7 +265,7 @@ std::vector<Finding> recompilationFindings(const Prediction& prediction, const S
     FindingGroups groups(*prediction.painting.painted, mostSeparateSources);
     for (const auto& entry : bySource) {
         const auto [source, kind] = entry.first;
-        const bool isInput = isFeed(prediction.painting.painted->graph[source]);
+        const bool isInput = prediction.painting.painted->graph[source].is(traits::feed);
         groups.add(concat(kind == Kind::Shape, isInput), source, [&] { return wordKey(prediction, entry.second); });
     }
     return groups.findings();
@@ -278,7 +279,7 @@ std::vector<Finding> unitShapeFindings(const Prediction& prediction, const Shape
     std::vector<Endpoint> open;
     for (const MustCompileUnit& unit : units) {
         for (const NodeId id : unit.members) {
-            if (isFeed(painted.graph[id])) {
+            if (painted.graph[id].is(traits::feed)) {
                 open.push_back({id});
             }
             std::ranges::copy_if(painted.graph[id].inputs, std::back_inserter(open),
@@ -298,7 +299,7 @@ std::vector<Finding> unitShapeFindings(const Prediction& prediction, const Shape
         } else if (!startsOpenShape(node)) {
             open.insert(open.end(), node.inputs.begin(), node.inputs.end());
         } else {
-            groups.add(concat(isFeed(node)), tensor.node, [&, tensor] {
+            groups.add(concat(node.is(traits::feed)), tensor.node, [&, tensor] {
                 const Node& source = painted.graph[tensor.node];
                 Finding finding = findingAt(prediction, codes::willRecompile, Severity::Remark, tensor.node);
                 finding.message =

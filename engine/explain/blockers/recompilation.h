@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/explain/facts/units.h"
 #include "engine/explain/figures/cluster_table.h"
 #include "engine/explain/findings/finding.h"
-#include "engine/explain/facts/units.h"
 
 #include <span>
 #include <vector>

@@ -5,26 +5,11 @@
 #include <string_view>
 #include <vector>
 
-/// What explanations need to know about ops, beyond TensorFlow's tables. The facts about XLA's compiler were
-/// established with tests/explain/jit_compile_programs.py.
+/// Where compiled code ends, and what it needs of its inputs. tests/explain/jit_compile_programs.py established this.
 namespace jitscope {
 
-/// Switch, Merge, Enter, Exit, NextIteration and LoopCond.
-bool isDataflowControl(const Node& node);
-/// An If, a Case or a While.
-bool isFunctionalControl(const Node& node);
-/// An op that only Grappler's remapper makes.
-bool isFusedOp(const Node& node);
-/// A placeholder or an _Arg.
-bool isFeed(const Node& node);
 /// Feeds, fetches, variable handles and XlaClusterOutput: where values enter and leave compiled code.
 bool isBoundaryOp(const Node& node);
-/// Draws random numbers, from a state or from a seed.
-bool isRandomOp(const Node& node);
-/// The sizes of its results depend on the values of its data, as those of Where do.
-bool hasDataDependentShape(const Node& node);
-/// XLA does not evaluate it while compiling, even when it knows the inputs.
-bool isOpaqueToEvaluation(const Node& node);
 
 /// How much XLA has to know of an input when it compiles.
 enum class Need : std::uint8_t {

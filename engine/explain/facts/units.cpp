@@ -13,10 +13,11 @@ bool isPruned(const Prediction& prediction, NodeId id) {
 
 bool asksToBeCompiled(const WrittenGraph& painted, NodeId id) {
     const Node& node = painted.graph[id];
-    if (node.op == "XlaLaunch" || node.attrs["_XlaMustCompile"].isTrue()) {
+    if (node.op == ops::XlaLaunch || node.attrs["_XlaMustCompile"].isTrue()) {
         return true;
     }
-    const Function* callee = node.is(OpFamily::FunctionCall) ? painted.graph.library().findFunction(node.op) : nullptr;
+    const Function* callee =
+        node.is(OpFamily::FunctionCall) ? painted.graph.library().findFunction(node.op.name()) : nullptr;
     return callee && callee->attrs["_XlaMustCompile"].isTrue();
 }
 

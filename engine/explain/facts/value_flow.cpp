@@ -1,6 +1,7 @@
 #include "engine/explain/facts/value_flow.h"
 
 #include "engine/explain/facts/op_facts.h"
+#include "engine/graph/ops/traits.h"
 
 namespace jitscope {
 
@@ -10,7 +11,7 @@ Endpoint inputAt(const Node& node, std::int64_t position) {
 }
 
 bool ValueFlow::isPlainCall(NodeId id) const {
-    return id && m_written.firstBodyOf[id] && !isFunctionalControl(m_written.graph[id]);
+    return id && m_written.firstBodyOf[id] && !m_written.graph[id].is(traits::functionalControl);
 }
 
 Endpoint ValueFlow::callerInput(NodeId arg) const {
@@ -60,10 +61,10 @@ Endpoint ValueFlow::passedFrom(Endpoint tensor) {
     if (node.is(Arg)) {
         return isLoopCarried(tensor.node) ? Endpoint() : callerInput(tensor.node);
     }
-    if (node.is(Identity) || node.is(Retval) || node.is(Enter) || node.is(Switch) || node.op == "XlaClusterOutput") {
+    if (node.is(Identity) || node.is(Retval) || node.is(Enter) || node.is(Switch) || node.op == ops::XlaClusterOutput) {
         return inputAt(node, 0);
     }
-    if (node.op == "IdentityN") {
+    if (node.op == ops::IdentityN) {
         return inputAt(node, tensor.port);
     }
     return isPlainCall(tensor.node) ? resultOf(m_written.firstBodyOf[tensor.node], tensor.port) : Endpoint();

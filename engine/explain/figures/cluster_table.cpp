@@ -1,12 +1,13 @@
 #include "engine/explain/figures/cluster_table.h"
 
-#include "engine/explain/facts/op_facts.h"
 #include "engine/explain/blockers/recompilation.h"
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/value_flow.h"
+#include "engine/explain/figures/summary.h"
 #include "engine/explain/findings/wording.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <array>
@@ -71,25 +72,24 @@ Estimate workOf(const Graph& graph, NodeId id, const Shapes& shapes) {
     const auto contraction = [](Estimate results, const Estimate& terms) {
         return Estimate{2 * results.value * terms.value, results.isLowerBound || terms.isLowerBound};
     };
-    const std::string_view op = node.op;
-    if (op.find("MatMul") != std::string_view::npos) {
+    const std::string_view op = node.op.name();
+    if (node.is(traits::matrixProduct)) {
         const bool transposed = node.attr("transpose_a").isTrue() || node.attr("adj_x").isTrue();
         return contraction(productOf(output), transposed ? productOf(input(0), -2, -1) : productOf(input(0), -1));
     }
-    if (op.find("Conv2") != std::string_view::npos || op.starts_with("Conv3") || op.starts_with("DepthwiseConv")) {
+    if (node.is(traits::convolution)) {
         const bool isGradient = op.find("Backprop") != std::string_view::npos;
         const Shape& filter = op.find("BackpropFilter") != std::string_view::npos ? output : input(1);
         return contraction(productOf(isGradient ? input(2) : output),
                            productOf(filter, 0, op.starts_with("Depthwise") ? -2 : -1));
     }
-    if (node.def->isMetadataOp || isOneOf(op, {"Reshape", "Squeeze", "ExpandDims"})) {
+    if (node.def->isMetadataOp || node.is(traits::view)) {
         return {};
     }
     const Estimate results = outputCount(node) > 0 ? productOf(output) : Estimate();
-    const bool reduces = op.find("Pool") != std::string_view::npos || op.starts_with("Arg") ||
-                         isOneOf(op, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "BiasAddGrad"});
-    Estimate work = reduces ? productOf(input(0)) : results;
-    work.isLowerBound |= op == "Einsum" || isFunctionalControl(node) || node.is(OpFamily::PartitionedCall);
+    Estimate work = node.is(traits::shrinking) ? productOf(input(0)) : results;
+    work.isLowerBound |=
+        node.op == ops::Einsum || node.is(traits::functionalControl) || node.is(OpFamily::PartitionedCall);
     return work;
 }
 
@@ -127,7 +127,7 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
     const Shapes& shapes = lazyShapes.rewritten();
     Reads reads;
     for (const NodeId id : graph.ids()) {
-        if (graph[id].op == "ReadVariableOp" && !shapes[inputAt(graph[id], 0)].heldShape.hasRank) {
+        if (graph[id].op == ops::ReadVariableOp && !shapes[inputAt(graph[id], 0)].heldShape.hasRank) {
             reads.emplace(inputAt(graph[id], 0), Endpoint{id});
         }
         const ClusterId cluster = clustering.clusterOf[id];

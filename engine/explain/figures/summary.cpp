@@ -2,8 +2,9 @@
 
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/units.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 
@@ -40,7 +41,7 @@ bool isCountedOp(const Prediction& prediction, NodeId id) {
     // The body of a jit_compile call counts in its place.
     const WrittenGraph& painted = *prediction.painting.painted;
     return (kind != MustCompile || !painted.firstBodyOf[id]) && isComputeOp(painted.graph[id]) &&
-           !isDataflowControl(painted.graph[id]);
+           !painted.graph[id].is(traits::dataflowControl);
 }
 
 Summary summarize(const Prediction& prediction) { return summarize(prediction, prediction.clustering); }

@@ -40,7 +40,7 @@ std::vector<Fix> fusionFixes(const Prediction& prediction, Code cause) {
 
 std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const NodeId> nodes) {
     const NodeId first = nodes.front();
-    const std::string& op = prediction.painting.painted->graph[first].op;
+    const std::string& op = prediction.painting.painted->graph[first].op.name();
     if (prediction.painting.paints[first].rule == PaintRule::OpType) {
         return {{.label = concat("Compile ", op, " again"),
                  .apply = [op](Project& project) { setOpCompiled(project, op, true); }}};
@@ -56,7 +56,7 @@ std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const NodeI
 
 std::vector<Fix> allowOpFixes(const Prediction& prediction, NodeId node) {
     constexpr std::string_view flag = "--tf_xla_ops_to_cluster";
-    const std::string& op = prediction.painting.painted->graph[node].op;
+    const std::string& op = prediction.painting.painted->graph[node].op.name();
     if (findFlag(prediction.flags, flag).empty()) {
         return {editFlags(prediction, "--tf_xla_auto_jit", "--tf_xla_auto_jit=2")};
     }

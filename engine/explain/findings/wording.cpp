@@ -1,11 +1,12 @@
 #include "engine/explain/findings/wording.h"
 
 #include "engine/cluster/codes.h"
-#include "engine/explain/findings/catalog.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/explain/findings/catalog.h"
 #include "engine/formats/reading/debug_info.h"
 #include "engine/graph/basics/distinct.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
@@ -36,7 +37,7 @@ std::string withOp(const std::string& quotedName, std::string_view op) {
 Finding findingAt(const Prediction& prediction, Code code, Severity severity, NodeId painted) {
     Finding finding{.code = code, .severity = severity, .node = painted};
     const WrittenGraph& graph = namingGraph(prediction, painted);
-    finding.remedy = remedyOf(code, painted ? std::string_view(graph.graph[painted].op) : std::string_view());
+    finding.remedy = remedyOf(code, painted ? std::string_view(graph.graph[painted].op.name()) : std::string_view());
     if (painted) {
         finding.stack = graph.stackOf(painted);
         finding.source = sourceOf(prediction, painted);
@@ -90,7 +91,7 @@ std::string quotedName(const Prediction& prediction, NodeId painted) {
 }
 
 std::string nameAndOp(const Prediction& prediction, NodeId painted) {
-    return withOp(quotedName(prediction, painted), prediction.painting.painted->graph[painted].op);
+    return withOp(quotedName(prediction, painted), prediction.painting.painted->graph[painted].op.name());
 }
 
 std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
@@ -99,7 +100,7 @@ std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
 }
 
 std::string originAndOp(const Prediction& prediction, NodeId rewritten) {
-    return withOp(quotedOrigin(prediction, rewritten), prediction.graph[rewritten].op);
+    return withOp(quotedOrigin(prediction, rewritten), prediction.graph[rewritten].op.name());
 }
 
 std::size_t sharedScope(std::string_view first, std::string_view second) {
@@ -136,10 +137,10 @@ std::string andOthers(std::size_t total, std::string_view noun) {
 Code causeOf(const Prediction& prediction, NodeId rewritten) {
     const Code reason = prediction.clustering.reasonOf[rewritten];
     const Node& node = prediction.graph[rewritten];
-    if (reason == codes::loopPivotIdentity || (reason == codes::noXlaKernel && isDataflowControl(node))) {
+    if (reason == codes::loopPivotIdentity || (reason == codes::noXlaKernel && node.is(traits::dataflowControl))) {
         return codes::controlFlow;
     }
-    if (reason == codes::noXlaKernel && isFusedOp(node)) {
+    if (reason == codes::noXlaKernel && node.is(traits::fused)) {
         return node.origin.rewrite == codes::fuseOnednn ? codes::fuseOnednn : codes::fuseContraction;
     }
     return reason;

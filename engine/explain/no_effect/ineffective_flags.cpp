@@ -1,12 +1,13 @@
 #include "engine/cluster/codes.h"
 #include "engine/explain/blockers/blockers.h"
-#include "engine/explain/findings/fixes.h"
-#include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/units.h"
+#include "engine/explain/findings/fixes.h"
 #include "engine/explain/findings/wording.h"
-#include "engine/graph/structure/signature.h"
+#include "engine/explain/no_effect/ineffective.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -78,7 +79,7 @@ private:
         std::vector<NodeId> nodes;
         for (const NodeId id : graph.ids()) {
             if (m_clustering.reasonOf[id] == codes::jitNotEnabled && isComputeOp(graph[id]) &&
-                (isFusedOp(graph[id]) || !checker.ownVerdict(graph, id, false))) {
+                (graph[id].is(traits::fused) || !checker.ownVerdict(graph, id, false))) {
                 nodes.push_back(id);
             }
         }
@@ -151,7 +152,7 @@ private:
             return;
         }
         const auto leavesOut = [&](Code code) { return std::ranges::count(m_clustering.reasonOf, code) > 0; };
-        const auto isWhere = [](const Node& node) { return node.op == "Where"; };
+        const auto isWhere = [](const Node& node) { return node.op == ops::Where; };
         reviewLimit("--tf_xla_cluster_exclude_ops", std::ranges::any_of(m_prediction.painting.painted->graph, isWhere),
                     "the model has no Where");
         reviewLimit("--tf_xla_max_cluster_size",
@@ -173,7 +174,7 @@ private:
         const Graph& graph = m_prediction.graph;
         std::vector<NodeId> fused;
         for (const NodeId id : graph.ids()) {
-            if (graph[id].origin.rewrite && isFusedOp(graph[id]) && !m_clustering.clusterOf[id]) {
+            if (graph[id].origin.rewrite && graph[id].is(traits::fused) && !m_clustering.clusterOf[id]) {
                 fused.push_back(id);
             }
         }

@@ -1,12 +1,13 @@
 #include "engine/cluster/codes.h"
 #include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/fixes.h"
+#include "engine/explain/findings/wording.h"
 #include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/questions/why_out.h"
-#include "engine/explain/findings/wording.h"
-#include "engine/graph/ops/op_registry.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/scopes/edits.h"
 
@@ -138,8 +139,7 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     finding.remedy = remedyOf(codes::paintLost);
     const auto isUnprotected = [&](NodeId id) {
         const Node& node = prediction.painting.painted->graph[id];
-        return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() &&
-               !node.op.starts_with("FusedBatchNorm");
+        return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() && !node.is(traits::batchNormOrGradient);
     };
     if (std::ranges::any_of(nodes, isUnprotected)) {
         finding.fixes.push_back(preservePaint(prediction, nodes));
@@ -147,7 +147,7 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     if (std::ranges::any_of(nodes, [&](NodeId id) {
             const Code rewrite = prediction.fates[id].reason;
             return rewrite == codes::fuseContraction || rewrite == codes::fuseOnednn ||
-                   prediction.painting.painted->graph[id].op.starts_with("FusedBatchNorm");
+                   prediction.painting.painted->graph[id].is(traits::batchNormOrGradient);
         })) {
         finding.fixes.push_back(turnRemappingOff());
     }
@@ -161,7 +161,7 @@ std::vector<Finding> unknownExcludedOps(const Prediction& prediction) {
     std::set<std::string> unknown = prediction.project.excludedOps;
     std::erase_if(unknown, [&](const std::string& op) { return graph.library().findOp(op).isRegistered; });
     for (auto node = graph.begin(); node != graph.end() && !unknown.empty(); ++node) {
-        unknown.erase(node->op);
+        unknown.erase(node->op.name());
     }
     std::vector<Finding> findings;
     for (auto op = unknown.begin(); op != unknown.end() && findings.size() < mostReported; ++op) {

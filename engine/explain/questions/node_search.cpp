@@ -2,8 +2,8 @@
 
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 
 #include <algorithm>
 

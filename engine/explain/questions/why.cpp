@@ -1,14 +1,14 @@
 #include "engine/explain/questions/why.h"
 
 #include "engine/cluster/codes.h"
+#include "engine/explain/facts/units.h"
 #include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/fixes.h"
-#include "engine/explain/facts/units.h"
-#include "engine/explain/questions/why_out.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/explain/questions/why_out.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 
@@ -170,7 +170,7 @@ std::string fateLabel(const Prediction& prediction, NodeId painted) {
     case Kind::MustCompile:
         return "Must be compiled";
     case Kind::Fused:
-        return concat("Fused into ", fate.node ? prediction.graph[fate.node].op : "another op");
+        return concat("Fused into ", fate.node ? prediction.graph[fate.node].op.name() : "another op");
     case Kind::Folded:
         return "Folded into a constant";
     case Kind::Merged:
@@ -280,7 +280,7 @@ std::vector<Finding> explainBoundary(const Prediction& prediction, NodeId painte
     const auto meet = [&](NodeId inside, NodeId outside) {
         if (clustering.groupOf[inside] == group && !clustering.groupOf[outside] && isComputeOp(graph[outside])) {
             const Code cause = causeOf(prediction, outside);
-            neighbours[{cause, cause == codes::controlFlow ? std::string_view() : graph[outside].op}].push_back(
+            neighbours[{cause, cause == codes::controlFlow ? std::string_view() : graph[outside].op.name()}].push_back(
                 outside);
         }
     };

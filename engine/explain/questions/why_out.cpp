@@ -2,13 +2,13 @@
 
 #include "engine/cluster/codes.h"
 #include "engine/explain/blockers/blockers.h"
-#include "engine/explain/findings/catalog.h"
 #include "engine/explain/blockers/kernel_advice.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/device.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
@@ -30,21 +30,21 @@ CheckOptions autoOptions(const Prediction& prediction, NodeId id) {
 
 std::string fusionClause(const Node& node) {
     std::vector<std::string> parts = node.attrs["fused_ops"].asList().strings;
-    const bool isContraction = node.op.ends_with("Conv2D") || node.op.ends_with("MatMul");
+    const bool isContraction = node.op.name().ends_with("Conv2D") || node.op.name().ends_with("MatMul");
     if (!isContraction || parts.empty()) {
         return concat("Grappler fuses it into ", node.op, ", which XLA cannot compile");
     }
-    parts.insert(parts.begin(), node.op.ends_with("MatMul") ? "MatMul" : "Conv2D");
+    parts.insert(parts.begin(), node.op.name().ends_with("MatMul") ? "MatMul" : "Conv2D");
     return concat("Grappler fuses ", listed(parts), " into ", node.op, ", which XLA cannot compile");
 }
 
 void explainMissingKernel(const Prediction& prediction, NodeId id, Reason& reason) {
     const Node& node = prediction.graph[id];
     if (isBoundaryOp(node)) {
-        reason.clause = node.op == "VarHandleOp" ? "a variable's handle stays outside; its reads can be clustered"
-                                                 : reasonOf(codes::topLevelArg);
+        reason.clause = node.op == ops::VarHandleOp ? "a variable's handle stays outside; its reads can be clustered"
+                                                    : reasonOf(codes::topLevelArg);
         reason.remedy.clear();
-    } else if (node.op == "XlaLaunch") {
+    } else if (node.op == ops::XlaLaunch) {
         reason.clause = "it runs a compile region, which is compiled on its own";
         reason.remedy.clear();
     } else {
@@ -105,7 +105,7 @@ Reason whyLeftOut(const Prediction& prediction, NodeId id) {
     const Node& node = prediction.graph[id];
     const Code code = causeOf(prediction, id);
     const NodeId origin = node.origin.written;
-    Reason reason{.code = code, .clause = reasonOf(code, node.op), .remedy = remedyOf(code, node.op)};
+    Reason reason{.code = code, .clause = reasonOf(code, node.op.name()), .remedy = remedyOf(code, node.op.name())};
     if (code == codes::fuseContraction || code == codes::fuseOnednn) {
         reason.clause = fusionClause(node);
     } else if (code == codes::noXlaKernel) {

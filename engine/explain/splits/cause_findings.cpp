@@ -2,13 +2,13 @@
 
 #include "engine/cluster/codes.h"
 #include "engine/explain/blockers/blockers.h"
+#include "engine/explain/blockers/kernel_advice.h"
 #include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/fixes.h"
-#include "engine/explain/blockers/kernel_advice.h"
-#include "engine/explain/questions/why_out.h"
 #include "engine/explain/findings/wording.h"
-#include "engine/graph/structure/signature.h"
+#include "engine/explain/questions/why_out.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/scopes/edits.h"
 
@@ -24,10 +24,10 @@ bool isFusion(Code code) { return code == codes::fuseContraction || code == code
 std::string nodeCounts(const Graph& graph, std::span<const NodeId> nodes) {
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId id : nodes) {
-        ++counts[graph[id].op];
+        ++counts[graph[id].op.name()];
     }
     if (counts.size() == 1) {
-        return counted(nodes.size(), graph[nodes.front()].op + " node");
+        return counted(nodes.size(), graph[nodes.front()].op.name() + " node");
     }
     std::vector<std::pair<std::string_view, std::size_t>> ranked(counts.begin(), counts.end());
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });

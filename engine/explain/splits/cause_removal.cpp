@@ -3,6 +3,7 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/cluster/codes.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/graph/ops/traits.h"
 
 #include <algorithm>
 
@@ -50,7 +51,7 @@ void removeCause(Graph& graph, ClusterOptions& options, const Cause& cause) {
         // Half of a loop would be malformed, so control flow goes altogether.
         std::vector<NodeId> nodes = cause.nodes;
         for (const NodeId id : graph.ids()) {
-            if (code == codes::controlFlow && isDataflowControl(graph[id])) {
+            if (code == codes::controlFlow && graph[id].is(traits::dataflowControl)) {
                 nodes.push_back(id);
             }
         }
@@ -64,7 +65,7 @@ void removeCause(Graph& graph, ClusterOptions& options, const Cause& cause) {
         }
         // Last, because a Merge knows its back edge by the op at the other end.
         for (const NodeId id : nodes) {
-            graph[id].op = graph[id].def->name;
+            graph[id].op = OpType(graph[id].def->name);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
@@ -77,14 +78,15 @@ private:
         }
         if (code == codes::compileAttrFalse) {
             const NodeId origin = node.origin.written;
-            return origin && m_prediction.painting.paints[origin].rule == PaintRule::OpType ? std::string_view(node.op)
-                                                                                            : std::string_view();
+            return origin && m_prediction.painting.paints[origin].rule == PaintRule::OpType
+                       ? std::string_view(node.op.name())
+                       : std::string_view();
         }
         const bool isShared = code == codes::controlFlow || code == codes::fuseContraction ||
                               code == codes::fuseOnednn || code == codes::tooSmall || code == codes::jitNotEnabled ||
                               code == codes::outOfFuel || code == codes::noJitDevice || code == codes::variantTensor ||
                               code == codes::tensorArrayOp || code == codes::stackOp;
-        return isShared ? std::string_view() : std::string_view(node.op);
+        return isShared ? std::string_view() : std::string_view(node.op.name());
     }
 
     /// How well a way between two compilable nodes shows a split. 0 when their scopes would keep them apart anyway.
@@ -115,11 +117,12 @@ private:
             const bool isGap = before && m_graph[before].attrs[paintAttrs::compile].isTrue() &&
                                m_graph[after].attrs[paintAttrs::compile].isTrue() &&
                                m_graph[before].attrs[paintAttrs::scope] == m_graph[after].attrs[paintAttrs::scope];
-            return isGap && !isBoundaryOp(node) ? (isDataflowControl(node) ? codes::controlFlow : reason) : Code();
+            return isGap && !isBoundaryOp(node) ? (node.is(traits::dataflowControl) ? codes::controlFlow : reason)
+                                                : Code();
         }
         const NodeId origin = node.origin.written;
         const bool isCompiledAnyway =
-            node.op == "XlaLaunch" ||
+            node.op == ops::XlaLaunch ||
             (m_prediction.fates.contains(origin) && m_prediction.fates[origin].kind == Fate::Kind::MustCompile);
         const bool matters = isComputeOp(node) || (before && !isBoundaryOp(node));
         const bool isDeliberate = reason == codes::compileAttrFalse && !before;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/explain/findings/finding.h"
 #include "engine/explain/facts/lazy_shapes.h"
+#include "engine/explain/findings/finding.h"
 #include "engine/predict/prediction.h"
 
 #include <span>

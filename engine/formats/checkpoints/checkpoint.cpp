@@ -1,9 +1,9 @@
 #include "engine/formats/checkpoints/checkpoint.h"
 
-#include "engine/formats/disk/crc32c.h"
-#include "engine/formats/disk/files.h"
 #include "engine/formats/checkpoints/sorted_table.h"
 #include "engine/formats/checkpoints/tensor_slice.h"
+#include "engine/formats/disk/crc32c.h"
+#include "engine/formats/disk/files.h"
 #include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/basics/text.h"

@@ -1,8 +1,8 @@
 #include "engine/formats/checkpoints/object_graph.h"
 
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/stored_message.h"
 #include "engine/formats/reading/value_decoder.h"
+#include "engine/formats/stored_message.h"
 #include "engine/formats/wire/fields.h"
 
 #include <jitscope/saved_model.pb.h>
@@ -94,7 +94,7 @@ std::map<int, std::vector<NodeId>> handlesOfVariables(const Graph& graph, const 
         auto input = call.inputs.end() - function->second->bound_inputs_size();
         for (const int id : function->second->bound_inputs()) {
             const NodeId handle = (input++)->node;
-            if (handle && graph[handle].op == "VarHandleOp" && holds(saved, id) && saved.nodes(id).has_variable()) {
+            if (handle && graph[handle].op == ops::VarHandleOp && holds(saved, id) && saved.nodes(id).has_variable()) {
                 handles[id].push_back(handle);
             }
         }

@@ -5,8 +5,8 @@
 #include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/resolve.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/resolve.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <jitscope/graph.pb.h>
@@ -84,7 +84,7 @@ private:
             } else if (field.holds(proto::NodeDef::kNameFieldNumber)) {
                 node.name = field.bytes;
             } else if (field.holds(proto::NodeDef::kOpFieldNumber)) {
-                node.op = field.bytes;
+                node.op = OpType(field.bytes);
             } else if (field.holds(proto::NodeDef::kDeviceFieldNumber)) {
                 node.device = field.bytes;
             }
@@ -149,7 +149,7 @@ int producerOf(std::string_view graphDef) {
 void widenLegacyPlaceholders(StoredGraph& stored) {
     constexpr int lastAmbiguousProducer = 21;
     for (const NodeId id : IdRange<NodeId>(stored.producer <= lastAmbiguousProducer ? stored.graph.size() : 0)) {
-        if (Node& node = stored.graph[id]; node.op == "Placeholder" && node.attrs["shape"].asShape().rank() == 0) {
+        if (Node& node = stored.graph[id]; node.op == ops::Placeholder && node.attrs["shape"].asShape().rank() == 0) {
             node.attrs.set("shape", AttrValue::ofShape({}));
         }
     }

@@ -102,15 +102,15 @@ void reportImperfections(StoredGraph& stored, const std::set<std::string, std::l
     Survey survey(declaredOnlyByFile);
     for (const NodeId id : stored.graph.ids()) {
         const Node& node = stored.graph[id];
-        survey.visit(id, node.name, node.op, *node.def, node.attrs);
+        survey.visit(id, node.name, node.op.name(), *node.def, node.attrs);
     }
     const Library& library = stored.graph.library();
     std::unordered_map<std::string_view, const OpDef*> definitions;
     for (const auto& [name, function] : library.functions()) {
         for (const NodeDef& node : function->nodes) {
-            const OpDef*& def = definitions[node.op];
+            const OpDef*& def = definitions[node.op.name()];
             def = def != nullptr ? def : &library.findOp(node.op);
-            survey.visit({}, node.name, node.op, *def, node.attrs);
+            survey.visit({}, node.name, node.op.name(), *def, node.attrs);
         }
     }
     survey.report(stored);

@@ -1,10 +1,10 @@
 #include "engine/formats/reading/message_reader.h"
 
 #include "engine/formats/disk/files.h"
-#include "engine/formats/reading/graph_decoder.h"
 #include "engine/formats/disk/gzip.h"
-#include "engine/formats/notice_codes.h"
 #include "engine/formats/disk/text_encoding.h"
+#include "engine/formats/notice_codes.h"
+#include "engine/formats/reading/graph_decoder.h"
 #include "engine/formats/wire/text_format.h"
 #include "engine/formats/wire/text_scanner.h"
 #include "engine/graph/basics/text.h"

@@ -3,8 +3,8 @@
 #include "engine/formats/notice_codes.h"
 #include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 
 #include <jitscope/saved_model.pb.h>
 

@@ -1,10 +1,10 @@
 #include "engine/formats/reading/model_source.h"
 
-#include "engine/formats/reading/event_log.h"
-#include "engine/formats/disk/files.h"
-#include "engine/formats/reading/foreign_file.h"
-#include "engine/formats/disk/gzip.h"
 #include "engine/formats/checkpoints/sorted_table.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/disk/gzip.h"
+#include "engine/formats/reading/event_log.h"
+#include "engine/formats/reading/foreign_file.h"
 #include "engine/formats/wire/text_scanner.h"
 #include "engine/graph/basics/text.h"
 

@@ -2,8 +2,8 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/formats/reading/message_reader.h"
-#include "engine/formats/writing/value_encoder.h"
 #include "engine/formats/wire/text_format.h"
+#include "engine/formats/writing/value_encoder.h"
 
 #include <jitscope/saved_model.pb.h>
 

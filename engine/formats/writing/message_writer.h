@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/formats/writing/graph_edits.h"
 #include "engine/formats/model.h"
 #include "engine/formats/stored_message.h"
+#include "engine/formats/writing/graph_edits.h"
 
 #include <optional>
 #include <string>

@@ -1,9 +1,9 @@
 #include "engine/formats/writing/value_encoder.h"
 
-#include "engine/formats/writing/graph_text.h"
 #include "engine/formats/reading/imperfections.h"
 #include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/text_format.h"
+#include "engine/formats/writing/graph_text.h"
 #include "engine/graph/structure/resolve.h"
 
 #include <jitscope/graph.pb.h>
@@ -208,7 +208,7 @@ void encodeAttrValue(const AttrValue& value, proto::AttrValue& out) {
 
 void encodeNode(const NodeDef& node, proto::NodeDef& out) {
     out.set_name(node.name);
-    out.set_op(node.op);
+    out.set_op(node.op.name());
     out.set_device(node.device);
     out.mutable_input()->Assign(node.inputs.begin(), node.inputs.end());
     encodeAttrs(node.attrs, *out.mutable_attr());

@@ -1,9 +1,9 @@
 #include "engine/graph/functions/instantiate.h"
 
 #include "engine/graph/basics/error.h"
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -93,7 +93,7 @@ private:
         return inputTypes(call);
     }
 
-    NodeId addBoundary(std::string name, const char* op, DataType type, std::size_t index, const AttrMap& extra) {
+    NodeId addBoundary(std::string name, OpType op, DataType type, std::size_t index, const AttrMap& extra) {
         std::vector<Attr> attrs(extra.begin(), extra.end());
         attrs.push_back({.name = "index", .value = AttrValue::ofInt(static_cast<std::int64_t>(index))});
         attrs.insert(attrs.begin(), {.name = "T", .value = AttrValue::ofType(type)});
@@ -115,7 +115,7 @@ private:
             m_args[arg.name] = {.first = static_cast<int>(m_instance.args.size()),
                                 .count = static_cast<int>(types.size())};
             for (std::size_t i = 0; i < types.size(); ++i) {
-                m_instance.args.push_back(addBoundary(types.size() > 1 ? concat(arg.name, '_', i) : arg.name, "_Arg",
+                m_instance.args.push_back(addBoundary(types.size() > 1 ? concat(arg.name, '_', i) : arg.name, ops::_Arg,
                                                       types[i], m_instance.args.size(),
                                                       extra == m_function.argAttrs.end() ? AttrMap() : extra->second));
             }
@@ -136,7 +136,7 @@ private:
             }
             for (std::size_t i = 0; i < types.size(); ++i) {
                 const std::string name = concat(result.name, "_RetVal");
-                const NodeId id = addBoundary(types.size() > 1 ? concat(name, '_', i) : name, "_Retval", types[i],
+                const NodeId id = addBoundary(types.size() > 1 ? concat(name, '_', i) : name, ops::_Retval, types[i],
                                               m_instance.results.size(), {});
                 m_instance.graph[id].inputs = {tensors[i]};
                 m_instance.results.push_back(id);
@@ -226,7 +226,7 @@ std::vector<Callee> calleesOf(const Node& node) {
     };
     switch (node.def->family) {
     case OpFamily::FunctionCall:
-        return {{.function = {.name = node.op, .attrs = node.attrs}}};
+        return {{.function = {.name = node.op.name(), .attrs = node.attrs}}};
     case OpFamily::PartitionedCall:
         return {named("f", "", 0)};
     case OpFamily::If:

@@ -1,9 +1,9 @@
 #include "engine/graph/functions/opened_size.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/functions/written_graph.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <optional>
@@ -98,7 +98,7 @@ private:
             outline.own.edges +=
                 std::max(node.inputs.size(), declaredCount(node, node.def->inputs)) + node.controlInputs.size();
             outline.own.tensors += declaredCount(node, node.def->outputs);
-            outline.own.nameBytes += node.name.size() + node.op.size() + node.device.size();
+            outline.own.nameBytes += node.name.size() + node.op.name().size() + node.device.size();
             Call call{.nameBytes = node.name.size()};
             for (const Callee& callee : calleesOf(node)) {
                 call.targets.push_back({.callee = callee, .isOpen = &m_isOpen[callee.function.name]});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/functions/instantiate.h"
 #include "engine/graph/basics/job.h"
+#include "engine/graph/functions/instantiate.h"
 
 #include <map>
 #include <memory>

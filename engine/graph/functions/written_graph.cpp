@@ -1,8 +1,8 @@
 #include "engine/graph/functions/written_graph.h"
 
+#include "engine/graph/basics/text.h"
 #include "engine/graph/functions/instantiate.h"
 #include "engine/graph/functions/opened_size.h"
-#include "engine/graph/basics/text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/job.h"
+#include "engine/graph/graph.h"
 
 #include <span>
 #include <string>

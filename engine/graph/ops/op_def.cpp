@@ -4,43 +4,43 @@
 
 namespace jitscope {
 
-OpFamily familyOf(std::string_view op) {
+OpFamily familyOf(OpType op) {
     using enum OpFamily;
-    static constexpr auto families = std::to_array<std::pair<std::string_view, OpFamily>>({
-        {"Switch", Switch},
-        {"RefSwitch", Switch},
-        {"_SwitchN", Switch},
-        {"Merge", Merge},
-        {"RefMerge", Merge},
-        {"_XlaMerge", Merge},
-        {"Enter", Enter},
-        {"RefEnter", Enter},
-        {"Exit", Exit},
-        {"RefExit", Exit},
-        {"NextIteration", NextIteration},
-        {"RefNextIteration", NextIteration},
-        {"Identity", Identity},
-        {"RefIdentity", Identity},
-        {"Const", Constant},
-        {"HostConst", Constant},
-        {"_Recv", Receive},
-        {"_HostRecv", Receive},
-        {"If", If},
-        {"StatelessIf", If},
-        {"While", While},
-        {"StatelessWhile", While},
-        {"Case", Case},
-        {"StatelessCase", Case},
-        {"PartitionedCall", PartitionedCall},
-        {"StatefulPartitionedCall", PartitionedCall},
-        {"SymbolicGradient", SymbolicGradient},
-        {"_Arg", Arg},
-        {"_DeviceArg", Arg},
-        {"_Retval", Retval},
-        {"_DeviceRetval", Retval},
+    static constexpr auto families = std::to_array<std::pair<OpType, OpFamily>>({
+        {ops::Switch, Switch},
+        {ops::RefSwitch, Switch},
+        {ops::_SwitchN, Switch},
+        {ops::Merge, Merge},
+        {ops::RefMerge, Merge},
+        {ops::_XlaMerge, Merge},
+        {ops::Enter, Enter},
+        {ops::RefEnter, Enter},
+        {ops::Exit, Exit},
+        {ops::RefExit, Exit},
+        {ops::NextIteration, NextIteration},
+        {ops::RefNextIteration, NextIteration},
+        {ops::Identity, Identity},
+        {ops::RefIdentity, Identity},
+        {ops::Const, Constant},
+        {ops::HostConst, Constant},
+        {ops::_Recv, Receive},
+        {ops::_HostRecv, Receive},
+        {ops::If, If},
+        {ops::StatelessIf, If},
+        {ops::While, While},
+        {ops::StatelessWhile, While},
+        {ops::Case, Case},
+        {ops::StatelessCase, Case},
+        {ops::PartitionedCall, PartitionedCall},
+        {ops::StatefulPartitionedCall, PartitionedCall},
+        {ops::SymbolicGradient, SymbolicGradient},
+        {ops::_Arg, Arg},
+        {ops::_DeviceArg, Arg},
+        {ops::_Retval, Retval},
+        {ops::_DeviceRetval, Retval},
     });
-    for (const auto& [name, family] : families) {
-        if (name == op) {
+    for (const auto& [type, family] : families) {
+        if (type == op) {
             return family;
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/ops/op_type.h"
 #include "engine/graph/values/attr.h"
 
 #include <array>
@@ -31,7 +32,7 @@ enum class OpFamily : std::uint8_t {
     Retval,
 };
 
-OpFamily familyOf(std::string_view op);
+OpFamily familyOf(OpType op);
 
 /// One named input or output, which may stand for several tensors.
 struct ArgDef {
@@ -69,6 +70,8 @@ enum class ResourceAccess : std::uint8_t { None, Read, Write, Modify };
 /// The signature of an op or a function, and what TensorFlow's tables say about it.
 struct OpDef {
     std::string name;
+    /// Set for TensorFlow's own ops.
+    OpType type;
     std::vector<ArgDef> inputs;
     std::vector<ArgDef> outputs;
     std::vector<AttrDef> attrs;

@@ -112,13 +112,14 @@ template <typename Enum> Enum choice(std::string_view text, std::initializer_lis
     return static_cast<Enum>(std::ranges::find(names, text) - names.begin());
 }
 
-OpDef decodeOp(std::string_view name, std::string_view line) {
+OpDef decodeOp(OpType builtin, std::string_view line) {
     const Json op = Json::parse(line);
     const Json& kernels = member(op, "kernels");
-    OpDef def{.name = std::string(name),
+    OpDef def{.name = builtin.name(),
+              .type = builtin,
               .inputs = decodeArgs(member(op, "inputs")),
               .outputs = decodeArgs(member(op, "outputs")),
-              .family = familyOf(name),
+              .family = familyOf(builtin),
               .isStateful = flagOf(op, "stateful"),
               .isCommutative = flagOf(op, "commutative"),
               .removedInVersion = op.value("removed_in", 0),
@@ -147,14 +148,12 @@ struct OpTable {
         std::once_flag decoded;
         std::unique_ptr<const OpDef> def;
     };
-    std::vector<std::string_view> names = split(trimmed(embedded::opTable()), '\n');
-    std::vector<Row> rows = std::vector<Row>(names.size());
+    std::vector<Row> rows = std::vector<Row>(builtinOpCount);
 
     OpTable() {
-        for (std::size_t i = 0; i < names.size(); ++i) {
-            const std::size_t tab = names[i].find('\t');
-            rows[i].json = names[i].substr(tab + 1);
-            names[i] = names[i].substr(0, tab);
+        const std::vector<std::string_view> lines = split(trimmed(embedded::opTable()), '\n');
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            rows[i].json = lines[i].substr(lines[i].find('\t') + 1);
         }
     }
 };
@@ -166,18 +165,16 @@ OpTable& table() {
 
 } // namespace
 
-const OpDef* findBuiltinOp(std::string_view name) {
-    OpTable& ops = table();
-    const auto found = std::ranges::lower_bound(ops.names, name);
-    if (found == ops.names.end() || *found != name) {
+const OpDef* findBuiltinOp(std::string_view name) { return findBuiltinOp(OpType::builtin(name).value_or(OpType())); }
+
+const OpDef* findBuiltinOp(OpType op) {
+    if (!op.isBuiltin()) {
         return nullptr;
     }
-    OpTable::Row& row = ops.rows[static_cast<std::size_t>(found - ops.names.begin())];
-    std::call_once(row.decoded, [&] { row.def = std::make_unique<const OpDef>(decodeOp(name, row.json)); });
+    OpTable::Row& row = table().rows[op.index()];
+    std::call_once(row.decoded, [&] { row.def = std::make_unique<const OpDef>(decodeOp(op, row.json)); });
     return row.def.get();
 }
-
-const std::vector<std::string_view>& builtinOpNames() { return table().names; }
 
 const std::map<std::string, std::vector<std::string>, std::less<>>& opCategories() {
     static const auto categories = [] {

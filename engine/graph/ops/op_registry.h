@@ -13,8 +13,7 @@ namespace jitscope {
 
 /// Null when TensorFlow has no such op. The definition lives as long as the program.
 const OpDef* findBuiltinOp(std::string_view name);
-/// Sorted.
-const std::vector<std::string_view>& builtinOpNames();
+const OpDef* findBuiltinOp(OpType op);
 /// The categories of --tf_xla_ops_to_cluster ("PW", "RED", ...) and their ops.
 const std::map<std::string, std::vector<std::string>, std::less<>>& opCategories();
 

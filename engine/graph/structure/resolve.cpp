@@ -1,7 +1,7 @@
 #include "engine/graph/structure/resolve.h"
 
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/name_index.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ Graph resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> li
     graph.reserve(nodes.size());
     for (NodeDef& stored : nodes) {
         graph.add({.name = std::move(stored.name),
-                   .op = std::move(stored.op),
+                   .op = stored.op,
                    .device = std::move(stored.device),
                    .attrs = std::move(stored.attrs)});
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/notice.h"
+#include "engine/graph/graph.h"
 
 #include <memory>
 #include <vector>

@@ -1,6 +1,7 @@
 #include "engine/graph/structure/signature.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 
 #include <algorithm>
 
@@ -105,11 +106,6 @@ const KernelDef* findKernel(const Node& node, KernelTable table) {
     return nullptr;
 }
 
-bool isComputeOp(const Node& node) {
-    using enum OpFamily;
-    return !node.is(Constant) && !node.is(Identity) && !node.is(Arg) && !node.is(Retval) &&
-           !isOneOf(node.op, {"NoOp", "IdentityN", "ReadVariableOp", "VarHandleOp", "Variable", "VariableV2",
-                              "Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "XlaClusterOutput"});
-}
+bool isComputeOp(const Node& node) { return !node.is(traits::plumbing); }
 
 } // namespace jitscope

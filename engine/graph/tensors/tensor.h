@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/values/literal.h"
 #include "engine/graph/tensors/tensor_dims.h"
 #include "engine/graph/tensors/tensor_elements.h"
+#include "engine/graph/values/literal.h"
 
 #include <cstddef>
 #include <memory>

@@ -1,8 +1,8 @@
 #include "engine/graph/tensors/text_size.h"
 
 #include "engine/graph/basics/error.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 
 #include <algorithm>
 

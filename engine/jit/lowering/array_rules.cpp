@@ -16,7 +16,7 @@ int axisFrom(const Lowering& at, int input, const Operand& of) {
 
 void reshape(Lowering& at) {
     const Dims dims = at.expectedDims();
-    if (at.node.op == "Reshape") {
+    if (at.node.op == ops::Reshape) {
         expect(std::ranges::none_of(at.constant(1).toDims(), [](std::int64_t size) { return size < -1; }));
     }
     for (const std::int64_t axis : at.attr("squeeze_dims").asList().ints) {

@@ -1,7 +1,8 @@
 #include "engine/jit/lowering/lower.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/jit/lowering/rule.h"
 #include "engine/kernels/registry.h"
@@ -26,16 +27,6 @@ constexpr std::size_t maxGeneratedInputs = 100'000;
 constexpr std::int64_t maxGeneratedElements = std::int64_t{1} << 36;
 /// Integer constants up to this size can be shapes or axes, so shape inference is told their elements.
 constexpr std::int64_t maxShapeElements = 256;
-
-/// The kernels of these ops hand their work to oneDNN.
-bool isLibraryOp(std::string_view op) {
-    return std::ranges::any_of(
-        std::array{"Conv2D", "Conv3D", "MatMul", "MaxPool", "AvgPool", "Einsum", "DepthwiseConv"},
-        [&](std::string_view part) { return op.find(part) != std::string_view::npos; });
-}
-
-/// As a view, their result takes no memory.
-bool onlyRepeats(const Node& node) { return isOneOf(node.op, {"Fill", "BroadcastTo", "ZerosLike", "OnesLike"}); }
 
 std::vector<Tensor> runKernel(const Module& module, const Node& node, std::span<const Operand> operands,
                               const StepContext& context) {
@@ -148,7 +139,7 @@ private:
         case InstructionKind::Call:
             return lowerCall(node, std::move(inputs), site, depth);
         default:
-            kernels::fail("node '", node.name, "' (", node.op, ") cannot be compiled: it is TF1 control flow");
+            kernels::fail("node '", node.name, "' (", node.op.name(), ") cannot be compiled: it is TF1 control flow");
         }
     }
 
@@ -210,7 +201,7 @@ private:
     }
 
     Operands lowerOp(const Node& node, const Operands& inputs, bool isCounted) {
-        std::optional<Operands> outputs = onlyRepeats(node) ? std::nullopt : computeAhead(node, inputs);
+        std::optional<Operands> outputs = node.is(traits::repetition) ? std::nullopt : computeAhead(node, inputs);
         std::vector<TensorInfo> expected;
         if (!outputs) {
             expected = infer(node, inputs);
@@ -220,14 +211,14 @@ private:
             outputs = generate(node, inputs, expected);
         }
         if (isCounted) {
-            const bool isCompiled = !m_options.isGeneric && (outputs || isLibraryOp(node.op));
+            const bool isCompiled = !m_options.isGeneric && (outputs || node.is(traits::libraryKernel));
             (isCompiled ? m_module.compiledNodes : m_module.interpretedNodes).push_back(&node);
         }
         if (outputs) {
             return *outputs;
         }
         const std::vector<DataType> types = outputTypes(node);
-        kernels::require(std::ranges::none_of(types, isReference), "node '", node.name, "' (", node.op,
+        kernels::require(std::ranges::none_of(types, isReference), "node '", node.name, "' (", node.op.name(),
                          ") cannot be compiled: it gives a reference to an old-style variable");
         // The shape of what comes out of a variable or a list is an assumption. Code may be built on it without reading
         // the value, so the op runs in any case, to check it.
@@ -244,7 +235,7 @@ private:
 
     /// Computes now what follows from constants and weights alone.
     std::optional<Operands> computeAhead(const Node& node, const Operands& inputs) {
-        if (node.op == "ReadVariableOp" && inputs.size() == 1 && m_handles.contains(inputs[0].value)) {
+        if (node.op == ops::ReadVariableOp && inputs.size() == 1 && m_handles.contains(inputs[0].value)) {
             Handle& handle = m_handles[inputs[0].value];
             if (handle.current.type() == outputType(node, 0) && !handle.weight.value) {
                 handle.weight = m_ir.addKnown(Value::Kind::Weight, handle.current);
@@ -282,7 +273,7 @@ private:
 
     /// A variable that the unit may write can have another shape by the time it is asked.
     [[nodiscard]] bool asksFixedShape(const Node& node, const Operands& inputs) const {
-        return node.op == "VariableShape" ? m_handles.contains(inputs.at(0).value) : node.def->isMetadataOp;
+        return node.op == ops::VariableShape ? m_handles.contains(inputs.at(0).value) : node.def->isMetadataOp;
     }
 
     std::optional<Operands> knownAnswers(std::span<const TensorInfo> expected) {
@@ -311,7 +302,7 @@ private:
         at.lowerOp = [&](const char* op, const Operands& operands) {
             const AttrMap attrs({{"T", AttrValue::ofType(m_ir.typeOf(operands[0]))}});
             m_module.madeNodes.push_back(
-                {.name = node.name, .op = op, .def = &m_bodies.library()->findOp(op), .attrs = attrs});
+                {.name = node.name, .op = OpType(op), .def = &m_bodies.library()->findOp(op), .attrs = attrs});
             return lowerOp(m_module.madeNodes.back(), operands, false)[0];
         };
         try {

@@ -59,11 +59,11 @@ Dims listIn(const Lowering& at, std::string_view attr) { return Dims(at.attr(att
 void convolve(Lowering& at) {
     Operand images = channelsLast(at);
     Operand filter = at.in(1);
-    const int spatial = at.node.op == "Conv3D" ? 3 : 2;
+    const int spatial = at.node.op == ops::Conv3D ? 3 : 2;
     expect(at.ir.module().isKnown(filter) && filter.rank() == spatial + 2);
     const Dims kernel = filter.dims.slice(0, spatial);
     Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), listIn(at, "dilations"));
-    if (at.node.op == "DepthwiseConv2dNative") {
+    if (at.node.op == ops::DepthwiseConv2dNative) {
         expect(filter.dims[spatial] == window.channels());
         filter = at.ir.reshape(filter, kernel + Dims{1, window.channels() * filter.dims.back()});
     }
@@ -76,7 +76,7 @@ void convolve(Lowering& at) {
 
 template <PoolKind Kind> void pool(Lowering& at) {
     Operand images = channelsLast(at);
-    expect(at.attr("padding").asString() != "EXPLICIT" && images.rank() == (at.node.op.ends_with("3D") ? 5 : 4));
+    expect(at.attr("padding").asString() != "EXPLICIT" && images.rank() == (at.node.op.name().ends_with("3D") ? 5 : 4));
     const Dims kernel = kernels::spatialEntries(at.node, listIn(at, "ksize"), images.rank(), "ksize");
     Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), {});
     // Zeros around images without negative elements change no maximum.
@@ -119,7 +119,7 @@ Operand multiply(Builder& ir, Operand a, Operand b) {
 }
 
 void multiplyMatrices(Lowering& at) {
-    const bool isPlain = at.node.op == "MatMul";
+    const bool isPlain = at.node.op == ops::MatMul;
     const auto factor = [&](int index, std::string_view turns) {
         const int rank = at.in(index).rank();
         expect(isPlain ? rank == 2 : rank >= 2);

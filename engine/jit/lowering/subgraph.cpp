@@ -1,7 +1,7 @@
 #include "engine/jit/lowering/subgraph.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 
 #include <unordered_set>
 

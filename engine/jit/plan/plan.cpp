@@ -100,7 +100,7 @@ void Plan::run(std::vector<Tensor>& values, const StepContext& context) {
 /// Gives the exception in flight the stack of the step, in front of any that it has from a function inside.
 void Plan::rethrowAt(const Step& step) const {
     SiteId id = m_module->ops[step.ops.back()].sites.front();
-    const std::string& op = m_module->sites[id].node->op;
+    const std::string& op = m_module->sites[id].node->op.name();
     std::vector<StackFrame> stack;
     NodeId written;
     for (; id; id = m_module->sites[id].caller) {

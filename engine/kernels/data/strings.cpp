@@ -37,7 +37,7 @@ private:
 };
 
 void changeCase(Context& context) {
-    const bool toLower = context.node.op == "StringLower";
+    const bool toLower = context.node.op == ops::StringLower;
     const std::string& encoding = context.attr("encoding").asString();
     require(encoding.empty() || encoding == "utf-8", "the encoding must be empty or utf-8");
     mapStrings(context, [&](const std::string& text) {
@@ -219,7 +219,7 @@ void splitAtSeparator(Context& context) {
 /// Compiles its pattern again only when that changes.
 class Regex : public Kernel {
 public:
-    explicit Regex(const Node& node) : m_isStatic(node.op.starts_with("Static")) {}
+    explicit Regex(const Node& node) : m_isStatic(node.op.name().starts_with("Static")) {}
 
     void compute(Context& context) override {
         const std::string& pattern = argument(context, "pattern", 1);
@@ -227,7 +227,7 @@ public:
             m_regex = std::make_unique<RE2>(pattern, RE2::Quiet);
         }
         require(m_regex->ok(), "the pattern '", pattern, "' is invalid: ", m_regex->error());
-        if (context.node.op.ends_with("FullMatch")) {
+        if (context.node.op.name().ends_with("FullMatch")) {
             mapStrings(context, [&](const std::string& text) { return RE2::FullMatch(text, *m_regex); });
             return;
         }

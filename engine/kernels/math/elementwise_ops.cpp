@@ -132,7 +132,7 @@ class Unary final : public Kernel {
 public:
     explicit Unary(const Node& node) {
         const AttrValue& chain = node.attr("op_names");
-        for (const std::string& name : chain ? chain.asList().strings : std::vector{node.op}) {
+        for (const std::string& name : chain ? chain.asList().strings : std::vector{node.op.name()}) {
             m_ops.push_back(opNamed<UnaryOp>(unaryOps, name));
         }
     }
@@ -161,7 +161,7 @@ bool canBroadcast(const Dims& a, const Dims& b) {
 class Binary final : public Kernel {
 public:
     explicit Binary(const Node& node)
-        : m_op(opNamed<BinaryOp>(binaryOps, node.op)),
+        : m_op(opNamed<BinaryOp>(binaryOps, node.op.name())),
           m_takesAnyShapes(node.attr("incompatible_shape_error").isFalse()) {}
 
     void compute(Context& context) override {

@@ -61,7 +61,7 @@ public:
     explicit ConvolutionKernel(const Node& node)
         : m_format(node), m_strides(node.attr("strides").asList().ints),
           m_dilations(node.attr("dilations").asList().ints),
-          m_isDepthwise(node.op.find("Depthwise") != std::string::npos) {}
+          m_isDepthwise(node.op.name().find("Depthwise") != std::string::npos) {}
 
 protected:
     [[nodiscard]] const DataFormat& format() const { return m_format; }

@@ -63,7 +63,7 @@ Tensor addAt(const Tensor& positions, const Tensor& gradient, const Dims& dims) 
     return sums.reshaped(dims);
 }
 
-Kind kindOf(const Node& node) { return node.op.starts_with("Max") ? Kind::Maximum : Kind::Average; }
+Kind kindOf(const Node& node) { return node.op.name().starts_with("Max") ? Kind::Maximum : Kind::Average; }
 
 class Pool final : public Kernel {
 public:

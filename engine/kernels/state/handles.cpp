@@ -1,7 +1,7 @@
 #include "engine/kernels/state/handles.h"
 
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/state/families.h"
 
 namespace jitscope::kernels {

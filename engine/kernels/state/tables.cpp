@@ -19,7 +19,7 @@ public:
     explicit Table(const Node& node)
         : m_name(node.name), m_keyType(node.attr("key_dtype").asType()), m_valueType(node.attr("value_dtype").asType()),
           m_valueDims(node.attr("value_shape").asShape().dims),
-          m_isMutable(node.op.find("Mutable") != std::string::npos) {}
+          m_isMutable(node.op.name().find("Mutable") != std::string::npos) {}
 
     [[nodiscard]] std::string describe() const override {
         return concat("a table of ", counted(m_entries.size(), "entry", "entries"));
@@ -132,7 +132,7 @@ void tableHandle(Context& context) {
     const Node& node = context.node;
     require(!types::handles.contains(node.attr("value_dtype").asType()), "a table cannot hold handles");
     const auto create = [&]() -> PayloadPtr { return std::make_shared<Table>(node); };
-    const bool isOwn = node.op.starts_with("Anonymous") || isAnonymous(node);
+    const bool isOwn = node.op.name().starts_with("Anonymous") || isAnonymous(node);
     context.setOutput(
         0, Tensor::ofPayload(DataType::Resource,
                              isOwn ? create() : context.resources.findOrCreate(sharedKey("table", node), create)));

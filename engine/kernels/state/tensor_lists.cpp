@@ -213,7 +213,7 @@ void elementShape(Context& context) {
 
 void makeOptional(Context& context) {
     auto optional = std::make_shared<Optional>();
-    optional->hasValue = context.node.op == "OptionalFromValue";
+    optional->hasValue = context.node.op == ops::OptionalFromValue;
     for (int i = 0; i < context.inputCount(); ++i) {
         optional->noteItem(optional->items.emplace_back(context.take(i)));
     }

@@ -25,8 +25,8 @@ public:
             const auto variable = std::static_pointer_cast<TensorCell>(
                 m_isTemporary ? newVariable(node)
                               : context.resources.findOrCreate(variableKey(node), [&] { return newVariable(node); }));
-            m_handle = node.op == "VarHandleOp" ? Tensor::ofPayload(DataType::Resource, variable)
-                                                : Tensor::ofReference(node.attr("dtype").asType(), variable);
+            m_handle = node.op == ops::VarHandleOp ? Tensor::ofPayload(DataType::Resource, variable)
+                                                   : Tensor::ofReference(node.attr("dtype").asType(), variable);
         }
         context.setOutput(0, m_handle);
     }

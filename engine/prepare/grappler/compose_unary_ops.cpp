@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -16,12 +17,8 @@ bool isComposable(const Draft& draft, NodeId id) {
     }
     const DataType type = typeAttr(node);
     const bool isWide = type == DataType::Float32 || type == DataType::Float64;
-    return ((isWide &&
-             isOneOf(node.op, {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Rint", "Sinh", "Tan"})) ||
-            ((isWide || type == DataType::Float16) &&
-             isOneOf(node.op, {"Abs",    "Ceil", "Cos",        "Expm1", "Exp",   "Floor",   "Inv", "Log",
-                               "Log1p",  "Neg",  "Reciprocal", "Round", "Rsqrt", "Sigmoid", "Sin", "Sqrt",
-                               "Square", "Tanh", "Elu",        "Relu",  "Relu6", "Selu"}))) &&
+    return ((isWide && node.is(traits::composableWhenWide)) ||
+            ((isWide || type == DataType::Float16) && node.is(traits::composable))) &&
            isOnDevice(node, "CPU");
 }
 
@@ -39,13 +36,13 @@ NodeId composeUnaryOps(Draft& draft, NodeId id) {
     if (chain.size() == 1) {
         return {};
     }
-    AttrList ops;
-    std::transform(chain.rbegin(), chain.rend(), std::back_inserter(ops.strings),
-                   [&](NodeId each) { return draft[each].op; });
+    AttrList names;
+    std::transform(chain.rbegin(), chain.rend(), std::back_inserter(names.strings),
+                   [&](NodeId each) { return draft[each].op.name(); });
     const NodeId composition =
-        draft.derive(id, codes::composeUnaryOps, draft[id].name + "/unary_ops_composition", "_UnaryOpsComposition",
+        draft.derive(id, codes::composeUnaryOps, draft[id].name + "/unary_ops_composition", ops::_UnaryOpsComposition,
                      {draft.input(chain.back(), 0)},
-                     AttrMap({{"T", draft[id].attr("T")}, {"op_names", AttrValue::ofList(std::move(ops))}}));
+                     AttrMap({{"T", draft[id].attr("T")}, {"op_names", AttrValue::ofList(std::move(names))}}));
     draft.setInfo(composition, Endpoint{id});
     for (const NodeId each : chain) {
         draft.supersede(each, Outcome::Kind::Fused, codes::composeUnaryOps, composition);

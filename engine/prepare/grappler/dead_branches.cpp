@@ -41,7 +41,7 @@ std::optional<DeadPart> deadPartFrom(const Draft& draft, Endpoint untaken) {
                 continue;
             }
         }
-        if (draft.marks(use.consumer).preserved || node.op == "ControlTrigger") {
+        if (draft.marks(use.consumer).preserved || node.op == ops::ControlTrigger) {
             return std::nullopt;
         }
         if (part.nodes.insert(use.consumer).second) {
@@ -61,7 +61,7 @@ void removePart(Draft& draft, const DeadPart& part) {
             }
         }
         if (live.size() == 1) {
-            changeOp(draft, merge, codes::deadBranches, "Identity");
+            changeOp(draft, merge, codes::deadBranches, ops::Identity);
         } else {
             draft.setAttr(merge, "N", AttrValue::ofInt(std::ssize(live)));
         }
@@ -76,7 +76,7 @@ void removePart(Draft& draft, const DeadPart& part) {
 
 void removeDeadBranches(Draft& draft) {
     for (const NodeId id : draft.nodes()) {
-        if (!draft.has(id) || draft.def(id).name != "Switch" || draft.marks(id).preserved) {
+        if (!draft.has(id) || draft.def(id).type != ops::Switch || draft.marks(id).preserved) {
             continue;
         }
         const std::optional<double> taken = uniformValue(draft, draft.producer(id, 1));
@@ -88,7 +88,7 @@ void removeDeadBranches(Draft& draft) {
         removePart(draft, *part);
         if (draft.has(id)) {
             draft.moveDataUses(id, std::array<Endpoint, 2>{{{id}, {id}}});
-            changeOp(draft, id, codes::deadBranches, "Identity");
+            changeOp(draft, id, codes::deadBranches, ops::Identity);
             keepInputs(draft, id, codes::deadBranches, {draft.input(id, 0)});
         }
     }

@@ -1,7 +1,8 @@
 #include "engine/prepare/grappler/editing.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,18 +10,18 @@
 
 namespace jitscope {
 
-bool isAdd(const Node& node) { return node.op == "AddV2" || (node.op == "Add" && typeAttr(node) != DataType::String); }
-
-bool isBatchNorm(const Node& node) {
-    return isOneOf(node.op, {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"});
+bool isAdd(const Node& node) {
+    return node.op == ops::AddV2 || (node.op == ops::Add && typeAttr(node) != DataType::String);
 }
+
+bool isBatchNorm(const Node& node) { return node.is(traits::batchNorm); }
 
 bool changesFrame(const Node& node) {
     return node.is(OpFamily::Enter) || node.is(OpFamily::Exit) || node.is(OpFamily::NextIteration);
 }
 
 bool isPlainIdentity(const Node& node) {
-    return node.inputs.size() == 1 && (node.is(OpFamily::Identity) || node.op == "IdentityN");
+    return node.inputs.size() == 1 && (node.is(OpFamily::Identity) || node.op == ops::IdentityN);
 }
 
 bool isOnDevice(const Node& node, std::string_view type) {
@@ -141,12 +142,12 @@ AttrMap withInternalAttrs(const Node& node, const AttrMap& attrs) {
     return AttrMap(std::move(all));
 }
 
-void changeOp(Draft& draft, NodeId id, Code rewrite, std::string_view op) {
+void changeOp(Draft& draft, NodeId id, Code rewrite, OpType op) {
     draft.become(id, rewrite, op, withInternalAttrs(draft[id], typeAttrs(outputType(draft[id], 0))));
 }
 
 NodeId addConstant(Draft& draft, NodeId source, Code rewrite, std::string name, Literal value) {
-    const NodeId id = draft.derive(source, rewrite, std::move(name), "Const", {}, constantAttrs(value));
+    const NodeId id = draft.derive(source, rewrite, std::move(name), ops::Const, {}, constantAttrs(value));
     draft.setShape(id, value.type, std::move(value.shape));
     return id;
 }
@@ -163,7 +164,7 @@ NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite) {
         }
     }
     const NodeId anchor =
-        draft.derive(tensor.node, rewrite, std::move(name), "Identity", {tensor}, typeAttrs(typeAttr(producer)));
+        draft.derive(tensor.node, rewrite, std::move(name), ops::Identity, {tensor}, typeAttrs(typeAttr(producer)));
     draft.setInfo(anchor, tensor);
     return anchor;
 }

@@ -45,7 +45,7 @@ void refreshShape(Draft& draft, NodeId id);
 /// `attrs` and the attributes of `node` that start with an underscore, such as its scope.
 AttrMap withInternalAttrs(const Node& node, const AttrMap& attrs);
 /// Changes the op of a node that keeps its type and scope.
-void changeOp(Draft& draft, NodeId id, Code rewrite, std::string_view op);
+void changeOp(Draft& draft, NodeId id, Code rewrite, OpType op);
 NodeId addConstant(Draft& draft, NodeId source, Code rewrite, std::string name, Literal value);
 /// The node to wait for in place of reading a tensor. One output of a switch needs an Identity for that.
 NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite);

@@ -1,6 +1,7 @@
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -14,20 +15,20 @@ namespace {
 /// The value of an elementwise op on operands that each repeat one number.
 std::optional<double> applyToUniform(const Node& node, const std::vector<double>& operands) {
     using Binary = double (*)(double, double);
-    static constexpr auto ops = std::to_array<std::pair<std::string_view, Binary>>({
-        {"Add", [](double x, double y) { return x + y; }},
-        {"AddV2", [](double x, double y) { return x + y; }},
-        {"Sub", [](double x, double y) { return x - y; }},
-        {"Mul", [](double x, double y) { return x * y; }},
-        {"RealDiv", [](double x, double y) { return x / y; }},
-        {"Neg", [](double x, double) { return -x; }},
-        {"Square", [](double x, double) { return x * x; }},
-        {"Sqrt", [](double x, double) { return std::sqrt(x); }},
-        {"Reciprocal", [](double x, double) { return 1 / x; }},
-        {"Cast", [](double x, double) { return x; }},
+    static constexpr auto operations = std::to_array<std::pair<OpType, Binary>>({
+        {ops::Add, [](double x, double y) { return x + y; }},
+        {ops::AddV2, [](double x, double y) { return x + y; }},
+        {ops::Sub, [](double x, double y) { return x - y; }},
+        {ops::Mul, [](double x, double y) { return x * y; }},
+        {ops::RealDiv, [](double x, double y) { return x / y; }},
+        {ops::Neg, [](double x, double) { return -x; }},
+        {ops::Square, [](double x, double) { return x * x; }},
+        {ops::Sqrt, [](double x, double) { return std::sqrt(x); }},
+        {ops::Reciprocal, [](double x, double) { return 1 / x; }},
+        {ops::Cast, [](double x, double) { return x; }},
     });
-    const auto* const found = std::ranges::find(ops, node.op, &std::pair<std::string_view, Binary>::first);
-    if (found == ops.end() || operands.size() != node.def->inputs.size() || node.attr("Truncate").isTrue()) {
+    const auto* const found = std::ranges::find(operations, node.op, &std::pair<OpType, Binary>::first);
+    if (found == operations.end() || operands.size() != node.def->inputs.size() || node.attr("Truncate").isTrue()) {
         return std::nullopt;
     }
     return found->second(operands.front(), operands.back());
@@ -39,7 +40,7 @@ std::optional<Literal> cheapValue(const Draft& draft, Endpoint output, DataType 
     const TensorInfo& info = draft.info(output);
     const Literal* first = valueOf(draft, draft.producer(output.node, 0));
     if (first != nullptr &&
-        (isPlainIdentity(node) || node.is(OpFamily::Switch) || isOneOf(node.op, {"Snapshot", "StopGradient"}))) {
+        (isPlainIdentity(node) || node.is(OpFamily::Switch) || isOneOf(node.op, {ops::Snapshot, ops::StopGradient}))) {
         return *first;
     }
     if (!info.shape.isFullyKnown()) {
@@ -50,8 +51,7 @@ std::optional<Literal> cheapValue(const Draft& draft, Endpoint output, DataType 
         std::ranges::transform(*info.elements, std::back_inserter(elements), [](const auto& each) { return *each; });
         return Literal::ofIntegers(type, info.shape, elements);
     }
-    if (first != nullptr && isOneOf(node.op, {"Reshape", "ExpandDims", "Squeeze"}) &&
-        first->shape.elementCount() == info.shape.elementCount()) {
+    if (first != nullptr && node.is(traits::view) && first->shape.elementCount() == info.shape.elementCount()) {
         return Literal{.type = type, .shape = info.shape, .content = first->content};
     }
     // Only what a double holds exactly goes through one.
@@ -146,9 +146,7 @@ private:
             marks.preserved ? marks.fetched && !marks.fed && types.size() == 1 : m_draft.dataUseCount(id) > 0;
         const bool isPlainOp = node.is(OpFamily::Other) || node.is(OpFamily::Identity) || node.is(OpFamily::Switch);
         if (!mayChange || !isPlainOp || !m_draft.isPure(id) || std::ranges::any_of(types, isOpaque) ||
-            hasInputOfType(node, DataType::String) || node.op.starts_with("Sparse") ||
-            node.op.find("Quantized") != std::string::npos ||
-            isOneOf(node.op, {"LoopCond", "FakeParam", "AccumulateNV2"}) ||
+            hasInputOfType(node, DataType::String) || node.is(traits::neverFolded) ||
             (findKernel(node, KernelTable::Cpu) == nullptr && findKernel(node, KernelTable::Default) == nullptr)) {
             return false;
         }
@@ -171,7 +169,7 @@ private:
         if (const AttrValue& recipe = node.attrs[foldedAttr]) {
             return NodeId(recipe.asInt());
         }
-        return m_draft.folded().add({.name = node.name, .op = "Const", .attrs = node.attrs, .origin = node.origin});
+        return m_draft.folded().add({.name = node.name, .op = ops::Const, .attrs = node.attrs, .origin = node.origin});
     }
 
     /// `recipe` is that of the whole node; it is made on first need.
@@ -195,7 +193,7 @@ private:
             }
             source = output.port == 0 ? recipe
                                       : folded.add({.name = concat(node.name, '_', output.port),
-                                                    .op = "Identity",
+                                                    .op = ops::Identity,
                                                     .inputs = {{recipe, output.port}},
                                                     .attrs = typeAttrs(type),
                                                     .origin = node.origin});
@@ -223,7 +221,7 @@ private:
             AttrMap attrs = attrsOfOutput({id}, recipe);
             inheritOrder(id, id);
             m_draft.setInputs(id, {});
-            m_draft.become(id, codes::foldConstants, "Const", std::move(attrs));
+            m_draft.become(id, codes::foldConstants, ops::Const, std::move(attrs));
             m_draft.note(id, Outcome::Kind::Folded, codes::foldConstants);
             Draft::Marks& marks = m_draft.marks(id);
             marks = {.preserved = marks.preserved, .fetched = marks.fetched};
@@ -244,7 +242,7 @@ private:
             if (!output.node) {
                 output.node =
                     m_draft.derive(id, codes::foldConstants, concat("ConstantFolding/", node.name, "-folded-", port),
-                                   "Const", {}, attrsOfOutput({id, port}, recipe));
+                                   ops::Const, {}, attrsOfOutput({id, port}, recipe));
                 m_draft.setInfo(output.node, Endpoint{id, port});
                 inheritOrder(output.node, id);
                 m_draft.supersede(id, Outcome::Kind::Folded, codes::foldConstants, output.node);
@@ -280,7 +278,8 @@ void foldConstants(Draft& draft) {
         // TensorFlow peels one layer a round, so the first simplifications still see most of what is unused.
         changed = (folder.removeUnused(round > 0) && round == 0) || changed;
         for (const NodeId id : draft.nodes()) {
-            changed = simplifyOp(draft, id, copies ? "Snapshot" : "Identity") || pushConstantDown(draft, id) || changed;
+            changed =
+                simplifyOp(draft, id, copies ? ops::Snapshot : ops::Identity) || pushConstantDown(draft, id) || changed;
         }
     }
 }

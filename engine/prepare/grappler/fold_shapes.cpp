@@ -1,5 +1,6 @@
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -28,19 +29,19 @@ std::optional<Literal> shapeLiteral(DataType type, const Shape& shape) {
 std::optional<Literal> staticValue(const Draft& draft, NodeId id) {
     const Node& node = draft[id];
     const Shape& shape = draft.shape(draft.input(id, 0));
-    if (node.op == "Shape") {
+    if (node.op == ops::Shape) {
         return shapeLiteral(outputType(node, 0), shape);
     }
-    if (node.op == "Size" && shape.elementCount()) {
+    if (node.op == ops::Size && shape.elementCount()) {
         return integerLiteral(outputType(node, 0), {*shape.elementCount()}, true);
     }
-    if (node.op == "Rank" && shape.hasRank) {
+    if (node.op == ops::Rank && shape.hasRank) {
         return integerLiteral(DataType::Int32, {shape.rank()}, true);
     }
-    if (node.op == "ZerosLike" || node.op == "OnesLike") {
-        return uniformLiteral(typeAttr(node), shape, node.op == "OnesLike" ? 1 : 0);
+    if (node.op == ops::ZerosLike || node.op == ops::OnesLike) {
+        return uniformLiteral(typeAttr(node), shape, node.op == ops::OnesLike ? 1 : 0);
     }
-    if (node.op == "Fill" && isConstant(draft, draft.producer(id, 0)) &&
+    if (node.op == ops::Fill && isConstant(draft, draft.producer(id, 0)) &&
         draft.shape({id}).elementCount().value_or(0) > 0) {
         if (const Literal* value = valueOf(draft, draft.producer(id, 1));
             value != nullptr && value->shape.rank() == 0) {
@@ -94,7 +95,7 @@ bool foldBroadcastAxes(Draft& draft, NodeId id) {
     const auto dimsAt = [&](std::size_t index) {
         const NodeId source = draft.producer(id, index);
         const Shape& shape = draft.shape(draft.input(source, 0));
-        const bool isSymbolicShape = draft[source].op == "Shape" && !draft.marks(source).fed && isSymbolic(shape);
+        const bool isSymbolicShape = draft[source].op == ops::Shape && !draft.marks(source).fed && isSymbolic(shape);
         return isSymbolicShape ? shape.dims : integersOf(draft, source);
     };
     const auto first = dimsAt(0);
@@ -112,13 +113,11 @@ bool foldBroadcastAxes(Draft& draft, NodeId id) {
 } // namespace
 
 bool foldShape(Draft& draft, NodeId id) {
-    if (draft.inputCount(id) == 0 || draft.marks(id).fed ||
-        !isOneOf(draft.def(id).name,
-                 {"Shape", "Size", "Rank", "ShapeN", "ZerosLike", "OnesLike", "Fill", "BroadcastGradientArgs"})) {
+    if (draft.inputCount(id) == 0 || draft.marks(id).fed || !traits::foldedByShape.holdsFor(draft.def(id).type)) {
         return false;
     }
     const Node& node = draft[id];
-    if (node.op == "ShapeN") {
+    if (node.op == ops::ShapeN) {
         bool changed = false;
         for (int port = 0; const Endpoint input : node.inputs) {
             changed = replaceOutput(draft, {id, port++}, "-matshapes-",
@@ -127,7 +126,7 @@ bool foldShape(Draft& draft, NodeId id) {
         }
         return changed;
     }
-    if (node.op == "BroadcastGradientArgs") {
+    if (node.op == ops::BroadcastGradientArgs) {
         return foldBroadcastAxes(draft, id);
     }
     std::optional<Literal> value = staticValue(draft, id);
@@ -135,7 +134,7 @@ bool foldShape(Draft& draft, NodeId id) {
         return false;
     }
     keepInputs(draft, id, codes::foldShapes, {});
-    draft.become(id, codes::foldShapes, "Const", withInternalAttrs(node, constantAttrs(std::move(*value))));
+    draft.become(id, codes::foldShapes, ops::Const, withInternalAttrs(node, constantAttrs(std::move(*value))));
     draft.note(id, Outcome::Kind::Folded, codes::foldShapes);
     return true;
 }

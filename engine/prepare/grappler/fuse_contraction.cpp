@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -30,7 +31,7 @@ public:
     /// The longest chain that ends at a node.
     [[nodiscard]] std::optional<Fusion> match(NodeId id) const {
         const Node& node = m_draft[id];
-        if (node.op == "Mul") {
+        if (node.op == ops::Mul) {
             return m_onednn ? smoothActivation(id) : std::nullopt;
         }
         return node.inputs.size() == 1 ? activation(id) : linear(id);
@@ -38,22 +39,21 @@ public:
 
     [[nodiscard]] bool isContraction(NodeId id) const {
         const Node& node = m_draft[id];
-        if (node.inputs.size() != 2 || !isOneOf(node.op, {"MatMul", "Conv2D", "Conv3D", "DepthwiseConv2dNative"}) ||
-            !isLink(m_draft, id)) {
+        if (node.inputs.size() != 2 || !node.is(traits::contraction) || !isLink(m_draft, id)) {
             return false;
         }
         const DataType type = typeAttr(node);
         if (usesOnednn(id)) {
             return type == DataType::Float32;
         }
-        return (node.op == "MatMul" && type == DataType::Float32 && isOnDevice(node, "CPU")) ||
-               (node.op == "Conv2D" && node.attr("data_format").asString() == "NHWC" &&
+        return (node.op == ops::MatMul && type == DataType::Float32 && isOnDevice(node, "CPU")) ||
+               (node.op == ops::Conv2D && node.attr("data_format").asString() == "NHWC" &&
                 (type == DataType::Float32 || type == DataType::Float64));
     }
 
 private:
     [[nodiscard]] bool usesOnednn(NodeId id) const { return m_onednn && isOnDevice(m_draft[id], "CPU"); }
-    [[nodiscard]] const std::string& opOf(const Fusion& fusion) const { return m_draft[fusion.contraction].op; }
+    [[nodiscard]] OpType opOf(const Fusion& fusion) const { return m_draft[fusion.contraction].op; }
 
     /// A contraction and its bias or batch norm.
     [[nodiscard]] std::optional<Fusion> affine(NodeId id) const {
@@ -67,22 +67,22 @@ private:
         }
         const NodeId first = m_draft.producer(id, 0);
         const Node& contraction = m_draft[first];
-        const bool isBias = node.op == "BiasAdd" && node.inputs.size() == 2;
+        const bool isBias = node.op == ops::BiasAdd && node.inputs.size() == 2;
         const bool isNorm = node.inputs.size() == batchNormInputs && isBatchNorm(node) &&
-                            node.attr("is_training").isFalse() && contraction.op == "Conv2D" &&
+                            node.attr("is_training").isFalse() && contraction.op == ops::Conv2D &&
                             typeAttr(node) == DataType::Float32 && m_draft.useCount({id}) == m_draft.dataUseCount(id) &&
                             isOnDevice(node, "CPU");
         const auto isChannelsFirst = [](const Node& each) {
             return each.attr("data_format").asString().starts_with("NC");
         };
         if ((!isBias && !isNorm) || !isContraction(first) ||
-            (contraction.op != "MatMul" && isChannelsFirst(node) != isChannelsFirst(contraction))) {
+            (contraction.op != ops::MatMul && isChannelsFirst(node) != isChannelsFirst(contraction))) {
             return std::nullopt;
         }
         Fusion fusion{.contraction = first,
                       .arguments = {node.inputs.begin() + 1, node.inputs.end()},
                       .ops = {isBias ? "BiasAdd" : "FusedBatchNorm"},
-                      .needsOnednn = !isOneOf(contraction.op, {"MatMul", "Conv2D"})};
+                      .needsOnednn = !isOneOf(contraction.op, {ops::MatMul, ops::Conv2D})};
         if (isNorm) {
             fusion.attrs.push_back({"epsilon", node.attr("epsilon")});
         }
@@ -111,14 +111,14 @@ private:
     /// An affine chain, perhaps with a residual of the same shape added.
     [[nodiscard]] std::optional<Fusion> linear(NodeId id) const {
         const Node& node = m_draft[id];
-        const bool addsResidual = m_onednn && node.inputs.size() == 2 && (isAdd(node) || node.op == "AddN") &&
+        const bool addsResidual = m_onednn && node.inputs.size() == 2 && (isAdd(node) || node.op == ops::AddN) &&
                                   usesOnednn(id) && !m_draft.hasControlEdges(id) &&
-                                  (node.op == "AddN" || haveSameShape(m_draft, node.inputs[0], node.inputs[1]));
+                                  (node.op == ops::AddN || haveSameShape(m_draft, node.inputs[0], node.inputs[1]));
         for (std::size_t side = 0; addsResidual && side < 2; ++side) {
             const NodeId bias = node.inputs[side].node;
             std::optional<Fusion> fusion =
-                m_draft[bias].op == "BiasAdd" && isLink(m_draft, bias) ? affine(bias) : std::nullopt;
-            if (fusion && opOf(*fusion) != "DepthwiseConv2dNative") {
+                m_draft[bias].op == ops::BiasAdd && isLink(m_draft, bias) ? affine(bias) : std::nullopt;
+            if (fusion && opOf(*fusion) != ops::DepthwiseConv2dNative) {
                 fusion->middle.push_back(bias);
                 fusion->arguments.push_back(node.inputs[1 - side]);
                 fusion->ops.emplace_back("Add");
@@ -132,42 +132,42 @@ private:
     [[nodiscard]] std::optional<Fusion> activation(NodeId id) const {
         const Node& node = m_draft[id];
         const NodeId before = m_draft.producer(id, 0);
-        const bool isSaturating = node.op == "Tanh" || node.op == "Sigmoid";
-        if ((isSaturating ? !usesOnednn(id) : !isOneOf(node.op, {"Relu", "Relu6", "Elu", "LeakyRelu"})) ||
-            m_draft.hasControlEdges(id) || !isLink(m_draft, before)) {
+        const bool isSaturating = node.op == ops::Tanh || node.op == ops::Sigmoid;
+        if ((isSaturating ? !usesOnednn(id) : !node.is(traits::fusibleActivation)) || m_draft.hasControlEdges(id) ||
+            !isLink(m_draft, before)) {
             return std::nullopt;
         }
         std::optional<Fusion> fusion = linear(before);
         if (!fusion) {
             return std::nullopt;
         }
-        const bool isProduct = opOf(*fusion) == "MatMul";
+        const bool isProduct = opOf(*fusion) == ops::MatMul;
         const bool followsNorm = fusion->ops.back() == "FusedBatchNorm";
         if ((isProduct && fusion->ops.back() == "Add") ||
-            (isSaturating && !isProduct && !(followsNorm && node.op == "Tanh")) ||
-            (node.op == "LeakyRelu" && opOf(*fusion) == "DepthwiseConv2dNative")) {
+            (isSaturating && !isProduct && !(followsNorm && node.op == ops::Tanh)) ||
+            (node.op == ops::LeakyRelu && opOf(*fusion) == ops::DepthwiseConv2dNative)) {
             return std::nullopt;
         }
         fusion->middle.push_back(before);
-        fusion->ops.push_back(node.op);
+        fusion->ops.push_back(node.op.name());
         fusion->needsOnednn = fusion->needsOnednn || isSaturating;
-        if (node.op == "LeakyRelu") {
+        if (node.op == ops::LeakyRelu) {
             fusion->attrs.push_back({"leakyrelu_alpha", node.attr("alpha")});
         }
         return fusion;
     }
 
     [[nodiscard]] bool takes(const Fusion& fusion, std::string_view activation) const {
-        const std::string& op = opOf(fusion);
+        const OpType op = opOf(fusion);
         const bool endsInBias = fusion.ops.back() == "BiasAdd" && !fusion.biasIsSum;
         if (activation == "Mish") {
-            return op == "Conv2D" || op == "Conv3D";
+            return op == ops::Conv2D || op == ops::Conv3D;
         }
         if (activation == "_MklSwish") {
-            return op == "Conv2D" && (endsInBias || fusion.ops.back() == "FusedBatchNorm");
+            return op == ops::Conv2D && (endsInBias || fusion.ops.back() == "FusedBatchNorm");
         }
-        return endsInBias &&
-               (activation == "_FusedHardSwish" ? op == "Conv2D" || op == "DepthwiseConv2dNative" : op == "MatMul");
+        return endsInBias && (activation == "_FusedHardSwish" ? op == ops::Conv2D || op == ops::DepthwiseConv2dNative
+                                                              : op == ops::MatMul);
     }
 
     [[nodiscard]] std::optional<Fusion> smoothActivation(NodeId id) const {
@@ -202,13 +202,13 @@ void becomeFused(Draft& draft, NodeId id, Fusion fusion) {
     });
     fusion.attrs.push_back({"fused_ops", AttrValue::ofList({.strings = std::move(fusion.ops)})});
     fusion.attrs.push_back({"num_args", AttrValue::ofInt(std::ssize(fusion.arguments))});
-    if (contraction.op == "Conv2D") {
+    if (contraction.op == ops::Conv2D) {
         fusion.attrs.push_back(
             {"TArgs", AttrValue::ofList({.types = std::vector(fusion.arguments.size(), typeAttr(contraction))})});
     }
     fusion.arguments.insert(fusion.arguments.begin(), contraction.inputs.begin(), contraction.inputs.end());
     draft.setDevice(id, contraction.device);
-    draft.become(id, rewriteOf(fusion), "_Fused" + contraction.op, AttrMap(std::move(fusion.attrs)));
+    draft.become(id, rewriteOf(fusion), OpType(concat("_Fused", contraction.op)), AttrMap(std::move(fusion.attrs)));
     draft.setInputs(id, std::move(fusion.arguments));
     draft.note(id, Outcome::Kind::Fused, rewriteOf(fusion));
     draft.marks(id).recordsShapes = false;
@@ -219,7 +219,7 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
     constexpr std::int64_t channelAxis = 3;
     const NodeId squeeze = draft.producer(id, 0);
     const NodeId convolution = draft.producer(squeeze, 0);
-    if (draft[id].op != "BiasAdd" || draft[squeeze].op != "Squeeze" || draft[convolution].op != "Conv2D" ||
+    if (draft[id].op != ops::BiasAdd || draft[squeeze].op != ops::Squeeze || draft[convolution].op != ops::Conv2D ||
         draft.hasControlEdges(id) || !isLink(draft, squeeze) || !Matcher(draft, false).isContraction(convolution) ||
         !isOnDevice(draft[id], "CPU") || draft[id].attr("data_format").asString() != "NHWC") {
         return false;
@@ -230,7 +230,7 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
     }
     becomeFused(draft, convolution,
                 {.contraction = convolution, .arguments = {draft.input(id, 1)}, .ops = {"BiasAdd"}});
-    draft.become(id, codes::fuseContraction, "Squeeze", draft[squeeze].attrs);
+    draft.become(id, codes::fuseContraction, ops::Squeeze, draft[squeeze].attrs);
     draft.setInputs(id, {{convolution}});
     draft.remove(squeeze, Outcome::Kind::Bypassed, codes::fuseContraction, id);
     return true;

@@ -13,7 +13,8 @@ bool fuseSmoothActivation(Draft& draft, NodeId id) {
     if (!smooth || (smooth->name != "_MklSwish" && smooth->name != "Mish")) {
         return false;
     }
-    draft.become(id, rewrite, smooth->name == "Mish" ? "_MklFusedMish" : "_MklSwish", typeAttrs(DataType::Float32));
+    draft.become(id, rewrite, smooth->name == "Mish" ? ops::_MklFusedMish : ops::_MklSwish,
+                 typeAttrs(DataType::Float32));
     draft.setInputs(id, {smooth->input});
     draft.note(id, Outcome::Kind::Fused, rewrite);
     for (const NodeId inner : smooth->inner) {
@@ -26,7 +27,7 @@ bool fuseSmoothActivation(Draft& draft, NodeId id) {
 bool fuseNormAndRelu(Draft& draft, NodeId id) {
     const Endpoint input = draft.input(id, 0);
     const Node& norm = draft[input.node];
-    if (draft[id].op != "Relu" || !isBatchNorm(norm) || input.port != 0 || draft.useCount(input) != 1 ||
+    if (draft[id].op != ops::Relu || !isBatchNorm(norm) || input.port != 0 || draft.useCount(input) != 1 ||
         draft.hasControlEdges(id) || draft.hasControlEdges(input.node) || draft.marks(input.node).preserved) {
         return false;
     }
@@ -37,9 +38,9 @@ bool fuseNormAndRelu(Draft& draft, NodeId id) {
     for (const char* name : {"data_format", "epsilon", "exponential_avg_factor", "is_training"}) {
         attrs.set(name, norm.attr(name));
     }
-    draft.become(input.node, rewrite, "_FusedBatchNormEx", std::move(attrs));
+    draft.become(input.node, rewrite, ops::_FusedBatchNormEx, std::move(attrs));
     draft.note(input.node, Outcome::Kind::Fused, rewrite);
-    draft.become(id, rewrite, "Identity", typeAttrs(DataType::Float32));
+    draft.become(id, rewrite, ops::Identity, typeAttrs(DataType::Float32));
     draft.supersede(id, Outcome::Kind::Fused, rewrite, input.node);
     return true;
 }

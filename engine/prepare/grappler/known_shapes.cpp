@@ -61,7 +61,7 @@ Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const 
         for (const Entry::Tensor& feed : entry.feeds) {
             // What a fed node would compute says nothing about the tensor that takes its place.
             if (const NodeId id = names.findTensor(feed.tensor).node) {
-                (written.graph[id].op == "Placeholder" ? inputs : trialOptions.unknown).push_back(id);
+                (written.graph[id].op == ops::Placeholder ? inputs : trialOptions.unknown).push_back(id);
             }
         }
         options = trialOptions;

@@ -1,5 +1,5 @@
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -114,7 +114,7 @@ void canonicalize(Draft& draft, NodeId id) {
 bool canMerge(const Draft& draft, NodeId id) {
     const Node& node = draft[id];
     const auto isWrittenInPlace = [&](Draft::Use use) { return draft.def(use.consumer).name.starts_with("Inplace"); };
-    return !draft.marks(id).preserved && (draft.isPure(id) || isOneOf(draft.def(id).name, {"Assert", "Print"})) &&
+    return !draft.marks(id).preserved && (draft.isPure(id) || isOneOf(draft.def(id).type, {ops::Assert, ops::Print})) &&
            !node.is(OpFamily::Enter) && !node.is(OpFamily::Exit) &&
            !(node.is(OpFamily::Constant) && isStripped(node)) &&
            std::ranges::all_of(node.inputs, [](Endpoint input) { return static_cast<bool>(input.node); }) &&

@@ -26,7 +26,7 @@ void simplifyDependencies(Draft& draft);
 /// Replaces by constants the shapes that are known, and the tensors that repeat one value.
 bool foldShape(Draft& draft, NodeId id);
 /// Removes work that a constant operand or a known shape makes void. `copyOp` is what stands for `x * 1`.
-bool simplifyOp(Draft& draft, NodeId id, std::string_view copyOp);
+bool simplifyOp(Draft& draft, NodeId id, OpType copyOp);
 /// Moves a constant operand towards other constants.
 bool pushConstantDown(Draft& draft, NodeId id);
 

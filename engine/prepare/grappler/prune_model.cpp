@@ -79,7 +79,7 @@ bool onlyPassesOn(const Draft& draft, NodeId id) {
     }
     // Waiting for a switch itself is not the same as waiting for one of its outputs.
     return node.inputs.size() == 1 &&
-           (node.op == "StopGradient" || node.op == "PreventGradient" || node.op == "AddN") &&
+           (node.op == ops::StopGradient || node.op == ops::PreventGradient || node.op == ops::AddN) &&
            (draft.controlUseCount(id) == 0 || !draft[draft.producer(id, 0)].is(OpFamily::Switch));
 }
 
@@ -90,7 +90,7 @@ bool canBypass(const Draft& draft, NodeId id) {
     }
     if (draft.inputCount(id) == 0) {
         return draft.controlInputCount(id) == 0 && draft.dataUseCount(id) == 0 &&
-               (node.op == "NoOp" || node.op == "Const");
+               (node.op == ops::NoOp || node.op == ops::Const);
     }
     const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
     const std::size_t outputs = draft.uses(id).size();
@@ -122,7 +122,7 @@ void pruneModel(Draft& draft) {
     removeDeadNodes(draft);
     bool droppedInputs = false;
     for (const NodeId id : draft.nodes()) {
-        droppedInputs = (draft.def(id).name == "IdentityN" && dropUnreadInputs(draft, id)) || droppedInputs;
+        droppedInputs = (draft.def(id).type == ops::IdentityN && dropUnreadInputs(draft, id)) || droppedInputs;
     }
     if (droppedInputs) {
         removeDeadNodes(draft);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Code rewrite = codes::simplifyOps;
 
-bool isSum(const Node& node) { return isAdd(node) || node.op == "Sub"; }
+bool isSum(const Node& node) { return isAdd(node) || node.op == ops::Sub; }
 
 /// Whether the constant would make the inner op work on more elements than it does now.
 bool wouldGrow(const Shape& constant, const Shape& operand) {
@@ -56,8 +56,8 @@ bool rotate(Draft& draft, const Tree& tree) {
     const bool firstIsConstant = isConstant(draft, inner.inputs[0].node);
     const Endpoint x = inner.inputs[firstIsConstant ? 1 : 0];
     const Endpoint y = inner.inputs[firstIsConstant ? 0 : 1];
-    const bool outerSubtracts = outer.op == "Sub";
-    const bool innerSubtracts = inner.op == "Sub";
+    const bool outerSubtracts = outer.op == ops::Sub;
+    const bool innerSubtracts = inner.op == ops::Sub;
     if (isConstant(draft, x.node) || ((outerSubtracts || innerSubtracts) && !isFloating(typeAttr(outer))) ||
         (!isConstant(draft, y.node) && wouldGrow(draft.shape(tree.constant), draft.shape(x)))) {
         return false;
@@ -69,8 +69,8 @@ bool rotate(Draft& draft, const Tree& tree) {
     const bool yIsNegative = innerIsNegative != (innerSubtracts && !firstIsConstant);
     const bool pairIsNegative = constantIsNegative && yIsNegative;
     if (outerSubtracts || innerSubtracts) {
-        changeOp(draft, tree.inner, rewrite, constantIsNegative == yIsNegative ? "Add" : "Sub");
-        changeOp(draft, tree.outer, rewrite, xIsNegative || pairIsNegative ? "Sub" : "Add");
+        changeOp(draft, tree.inner, rewrite, constantIsNegative == yIsNegative ? ops::Add : ops::Sub);
+        changeOp(draft, tree.outer, rewrite, xIsNegative || pairIsNegative ? ops::Sub : ops::Add);
     }
     const bool yLeads = constantIsNegative && !yIsNegative;
     draft.setInputs(tree.inner, {yLeads ? y : tree.constant, yLeads ? tree.constant : y});
@@ -94,7 +94,7 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
     if (scale.elementCount() != 1 && !isPerChannel) {
         return false;
     }
-    const NodeId scaled = draft.derive(tree.outer, rewrite, convolution.name + "/merged_input", "Mul",
+    const NodeId scaled = draft.derive(tree.outer, rewrite, convolution.name + "/merged_input", ops::Mul,
                                        {tree.constant, filter}, typeAttrs(typeAttr(convolution)));
     refreshShape(draft, scaled);
     draft.become(tree.outer, rewrite, convolution.op, convolution.attrs);
@@ -108,17 +108,18 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
 } // namespace
 
 bool pushConstantDown(Draft& draft, NodeId id) {
-    const std::string& op = draft.def(id).name;
-    const bool isProduct = op == "Mul";
-    const std::optional<Tree> tree = isOneOf(op, {"Mul", "Add", "AddV2", "Sub"}) ? treeAt(draft, id) : std::nullopt;
+    const OpType op = draft.def(id).type;
+    const bool isProduct = op == ops::Mul;
+    const std::optional<Tree> tree =
+        isOneOf(op, {ops::Mul, ops::Add, ops::AddV2, ops::Sub}) ? treeAt(draft, id) : std::nullopt;
     if (!tree) {
         return false;
     }
     const Node& inner = draft[tree->inner];
-    if (isProduct && (inner.op == "Conv2D" || inner.op == "Conv3D")) {
+    if (isProduct && (inner.op == ops::Conv2D || inner.op == ops::Conv3D)) {
         return scaleFilter(draft, *tree);
     }
-    return (isProduct ? inner.op == "Mul" : isSum(inner)) && rotate(draft, *tree);
+    return (isProduct ? inner.op == ops::Mul : isSum(inner)) && rotate(draft, *tree);
 }
 
 } // namespace jitscope

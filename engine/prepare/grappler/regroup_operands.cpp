@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -77,7 +78,7 @@ std::vector<std::vector<Endpoint>> byShape(const Draft& draft, const std::vector
 NodeId regroupSums(Draft& draft, NodeId id) {
     // AddN does not broadcast, so it must be certain which shapes are equal.
     const auto isSum = [&](NodeId each) {
-        return isOneOf(draft.def(each).name, {"Add", "AddV2", "AddN"}) && !draft.marks(each).regrouped &&
+        return traits::sum.holdsFor(draft.def(each).type) && !draft.marks(each).regrouped &&
                typeAttr(draft[each]) != DataType::String && isSymbolic(draft.shape({each}));
     };
     if (!isSum(id) || draft.marks(id).preserved || draft.hasControlEdges(id) || !broadcastsPlainly(draft, id)) {
@@ -88,11 +89,11 @@ NodeId regroupSums(Draft& draft, NodeId id) {
         return {};
     }
     const Node& root = draft[id];
-    const auto add = [&](std::string_view part, const char* op, std::vector<Endpoint> inputs) {
+    const auto add = [&](std::string_view part, OpType op, std::vector<Endpoint> inputs) {
         const auto count = std::ssize(inputs);
         const NodeId sum = draft.derive(id, codes::regroupSums, arithmeticName(root, concat("AddOpsRewrite", part)), op,
                                         std::move(inputs), typeAttrs(typeAttr(root)));
-        if (draft[sum].op == "AddN") {
+        if (draft[sum].op == ops::AddN) {
             draft.setAttr(sum, "N", AttrValue::ofInt(count));
         }
         draft.marks(sum).regrouped = true;
@@ -103,11 +104,11 @@ NodeId regroupSums(Draft& draft, NodeId id) {
     std::vector<Endpoint> parts;
     for (const std::vector<Endpoint>& operands : classes) {
         const std::string part = classes.size() == 1 ? "" : concat("_Leaf_", parts.size());
-        parts.push_back(operands.size() == 1 ? operands.front() : add(part, "AddN", operands));
+        parts.push_back(operands.size() == 1 ? operands.front() : add(part, ops::AddN, operands));
     }
     Endpoint total = parts.front();
     for (std::size_t i = 1; i < parts.size(); ++i) {
-        total = add(i + 1 == parts.size() ? "" : concat("_Internal_", i - 1), "AddV2", {total, parts[i]});
+        total = add(i + 1 == parts.size() ? "" : concat("_Internal_", i - 1), ops::AddV2, {total, parts[i]});
     }
     draft.setInfo(total.node, Endpoint{id});
     draft.supersede(id, Outcome::Kind::Fused, codes::regroupSums, total.node);
@@ -123,7 +124,7 @@ NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
     const auto isLikeRoot = [&](NodeId each) {
         return draft[each].def == draft[id].def && draft[each].inputs.size() == 2 && !draft.marks(each).reordered;
     };
-    if ((draft[id].op != "Mul" && !isAdd(draft[id])) || !isLikeRoot(id) || !broadcastsPlainly(draft, id)) {
+    if ((draft[id].op != ops::Mul && !isAdd(draft[id])) || !isLikeRoot(id) || !broadcastsPlainly(draft, id)) {
         return {};
     }
     Group group = groupAt(draft, id, isLikeRoot);

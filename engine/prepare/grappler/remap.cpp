@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
 
@@ -54,9 +55,9 @@ void sortDepthFirst(Draft& draft) {
 }
 
 bool canEndFusion(const OpDef& op, bool onednn) {
-    return op.name.starts_with("FusedBatchNorm") ||
-           isOneOf(op.name, {"BiasAdd", "Relu", "Relu6", "Elu", "LeakyRelu"}) ||
-           (onednn && isOneOf(op.name, {"Add", "AddV2", "AddN", "Mul", "Tanh", "Sigmoid"}));
+    return traits::batchNorm.holdsFor(op.type) || op.type == ops::BiasAdd ||
+           traits::fusibleActivation.holdsFor(op.type) ||
+           (onednn && (traits::sum.holdsFor(op.type) || isOneOf(op.type, {ops::Mul, ops::Tanh, ops::Sigmoid})));
 }
 
 } // namespace

@@ -1,6 +1,6 @@
-#include "engine/graph/ops/op_registry.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -14,18 +14,6 @@ namespace {
 
 constexpr Code rewrite = codes::simplifyArithmetic;
 
-/// Ops that only move elements, so a cast can go before or after them.
-bool movesElements(const Node& node) {
-    return isOneOf(node.op, {"Reshape", "ExpandDims", "Squeeze", "Transpose", "Reverse", "ReverseV2", "Roll",
-                             "DepthToSpace", "SpaceToDepth", "Snapshot"});
-}
-
-bool isIncreasing(const Node& node) {
-    return isOneOf(node.op, {"Acosh", "Asin",    "Asinh", "Atan", "Atanh",    "Ceil",     "Elu",   "Erf",
-                             "Exp",   "Expm1",   "Floor", "Log",  "Log1p",    "Relu",     "Relu6", "Rint",
-                             "Selu",  "Sigmoid", "Sign",  "Sinh", "Softsign", "Softplus", "Sqrt",  "Tanh"});
-}
-
 /// Identities of arithmetic that look at a node and its operands.
 class LocalRules {
 public:
@@ -34,32 +22,34 @@ public:
     /// The tensor that stands for the node's result from now on; invalid if no rule applies.
     Endpoint apply() {
         using Rule = Endpoint (LocalRules::*)();
-        static const std::unordered_map<const OpDef*, std::vector<Rule>> rules = [] {
-            std::unordered_map<const OpDef*, std::vector<Rule>> table;
-            const auto add = [&](Rule rule, std::initializer_list<std::string_view> ops) {
-                for (const std::string_view op : ops) {
-                    table[findBuiltinOp(op)].push_back(rule);
+        static const std::unordered_map<OpType, std::vector<Rule>> rules = [] {
+            std::unordered_map<OpType, std::vector<Rule>> table;
+            const auto add = [&](Rule rule, std::initializer_list<OpType> types) {
+                for (const OpType op : types) {
+                    table[op].push_back(rule);
                 }
             };
-            add(&LocalRules::transposedOperands, {"MatMul", "BatchMatMul", "BatchMatMulV2"});
-            add(&LocalRules::voidTranspose, {"Transpose"});
-            add(&LocalRules::involution, {"Neg", "Reciprocal", "LogicalNot", "Invert", "Conj"});
-            add(&LocalRules::voidCast, {"Cast"});
-            add(&LocalRules::voidReshape, {"Reshape", "BroadcastTo"});
-            add(&LocalRules::negatedOperand, {"Add", "AddV2", "Sub"});
-            add(&LocalRules::square, {"Mul"});
-            add(&LocalRules::negatedComparison, {"LogicalNot"});
-            add(&LocalRules::castOrder, {"Cast", "Reshape", "ExpandDims", "Squeeze", "Transpose", "ReverseV2"});
-            add(&LocalRules::repeatedTerm, {"Add", "AddV2", "AddN"});
-            add(&LocalRules::overSquareRoot, {"Div", "RealDiv"});
-            add(&LocalRules::power, {"Pow"});
-            add(&LocalRules::logarithm, {"Log"});
-            add(&LocalRules::extremeOfIncreasing, {"Max", "Min", "MaxPool", "MaxPool3D", "ArgMax", "ArgMin"});
-            add(&LocalRules::exponentialLessOne, {"Sub"});
-            add(&LocalRules::squaredDifference, {"Square"});
+            add(&LocalRules::transposedOperands, {ops::MatMul, ops::BatchMatMul, ops::BatchMatMulV2});
+            add(&LocalRules::voidTranspose, {ops::Transpose});
+            add(&LocalRules::involution, {ops::Neg, ops::Reciprocal, ops::LogicalNot, ops::Invert, ops::Conj});
+            add(&LocalRules::voidCast, {ops::Cast});
+            add(&LocalRules::voidReshape, {ops::Reshape, ops::BroadcastTo});
+            add(&LocalRules::negatedOperand, {ops::Add, ops::AddV2, ops::Sub});
+            add(&LocalRules::square, {ops::Mul});
+            add(&LocalRules::negatedComparison, {ops::LogicalNot});
+            add(&LocalRules::castOrder,
+                {ops::Cast, ops::Reshape, ops::ExpandDims, ops::Squeeze, ops::Transpose, ops::ReverseV2});
+            add(&LocalRules::repeatedTerm, {ops::Add, ops::AddV2, ops::AddN});
+            add(&LocalRules::overSquareRoot, {ops::Div, ops::RealDiv});
+            add(&LocalRules::power, {ops::Pow});
+            add(&LocalRules::logarithm, {ops::Log});
+            add(&LocalRules::extremeOfIncreasing,
+                {ops::Max, ops::Min, ops::MaxPool, ops::MaxPool3D, ops::ArgMax, ops::ArgMin});
+            add(&LocalRules::exponentialLessOne, {ops::Sub});
+            add(&LocalRules::squaredDifference, {ops::Square});
             return table;
         }();
-        const auto found = rules.find(m_node.def);
+        const auto found = rules.find(m_node.def->type);
         if (found == rules.end() || m_node.inputs.size() < m_node.def->inputs.size()) {
             return {};
         }
@@ -76,7 +66,7 @@ private:
     [[nodiscard]] const Node& operand(std::size_t index) const { return m_draft[input(index).node]; }
     [[nodiscard]] bool isPreserved(NodeId id) const { return m_draft.marks(id).preserved; }
     /// Whether an operand has that op, and can be looked through.
-    [[nodiscard]] bool operandIs(std::size_t index, std::string_view op) const {
+    [[nodiscard]] bool operandIs(std::size_t index, OpType op) const {
         return operand(index).op == op && operand(index).inputs.size() == operand(index).def->inputs.size() &&
                !m_draft.marks(input(index).node).fed;
     }
@@ -84,7 +74,7 @@ private:
         return m_draft.uses(input(index).node).size() == 1 && !isPreserved(input(index).node);
     }
 
-    Endpoint become(std::string_view op, std::vector<Endpoint> inputs, NodeId absorbed) {
+    Endpoint become(OpType op, std::vector<Endpoint> inputs, NodeId absorbed) {
         changeOp(m_draft, m_id, rewrite, op);
         inheritControls(m_draft, m_id, absorbed);
         m_draft.setInputs(m_id, std::move(inputs));
@@ -95,7 +85,7 @@ private:
     }
 
     /// A new node that does this one's work.
-    Endpoint successor(std::string name, std::string_view op, std::vector<Endpoint> inputs, AttrMap attrs) {
+    Endpoint successor(std::string name, OpType op, std::vector<Endpoint> inputs, AttrMap attrs) {
         const NodeId added = m_draft.derive(m_id, rewrite, std::move(name), op, std::move(inputs), std::move(attrs));
         m_draft.setInfo(added, Endpoint{m_id});
         inheritControls(m_draft, added, m_id);
@@ -115,7 +105,8 @@ private:
     }
 
     [[nodiscard]] bool swapsLastAxes(std::size_t index) const {
-        auto order = operandIs(index, "Transpose") ? integersOf(m_draft, operand(index).inputs[1].node) : std::nullopt;
+        auto order =
+            operandIs(index, ops::Transpose) ? integersOf(m_draft, operand(index).inputs[1].node) : std::nullopt;
         if (!order || order->size() < 2) {
             return false;
         }
@@ -128,7 +119,7 @@ private:
             return {};
         }
         const auto flags =
-            m_node.op == "MatMul" ? std::array{"transpose_a", "transpose_b"} : std::array{"adj_x", "adj_y"};
+            m_node.op == ops::MatMul ? std::array{"transpose_a", "transpose_b"} : std::array{"adj_x", "adj_y"};
         const Endpoint product =
             successor(arithmeticName(m_node, "FoldTransposeIntoMatMul"), m_node.op, m_node.inputs, m_node.attrs);
         for (const std::size_t side : {0U, 1U}) {
@@ -147,7 +138,8 @@ private:
         if (order && std::ranges::is_sorted(*order)) {
             return skipTo(input(0));
         }
-        const auto before = operandIs(0, "Transpose") ? integersOf(m_draft, operand(0).inputs[1].node) : std::nullopt;
+        const auto before =
+            operandIs(0, ops::Transpose) ? integersOf(m_draft, operand(0).inputs[1].node) : std::nullopt;
         bool undoes = order && before && order->size() == before->size();
         for (std::size_t axis = 0; undoes && axis < order->size(); ++axis) {
             const auto source = static_cast<std::size_t>((*order)[axis]);
@@ -169,12 +161,12 @@ private:
         // Elementwise ops do not mind which shape they work on.
         std::vector<NodeId> chain{m_id};
         NodeId earlier = input(0).node;
-        for (; isIncreasing(m_draft[earlier]) && m_draft.uses(earlier).size() == 1 && !isPreserved(earlier);
+        for (; m_draft[earlier].is(traits::increasing) && m_draft.uses(earlier).size() == 1 && !isPreserved(earlier);
              earlier = m_draft.producer(earlier, 0)) {
             chain.push_back(earlier);
         }
         const Endpoint source = m_draft.input(earlier, 0);
-        if (m_node.op != "Reshape" || m_draft[earlier].op != "Reshape" || isPreserved(earlier) || !source.node) {
+        if (m_node.op != ops::Reshape || m_draft[earlier].op != ops::Reshape || isPreserved(earlier) || !source.node) {
             return {};
         }
         m_draft.setInput(chain.back(), 0, source);
@@ -190,11 +182,12 @@ private:
         if (isPreserved(m_id)) {
             return {};
         }
-        if (operandIs(1, "Neg")) {
-            return become(m_node.op == "Sub" ? "AddV2" : "Sub", {input(0), operand(1).inputs[0]}, input(1).node);
+        if (operandIs(1, ops::Neg)) {
+            return become(m_node.op == ops::Sub ? ops::AddV2 : ops::Sub, {input(0), operand(1).inputs[0]},
+                          input(1).node);
         }
-        return m_node.op != "Sub" && operandIs(0, "Neg")
-                   ? become("Sub", {input(1), operand(0).inputs[0]}, input(0).node)
+        return m_node.op != ops::Sub && operandIs(0, ops::Neg)
+                   ? become(ops::Sub, {input(1), operand(0).inputs[0]}, input(0).node)
                    : Endpoint();
     }
 
@@ -202,29 +195,29 @@ private:
         if (input(0) != input(1) || isPreserved(m_id)) {
             return {};
         }
-        return successor(arithmeticName(m_node, "ReplaceMulWithSquare"), "Square", {input(0)}, m_node.attrs);
+        return successor(arithmeticName(m_node, "ReplaceMulWithSquare"), ops::Square, {input(0)}, m_node.attrs);
     }
 
     Endpoint negatedComparison() {
-        const bool isEquality = operandIs(0, "Equal") || operandIs(0, "NotEqual");
+        const bool isEquality = operandIs(0, ops::Equal) || operandIs(0, ops::NotEqual);
         const NodeId comparison = input(0).node;
         if (!isEquality || !ownsOperand(0) || !skipTo(input(0)).node) {
             return {};
         }
-        m_draft.become(comparison, rewrite, operand(0).op == "Equal" ? "NotEqual" : "Equal", operand(0).attrs);
+        m_draft.become(comparison, rewrite, operand(0).op == ops::Equal ? ops::NotEqual : ops::Equal, operand(0).attrs);
         m_draft.setShape(comparison, DataType::Bool, m_draft.shape({m_id}));
         return {comparison};
     }
 
     /// Elements are moved while they are smallest.
     Endpoint castOrder() {
-        const bool castsLast = m_node.op == "Cast";
+        const bool castsLast = m_node.op == ops::Cast;
         const Node& cast = castsLast ? m_node : operand(0);
         const Node& mover = castsLast ? operand(0) : m_node;
         const DataType from = cast.attr("SrcT").asType();
         const DataType to = cast.attr("DstT").asType();
-        if (cast.op != "Cast" || !movesElements(mover) || operand(0).inputs.empty() || isPreserved(m_id) ||
-            isPreserved(input(0).node) || byteSize(from) == 0 || byteSize(to) == 0 ||
+        if (cast.op != ops::Cast || !mover.is(traits::rearrangement) || operand(0).inputs.empty() ||
+            isPreserved(m_id) || isPreserved(input(0).node) || byteSize(from) == 0 || byteSize(to) == 0 ||
             (castsLast ? byteSize(to) >= byteSize(from) : byteSize(to) <= byteSize(from))) {
             return {};
         }
@@ -268,16 +261,16 @@ private:
         const NodeId factor =
             addConstant(m_draft, m_id, rewrite, arithmeticName(m_node, "SimplifyAggregation_Const"), std::move(*count));
         m_draft.addControl(factor, controlAnchor(m_draft, input(0), rewrite));
-        return successor(arithmeticName(m_node, "SimplifyAggregation_Mul"), "Mul", {{factor}, input(0)},
+        return successor(arithmeticName(m_node, "SimplifyAggregation_Mul"), ops::Mul, {{factor}, input(0)},
                          typeAttrs(type));
     }
 
     Endpoint overSquareRoot() {
-        if (!operandIs(1, "Sqrt") || m_draft.dataUseCount(input(1).node) != 1 || isPreserved(input(1).node)) {
+        if (!operandIs(1, ops::Sqrt) || m_draft.dataUseCount(input(1).node) != 1 || isPreserved(input(1).node)) {
             return {};
         }
-        changeOp(m_draft, input(1).node, rewrite, "Rsqrt");
-        return become("Mul", m_node.inputs, {});
+        changeOp(m_draft, input(1).node, rewrite, ops::Rsqrt);
+        return become(ops::Mul, m_node.inputs, {});
     }
 
     Endpoint power() {
@@ -287,17 +280,18 @@ private:
         }
         const Endpoint base = input(0);
         if (exponent == 3 && isOnDevice(m_node, "CPU")) {
-            const NodeId squared = m_draft.derive(m_id, rewrite, arithmeticName(m_node, "ConvertPow__inner"), "Square",
-                                                  {base}, withInternalAttrs(m_node, typeAttrs(typeAttr(m_node))));
+            const NodeId squared =
+                m_draft.derive(m_id, rewrite, arithmeticName(m_node, "ConvertPow__inner"), ops::Square, {base},
+                               withInternalAttrs(m_node, typeAttrs(typeAttr(m_node))));
             refreshShape(m_draft, squared);
-            changeOp(m_draft, m_id, rewrite, "Mul");
+            changeOp(m_draft, m_id, rewrite, ops::Mul);
             keepInputs(m_draft, m_id, rewrite, {base, {squared}});
             return {m_id};
         }
-        static constexpr auto ops = std::to_array<std::pair<double, std::string_view>>(
-            {{2, "Square"}, {1, "Identity"}, {0.5, "Sqrt"}, {-0.5, "Rsqrt"}, {-1, "Reciprocal"}});
-        const auto* const op = std::ranges::find(ops, *exponent, &std::pair<double, std::string_view>::first);
-        if (op == ops.end() || (*exponent < 0 && !isFloating(typeAttr(m_node)))) {
+        static constexpr auto equivalents = std::to_array<std::pair<double, OpType>>(
+            {{2, ops::Square}, {1, ops::Identity}, {0.5, ops::Sqrt}, {-0.5, ops::Rsqrt}, {-1, ops::Reciprocal}});
+        const auto* const op = std::ranges::find(equivalents, *exponent, &std::pair<double, OpType>::first);
+        if (op == equivalents.end() || (*exponent < 0 && !isFloating(typeAttr(m_node)))) {
             return {};
         }
         changeOp(m_draft, m_id, rewrite, op->second);
@@ -310,21 +304,21 @@ private:
     }
 
     Endpoint logarithm() {
-        if (operandIs(0, "Softmax")) {
-            return become("LogSoftmax", operand(0).inputs, input(0).node);
+        if (operandIs(0, ops::Softmax)) {
+            return become(ops::LogSoftmax, operand(0).inputs, input(0).node);
         }
         for (const std::size_t side : {0U, 1U}) {
-            if ((operandIs(0, "Add") || operandIs(0, "AddV2")) && isScalarOne(operand(0).inputs[1 - side]) &&
+            if ((operandIs(0, ops::Add) || operandIs(0, ops::AddV2)) && isScalarOne(operand(0).inputs[1 - side]) &&
                 m_draft.shape(operand(0).inputs[side]).hasRank) {
-                return become("Log1p", {operand(0).inputs[side]}, input(0).node);
+                return become(ops::Log1p, {operand(0).inputs[side]}, input(0).node);
             }
         }
         return {};
     }
 
     Endpoint exponentialLessOne() {
-        const bool matches = operandIs(0, "Exp") && isScalarOne(input(1)) && m_draft.shape(input(0)).hasRank;
-        return matches ? become("Expm1", operand(0).inputs, input(0).node) : Endpoint();
+        const bool matches = operandIs(0, ops::Exp) && isScalarOne(input(1)) && m_draft.shape(input(0)).hasRank;
+        return matches ? become(ops::Expm1, operand(0).inputs, input(0).node) : Endpoint();
     }
 
     /// The largest of f(x) is f of the largest x, where f increases.
@@ -333,11 +327,12 @@ private:
         const Endpoint source = m_draft.input(function, 0);
         const Node& before = m_draft[source.node];
         const bool wouldBeFused =
-            isOneOf(operand(0).op, {"Relu", "Relu6"}) && (before.op == "BiasAdd" || isBatchNorm(before));
-        if (!isIncreasing(operand(0)) || !ownsOperand(0) || isPreserved(m_id) || wouldBeFused || !source.node) {
+            isOneOf(operand(0).op, {ops::Relu, ops::Relu6}) && (before.op == ops::BiasAdd || isBatchNorm(before));
+        if (!operand(0).is(traits::increasing) || !ownsOperand(0) || isPreserved(m_id) || wouldBeFused ||
+            !source.node) {
             return {};
         }
-        if (m_node.op.starts_with("Arg")) {
+        if (isOneOf(m_node.op, {ops::ArgMax, ops::ArgMin})) {
             // Where f has flat stretches it makes ties, and TensorFlow's answer changes too.
             m_draft.setInput(m_id, 0, source);
             inheritControls(m_draft, m_id, function);
@@ -353,13 +348,13 @@ private:
 
     Endpoint squaredDifference() {
         const NodeId difference = input(0).node;
-        if (!operandIs(0, "Sub") || !ownsOperand(0) || isComplex(typeAttr(m_node))) {
+        if (!operandIs(0, ops::Sub) || !ownsOperand(0) || isComplex(typeAttr(m_node))) {
             return {};
         }
-        changeOp(m_draft, difference, rewrite, "SquaredDifference");
+        changeOp(m_draft, difference, rewrite, ops::SquaredDifference);
         refreshShape(m_draft, difference);
         m_draft.supersede(m_id, Outcome::Kind::Fused, rewrite, difference);
-        return become("Identity", m_node.inputs, {});
+        return become(ops::Identity, m_node.inputs, {});
     }
 
     Draft& m_draft;

@@ -1,5 +1,6 @@
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -11,7 +12,7 @@ namespace {
 
 constexpr Code rewrite = codes::simplifyDependencies;
 
-bool isIdentityLike(const OpDef& op) { return op.family == OpFamily::Identity || op.name == "IdentityN"; }
+bool isIdentityLike(const OpDef& op) { return op.family == OpFamily::Identity || op.type == ops::IdentityN; }
 
 class DependencySimplifier {
 public:
@@ -20,7 +21,7 @@ public:
     void run() {
         for (const NodeId id : m_draft.nodes()) {
             const OpDef& op = m_draft.def(id);
-            if (op.name == "NoOp" || isIdentityLike(op) || op.family == OpFamily::Constant || onlyOrders(id)) {
+            if (op.type == ops::NoOp || isIdentityLike(op) || op.family == OpFamily::Constant || onlyOrders(id)) {
                 push(id);
             }
         }
@@ -51,12 +52,12 @@ private:
             m_draft.supersede(id, node.is(OpFamily::Constant) ? Outcome::Kind::Folded : Outcome::Kind::Pruned, rewrite);
             const std::vector<Endpoint> inputs = node.inputs;
             keepInputs(m_draft, id, rewrite, {});
-            m_draft.become(id, rewrite, "NoOp", withInternalAttrs(node, {}));
+            m_draft.become(id, rewrite, ops::NoOp, withInternalAttrs(node, {}));
             for (const Endpoint input : inputs) {
                 push(input.node);
             }
             push(id);
-        } else if ((node.op == "NoOp" || (isIdentityLike(*node.def) && !mustStay(id))) && bypassingPays(id)) {
+        } else if ((node.op == ops::NoOp || (isIdentityLike(*node.def) && !mustStay(id))) && bypassingPays(id)) {
             bypass(id);
         }
     }
@@ -80,7 +81,7 @@ private:
         const Node& node = m_draft[identity];
         const Node& source = m_draft[m_draft.producer(identity, 0)];
         if (m_draft.marks(identity).preserved || !m_draft.producer(identity, 0) || source.is(OpFamily::Receive) ||
-            isOneOf(source.op, {"Variable", "VariableV2", "VarHandleOp", "ReadVariableOp"})) {
+            source.is(traits::variable) || source.op == ops::ReadVariableOp) {
             return true;
         }
         const auto isSwitch = [&](Endpoint input) { return m_draft[input.node].is(OpFamily::Switch); };
@@ -96,9 +97,9 @@ private:
     [[nodiscard]] bool onlyOrders(NodeId id) const {
         const Node& node = m_draft[id];
         return m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved && !node.def->outputs.empty() &&
-               (m_draft.isPure(id) || isOneOf(node.op, {"ReadVariableOp", "ResourceGather", "ResourceGatherNd"})) &&
-               !node.is(OpFamily::Merge) && !node.is(OpFamily::Switch) && !changesFrame(node) &&
-               node.op != "CheckNumerics" && !(isIdentityLike(*node.def) && mustStay(id));
+               (m_draft.isPure(id) || node.is(traits::variableRead)) && !node.is(OpFamily::Merge) &&
+               !node.is(OpFamily::Switch) && !changesFrame(node) && node.op != ops::CheckNumerics &&
+               !(isIdentityLike(*node.def) && mustStay(id));
     }
 
     /// Whether no more edges are left afterwards, and no more of them between devices.

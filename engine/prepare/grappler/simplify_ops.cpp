@@ -1,4 +1,3 @@
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
@@ -14,35 +13,35 @@ constexpr Code rewrite = codes::simplifyOps;
 
 class Simplifier {
 public:
-    Simplifier(Draft& draft, NodeId id, std::string_view copyOp)
+    Simplifier(Draft& draft, NodeId id, OpType copyOp)
         : m_draft(draft), m_id(id), m_node(draft[id]), m_copyOp(copyOp) {}
 
     bool run() {
         using Rule = bool (Simplifier::*)();
-        static const std::unordered_map<const OpDef*, Rule> rules = [] {
-            std::unordered_map<const OpDef*, Rule> table;
-            const auto add = [&](Rule rule, std::initializer_list<std::string_view> ops) {
-                for (const std::string_view op : ops) {
-                    table.emplace(findBuiltinOp(op), rule);
+        static const std::unordered_map<OpType, Rule> rules = [] {
+            std::unordered_map<OpType, Rule> table;
+            const auto add = [&](Rule rule, std::initializer_list<OpType> types) {
+                for (const OpType op : types) {
+                    table.emplace(op, rule);
                 }
             };
-            add(&Simplifier::neutralOperand,
-                {"Add", "AddV2", "BiasAdd", "Sub", "Mul", "MulNoNan", "LogicalAnd", "LogicalOr"});
-            add(&Simplifier::division, {"Div", "RealDiv", "Xdivy"});
-            add(&Simplifier::reduction, {"Sum", "Prod", "Min", "Max", "Mean", "Any", "All"});
+            add(&Simplifier::neutralOperand, {ops::Add, ops::AddV2, ops::BiasAdd, ops::Sub, ops::Mul, ops::MulNoNan,
+                                              ops::LogicalAnd, ops::LogicalOr});
+            add(&Simplifier::division, {ops::Div, ops::RealDiv, ops::Xdivy});
+            add(&Simplifier::reduction, {ops::Sum, ops::Prod, ops::Min, ops::Max, ops::Mean, ops::Any, ops::All});
             add(&Simplifier::voidMovement,
-                {"Reshape", "Squeeze", "Tile", "Pad", "PadV2", "Slice", "Transpose", "SplitV"});
-            add(&Simplifier::stridedSlice, {"StridedSlice"});
-            add(&Simplifier::split, {"Split"});
-            add(&Simplifier::pack, {"Pack"});
-            add(&Simplifier::concatenation, {"ConcatV2"});
-            add(&Simplifier::select, {"Select", "SelectV2"});
-            add(&Simplifier::enter, {"Enter"});
-            add(&Simplifier::predicateSwitch, {"Switch"});
-            add(&Simplifier::identities, {"IdentityN"});
+                {ops::Reshape, ops::Squeeze, ops::Tile, ops::Pad, ops::PadV2, ops::Slice, ops::Transpose, ops::SplitV});
+            add(&Simplifier::stridedSlice, {ops::StridedSlice});
+            add(&Simplifier::split, {ops::Split});
+            add(&Simplifier::pack, {ops::Pack});
+            add(&Simplifier::concatenation, {ops::ConcatV2});
+            add(&Simplifier::select, {ops::Select, ops::SelectV2});
+            add(&Simplifier::enter, {ops::Enter});
+            add(&Simplifier::predicateSwitch, {ops::Switch});
+            add(&Simplifier::identities, {ops::IdentityN});
             return table;
         }();
-        const auto rule = rules.find(&m_draft.def(m_id));
+        const auto rule = rules.find(m_draft.def(m_id).type);
         return rule != rules.end() && m_draft.inputCount(m_id) > 0 && !m_draft.marks(m_id).fed &&
                (this->*rule->second)();
     }
@@ -57,28 +56,28 @@ private:
 
     [[nodiscard]] std::optional<double> repeated(std::size_t index) const {
         const NodeId id = input(index).node;
-        const std::string& op = m_draft.def(id).name;
+        const OpType op = m_draft.def(id).type;
         if (m_draft.marks(id).fed) {
             return std::nullopt;
         }
-        if (op == "ZerosLike" || op == "OnesLike") {
-            return op == "OnesLike" ? 1 : 0;
+        if (op == ops::ZerosLike || op == ops::OnesLike) {
+            return op == ops::OnesLike ? 1 : 0;
         }
-        return uniformValue(m_draft, op == "Fill" ? m_draft.producer(id, 1) : id);
+        return uniformValue(m_draft, op == ops::Fill ? m_draft.producer(id, 1) : id);
     }
 
     /// Whether broadcasting against the other operand leaves one as it is.
     [[nodiscard]] bool decidesShape(std::size_t index, std::size_t other) const {
         const Shape& shape = inputShape(index);
         const Shape& otherShape = inputShape(other);
-        if (m_node.op == "BiasAdd") {
+        if (m_node.op == ops::BiasAdd) {
             return index == 0 && shape.hasRank;
         }
         return shape.hasRank && (isSymbolic(shape) || otherShape.isFullyKnown()) &&
                broadcastShape(shape, otherShape) == shape;
     }
 
-    bool forward(std::size_t index, std::string_view op = "Identity") {
+    bool forward(std::size_t index, OpType op = ops::Identity) {
         if (index >= m_node.inputs.size()) {
             return false;
         }
@@ -99,19 +98,19 @@ private:
         const NodeId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
                                         Literal::ofIntegers(DataType::Int32, Shape::of({shape.rank()}), shape.dims));
         m_draft.addControl(dims, controlAnchor(m_draft, input(1 - index), rewrite));
-        changeOp(m_draft, m_id, rewrite, "BroadcastTo");
+        changeOp(m_draft, m_id, rewrite, ops::BroadcastTo);
         keepInputs(m_draft, m_id, rewrite, {input(index), {dims}});
         return true;
     }
 
     bool neutralOperand() {
-        const bool subtracts = m_node.op == "Sub";
-        const double neutral = isOneOf(m_node.op, {"Mul", "MulNoNan", "LogicalAnd"}) ? 1 : 0;
+        const bool subtracts = m_node.op == ops::Sub;
+        const double neutral = isOneOf(m_node.op, {ops::Mul, ops::MulNoNan, ops::LogicalAnd}) ? 1 : 0;
         if (m_node.inputs.size() != 2) {
             return false;
         }
-        if (repeated(0) == neutral && m_node.op != "BiasAdd") {
-            return subtracts ? decidesShape(1, 0) && forward(1, "Neg") : forwardOperand(1);
+        if (repeated(0) == neutral && m_node.op != ops::BiasAdd) {
+            return subtracts ? decidesShape(1, 0) && forward(1, ops::Neg) : forwardOperand(1);
         }
         return repeated(1) == neutral && forwardOperand(0);
     }
@@ -123,18 +122,18 @@ private:
             return false;
         }
         if (isReal && repeated(0) == 1 && decidesShape(1, 0)) {
-            return forward(1, "Reciprocal");
+            return forward(1, ops::Reciprocal);
         }
         if (repeated(1) == 1) {
             return forwardOperand(0);
         }
-        if (!isReal || m_node.op == "Xdivy" || !isConstant(m_draft, input(1).node)) {
+        if (!isReal || m_node.op == ops::Xdivy || !isConstant(m_draft, input(1).node)) {
             return false;
         }
         const NodeId inverse =
-            m_draft.derive(m_id, rewrite, madeName("_recip"), "Reciprocal", {input(1)}, typeAttrs(type));
+            m_draft.derive(m_id, rewrite, madeName("_recip"), ops::Reciprocal, {input(1)}, typeAttrs(type));
         refreshShape(m_draft, inverse);
-        changeOp(m_draft, m_id, rewrite, "Mul");
+        changeOp(m_draft, m_id, rewrite, ops::Mul);
         m_draft.setInput(m_id, 1, {inverse});
         return true;
     }
@@ -163,22 +162,22 @@ private:
             return sizes && shape.hasRank && std::ranges::equal(*sizes, shape.dims, keeps);
         };
         bool isVoid = false;
-        if (m_node.op == "Reshape") {
+        if (m_node.op == ops::Reshape) {
             isVoid = keepsShape(argument);
-        } else if (m_node.op == "Squeeze") {
+        } else if (m_node.op == ops::Squeeze) {
             isVoid = shape.hasRank && std::ranges::all_of(shape.dims, [](std::int64_t dim) { return dim > 1; });
-        } else if (m_node.op == "Slice") {
+        } else if (m_node.op == ops::Slice) {
             isVoid = isAll(0) && keepsShape(integers(2));
-        } else if (m_node.op == "Transpose") {
+        } else if (m_node.op == ops::Transpose) {
             isVoid = argument && shape.rank() == std::ssize(*argument);
             for (std::size_t axis = 0; isVoid && axis < argument->size(); ++axis) {
                 isVoid = shape.dims[axis] == 1 || std::cmp_equal((*argument)[axis], axis);
             }
             isVoid = isVoid && (std::ranges::is_sorted(*argument) || haveSameShape(m_draft, {m_id}, input(0)));
-        } else if (m_node.op == "SplitV") {
+        } else if (m_node.op == ops::SplitV) {
             isVoid = m_node.attr("num_split").asInt() == 1;
         } else {
-            isVoid = isAll(m_node.op == "Tile" ? 1 : 0);
+            isVoid = isAll(m_node.op == ops::Tile ? 1 : 0);
         }
         return isVoid && forward(0);
     }
@@ -206,7 +205,7 @@ private:
             addConstant(m_draft, m_id, rewrite, madeName("_const_axis"),
                         Literal::ofIntegers(DataType::Int32, Shape::scalar(), {m_node.attr("axis").asInt()}));
         m_draft.addControl(axis, controlAnchor(m_draft, input(0), rewrite));
-        changeOp(m_draft, m_id, rewrite, "ExpandDims");
+        changeOp(m_draft, m_id, rewrite, ops::ExpandDims);
         m_draft.setInputs(m_id, {input(0), {axis}});
         return true;
     }
@@ -221,7 +220,7 @@ private:
         const Node& outer = m_draft[use.consumer];
         const auto axis = integers(m_node.inputs.size() - 1);
         const auto isFixed = [&](Endpoint each) { return isConstant(m_draft, each.node); };
-        if (outer.op != "ConcatV2" || !axis || axis != integersOf(m_draft, outer.inputs.back().node) ||
+        if (outer.op != ops::ConcatV2 || !axis || axis != integersOf(m_draft, outer.inputs.back().node) ||
             std::ranges::all_of(m_node.inputs, isFixed) || outer.inputs.size() + m_node.inputs.size() > maxInputs) {
             return false;
         }
@@ -237,7 +236,8 @@ private:
     bool select() {
         const std::optional<double> condition = repeated(0);
         const std::size_t chosen = condition == 1 ? 1 : 2;
-        return condition && (m_node.op == "Select" || haveSameShape(m_draft, {m_id}, input(chosen))) && forward(chosen);
+        return condition && (m_node.op == ops::Select || haveSameShape(m_draft, {m_id}, input(chosen))) &&
+               forward(chosen);
     }
 
     /// A constant that enters a loop is copied into it.
@@ -249,7 +249,7 @@ private:
             return false;
         }
         const NodeId copy = m_draft.derive(source, rewrite, concat("ConstantFolding/", m_draft[source].name, "_enter"),
-                                           "Const", {}, m_draft[source].attrs);
+                                           ops::Const, {}, m_draft[source].attrs);
         m_draft.setInfo(copy, input(0));
         m_draft.moveUses({m_id}, {copy});
         m_draft.addControl(copy, m_id);
@@ -293,11 +293,11 @@ private:
     Draft& m_draft;
     NodeId m_id;
     const Node& m_node;
-    std::string_view m_copyOp;
+    OpType m_copyOp;
 };
 
 } // namespace
 
-bool simplifyOp(Draft& draft, NodeId id, std::string_view copyOp) { return Simplifier(draft, id, copyOp).run(); }
+bool simplifyOp(Draft& draft, NodeId id, OpType copyOp) { return Simplifier(draft, id, copyOp).run(); }
 
 } // namespace jitscope

@@ -21,15 +21,20 @@ double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double softplus(double x) { return std::log1p(std::exp(x)); }
 double relu6(double x) { return std::clamp(x, 0.0, 6.0); }
 
-constexpr auto unaryOps = std::to_array<NamedFunction>({
-    {"Neg", [](double x) { return -x; }},
-    {"Square", [](double x) { return x * x; }},
-    {"Erf", [](double x) { return std::erf(x); }},
-    {"Erfc", [](double x) { return std::erfc(x); }},
-    {"Tanh", [](double x) { return std::tanh(x); }},
-    {"Sigmoid", sigmoid},
-    {"Softplus", softplus},
-    {"Relu6", relu6},
+struct UnaryOp {
+    OpType op;
+    double (*apply)(double);
+};
+
+constexpr auto unaryOps = std::to_array<UnaryOp>({
+    {ops::Neg, [](double x) { return -x; }},
+    {ops::Square, [](double x) { return x * x; }},
+    {ops::Erf, [](double x) { return std::erf(x); }},
+    {ops::Erfc, [](double x) { return std::erfc(x); }},
+    {ops::Tanh, [](double x) { return std::tanh(x); }},
+    {ops::Sigmoid, sigmoid},
+    {ops::Softplus, softplus},
+    {ops::Relu6, relu6},
 });
 
 constexpr auto activations = std::to_array<NamedFunction>({
@@ -57,7 +62,7 @@ Endpoint sharedFactor(const Draft& draft, NodeId product) {
         if (draft.uses(id).size() > 1 && !isConstant(draft, id)) {
             return factors[i];
         }
-        if (draft[id].op == "Mul") {
+        if (draft[id].op == ops::Mul) {
             factors.insert(factors.end(), draft[id].inputs.begin(), draft[id].inputs.end());
         }
     }
@@ -75,12 +80,12 @@ std::optional<double> evaluate(const Draft& draft, const std::vector<NodeId>& no
     };
     for (std::size_t i = nodes.size(); i-- > 0;) {
         const Node& node = draft[nodes[i]];
-        const auto* const unary = std::ranges::find(unaryOps, node.op, &NamedFunction::name);
+        const auto* const unary = std::ranges::find(unaryOps, node.op, &UnaryOp::op);
         if (unary != unaryOps.end() && node.inputs.size() == 1) {
             values[i] = unary->apply(operand(node.inputs[0]));
-        } else if (node.inputs.size() == 2 && (node.op == "Mul" || isAdd(node))) {
+        } else if (node.inputs.size() == 2 && (node.op == ops::Mul || isAdd(node))) {
             const double left = operand(node.inputs[0]);
-            values[i] = node.op == "Mul" ? left * operand(node.inputs[1]) : left + operand(node.inputs[1]);
+            values[i] = node.op == ops::Mul ? left * operand(node.inputs[1]) : left + operand(node.inputs[1]);
         } else {
             return std::nullopt;
         }
@@ -91,7 +96,7 @@ std::optional<double> evaluate(const Draft& draft, const std::vector<NodeId>& no
 } // namespace
 
 std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId id) {
-    SmoothActivation found{.input = draft[id].op == "Mul" ? sharedFactor(draft, id) : Endpoint()};
+    SmoothActivation found{.input = draft[id].op == ops::Mul ? sharedFactor(draft, id) : Endpoint()};
     if (!found.input.node || draft.hasControlEdges(id)) {
         return std::nullopt;
     }
@@ -109,7 +114,7 @@ std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId
         }
     }
     // TensorFlow knows the hard swish in one spelling only.
-    const auto isRelu6 = [&](NodeId each) { return draft[each].op == "Relu6"; };
+    const auto isRelu6 = [&](NodeId each) { return draft[each].op == ops::Relu6; };
     if (std::ranges::any_of(nodes, isRelu6) && std::ranges::none_of(draft[id].inputs, isRelu6, &Endpoint::node)) {
         return std::nullopt;
     }

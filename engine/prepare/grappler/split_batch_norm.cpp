@@ -13,7 +13,7 @@ bool splitBatchNorm(Draft& draft, NodeId id) {
         !isConstant(draft, node.inputs[1].node) || !isConstant(draft, node.inputs[4].node)) {
         return false;
     }
-    const auto add = [&](const char* name, const char* op, std::vector<Endpoint> inputs) {
+    const auto add = [&](const char* name, OpType op, std::vector<Endpoint> inputs) {
         const NodeId added =
             draft.derive(id, rewrite, node.name + name, op, std::move(inputs), typeAttrs(DataType::Float32));
         refreshShape(draft, added);
@@ -34,17 +34,17 @@ bool splitBatchNorm(Draft& draft, NodeId id) {
         constexpr std::array names{"/NCHWShapedScale", "/NCHWShapedOffset", "/NCHWShapedMean", "/NCHWShapedVariance"};
         for (std::size_t i = 0; i < parameters.size(); ++i) {
             dims[1] = draft.shape(parameters.at(i)).elementCount().value_or(Shape::unknownDim);
-            parameters.at(i) = add(names.at(i), "Reshape", {parameters.at(i), shape});
+            parameters.at(i) = add(names.at(i), ops::Reshape, {parameters.at(i), shape});
             draft.setShape(parameters.at(i).node, DataType::Float32, Shape::of(dims));
         }
     }
     const auto [scale, offset, mean, variance] = parameters;
     const Endpoint epsilon = addFixed("/Const", Literal::ofFloats(Shape::scalar(), {node.attr("epsilon").asFloat()}));
-    const Endpoint inverse = add("/Inv", "Rsqrt", {add("/VarPlusEpsilon", "Add", {variance, epsilon})});
-    const Endpoint scaled = add("/Scaled", "Mul", {inverse, scale});
-    const Endpoint product = add("/Mul", "Mul", {node.inputs[0], scaled});
-    const Endpoint shift = add("/Offset", "Sub", {offset, add("/Mul2", "Mul", {mean, scaled})});
-    draft.become(id, rewrite, "Add", typeAttrs(DataType::Float32));
+    const Endpoint inverse = add("/Inv", ops::Rsqrt, {add("/VarPlusEpsilon", ops::Add, {variance, epsilon})});
+    const Endpoint scaled = add("/Scaled", ops::Mul, {inverse, scale});
+    const Endpoint product = add("/Mul", ops::Mul, {node.inputs[0], scaled});
+    const Endpoint shift = add("/Offset", ops::Sub, {offset, add("/Mul2", ops::Mul, {mean, scaled})});
+    draft.become(id, rewrite, ops::Add, typeAttrs(DataType::Float32));
     draft.setInputs(id, {product, shift});
     draft.marks(id).recordsShapes = false;
     return true;

@@ -1,9 +1,10 @@
 #include "engine/prepare/lower/feeds_and_fetches.h"
 
+#include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 
@@ -93,8 +94,8 @@ void FeedsAndFetches::attachFeeds() {
         AttrMap attrs = boundaryAttrs(feed.type, i);
         attrs.set("_output_shapes", AttrValue::ofList({.shapes = {feed.shape}}));
         const NodeId arg =
-            m_draft.derive(fed.node, codes::pruning, concat("_arg_", node.name, '_', fed.port, '_', ranks[i]), "_Arg",
-                           {}, std::move(attrs));
+            m_draft.derive(fed.node, codes::pruning, concat("_arg_", node.name, '_', fed.port, '_', ranks[i]),
+                           ops::_Arg, {}, std::move(attrs));
         m_boundary.args.push_back(arg);
         m_draft.setInfo(arg, fed);
         if (!fed.node) {
@@ -102,7 +103,7 @@ void FeedsAndFetches::attachFeeds() {
         }
         m_draft.moveUses(fed, {arg});
         m_draft.marks(fed.node).preserved = false;
-        if (node.op.starts_with("Placeholder")) {
+        if (node.is(traits::feedPoint)) {
             m_draft.moveControlUses(fed.node, arg);
             m_draft.adopt(node.origin.written, arg);
             std::ranges::replace(m_boundary.targets, fed.node, arg);
@@ -124,7 +125,7 @@ void FeedsAndFetches::attach() {
             continue;
         }
         m_boundary.results.push_back(m_draft.derive(
-            fetched.node, codes::pruning, concat("_retval_", node.name, '_', fetched.port, '_', ranks[i]), "_Retval",
+            fetched.node, codes::pruning, concat("_retval_", node.name, '_', fetched.port, '_', ranks[i]), ops::_Retval,
             {fetched}, boundaryAttrs(m_entry.fetches[i].type, m_results.size() + i)));
         m_draft.marks(m_boundary.results.back()).preserved = true;
     }
@@ -170,7 +171,7 @@ void FeedsAndFetches::compileWhole(const FunctionRef& function) {
     std::vector<Endpoint> inputs;
     std::ranges::transform(m_boundary.args, std::back_inserter(inputs), [](NodeId id) { return Endpoint{id}; });
     const NodeId call =
-        m_draft.derive(*first, codes::keptWhole, function.name, "StatefulPartitionedCall", std::move(inputs),
+        m_draft.derive(*first, codes::keptWhole, function.name, ops::StatefulPartitionedCall, std::move(inputs),
                        AttrMap({{"Tin", typesOf(m_boundary.args)},
                                 {"Tout", typesOf(m_results)},
                                 {"f", AttrValue::ofFunction(function)},

@@ -59,7 +59,7 @@ void Lowering::inlineCall(NodeId call, BodyId body, Remains remains) {
     const bool isPartitioned = caller.is(OpFamily::PartitionedCall);
     const auto named = [&](std::string_view role) { return newName(concat("Func/", caller.name, '/', role)); };
     const auto addBoundary = [&](std::string_view role, NodeId written, Endpoint input) {
-        const NodeId id = addRelay(call, codes::inlineCall, named(role), "Identity", {input}, typeOf(written));
+        const NodeId id = addRelay(call, codes::inlineCall, named(role), ops::Identity, {input}, typeOf(written));
         m_draft.setOrigin(id, {.written = written, .rewrite = codes::inlineCall});
         m_draft.adopt(written, id);
         m_draft.note(id, Outcome::Kind::Inlined, codes::inlineCall);
@@ -69,7 +69,7 @@ void Lowering::inlineCall(NodeId call, BodyId body, Remains remains) {
 
     NodeId start;
     if (!caller.controlInputs.empty()) {
-        start = m_draft.derive(call, codes::inlineCall, named("input_control_node"), "NoOp");
+        start = m_draft.derive(call, codes::inlineCall, named("input_control_node"), ops::NoOp);
         m_draft.setControls(start, caller.controlInputs);
     }
     for (std::size_t i = 0; i < called.args.size(); ++i) {
@@ -84,7 +84,7 @@ void Lowering::inlineCall(NodeId call, BodyId body, Remains remains) {
 
     NodeId done;
     if (remains != Remains::Nothing || m_draft.controlUseCount(call) > 0 || m_draft.uses(call).empty()) {
-        done = m_draft.derive(call, codes::inlineCall, named("output_control_node"), "NoOp");
+        done = m_draft.derive(call, codes::inlineCall, named("output_control_node"), ops::NoOp);
         if (isPartitioned) {
             for (const NodeId control : called.controlResults) {
                 m_draft.addControl(done, m_draft.standInFor(control));

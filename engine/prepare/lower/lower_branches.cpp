@@ -18,14 +18,15 @@ void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Rem
     const Endpoint selector = branching.inputs.front();
     const DataType selectorType = isIf ? DataType::Bool : DataType::Int32;
     const auto addSwitch = [&](std::string_view role, Endpoint data, DataType type) {
-        const NodeId id = addRelay(node, rewrite, named(role), isIf ? "Switch" : "_SwitchN", {data, selector}, type);
+        const NodeId id =
+            addRelay(node, rewrite, named(role), isIf ? ops::Switch : ops::_SwitchN, {data, selector}, type);
         if (!isIf) {
             m_draft.setAttr(id, "num_outs", AttrValue::ofInt(count));
         }
         return id;
     };
     const auto addMerge = [&](std::string_view role, std::vector<Endpoint> inputs, DataType type) {
-        return m_draft.derive(node, rewrite, named(role), "Merge", std::move(inputs),
+        return m_draft.derive(node, rewrite, named(role), ops::Merge, std::move(inputs),
                               AttrMap({{"N", AttrValue::ofInt(count)}, {"T", AttrValue::ofType(type)}}));
     };
 
@@ -38,7 +39,7 @@ void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Rem
     std::vector<NodeId> pivots;
     for (int port = 0; port < count; ++port) {
         const std::string role = isIf ? (port == 0 ? "pivot_f" : "pivot_t") : concat("pivot_", port);
-        pivots.push_back(addRelay(node, rewrite, named(role), "Identity", {{choice, port}}, selectorType));
+        pivots.push_back(addRelay(node, rewrite, named(role), ops::Identity, {{choice, port}}, selectorType));
     }
     std::vector<NodeId> switches;
     for (std::size_t i = 0; i < firstBody.args.size(); ++i) {

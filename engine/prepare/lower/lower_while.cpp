@@ -33,7 +33,7 @@ void Lowering::lowerWhile(NodeId loop, BodyId condition, BodyId body, Remains re
     const std::vector<NodeId>& args = m_written.bodies[body].args;
     const std::vector<std::size_t> variables = changingInputs(m_written.graph, m_written.bodies[body]);
     const auto named = [&](std::string_view role) { return newName(concat(node.name, '/', role)); };
-    const auto relay = [&](std::string_view role, std::string_view op, std::size_t i, std::vector<Endpoint> inputs) {
+    const auto relay = [&](std::string_view role, OpType op, std::size_t i, std::vector<Endpoint> inputs) {
         return addRelay(loop, rewrite, named(role), op, std::move(inputs), typeOf(args[i]));
     };
     std::string conditionName = named("cond");
@@ -42,8 +42,8 @@ void Lowering::lowerWhile(NodeId loop, BodyId condition, BodyId body, Remains re
     // The tensor that stands for each input, as it moves from the enters through the merges to the switches.
     std::vector<Endpoint> current;
     for (std::size_t i = 0; i < args.size(); ++i) {
-        const NodeId enter = relay("enter", "Enter", i, {node.inputs[i]});
-        m_draft.become(enter, rewrite, "Enter",
+        const NodeId enter = relay("enter", ops::Enter, i, {node.inputs[i]});
+        m_draft.become(enter, rewrite, ops::Enter,
                        AttrMap({{"T", AttrValue::ofType(typeOf(args[i]))},
                                 {"frame_name", AttrValue::ofString(node.name)},
                                 {"is_constant", AttrValue::ofBool(!std::ranges::binary_search(variables, i))},
@@ -51,7 +51,7 @@ void Lowering::lowerWhile(NodeId loop, BodyId condition, BodyId body, Remains re
         current.push_back({enter});
     }
     if (!node.controlInputs.empty()) {
-        const NodeId start = m_draft.derive(loop, rewrite, named("LoopControlInputs"), "NoOp");
+        const NodeId start = m_draft.derive(loop, rewrite, named("LoopControlInputs"), ops::NoOp);
         m_draft.setControls(start, node.controlInputs);
         for (const Endpoint enter : current) {
             m_draft.addControl(enter.node, start);
@@ -59,32 +59,34 @@ void Lowering::lowerWhile(NodeId loop, BodyId condition, BodyId body, Remains re
     }
     std::vector<NodeId> merges;
     for (const std::size_t i : variables) {
-        merges.push_back(relay("merge", "Merge", i, {current[i], Endpoint()}));
+        merges.push_back(relay("merge", ops::Merge, i, {current[i], Endpoint()}));
         m_draft.setAttr(merges.back(), "N", AttrValue::ofInt(2));
         m_draft.setInfo(merges.back(), m_shapes != nullptr ? m_shapes->outputsOf(args[i]) : std::span<TensorInfo>());
         current[i] = {merges.back()};
     }
     const NodeId test = addCall(loop, rewrite, std::move(conditionName), condition, current);
     m_draft.addControl(test, merges.front());
-    const NodeId loopCond = m_draft.derive(loop, rewrite, named("LoopCond"), "LoopCond", {{test}});
+    const NodeId loopCond = m_draft.derive(loop, rewrite, named("LoopCond"), ops::LoopCond, {{test}});
     for (const std::size_t i : variables) {
-        current[i] = {relay(m_draft[node.inputs[i].node].name + "_switch", "Switch", i, {current[i], {loopCond}}), 1};
+        current[i] = {relay(m_draft[node.inputs[i].node].name + "_switch", ops::Switch, i, {current[i], {loopCond}}),
+                      1};
     }
     const NodeId step = addCall(loop, rewrite, std::move(bodyName), body, current);
-    m_draft.addControl(step, relay("loop_body_control", "Identity", variables.front(), {current[variables.front()]}));
+    m_draft.addControl(step,
+                       relay("loop_body_control", ops::Identity, variables.front(), {current[variables.front()]}));
 
     std::vector<Endpoint> outputs = node.inputs;
     std::vector<NodeId> exits;
     for (const std::size_t i : variables) {
-        exits.push_back(relay("exit", "Exit", i, {{current[i].node}}));
+        exits.push_back(relay("exit", ops::Exit, i, {{current[i].node}}));
         outputs[i] = {exits.back()};
     }
-    const NodeId done = m_draft.derive(loop, rewrite, named("LoopExecuted"), "NoOp");
+    const NodeId done = m_draft.derive(loop, rewrite, named("LoopExecuted"), ops::NoOp);
     m_draft.setControls(done, exits);
     replace(loop, rewrite, outputs, done, remains);
     for (std::size_t k = 0; k < variables.size(); ++k) {
         const NodeId next =
-            relay("next_iteration", "NextIteration", variables[k], {{step, static_cast<int>(variables[k])}});
+            relay("next_iteration", ops::NextIteration, variables[k], {{step, static_cast<int>(variables[k])}});
         m_draft.addControl(next, step);
         m_draft.setInput(merges[k], 1, {next});
     }

@@ -1,9 +1,9 @@
 #include "engine/prepare/lower/lowering.h"
 
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/load_order.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/lower/frames.h"
@@ -120,7 +120,7 @@ void Lowering::makeStrict(NodeId id) {
     if ((node.controlInputs.empty() && hasInputOfType(node, DataType::Resource)) ||
         std::ranges::any_of(node.inputs, isLoopConstant)) {
         for (const Endpoint input : node.inputs) {
-            if (m_draft[input.node].op != "Placeholder") {
+            if (m_draft[input.node].op != ops::Placeholder) {
                 m_draft.addControl(id, input.node);
             }
         }
@@ -174,14 +174,14 @@ NodeId Lowering::addCall(NodeId source, Code rewrite, std::string name, BodyId b
         return AttrValue::ofList(std::move(list));
     };
     const Body& called = m_written.bodies[body];
-    const NodeId call = m_draft.derive(source, rewrite, std::move(name), "PartitionedCall", std::move(inputs),
+    const NodeId call = m_draft.derive(source, rewrite, std::move(name), ops::PartitionedCall, std::move(inputs),
                                        AttrMap({{"Tin", typesOf(called.args)}, {"Tout", typesOf(called.results)}}));
     m_addedCalls.emplace(call, body);
     return call;
 }
 
-NodeId Lowering::addRelay(NodeId source, Code rewrite, std::string name, std::string_view op,
-                          std::vector<Endpoint> inputs, DataType type) {
+NodeId Lowering::addRelay(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
+                          DataType type) {
     const Endpoint first = inputs.front();
     const NodeId id = m_draft.derive(source, rewrite, std::move(name), op, std::move(inputs), typeAttrs(type));
     m_draft.setInfo(id, first);
@@ -201,7 +201,7 @@ void Lowering::replace(NodeId node, Code rewrite, const std::vector<Endpoint>& o
     }
     const bool isFetchable = remains == Remains::Fetchable && !outputs.empty();
     const AttrMap types({{"T", AttrValue::ofList({.types = outputTypes(m_draft[node])})}});
-    m_draft.become(node, rewrite, isFetchable ? "IdentityN" : "NoOp", isFetchable ? types : AttrMap());
+    m_draft.become(node, rewrite, isFetchable ? ops::IdentityN : ops::NoOp, isFetchable ? types : AttrMap());
     m_draft.setInputs(node, isFetchable ? outputs : std::vector<Endpoint>());
     m_draft.setControls(node, {done});
     m_draft.marks(node).recordsShapes = false;

@@ -46,7 +46,7 @@ private:
     /// A call to a branch, a condition or a loop's body, to be inlined in its turn.
     NodeId addCall(NodeId source, Code rewrite, std::string name, BodyId body, std::vector<Endpoint> inputs);
     /// A node that hands on its first input.
-    NodeId addRelay(NodeId source, Code rewrite, std::string name, std::string_view op, std::vector<Endpoint> inputs,
+    NodeId addRelay(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
                     DataType type);
     /// Moves the consumers of an opened node to its outputs and to `done`.
     void replace(NodeId node, Code rewrite, const std::vector<Endpoint>& outputs, NodeId done, Remains remains);

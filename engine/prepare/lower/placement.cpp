@@ -1,8 +1,9 @@
 #include "engine/prepare/lower/placement.h"
 
-#include "engine/graph/device.h"
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/device.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -12,12 +13,9 @@ namespace {
 
 bool needsCpu(const Node& node) {
     if (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String)) {
-        return node.def->family == OpFamily::Other && node.op != "Assert";
+        return node.def->family == OpFamily::Other && node.op != ops::Assert;
     }
-    static constexpr auto hostOnly =
-        std::to_array<std::string_view>({"Table", "Dataset", "Queue", "Summary", "PyFunc"});
-    return std::ranges::any_of(hostOnly,
-                               [&](std::string_view part) { return node.op.find(part) != std::string::npos; });
+    return node.is(traits::hostOnly);
 }
 
 class Placer {
@@ -161,7 +159,7 @@ private:
         }
         for (const NodeId id : followers) {
             const Node& node = m_draft[id];
-            if (isOneOf(node.op, {"Shape", "Rank", "Size", "Identity"}) && m_draft.producer(id, 0)) {
+            if ((node.is(traits::shapeQuery) || node.op == ops::Identity) && m_draft.producer(id, 0)) {
                 m_draft.setDevice(id, m_draft[m_draft.producer(id, 0)].device);
             }
         }

@@ -1,7 +1,7 @@
 #include "engine/prepare/lower/region_launch.h"
 
-#include "engine/graph/structure/signature.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 
@@ -29,7 +29,7 @@ std::optional<Notice> findUndeclaredOutput(const Draft& draft, const std::vector
     for (const NodeId id : members) {
         for (const Draft::Use use : draft.uses(id)) {
             const Node& consumer = draft[use.consumer];
-            if (!use.isControl && regionOf(consumer).empty() && consumer.op != "XlaClusterOutput") {
+            if (!use.isControl && regionOf(consumer).empty() && consumer.op != ops::XlaClusterOutput) {
                 return Notice{.code = codes::regionUndeclaredOutput,
                               .severity = Severity::Error,
                               .message =
@@ -67,7 +67,7 @@ public:
             m_draft.remove(id, Outcome::Kind::Compiled, codes::regionLaunch, launch);
         }
         for (const NodeId id : m_draft.consumers(launch)) {
-            if (m_draft[id].op == "XlaClusterOutput" && m_draft.producer(id, 0) == launch) {
+            if (m_draft[id].op == ops::XlaClusterOutput && m_draft.producer(id, 0) == launch) {
                 m_draft.moveUses({id}, m_draft.input(id, 0));
                 m_draft.moveControlUses(id, launch);
                 dropOutputNode(id, launch);
@@ -83,7 +83,7 @@ private:
 
     void dropOutputNode(NodeId id, NodeId launch) {
         if (m_draft.marks(id).preserved) {
-            m_draft.become(id, codes::regionLaunch, "Identity", m_draft[id].attrs);
+            m_draft.become(id, codes::regionLaunch, ops::Identity, m_draft[id].attrs);
         } else {
             m_draft.remove(id, Outcome::Kind::Bypassed, codes::regionLaunch, launch);
         }
@@ -179,7 +179,7 @@ private:
         const auto resources = static_cast<std::int64_t>(signature.inputs.size() - args.types.size());
         const auto computing = std::ranges::find_if(m_members, [&](NodeId id) { return isComputeOp(m_draft[id]); });
         return m_draft.derive(computing == m_members.end() ? m_members.front() : *computing, codes::regionLaunch,
-                              m_name, "XlaLaunch", m_args,
+                              m_name, ops::XlaLaunch, m_args,
                               AttrMap({{"Nresources", AttrValue::ofInt(resources)},
                                        {"Targs", AttrValue::ofList(std::move(args))},
                                        {"Tconstants", AttrValue::ofList({})},

@@ -1,8 +1,8 @@
 #include "engine/prepare/shapes/infer_shapes.h"
 
+#include "engine/graph/basics/text.h"
 #include "engine/graph/structure/load_order.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/basics/text.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>
@@ -287,7 +287,7 @@ std::vector<TensorInfo> inferOutputs(const Node& node, std::span<const TensorInf
     Node alone{.name = node.name, .op = node.op, .def = node.def, .attrs = node.attrs};
     for (const TensorInfo* input : inputs) {
         const AttrMap attrs({{"T", AttrValue::ofType(input->type)}, {"index", AttrValue::ofInt(std::ssize(graph))}});
-        alone.inputs.push_back({.node = graph.add({.op = "_Arg", .attrs = attrs})});
+        alone.inputs.push_back({.node = graph.add({.op = ops::_Arg, .attrs = attrs})});
     }
     const NodeId id = graph.add(std::move(alone));
     const Shapes inferred = inferShapes(openCalls(graph), {.trustRecordedShapes = false, .arguments = inputs});

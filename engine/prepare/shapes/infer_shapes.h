@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/graph/graph.h"
 #include "engine/graph/basics/job.h"
 #include "engine/graph/functions/written_graph.h"
+#include "engine/graph/graph.h"
 
 #include <optional>
 #include <span>

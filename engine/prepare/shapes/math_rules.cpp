@@ -54,8 +54,8 @@ template <typename Change> void unaryOnIntegers(Site& site, const Change& change
 }
 
 void select(Site& site) {
-    site.out().shape = site.node.op == "Select" ? refined(site.shape(1), site.shape(2))
-                                                : broadcast(site.shape(0), broadcast(site.shape(1), site.shape(2)));
+    site.out().shape = site.node.op == ops::Select ? refined(site.shape(1), site.shape(2))
+                                                   : broadcast(site.shape(0), broadcast(site.shape(1), site.shape(2)));
     auto chosen = spread(site.in(0), site.out());
     const auto ifTrue = spread(site.in(1), site.out());
     const auto ifFalse = spread(site.in(2), site.out());

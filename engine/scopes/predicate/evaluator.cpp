@@ -66,7 +66,7 @@ private:
             return expression.value;
         case Kind::Stateful:
             if (!m_subject.node.def->isRegistered) {
-                throw Fault(concat("the op '", printable(m_subject.node.op),
+                throw Fault(concat("the op '", printable(m_subject.node.op.name()),
                                    "' is not registered, so it is unknown whether it is stateful"));
             }
             return Value::ofBool(m_subject.node.def->isStateful);

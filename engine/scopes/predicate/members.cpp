@@ -182,7 +182,7 @@ using enum Type;
 
 /// The methods of Str serve Bytes too.
 constexpr auto members = std::to_array<Member>({
-    {NodeDef, "op", Str, field, field, [](const Call& c) { return ofStr(c.subject.node.op); }},
+    {NodeDef, "op", Str, field, field, [](const Call& c) { return ofStr(c.subject.node.op.name()); }},
     {NodeDef, "name", Str, field, field, [](const Call& c) { return ofStr(c.subject.name); }},
     {NodeDef, "device", Str, field, field, [](const Call& c) { return ofStr(c.subject.node.device); }},
     {NodeDef, "attr", AttrMap, field, field, [](const Call&) { return Value{.type = AttrMap}; }},

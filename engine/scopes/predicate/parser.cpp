@@ -1,6 +1,6 @@
 #include "engine/graph/basics/error.h"
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
 #include "engine/scopes/predicate/expression.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "tests/fuzz/targets/graph_mutation.h"
 
 #include "engine/formats/writing/value_encoder.h"
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/op_registry.h"
 #include "tests/fuzz/targets/random_attrs.h"
 #include "tests/fuzz/targets/target.h"
 
@@ -89,9 +89,10 @@ private:
             return m_random.among(structuralOps());
         }
         // Most of the ops that have rules are ones that XLA knows.
+        const std::span names = builtinOpNames();
         std::string_view op;
         do {
-            op = m_random.among(builtinOpNames());
+            op = m_random.among(names);
         } while (!findBuiltinOp(op)->isKnownToXla && !m_random.oneIn(8));
         return std::string(op);
     }

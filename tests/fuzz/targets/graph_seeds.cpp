@@ -1,8 +1,8 @@
 #include "tests/fuzz/targets/graph_seeds.h"
 
+#include "engine/formats/wire/text_format.h"
 #include "engine/formats/writing/graph_text.h"
 #include "engine/formats/writing/message_writer.h"
-#include "engine/formats/wire/text_format.h"
 #include "engine/graph/basics/text.h"
 #include "engine/predict/prediction.h"
 #include "engine/prepare/shapes/infer_shapes.h"
@@ -19,7 +19,7 @@ constexpr std::size_t nodesInAPiece = 20;
 
 Node placeholderFor(const TensorInfo& tensor, std::size_t number) {
     return {.name = concat("input_", number),
-            .op = "Placeholder",
+            .op = ops::Placeholder,
             .attrs = AttrMap({{"dtype", AttrValue::ofType(tensor.type)}, {"shape", AttrValue::ofShape(tensor.shape)}})};
 }
 
@@ -35,7 +35,7 @@ std::string pieceOf(const Graph& graph, const Shapes& shapes, std::size_t first)
                 input.node = copies[input.node];
             } else if (const Node& source = graph[input.node]; source.is(OpFamily::Constant)) {
                 input.node =
-                    piece.add({.name = concat("constant_", piece.size()), .op = "Const", .attrs = source.attrs});
+                    piece.add({.name = concat("constant_", piece.size()), .op = ops::Const, .attrs = source.attrs});
             } else {
                 input = {piece.add(placeholderFor(shapes[input], piece.size()))};
             }
@@ -67,7 +67,7 @@ std::optional<std::string> withLoweredControlFlow(const std::string& graphDef) {
     };
     const auto lower = [&](proto::NodeDef& node) {
         dropMustCompile(*node.mutable_attr());
-        if (const OpFamily family = familyOf(node.op());
+        if (const OpFamily family = familyOf(OpType(node.op()));
             family == OpFamily::If || family == OpFamily::Case || family == OpFamily::While) {
             proto::AttrEntry& attr = *node.add_attr();
             attr.set_key("_lower_using_switch_merge");

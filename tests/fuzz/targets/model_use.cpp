@@ -1,10 +1,10 @@
 #include "tests/fuzz/targets/model_use.h"
 
 #include "engine/formats/checkpoints/checkpoint.h"
+#include "engine/formats/checkpoints/object_graph.h"
 #include "engine/formats/reading/debug_info.h"
 #include "engine/formats/reading/message_reader.h"
 #include "engine/formats/writing/message_writer.h"
-#include "engine/formats/checkpoints/object_graph.h"
 #include "tests/fuzz/targets/target.h"
 
 #include <algorithm>

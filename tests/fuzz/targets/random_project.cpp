@@ -109,7 +109,7 @@ void addRandomEdits(Project& project, const WrittenGraph& written, Random& rando
             project.overrides[node.name] = random.oneIn(2);
             break;
         case 1:
-            project.excludedOps.insert(node.op);
+            project.excludedOps.insert(node.op.name());
             project.erasedNodes = randomNodes(graph, random);
             break;
         case 2:
