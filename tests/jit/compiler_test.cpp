@@ -260,7 +260,7 @@ private slots:
             compiled.executable.run(sample.feeds);
             QFAIL("the third row does not exist");
         } catch (const runtime::OpError& error) {
-            QCOMPARE(error.op(), ops::Gather);
+            QCOMPARE(error.op(), "Gather");
             QVERIFY(error.stack().back() == (StackFrame{"add_row", "row"}));
             QCOMPARE(error.stack().end()[-2].node, "loop");
         }
