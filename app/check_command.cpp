@@ -57,8 +57,7 @@ public:
         passes = passes.value_or(Passes{.lower = true});
         const std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
         const CheckOptions options = checkOptions(*prediction);
-        const Blockers blockers =
-            findBlockers(*prediction, LazyShapes(prediction), {.check = options, .orWholeEntry = true});
+        const Blockers blockers = findBlockers(*prediction, {.check = options, .orWholeEntry = true});
         std::vector<Finding> findings = blockers.findings;
         std::ranges::copy_if(noticeFindings(*prediction), std::back_inserter(findings),
                              [](const Finding& finding) { return finding.severity != Severity::Remark; });
@@ -67,7 +66,7 @@ public:
         if (json) {
             Json object = settingsJson(*prediction);
             object["mode"] = m_mode;
-            object["device"] = device(*prediction);
+            object["device"] = device(*prediction).name;
             object["blockers"] = errors;
             object["can_trigger_xla_compilation"] = canTriggerXla(prediction->stored->graph);
             object["nodes"] = verdictsJson(prediction->stored->graph, options);
@@ -78,7 +77,7 @@ public:
             printField("entry", prediction->entry.description);
             printField("checked",
                        concat(subject(*prediction, blockers), m_mode == "must" ? ", for XLA" : ", for auto-clustering",
-                              " on ", device(*prediction)));
+                              " on ", device(*prediction).name));
             printFindings(*prediction, findings, m_all);
         }
         return errors == 0 ? ExitStatus::Done : ExitStatus::ModelError;
@@ -96,16 +95,13 @@ private:
         return m_mode == "must" ? "the whole entry as though it had jit_compile=True" : "the whole entry";
     }
 
-    [[nodiscard]] std::string device(const Prediction& prediction) const {
-        return !m_device.empty() ? m_device : prediction.project.settings.target == Target::Gpu ? "GPU" : "CPU";
+    [[nodiscard]] const DeviceType& device(const Prediction& prediction) const {
+        return m_device.empty() ? prediction.machine().defaultDevice() : prediction.machine().deviceOfType(m_device);
     }
 
     [[nodiscard]] CheckOptions checkOptions(const Prediction& prediction) const {
-        const std::string type = device(prediction);
-        const Filter automatic = type.starts_with("XLA_") ? Filter::Lenient : Filter::Strict;
-        return {.table = type.ends_with("GPU") ? KernelTable::XlaGpuJit : KernelTable::XlaCpuJit,
-                .filter = m_mode == "must" ? Filter::Must : automatic,
-                .excludeWhere = !prediction.flags.excludedOps.empty()};
+        return m_mode == "must" ? CheckOptions::must(device(prediction))
+                                : CheckOptions::automatic(device(prediction), !prediction.flags.excludedOps.empty());
     }
 
     std::string m_model;

@@ -73,8 +73,9 @@ public:
             printFindings(*analysis->prediction, analysis->findings, m_all);
             printClusters(*analysis, m_all);
         }
+        const ExitStatus status = analysis->wouldFail() ? ExitStatus::ModelError : ExitStatus::Done;
         keepUntilExit(std::move(analysis));
-        return ExitStatus::Done;
+        return status;
     }
 
 private:

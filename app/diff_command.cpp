@@ -29,7 +29,7 @@ public:
         arguments.add("NEW_MODEL", m_after, "The one to compare it with");
         arguments.add("--after-xla-flags FLAGS", m_afterFlags, "A TF_XLA_FLAGS value for the second one alone");
         arguments.add("--fail-on-regression", m_failOnRegression,
-                      "Exit with 1 if a cluster is split or an op is no longer compiled");
+                      "Exit with 1 for a split cluster, a new blocker, or an op that is newly left out");
         arguments.add("--all", m_all, "List every change");
         m_options.declare(arguments);
     }
@@ -39,8 +39,9 @@ public:
         const std::shared_ptr<const Prediction> before = predictSide(m_before, std::nullopt);
         const std::shared_ptr<const Prediction> after = predictSide(m_after, m_afterFlags);
         const Comparison comparison = compare(*before, *after);
-        if (comparison.commonOps == 0 && comparison.before.ops + comparison.after.ops > 0) {
-            throw Error(Error::Kind::Usage, concat(m_before, " and ", m_after, " have no op name in common"));
+        const bool fails = m_failOnRegression && comparison.isRegression();
+        if (!fails && comparison.commonOps == 0 && comparison.before.ops + comparison.after.ops > 0) {
+            throw Error(Error::Kind::Usage, concat(m_before, " and ", m_after, " have no op in common"));
         }
         if (json) {
             printJson(toJson(comparison, *before, *after));
@@ -52,7 +53,7 @@ public:
             printSettings(*after);
             printChanges(comparison, *before, *after);
         }
-        return m_failOnRegression && comparison.isRegression() ? ExitStatus::ModelError : ExitStatus::Done;
+        return fails ? ExitStatus::ModelError : ExitStatus::Done;
     }
 
 private:
@@ -64,6 +65,7 @@ private:
         settings.xlaFlags = flags ? flags : settings.xlaFlags;
         std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
         throwIfFailed(*prediction);
+        warnOfIdleEdits(*prediction);
         return prediction;
     }
 
@@ -112,6 +114,7 @@ private:
         for (const std::string_view label : {"split", "left", "joined", "entered", "moved", "gone", "added"}) {
             printList(label, lists[label]);
         }
+        firstLost = firstLost || comparison.addedUncompiled.empty() ? firstLost : comparison.addedUncompiled.front();
         if (firstLost && !after.project.settings.showRecordedClusters) {
             printFindings(after, std::vector{explainNode(after, firstLost)}, m_all);
         }

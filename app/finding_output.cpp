@@ -5,6 +5,7 @@
 #include "engine/explain/findings/finding_text.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/anchors/following.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -90,6 +91,14 @@ void printFindings(const Prediction& prediction, std::span<const Finding> findin
         printWrapped(text.headline, lead.size() + 1, "1");
         for (const Field& field : text.fields) {
             printField(field.label, field.text);
+        }
+    }
+}
+
+void warnOfIdleEdits(const Prediction& prediction) {
+    for (const Notice& notice : prediction.notices) {
+        if (notice.code == codes::editMatchesNothing || notice.code == codes::editsFollowed) {
+            printWarning(notice.message);
         }
     }
 }

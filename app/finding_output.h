@@ -17,6 +17,9 @@ void printSettings(const Prediction& prediction);
 /// Unless `complete`, long lists of nodes are cut short.
 void printFindings(const Prediction& prediction, std::span<const Finding> findings, bool complete);
 
+/// For the commands that list no findings: says on stderr which edits match nothing, or followed a renamed node.
+void warnOfIdleEdits(const Prediction& prediction);
+
 /// Throws a Model error when TensorFlow would fail on the prediction's graph.
 void throwIfFailed(const Prediction& prediction);
 

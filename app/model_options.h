@@ -3,8 +3,10 @@
 #include "app/command.h"
 #include "engine/formats/model.h"
 #include "engine/scopes/project.h"
+#include "engine/scopes/settings/setting_table.h"
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,24 +40,20 @@ public:
     [[nodiscard]] std::vector<Feed> feeds() const;
 
 private:
-    std::optional<std::string> m_xlaFlags;
-    std::optional<std::string> m_passes;
+    /// What the command line gave for one setting.
+    struct Given {
+        bool on = false;
+        bool off = false;
+        std::optional<std::string> text;
+        std::string choice;
+        std::vector<std::string> words;
+    };
+    void declare(Arguments& arguments, const Setting& setting);
+    /// No value where the option was left out.
+    [[nodiscard]] SettingValue valueOf(const Setting& setting, const Settings& before) const;
+
     std::string m_scopes;
-    std::string m_ops;
-    std::string m_rules;
-    std::string m_loader;
-    std::string m_target;
-    std::string m_graph;
-    std::string m_signature;
-    std::string m_function;
-    std::vector<std::string> m_disabledOptimizers;
-    std::vector<std::string> m_feeds;
-    std::vector<std::string> m_fetches;
-    std::vector<std::string> m_targets;
-    bool m_setJit = false;
-    bool m_onednn = false;
-    bool m_recorded = false;
-    bool m_noPreserve = false;
+    std::map<std::string_view, Given> m_given;
 };
 
 } // namespace jitscope

@@ -1,5 +1,6 @@
 #include "app/trial_options.h"
 
+#include "app/finding_output.h"
 #include "engine/formats/npy.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/tensors/tensor_memory.h"
@@ -92,6 +93,11 @@ runtime::Trial TrialOptions::open(const Job& job) const {
         if (std::ranges::find(entry.feeds, name) == entry.feeds.end()) {
             entry.feeds.push_back(name);
         }
+    }
+    if (opened.project != Project{.settings = opened.project.settings}) {
+        Project lowered = opened.project;
+        lowered.settings.passes = Passes{.lower = true};
+        warnOfIdleEdits(*predict(opened.model, std::move(lowered), job));
     }
     trial.project = std::make_shared<const Project>(std::move(opened.project));
     return trial;

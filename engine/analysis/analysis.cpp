@@ -3,11 +3,14 @@
 #include "engine/explain/blockers/blockers.h"
 #include "engine/explain/blockers/recompilation.h"
 #include "engine/explain/findings/notice_findings.h"
+#include "engine/explain/findings/wording.h"
 #include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/splits/causes.h"
+#include "engine/graph/basics/distinct.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/apply_edits.h"
 
 #include <algorithm>
 
@@ -16,8 +19,6 @@ namespace {
 
 /// The causes that get an entry of their own.
 constexpr std::size_t mostCauses = 8;
-/// Above this many nodes, the shapes of the rewritten graph are too slow for a brush stroke.
-constexpr std::size_t mostNodesForQuickShapes = 5'000;
 
 void append(std::vector<Finding>& findings, std::vector<Finding> more) {
     std::ranges::move(more, std::back_inserter(findings));
@@ -32,9 +33,7 @@ public:
 
     void measure(Finding& finding) {
         for (Fix& fix : finding.fixes) {
-            Project project = m_prediction.project;
-            fix.apply(project);
-            fix.promised = outcomeOf(std::move(project));
+            fix.promised = outcomeOf(applyEdits(m_prediction.project, fix.edits, m_prediction));
         }
     }
 
@@ -64,7 +63,9 @@ private:
         try {
             const auto result =
                 mayTry() ? predict(m_prediction.model, project, {.stop = m_job.stop}, &m_prediction) : nullptr;
-            outcome = result && !result->failure ? std::optional(summarize(*result)) : std::nullopt;
+            outcome = result && !result->failure
+                          ? std::optional(summarize(*result, mustCompileFindings(*result, {.stop = m_job.stop})))
+                          : std::nullopt;
         } catch (const Error&) {
             // A corrected flag can still have a bad value. Such a fix promises nothing.
             outcome.reset();
@@ -87,7 +88,7 @@ std::vector<Finding> causeFindings(const Analysis& analysis, Experiments* experi
     std::vector<std::pair<Finding, Cause>> worded;
     const std::size_t count = std::min(causes.size(), experiments ? mostMeasured : mostCauses + 1);
     for (Cause& cause : std::span(causes).first(count)) {
-        Finding finding = wordCause(prediction, analysis.shapes, cause);
+        Finding finding = wordCause(prediction, cause);
         if (experiments) {
             experiments->measure(finding, cause);
         }
@@ -112,18 +113,50 @@ std::vector<Finding> causeFindings(const Analysis& analysis, Experiments* experi
     return findings;
 }
 
-std::vector<Finding> allFindings(const Analysis& analysis, const Job& job, Experiments* experiments) {
+/// Paint has no say in them, so a stroke takes them over.
+std::shared_ptr<const std::vector<Finding>> entryBlockersOf(const Prediction& prediction, const Analysis* previous,
+                                                            const Job& job) {
+    if (previous != nullptr && previous->entryBlockers) {
+        const Prediction& before = *previous->prediction;
+        if (before.written == prediction.written && before.entry == prediction.entry &&
+            before.passes == prediction.passes && before.settings.target == prediction.settings.target &&
+            !before.failure && !prediction.failure && before.fates.size() == prediction.fates.size()) {
+            return previous->entryBlockers;
+        }
+    }
+    return std::make_shared<const std::vector<Finding>>(
+        findBlockers(prediction, {.check = mustCompileOptions(prediction), .wholeEntry = true}, job).findings);
+}
+
+/// One remark for all, since they stop nothing that was asked for.
+Finding wordEntryBlockers(const Prediction& prediction, const std::vector<Finding>& blockers) {
+    std::vector<NodeId> nodes;
+    for (const Finding& blocker : blockers) {
+        if (blocker.severity == Severity::Error) {
+            const std::span own =
+                blocker.instances.empty() ? std::span(&blocker.node, 1) : std::span(blocker.instances);
+            nodes.insert(nodes.end(), own.begin(), own.end());
+        }
+    }
+    Finding finding = findingAt(prediction, codes::blocksJitCompile, Severity::Remark, distinct(std::move(nodes)));
+    finding.cause = blockers.front().code;
+    finding.message = concat("jit_compile=True on the entry would meet ", counted(errorCount(blockers), "blocker"),
+                             ". ", blockers.front().message);
+    return finding;
+}
+
+std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> findings, Experiments* experiments) {
     const Prediction& prediction = *analysis.prediction;
     std::vector<Finding> causes = causeFindings(analysis, experiments);
-    std::vector<Finding> findings =
-        findBlockers(prediction, analysis.shapes, {.check = mustCompileOptions(prediction)}, job).findings;
     append(findings, flagFindings(prediction));
     append(findings, scopeFindings(prediction));
-    if (!prediction.clustering.clusters.empty() &&
-        (experiments || prediction.graph.size() <= mostNodesForQuickShapes)) {
+    if (!prediction.clustering.clusters.empty()) {
         append(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
     }
     append(findings, noticeFindings(prediction));
+    if (analysis.entryBlockers && errorCount(*analysis.entryBlockers) > 0) {
+        findings.push_back(wordEntryBlockers(prediction, *analysis.entryBlockers));
+    }
     for (Finding& finding : findings) {
         if (experiments) {
             experiments->measure(finding);
@@ -133,7 +166,7 @@ std::vector<Finding> allFindings(const Analysis& analysis, const Job& job, Exper
     // A flag or scope that does nothing is the first thing to put right; the causes of splits are the second.
     const auto rest = std::ranges::stable_partition(findings, [&](const Finding& finding) {
         return (finding.code == codes::flagHasNoEffect || finding.code == codes::scopeHasNoEffect) &&
-               finding.severity == Severity::Warning;
+               finding.severity != Severity::Remark;
     });
     findings.insert(rest.begin(), std::move_iterator(causes.begin()), std::move_iterator(causes.end()));
     std::ranges::stable_sort(findings, {}, &Finding::severity);
@@ -142,15 +175,24 @@ std::vector<Finding> allFindings(const Analysis& analysis, const Job& job, Exper
 
 } // namespace
 
-std::size_t Analysis::blockerCount() const { return errorCount(findings); }
+std::size_t Analysis::blockerCount() const {
+    std::size_t count = entryBlockers ? errorCount(*entryBlockers) : 0;
+    for (const Finding& finding : findings) {
+        count += finding.code == codes::flagHasNoEffect ? 0 : errorCount({&finding, 1});
+    }
+    return count;
+}
+
+std::string_view Analysis::blockedSubject() const { return entryBlockers ? "jit_compile=True" : "must-compile code"; }
 
 std::string Analysis::headline(const Analysis* before) const {
     std::string text = summary.toString(before ? &before->summary : nullptr);
     if (const std::size_t blockers = blockerCount(); blockers > 0) {
-        text += " · " + counted(blockers, "blocker");
-        // The share counts what is asked of XLA, and must-compile code has no fallback.
-        text += summary.mustCompileUnits > 0 ? ", so TensorFlow would fail" : "";
+        text += concat(" · ", counted(blockers, "blocker"), entryBlockers ? concat(" of ", blockedSubject()) : "");
     }
+    text += !wouldFail()                           ? ""
+            : entryBlockers || blockerCount() == 0 ? " · TensorFlow would fail"
+                                                   : ", so TensorFlow would fail";
     return text;
 }
 
@@ -161,9 +203,14 @@ std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Proj
     analysis->prediction =
         predict(std::move(model), std::move(project), job, previous ? previous->prediction.get() : nullptr);
     job.report("Explaining");
-    analysis->shapes = LazyShapes(analysis->prediction, previous ? &previous->shapes : nullptr);
-    analysis->summary = summarize(*analysis->prediction);
-    analysis->findings = allFindings(*analysis, job, nullptr);
+    const Prediction& prediction = *analysis->prediction;
+    analysis->shapes = LazyShapes(analysis->prediction);
+    std::vector<Finding> blockers = mustCompileFindings(prediction, job);
+    analysis->summary = summarize(prediction, blockers);
+    if (analysis->summary.mustCompileUnits == 0) {
+        analysis->entryBlockers = entryBlockersOf(prediction, previous, job);
+    }
+    analysis->findings = allFindings(*analysis, std::move(blockers), nullptr);
     analysis->seconds = stopwatch.seconds();
     return analysis;
 }
@@ -171,7 +218,7 @@ std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Proj
 std::shared_ptr<const Analysis> measureGains(const Analysis& analysis, const Job& job) {
     auto measured = std::make_shared<Analysis>(analysis);
     Experiments experiments(*analysis.prediction, job);
-    measured->findings = allFindings(analysis, job, &experiments);
+    measured->findings = allFindings(analysis, mustCompileFindings(*analysis.prediction, job), &experiments);
     measured->hasGains = true;
     return measured;
 }

@@ -17,13 +17,20 @@ struct Analysis {
     Summary summary;
     /// Most important first. A few groups, however large the model.
     std::vector<Finding> findings;
+    /// Null where some code must be compiled. Otherwise what would stop jit_compile=True on the entry.
+    std::shared_ptr<const std::vector<Finding>> entryBlockers;
     /// Whether this came from measureGains().
     bool hasGains = false;
     double seconds = 0;
 
-    /// The findings that are errors, counting each instance.
+    /// What `check` counts: the faults of the model, and what stops its must-compile code or, where there is none,
+    /// jit_compile=True on the entry. Each node counts.
     [[nodiscard]] std::size_t blockerCount() const;
-    /// "49 clusters (was 52) · 79% of ops compiled · 1 blocker"
+    /// What those stop: "jit_compile=True", or "must-compile code".
+    [[nodiscard]] std::string_view blockedSubject() const;
+    /// Whether TensorFlow would fail on the model as it is set up.
+    [[nodiscard]] bool wouldFail() const { return errorCount(findings) > 0; }
+    /// "49 clusters (was 52) · 79% of ops compiled · 1 blocker of jit_compile=True"
     [[nodiscard]] std::string headline(const Analysis* before = nullptr) const;
 };
 

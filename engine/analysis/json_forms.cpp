@@ -5,6 +5,8 @@
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/distinct.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/recipe.h"
+#include "engine/scopes/settings/setting_json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -21,6 +23,14 @@ void addNames(Json& object, const std::string& key, const Prediction& prediction
         local.push_back(localNameOf(prediction, id));
         full.push_back(pathOf(prediction, id));
     }
+}
+
+Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
+    Json list = Json::array();
+    for (const NodeId id : nodes) {
+        list.push_back(pathOf(prediction, id));
+    }
+    return list;
 }
 
 Json findingJson(const Prediction& prediction, const Finding& finding) {
@@ -58,7 +68,16 @@ Json findingJson(const Prediction& prediction, const Finding& finding) {
     }
     Json& fixes = object["fixes"] = Json::array();
     for (const Fix& fix : finding.fixes) {
-        fixes.push_back({{"label", fix.label}, {"promised", fix.promised ? toJson(*fix.promised) : Json()}});
+        Json edits = Json::array();
+        for (const Edit& edit : fix.edits) {
+            edits.push_back({{"kind", nameOf(edit.kind)},
+                             {"subject", edit.subject},
+                             {"value", toJson(edit.value)},
+                             {"nodes", pathsJson(prediction, edit.nodes)}});
+        }
+        fixes.push_back({{"label", fix.label},
+                         {"edits", std::move(edits)},
+                         {"promised", fix.promised ? toJson(*fix.promised) : Json()}});
     }
     return object;
 }
@@ -114,14 +133,6 @@ Json regroupingsJson(std::span<const Comparison::Regrouping> regroupings) {
     return list;
 }
 
-Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
-    Json list = Json::array();
-    for (const NodeId id : nodes) {
-        list.push_back(pathOf(prediction, id));
-    }
-    return list;
-}
-
 } // namespace
 
 Json toJson(const Summary& summary) {
@@ -141,17 +152,11 @@ Json toJson(const Prediction& prediction, std::span<const Finding> findings) {
 }
 
 Json settingsJson(const Prediction& prediction) {
-    const Settings& settings = prediction.project.settings;
-    Json object;
-    object["xla_flags"] = prediction.flags.text;
-    object["set_jit"] = settings.setJit;
-    object["onednn"] = settings.onednn;
-    object["disabled_optimizers"] = settings.disabledOptimizers;
-    object["rules"] = settings.rules == Rules::Legacy ? "legacy" : "2.19";
-    object["target"] = settings.target == Target::Gpu ? "gpu" : "cpu";
-    object["loader"] = prediction.entry.loader == Loader::Function ? "function" : "session";
-    object["passes"] = prediction.passes.names();
+    Json object = toJson(prediction.settings);
+    // The entry that was chosen says more than the one that was asked for.
+    object["loader"] = object["entry"]["loader"];
     object["entry"] = prediction.entry.description;
+    object["recipe"] = recipeOf(prediction).sentence();
     return object;
 }
 
@@ -159,6 +164,9 @@ Json toJson(const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
     Json object = settingsJson(prediction);
     object["summary"] = toJson(analysis.summary);
+    object["blockers"] = analysis.blockerCount();
+    object["blockers_of"] = analysis.blockedSubject();
+    object["would_fail"] = analysis.wouldFail();
     object["clusters"] = clustersJson(analysis);
     Json& unclustered = object["unclustered"] = Json::object();
     for (const NodeId id : prediction.clustering.reasonOf.ids()) {
@@ -189,6 +197,8 @@ Json toJson(const Comparison& comparison, const Prediction& before, const Predic
     object["common_ops"] = comparison.commonOps;
     object["only_before"] = pathsJson(before, comparison.onlyBefore);
     object["only_after"] = pathsJson(after, comparison.onlyAfter);
+    object["before"]["blockers"] = comparison.blockersBefore;
+    object["after"]["blockers"] = comparison.blockersAfter;
     object["regression"] = comparison.isRegression();
     return object;
 }

@@ -12,7 +12,7 @@ namespace jitscope {
 
 nlohmann::json toJson(const Summary& summary);
 nlohmann::json toJson(const Prediction& prediction, std::span<const Finding> findings);
-/// The flags, the passes and the entry that a prediction used.
+/// The settings and the entry that a prediction used, and the recipe for running the model so.
 nlohmann::json settingsJson(const Prediction& prediction);
 /// Settings, summary, clusters, unclustered nodes, findings and times.
 nlohmann::json toJson(const Analysis& analysis);

@@ -30,6 +30,11 @@ Options& Options::setJit(bool enabled) {
     return *this;
 }
 
+Options& Options::onednn(bool enabled) {
+    m_state->changes.emplace_back([enabled](Settings& settings) { settings.onednn = enabled; });
+    return *this;
+}
+
 Options& Options::disableOptimizer(const std::string& name) {
     m_state->changes.emplace_back([name](Settings& settings) { settings.disabledOptimizers.insert(name); });
     return *this;

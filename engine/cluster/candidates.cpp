@@ -85,10 +85,7 @@ public:
           m_allowedOps(allowedOps(options.flags.opsToCluster)) {
         const bool excludeWhere = excludesWhere(options.flags.excludedOps);
         for (const Device& device : placement.devices) {
-            const CheckOptions check{.table = device.table.value_or(KernelTable::XlaCpuJit),
-                                     .filter = device.filter,
-                                     .excludeWhere = excludeWhere};
-            m_checkers.add(std::make_unique<Checker>(bodies, check));
+            m_checkers.add(std::make_unique<Checker>(bodies, CheckOptions::automatic(device.type, excludeWhere)));
         }
     }
 
@@ -109,7 +106,7 @@ public:
 private:
     Code rejection(VertexId id, bool isRequested) {
         const Device& device = m_placement[id];
-        if (!device.table) {
+        if (!device.type.xlaKernels) {
             return codes::noJitDevice;
         }
         if (!isRequested && !device.clustersUnasked && !m_isLegacy) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "engine/cluster/clustering.h"
-#include "engine/cluster/xla_flags.h"
 #include "engine/graph/basics/job.h"
 #include "engine/graph/graph.h"
 #include "engine/scopes/settings.h"
+#include "engine/scopes/settings/xla_flags.h"
 
 namespace jitscope {
 

@@ -6,6 +6,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/xla_marks.h"
+#include "engine/scopes/settings/machine.h"
 
 #include <algorithm>
 #include <limits>
@@ -198,6 +199,16 @@ std::vector<Uncompilable> Checker::distinctFindings(const Graph& graph, NodeId i
 Code Checker::ownVerdict(const Graph& graph, NodeId id, bool insideFunction) const {
     const Code code = m_walker->rules().beforeFunctions(graph, graph[id], insideFunction);
     return code ? code : m_walker->rules().afterFunctions(graph[id], insideFunction);
+}
+
+CheckOptions CheckOptions::must(const DeviceType& device) {
+    return {.table = device.xlaKernels.value_or(KernelTable::XlaCpuJit)};
+}
+
+CheckOptions CheckOptions::automatic(const DeviceType& device, bool excludeWhere) {
+    return {.table = must(device).table,
+            .filter = device.isXlaDevice ? Filter::Lenient : Filter::Strict,
+            .excludeWhere = excludeWhere};
 }
 
 bool canTriggerXla(const Graph& graph) {

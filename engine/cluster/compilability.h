@@ -13,6 +13,8 @@ namespace cluster {
 class FunctionBodies;
 }
 
+struct DeviceType;
+
 enum class Filter : std::uint8_t {
     Strict,  ///< Auto-clustering on CPU and GPU.
     Lenient, ///< Auto-clustering on XLA_CPU and XLA_GPU.
@@ -24,6 +26,10 @@ struct CheckOptions {
     Filter filter = Filter::Must;
     /// --tf_xla_cluster_exclude_ops=Where
     bool excludeWhere = false;
+
+    /// For code that must be compiled, and for auto-clustering.
+    static CheckOptions must(const DeviceType& device);
+    static CheckOptions automatic(const DeviceType& device, bool excludeWhere);
 };
 
 /// A node that XLA's checker refuses, perhaps deep inside the node that was asked about.

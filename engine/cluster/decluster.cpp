@@ -11,12 +11,6 @@
 namespace jitscope::cluster {
 namespace {
 
-/// The registry has ordinary kernels only for the CPU and for any device.
-const KernelDef* ordinaryKernel(const Node& node, const Device& device) {
-    const KernelDef* kernel = device.kind == Device::Kind::Cpu ? findKernel(node, KernelTable::Cpu) : nullptr;
-    return kernel != nullptr ? kernel : findKernel(node, KernelTable::Default);
-}
-
 enum class Side : std::uint8_t { Input, Output };
 
 bool isInHostMemory(const Node& node, Side side, int position, DataType type, const Device& device) {
@@ -27,7 +21,7 @@ bool isInHostMemory(const Node& node, Side side, int position, DataType type, co
     if (std::ranges::find(listed, position) != listed.end()) {
         return true;
     }
-    const KernelDef* kernel = isCall(node) || node.is(OpFamily::While) ? nullptr : ordinaryKernel(node, device);
+    const KernelDef* kernel = isCall(node) || node.is(OpFamily::While) ? nullptr : device.type.kernelFor(node);
     if (kernel == nullptr) {
         return type == DataType::Int32 && !node.attrs[paintAttrs::mustCompile].isTrue();
     }
@@ -140,7 +134,7 @@ private:
             if (demand.isMarked(id) && startsCluster(id) && !placement[id].alwaysCompiles &&
                 (!topology().is(id, OpFamily::Constant) ||
                  std::ranges::any_of(topology().incoming(id), crossesDevices)) &&
-                ordinaryKernel(nodeAt(id), placement[id]) != nullptr) {
+                placement[id].type.kernelFor(nodeAt(id)) != nullptr) {
                 takeOut(topology().nodeOf(id), codes::recompilationDecluster);
             }
         }

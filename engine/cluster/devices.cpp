@@ -10,21 +10,11 @@
 namespace jitscope::cluster {
 namespace {
 
-Device describe(const DeviceName& name, const XlaFlags& flags) {
-    Device device{.name = name.toString()};
-    if (name.type == "CPU") {
-        device.kind = Device::Kind::Cpu;
-        device.table = KernelTable::XlaCpuJit;
-    } else if (name.type == "GPU") {
-        device.kind = Device::Kind::Gpu;
-        device.table = KernelTable::XlaGpuJit;
-    } else if (name.type == "XLA_CPU" || name.type == "XLA_GPU") {
-        const bool isGpu = name.type == "XLA_GPU";
-        device.table = isGpu ? KernelTable::XlaGpuJit : KernelTable::XlaCpuJit;
-        device.filter = Filter::Lenient;
-        device.alwaysCompiles = isGpu || !flags.compileOnDemand;
-    }
-    return device;
+Device describe(const DeviceName& name, const ClusterOptions& options) {
+    const DeviceType& type = Machine().deviceOfType(*name.type);
+    return {.name = name.toString(),
+            .type = type,
+            .alwaysCompiles = type.isXlaDevice && (type.hasGpuKernels() || !options.flags.compileOnDemand)};
 }
 
 bool clash(DeviceId a, DeviceId b) { return a && b && a != b; }
@@ -32,7 +22,7 @@ bool clash(DeviceId a, DeviceId b) { return a && b && a != b; }
 } // namespace
 
 Placement readPlacement(const NumberedGraph& graph, const ClusterOptions& options) {
-    const DeviceName fallback = DeviceName::local(options.target == Target::Gpu ? "GPU" : "CPU");
+    const DeviceName fallback = DeviceName::local(std::string(Machine{options.target}.defaultDevice().name));
     Placement placement{.deviceOf = PerVertex<DeviceId>(graph.topology.size())};
     std::unordered_map<std::string, DeviceId> bySpelling;
     const std::string* lastSpelling = nullptr;
@@ -46,7 +36,7 @@ Placement readPlacement(const NumberedGraph& graph, const ClusterOptions& option
                 if (!name) {
                     throw PassFailure(codes::errorBadDevice, concat("Malformed assigned device '", spelling, "'"), id);
                 }
-                Device device = describe(name->completedFrom(fallback), options.flags);
+                Device device = describe(name->completedFrom(fallback), options);
                 DeviceId& complete = bySpelling[device.name];
                 complete = complete ? complete : placement.devices.add(std::move(device));
                 known = complete;
@@ -57,18 +47,20 @@ Placement readPlacement(const NumberedGraph& graph, const ClusterOptions& option
         placement.deviceOf[graph.topology.vertexOf(id)] = last;
     }
 
-    const auto gpuCount = std::ranges::count(placement.devices, Device::Kind::Gpu, &Device::kind);
+    const auto gpuCount = std::ranges::count(placement.devices, DeviceType::Kind::Gpu,
+                                             [](const Device& device) { return device.type.kind; });
     placement.jitIsOn = options.flags.jitIsOn(options.setJit, gpuCount == 1);
     for (Device& device : placement.devices) {
-        const bool followsJitLevel =
-            device.kind == Device::Kind::Gpu || (device.kind == Device::Kind::Cpu && options.flags.cpuGlobalJit);
+        const bool followsJitLevel = device.type.kind == DeviceType::Kind::Gpu ||
+                                     (device.type.kind == DeviceType::Kind::Cpu && options.flags.cpuGlobalJit);
         device.clustersUnasked = device.alwaysCompiles || (followsJitLevel && placement.jitIsOn);
     }
     return placement;
 }
 
-DeviceSet::DeviceSet(DeviceId id, Device::Kind kind, bool holdsResource) : m_resource(holdsResource ? id : DeviceId()) {
-    (kind == Device::Kind::Cpu ? m_cpu : kind == Device::Kind::Gpu ? m_gpu : m_other) = id;
+DeviceSet::DeviceSet(DeviceId id, DeviceType::Kind kind, bool holdsResource)
+    : m_resource(holdsResource ? id : DeviceId()) {
+    (kind == DeviceType::Kind::Cpu ? m_cpu : kind == DeviceType::Kind::Gpu ? m_gpu : m_other) = id;
 }
 
 bool DeviceSet::isCompatibleWith(const DeviceSet& other) const {

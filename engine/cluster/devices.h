@@ -3,6 +3,7 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/cluster/compilability.h"
 #include "engine/cluster/topology.h"
+#include "engine/scopes/settings/machine.h"
 
 #include <optional>
 #include <string>
@@ -12,14 +13,10 @@ namespace jitscope::cluster {
 using DeviceId = Id<struct DeviceTag>;
 
 struct Device {
-    enum class Kind : std::uint8_t { Cpu, Gpu, Other };
 
     /// Complete, in one spelling.
     std::string name;
-    Kind kind = Kind::Other;
-    /// Unset when XLA cannot compile for it.
-    std::optional<KernelTable> table;
-    Filter filter = Filter::Strict;
+    DeviceType type;
     bool clustersUnasked = false;
     /// An XLA_CPU or XLA_GPU device that runs nothing uncompiled.
     bool alwaysCompiles = false;
@@ -43,7 +40,7 @@ Placement readPlacement(const NumberedGraph& graph, const ClusterOptions& option
 class DeviceSet {
 public:
     DeviceSet() = default;
-    DeviceSet(DeviceId id, Device::Kind kind, bool holdsResource);
+    DeviceSet(DeviceId id, DeviceType::Kind kind, bool holdsResource);
 
     /// The device that a cluster of these would run on.
     [[nodiscard]] DeviceId chosen() const { return m_gpu ? m_gpu : m_other ? m_other : m_cpu; }

@@ -61,7 +61,8 @@ Groups::Groups(const NumberedGraph& graph, const Facts& facts, CycleGraph cycles
                         .hasControlFlow = node.is(If) || node.is(While),
                         .isRequested = facts.candidacy[id].isRequested,
                         .aliveWhen = facts.deadness.termOf[id],
-                        .devices = DeviceSet(facts.placement.deviceOf[id], facts.placement[id].kind, holdsResource)};
+                        .devices =
+                            DeviceSet(facts.placement.deviceOf[id], facts.placement[id].type.kind, holdsResource)};
         if (const std::string& scope = node.attrs[scopeAttr].asString(); !scope.empty()) {
             ScopeNameId& known = scopeIds[scope];
             known = known ? known : m_scopeNames.add(scope);

@@ -41,7 +41,7 @@ void WriteSet::add(const WriteSet& other) {
 }
 
 ResourceAccess accessOf(const Node& node, const Device& device) {
-    if (!device.table || device.filter == Filter::Lenient) {
+    if (!device.type.xlaKernels || device.type.isXlaDevice) {
         return ResourceAccess::None;
     }
     if (node.def->access != ResourceAccess::None) {

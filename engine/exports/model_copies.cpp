@@ -111,11 +111,12 @@ private:
                 }
             }
         }
-        for (const auto& [name, selection] : regions) {
-            if (const RegionPlan plan = planRegion(copy, name, selection); !plan.refusal) {
-                buildRegion(copy, name, plan.members, {});
-            }
+        std::vector<RegionRequest> requests;
+        for (auto& [name, selection] : regions) {
+            requests.push_back({std::string(name), std::move(selection)});
         }
+        // A copy in which they cannot be one unit goes without the region.
+        addRegions(copy, requests, {});
         return copy;
     }
 

@@ -3,6 +3,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/predict/recipe.h"
 #include "engine/scopes/predicate.h"
 
 #include <algorithm>
@@ -100,7 +101,8 @@ private:
 
 class ScriptWriter {
 public:
-    explicit ScriptWriter(const Prediction& prediction) : m_prediction(prediction), m_project(prediction.project) {
+    explicit ScriptWriter(const Prediction& prediction)
+        : m_prediction(prediction), m_project(prediction.project), m_recipe(recipeOf(prediction)) {
         const WrittenGraph& written = *prediction.written;
         for (const NodeId id : written.graph.ids()) {
             if (canPaint(written, id)) {
@@ -110,9 +112,15 @@ public:
     }
 
     [[nodiscard]] std::string environment() const {
-        const Settings& settings = m_project.settings;
-        return concat("os.environ[\"TF_XLA_FLAGS\"] = ", literal(m_prediction.flags.text),
-                      "\nos.environ[\"TF_ENABLE_ONEDNN_OPTS\"] = ", settings.onednn ? "\"1\"" : "\"0\"", '\n');
+        std::string code;
+        for (const auto& [name, value, isDefault] : m_recipe.environment) {
+            const std::string line = concat("os.environ[", literal(name), "] = ", literal(value), '\n');
+            code +=
+                isDefault
+                    ? concat("# The prediction is for what TensorFlow chose on the machine of the export:\n# ", line)
+                    : line;
+        }
+        return code;
     }
 
     [[nodiscard]] std::string edits() const {
@@ -139,7 +147,8 @@ public:
             "# Grappler drops the scopes of ops that it rewrites, so all but these types are kept from it.",
             concat("PRESERVE = ", boolean(m_project.settings.preservePaint)),
             concat("LEFT_TO_GRAPPLER = [", join(literals(m_unpreservedOps), ", "), "]")};
-        return concat(optimizerCalls(), join(lines, "\n"), '\n', regions());
+        return concat(join(m_recipe.python, "\n"), m_recipe.python.empty() ? "" : "\n\n", join(lines, "\n"), '\n',
+                      regions());
     }
 
     [[nodiscard]] std::vector<std::string> warnings() const {
@@ -151,8 +160,7 @@ public:
             }
         }
         if (const auto& unmatched = m_prediction.painting.unmatched; !unmatched.empty()) {
-            found.push_back(concat(counted(unmatched.size(), "edit matches", "edits match"),
-                                   " nothing in this graph, starting with ", describe(unmatched.front()), '.'));
+            found.push_back(noticeOf(unmatched).message + '.');
         }
         if (m_erases) {
             found.emplace_back("Erased scopes have to be removed from the source by hand.");
@@ -167,7 +175,7 @@ private:
     void addNode(const WrittenGraph& written, NodeId id) {
         const Node& node = written.graph[id];
         const Paint& paint = m_prediction.painting.paints[id];
-        const Scope* scope = m_project.findScope(paint.scope);
+        const Scope* scope = paint.rule == PaintRule::Plumbing ? nullptr : m_project.findScope(paint.scope);
         // A signature's wrapper is made on saving, and its calls and identities would only blur the model's own names.
         if (!pythonName(written.functionOf(id)).starts_with("signature_wrapper")) {
             m_members.add(written.localName(id), scope != nullptr ? literal(scope->name) : "");
@@ -185,17 +193,6 @@ private:
         }
     }
 
-    [[nodiscard]] std::string optimizerCalls() const {
-        std::string code = m_project.settings.setJit ? "tf.config.optimizer.set_jit(True)\n" : "";
-        for (const std::string& name : m_project.settings.disabledOptimizers) {
-            const bool inverted = name.ends_with("meta_optimizer") || name.ends_with("model_pruning");
-            code += concat("tf.config.optimizer.set_experimental_options({",
-                           literal(inverted && !name.starts_with("disable_") ? concat("disable_", name) : name), ": ",
-                           boolean(inverted), "})\n");
-        }
-        return code.empty() ? code : code + '\n';
-    }
-
     [[nodiscard]] std::string regions() const {
         std::string code;
         for (const CompileRegion& region : m_project.regions) {
@@ -210,6 +207,7 @@ private:
 
     const Prediction& m_prediction;
     const Project& m_project;
+    Recipe m_recipe;
     NameTable m_members;
     NameTable m_overrides;
     std::map<std::string_view, bool> m_jitCompile;

@@ -10,10 +10,8 @@ namespace jitscope::measure {
 namespace {
 
 void refuseBlockers(const Prediction& prediction, Way way) {
-    // The shapes are used only here, so they need not own the prediction.
-    const LazyShapes shapes(std::shared_ptr<const Prediction>(std::shared_ptr<void>(), &prediction));
     const Blockers blockers =
-        findBlockers(prediction, shapes, {.check = mustCompileOptions(prediction), .wholeEntry = way == Way::Whole});
+        findBlockers(prediction, {.check = mustCompileOptions(prediction), .wholeEntry = way == Way::Whole});
     const auto first = std::ranges::find(blockers.findings, Severity::Error, &Finding::severity);
     if (first == blockers.findings.end()) {
         return;

@@ -3,7 +3,11 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/predict/anchors/following.h"
 #include "engine/prepare/codes.h"
+#include "engine/scopes/settings/onednn.h"
 
 #include <algorithm>
 
@@ -31,15 +35,28 @@ XlaFlags flagsFor(const Settings& settings, const Graph& painted) {
     return XlaFlags::parse(isPaintedForXla(painted) ? "" : Settings::autoClusteringFlags);
 }
 
+/// Needs the painting, since the flags depend on it.
+void fillInSettings(Prediction& prediction) {
+    Settings& settings = prediction.settings = prediction.project.settings;
+    prediction.flags = flagsFor(settings, prediction.painting.painted->graph);
+    settings.xlaFlags = prediction.flags.text;
+    settings.passes = prediction.passes;
+    settings.onednn = usesOnednn(settings);
+    settings.entry.loader = prediction.entry.loader;
+    // No op can be marked as preserved, so the optimizer that would drop most of the paint has to stand back.
+    if (settings.mixedPrecision && settings.preservePaint && prediction.painting.painted != prediction.written) {
+        settings.disabledOptimizers.emplace("remapping");
+    }
+}
+
 PrepareOptions prepareOptionsFor(const Prediction& prediction) {
-    const Settings& settings = prediction.project.settings;
+    const Settings& settings = prediction.settings;
     const XlaFlags& flags = prediction.flags;
     return {.lower = prediction.passes.lower,
             .optimize = prediction.passes.optimize,
-            .target = settings.target,
-            .onednn = settings.onednn,
+            .machine = prediction.machine(),
             .jitIsOn = flags.jitIsOn(settings.setJit, true) && flags.jitIsOn(settings.setJit, false),
-            .remapperSeesCpuJit = flags.cpuGlobalJit && flags.words.size() == 1,
+            .remapperSeesCpuJit = flags.remapperSeesCpuJit(),
             .disabledOptimizers = settings.disabledOptimizers,
             .shapes = prediction.grapplerShapes.get()};
 }
@@ -112,12 +129,14 @@ void open(Prediction& prediction, const Job& job, const Prediction* previous) {
         prediction.entry = chooseEntry(*prediction.stored, topLevel);
     }
     if (previous != nullptr && previous->entry.function == prediction.entry.function) {
-        prediction.written = previous->written;
+        prediction.opened = previous->opened;
     } else {
         job.report("Opening functions");
-        prediction.written =
-            std::make_shared<const WrittenGraph>(openCalls(prediction.stored->graph, prediction.entry.function, job));
+        const Graph& stored = prediction.stored->graph;
+        prediction.opened = std::make_shared<const OpenedGraph>(
+            stored, std::make_shared<const WrittenGraph>(openCalls(stored, prediction.entry.function, job)));
     }
+    prediction.written = prediction.opened->written();
     if (passes.optimize) {
         prediction.grapplerShapes =
             previous != nullptr && previous->grapplerShapes && previous->entry == prediction.entry
@@ -139,9 +158,22 @@ void addCaveats(Prediction& prediction) {
                                       .message = "Without the pass 'lower', the choice of what to run has no effect: "
                                                  "this is for the top-level graph as stored."});
     }
-    const auto isOnGpu = [](const Node& node) {
-        return node.device.find("GPU") != std::string::npos || node.device.find("gpu") != std::string::npos;
-    };
+    if (prediction.settings.mixedPrecision) {
+        prediction.notices.push_back({.code = codes::mixedPrecisionNotPredicted,
+                                      .message = "The casts that auto_mixed_precision adds are not predicted. They "
+                                                 "have no scope, so they can split these clusters."});
+    } else if (prediction.settings.target == Target::Gpu) {
+        if (std::vector<NodeId> nodes = preservedContractions(prediction); !nodes.empty()) {
+            prediction.notices.push_back(
+                {.code = codes::paintStopsMixedPrecision,
+                 .message = concat(
+                     "If your program uses auto_mixed_precision, it will pass over ",
+                     counted(nodes.size(), "painted product or convolution", "painted products or convolutions"), '.'),
+                 .node = nodes.front(),
+                 .related = {nodes.begin() + 1, nodes.end()}});
+        }
+    }
+    const auto isOnGpu = [](const Node& node) { return Machine().deviceNamed(node.device).hasGpuKernels(); };
     const Graph& stored = prediction.stored->graph;
     if (prediction.passes.mark &&
         (prediction.project.settings.target == Target::Gpu || std::ranges::any_of(stored, isOnGpu))) {
@@ -179,7 +211,76 @@ void cluster(Prediction& prediction, const Job& job) {
     }
 }
 
+/// Exactly as jit_scope marks it in the source, where a lone constant does become a cluster.
+bool isConstantUnderPrefix(const Prediction& prediction, NodeId id) {
+    const Node& node = prediction.written->graph[id];
+    const Scope* scope = prediction.project.findScope(prediction.painting.paints[id].scope);
+    return node.is(OpFamily::Constant) && prediction.written->functionOf(id).empty() && scope != nullptr &&
+           std::ranges::any_of(scope->prefixes, [&](const std::string& prefix) {
+               return !prefix.empty() && node.name.starts_with(prefix);
+           });
+}
+
+/// The nodes whose scope makes a cluster that computes nothing. Each such cluster costs a launch and a copy.
+std::vector<NodeId> paintedPlumbing(const Prediction& prediction) {
+    IdVector<ClusterId, bool> computes;
+    for (const Cluster& cluster : prediction.clustering.clusters) {
+        computes.add(std::ranges::any_of(cluster.nodes, [&](NodeId id) { return isComputeOp(prediction.graph[id]); }));
+    }
+    std::vector<NodeId> nodes;
+    for (const NodeId id : prediction.written->graph.ids()) {
+        const Fate& fate = prediction.fates[id];
+        const Paint& paint = prediction.painting.paints[id];
+        if (fate.cluster && !computes[fate.cluster] && paint.scope && paint.compile == true &&
+            paint.rule != PaintRule::Override && !prediction.written->graph[id].attrs[paintAttrs::compile] &&
+            (fate.kind == Fate::Kind::Clustered || fate.kind == Fate::Kind::Merged ||
+             fate.kind == Fate::Kind::Folded) &&
+            !isConstantUnderPrefix(prediction, id)) {
+            nodes.push_back(id);
+        }
+    }
+    return nodes;
+}
+
+void paintAndCluster(Prediction& prediction, std::span<const NodeId> plumbing, const Job& job) {
+    const Stopwatch stopwatch;
+    prediction.painting =
+        applyProject(prediction.written, prediction.project, job, prediction.stored->signatures, plumbing);
+    fillInSettings(prediction);
+    prediction.notices = readerNotices(prediction);
+    addCaveats(prediction);
+    append(prediction.notices, prediction.painting.notices);
+
+    Prepared prepared = prepare(*prediction.painting.painted, prediction.entry, prepareOptionsFor(prediction), job);
+    prediction.graph = std::move(prepared.graph);
+    prediction.boundary = std::move(prepared.boundary);
+    prediction.folded = std::move(prepared.folded);
+    prediction.failure = prediction.painting.failure ? prediction.painting.failure : std::move(prepared.failure);
+    append(prediction.notices, prepared.notices);
+    prediction.prepareSeconds += stopwatch.seconds();
+
+    cluster(prediction, job);
+    prediction.fates = {};
+    prediction.fates.reserve(prepared.outcomes.size());
+    for (const Outcome& outcome : prepared.outcomes) {
+        prediction.fates.add(fateOf(outcome, prediction.clustering));
+    }
+}
+
 } // namespace
+
+std::vector<NodeId> preservedContractions(const Prediction& prediction) {
+    std::vector<NodeId> nodes;
+    for (const NodeId id : prediction.written->graph.ids()) {
+        const Node& node = prediction.painting.painted->graph[id];
+        if ((node.is(traits::matrixProduct) || node.is(traits::convolution) || node.op == ops::Einsum) &&
+            node.attr("T").asType() == DataType::Float32 && node.attrs[paintAttrs::preserve].isTrue() &&
+            !prediction.written->graph[id].attrs[paintAttrs::preserve].isTrue()) {
+            nodes.push_back(id);
+        }
+    }
+    return nodes;
+}
 
 bool isClusteringDump(const Graph& graph) {
     return std::ranges::all_of(graph, [](const Node& node) { return node.device.starts_with("/job:"); }) &&
@@ -198,26 +299,23 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
     prediction.stored = &chooseGraph(*prediction.model, settings.entry.graph);
     prediction.passes = passesFor(settings, prediction.stored->graph);
     open(prediction, job, previous);
-    prediction.notices = readerNotices(prediction);
-    addCaveats(prediction);
-
-    prediction.painting = applyProject(prediction.written, prediction.project, job, prediction.stored->signatures);
-    append(prediction.notices, prediction.painting.notices);
-    const WrittenGraph& painted = *prediction.painting.painted;
-    prediction.flags = flagsFor(settings, painted.graph);
-
-    Prepared prepared = prepare(painted, prediction.entry, prepareOptionsFor(prediction), job);
-    prediction.graph = std::move(prepared.graph);
-    prediction.boundary = std::move(prepared.boundary);
-    prediction.folded = std::move(prepared.folded);
-    prediction.failure = prediction.painting.failure ? prediction.painting.failure : std::move(prepared.failure);
-    append(prediction.notices, prepared.notices);
+    const std::optional<Notice> followed = followModel(prediction.project, *prediction.opened);
     prediction.prepareSeconds = stopwatch.seconds();
 
-    cluster(prediction, job);
-    prediction.fates.reserve(prepared.outcomes.size());
-    for (const Outcome& outcome : prepared.outcomes) {
-        prediction.fates.add(fateOf(outcome, prediction.clustering));
+    // Taking paint off plumbing can leave other plumbing alone, but never for long.
+    constexpr int mostRounds = 6;
+    std::vector<NodeId> plumbing;
+    for (int round = 0; round < mostRounds; ++round) {
+        paintAndCluster(prediction, plumbing, job);
+        const std::vector<NodeId> more =
+            settings.showRecordedClusters ? std::vector<NodeId>() : paintedPlumbing(prediction);
+        if (more.empty()) {
+            break;
+        }
+        plumbing.insert(plumbing.end(), more.begin(), more.end());
+    }
+    if (followed) {
+        prediction.notices.push_back(*followed);
     }
     return result;
 }

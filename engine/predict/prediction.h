@@ -1,19 +1,25 @@
 #pragma once
 
 #include "engine/cluster/clustering.h"
-#include "engine/cluster/xla_flags.h"
 #include "engine/formats/model.h"
 #include "engine/graph/functions/written_graph.h"
+#include "engine/predict/opened_graph.h"
 #include "engine/prepare/entry.h"
 #include "engine/prepare/prepare.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/project.h"
+#include "engine/scopes/settings/xla_flags.h"
 
 #include <memory>
 #include <optional>
 #include <vector>
 
 namespace jitscope {
+
+namespace codes {
+inline constexpr Code paintStopsMixedPrecision{"paint-stops-mixed-precision"};
+inline constexpr Code mixedPrecisionNotPredicted{"mixed-precision-not-predicted"};
+} // namespace codes
 
 /// What became of a node of the written graph.
 struct Fate {
@@ -43,15 +49,19 @@ struct Prediction {
     std::shared_ptr<const Model> model;
     /// One of the model's graphs.
     const StoredGraph* stored = nullptr;
+    /// With its edits under the names that their nodes have in this model.
     Project project;
 
-    // The settings with their defaults filled in.
+    /// The project's, with the flags, the passes, the loader and oneDNN filled in.
+    Settings settings;
     XlaFlags flags;
     Passes passes;
     Entry entry;
 
     /// As the user wrote it, without the project's edits. The pointer stays the same while the model and the entry do.
     std::shared_ptr<const WrittenGraph> written;
+    /// The same graph, with what else is known of it.
+    std::shared_ptr<const OpenedGraph> opened;
     /// What Grappler knows of the shapes in `written`; null when it does not run.
     std::shared_ptr<const Shapes> grapplerShapes;
     Painting painting;
@@ -70,6 +80,8 @@ struct Prediction {
     /// Set when TensorFlow would fail, with ids of `painting.painted`. The written graph can still be shown.
     std::optional<Notice> failure;
     double prepareSeconds = 0;
+
+    [[nodiscard]] Machine machine() const { return {.target = settings.target, .onednn = settings.onednn == true}; }
 };
 
 /// Throws for bad settings and when cancelled; an error of the model is in `failure`. `previous` saves work.
@@ -78,5 +90,8 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
 
 /// Whether a graph is one of TensorFlow's clustering dumps, which are already lowered and optimized.
 bool isClusteringDump(const Graph& graph);
+
+/// The float32 products and convolutions that the project preserves, and auto_mixed_precision would pass over.
+std::vector<NodeId> preservedContractions(const Prediction& prediction);
 
 } // namespace jitscope

@@ -41,7 +41,8 @@ const AttrMap& typeAttrs(DataType type) {
     return maps[static_cast<std::size_t>(type)];
 }
 
-Draft::Draft(std::shared_ptr<const Library> library) : m_library(std::move(library)), m_folded(m_library) {
+Draft::Draft(std::shared_ptr<const Library> library, Machine machine)
+    : m_library(std::move(library)), m_machine(machine), m_folded(m_library) {
     m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
 }
 
@@ -148,9 +149,10 @@ void Draft::setAttr(NodeId id, std::string_view name, AttrValue value) {
 }
 
 void Draft::addFunction(Function function) {
-    auto extended = std::make_shared<Library>(*m_library);
-    extended->addFunction(std::move(function));
-    m_library = std::move(extended);
+    if (!m_ownLibrary) {
+        m_library = m_ownLibrary = std::make_shared<Library>(*m_library);
+    }
+    m_ownLibrary->addFunction(std::move(function));
 }
 
 std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, bool isControl) {

@@ -40,7 +40,7 @@ public:
         bool operator==(const Marks&) const = default;
     };
 
-    explicit Draft(std::shared_ptr<const Library> library);
+    Draft(std::shared_ptr<const Library> library, Machine machine);
 
     const Node& operator[](NodeId id) const { return stateOf(id).node; }
     [[nodiscard]] bool has(NodeId id) const { return headOf(id).alive; }
@@ -56,6 +56,8 @@ public:
     /// Grows along the list.
     [[nodiscard]] std::size_t positionOf(NodeId id) const { return headOf(id).position; }
     [[nodiscard]] const Library& library() const { return *m_library; }
+    [[nodiscard]] const Machine& machine() const { return m_machine; }
+    [[nodiscard]] const DeviceType& deviceOf(NodeId id) const { return m_machine.deviceNamed((*this)[id].device); }
 
     /// Invalid past the last input.
     [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const {
@@ -188,6 +190,9 @@ private:
     [[nodiscard]] PerNode<Outcome> resolveOutcomes() const;
 
     std::shared_ptr<const Library> m_library;
+    /// The same, once a function has been added.
+    std::shared_ptr<Library> m_ownLibrary;
+    Machine m_machine;
     std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
     std::vector<Head> m_heads{1};
     std::size_t m_idLimit = 0;

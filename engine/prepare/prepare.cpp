@@ -53,7 +53,7 @@ Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareO
     const Shapes* shapes = options.shapes != nullptr || !options.optimize ? options.shapes : &ownShapes;
 
     job.report("Inlining functions");
-    Draft draft(written.graph.sharedLibrary());
+    Draft draft(written.graph.sharedLibrary(), options.machine);
     Lowering lowering(draft, written, shapes, inSession);
     if (!lowering.copyEntry()) {
         // TensorFlow cannot even load the graph; clustering says why.
@@ -74,14 +74,14 @@ Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareO
             ends.attach();
         }
         failure = launchRegions(draft);
-        place(draft, options.target);
+        place(draft);
     }
     if (options.optimize && !failure) {
         job.report("Optimizing");
         optimize(draft, options, job, [&] {
             if (lowering.openAll(Opener::Grappler, job) && options.lower) {
                 failure = launchRegions(draft);
-                place(draft, options.target);
+                place(draft);
             }
         });
     }
@@ -146,14 +146,6 @@ Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareO
         noteLostPaint(written, prepared);
     }
     return prepared;
-}
-
-std::span<const std::string_view> optimizerNames() {
-    static constexpr auto names = std::to_array<std::string_view>(
-        {"arithmetic_optimization", "common_subgraph_elimination", "constant_folding", "dependency_optimization",
-         "function_optimization", "layout_optimizer", "loop_optimization", "meta_optimizer", "model_pruning",
-         "remapping", "shape_optimization"});
-    return names;
 }
 
 } // namespace jitscope

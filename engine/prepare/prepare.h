@@ -5,7 +5,7 @@
 #include "engine/graph/functions/written_graph.h"
 #include "engine/prepare/entry.h"
 #include "engine/prepare/shapes/infer_shapes.h"
-#include "engine/scopes/settings.h"
+#include "engine/scopes/settings/machine.h"
 
 #include <optional>
 #include <set>
@@ -24,8 +24,7 @@ inline constexpr std::string_view foldedAttr = "_jitscope_folded";
 struct PrepareOptions {
     bool lower = true;
     bool optimize = true;
-    Target target = Target::Cpu;
-    bool onednn = false;
+    Machine machine;
     /// Grappler's own view: both JIT levels are on.
     bool jitIsOn = false;
     /// TF_XLA_FLAGS is --tf_xla_cpu_global_jit and nothing else, the one spelling that the remapper recognises.
@@ -76,8 +75,5 @@ Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareO
 /// The shapes that Grappler can know, which are fewer than the file records. Painting does not change them.
 /// A dimension below Shape::unknownDim is a symbol: it is unknown, but equal to every other with that number.
 Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job = {});
-
-/// The keys of tf.config.optimizer.set_experimental_options that can be turned off.
-std::span<const std::string_view> optimizerNames();
 
 } // namespace jitscope

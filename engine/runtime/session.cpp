@@ -21,7 +21,8 @@ Project forRunning(Project project, bool optimize) {
     Settings& settings = project.settings;
     settings.passes = Passes{.lower = true, .optimize = optimize && (!settings.passes || settings.passes->optimize)};
     settings.xlaFlags = "";
-    settings.setJit = settings.onednn = settings.showRecordedClusters = false;
+    settings.setJit = settings.showRecordedClusters = false;
+    settings.onednn = false;
     settings.target = Target::Cpu;
     return project;
 }

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-/// Everything that a user can do to a project. An edit that changes nothing leaves the project equal, and one that
+/// What the kinds of Edit do to a project. An edit that changes nothing leaves the project equal, and one that
 /// throws leaves it untouched. `written` is the graph without the project's edits; ids that it lacks are passed over.
 /// What is done to a call is done to its bodies. An unknown ScopeId throws a Usage error.
 namespace jitscope {
@@ -24,7 +24,6 @@ void eraseNodes(Project& project, const WrittenGraph& written, std::span<const N
 /// Always compile (true), never compile (false), or leave it to the scopes again (nothing).
 void overrideNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes,
                    std::optional<bool> compile);
-void neverCompile(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes);
 /// The checkbox of an op type.
 void setOpCompiled(Project& project, std::string_view op, bool compiled);
 
@@ -74,7 +73,7 @@ void dropEdits(Project& project, std::span<const UnmatchedEdit> edits);
 enum class ClusteringMode : std::uint8_t { ScopesOnly, Auto };
 /// `painted` decides only while the flags are unset.
 ClusteringMode clusteringMode(const Settings& settings, const Graph& painted);
-/// Changes the flags that turn auto-clustering on, and keeps the others.
+/// Changes the flags that turn auto-clustering on, and keeps the others. Flags with a mistake count as none.
 void setClusteringMode(Project& project, ClusteringMode mode);
 
 } // namespace jitscope

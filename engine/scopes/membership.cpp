@@ -53,7 +53,9 @@ std::vector<HeldNode> Membership::nodesOf(const Scope& scope) {
     };
 
     for (const std::string& path : scope.exceptNodes) {
-        decideAll(m_finder.atPath(path), Hold::None);
+        // An exception whose node is gone does no harm, unless the node only has another name.
+        decideAll(path.starts_with(strandedMark) ? find(path, Kind::Exception, scope.name) : m_finder.atPath(path),
+                  Hold::None);
     }
     for (const std::string& path : scope.nodes) {
         decideAll(find(path, Kind::Node, scope.name), Hold::Painted);

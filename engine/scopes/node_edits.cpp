@@ -23,18 +23,18 @@ std::shared_ptr<const WrittenGraph> borrowed(const WrittenGraph& written) {
 class Draft {
 public:
     Draft(Project& original, const WrittenGraph& written)
-        : project(original), m_original(original), m_written(written), m_pathStart(anchorPaths(project, written)) {
+        : project(original), m_original(original), m_written(written), m_pathStart(rootPaths(project, written)) {
         if (project.pathRoot != original.pathRoot) {
-            m_anchored = project;
+            m_rooted = project;
         }
     }
 
     [[nodiscard]] std::string pathOf(NodeId id) const { return m_pathStart + m_written.graph[id].name; }
     [[nodiscard]] const std::string& pathStart() const { return m_pathStart; }
 
-    /// Anchoring alone is no change.
+    /// Another root alone is no change.
     void commit() {
-        if (!m_anchored || project != *m_anchored) {
+        if (!m_rooted || project != *m_rooted) {
             m_original = std::move(project);
         }
     }
@@ -45,7 +45,7 @@ private:
     Project& m_original;
     const WrittenGraph& m_written;
     std::string m_pathStart;
-    std::optional<Project> m_anchored;
+    std::optional<Project> m_rooted;
 };
 
 /// The nodes that were picked, and everything in the calls among them.
@@ -222,10 +222,6 @@ void overrideNodes(Project& project, const WrittenGraph& written, std::span<cons
         }
     }
     draft.commit();
-}
-
-void neverCompile(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
-    overrideNodes(project, written, nodes, false);
 }
 
 void setScopeRules(Project& project, const WrittenGraph& written, ScopeId scope, std::vector<std::string> prefixes,

@@ -1,10 +1,8 @@
-// Says in words which edit painted a node, and which edits match nothing.
+// Says in words which edit painted a node.
 
 #include "engine/graph/basics/text.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/scopes/painting.h"
-
-#include <array>
 
 namespace jitscope {
 
@@ -33,19 +31,12 @@ std::string describePaint(const Painting& painting, const Project& project, Node
         return concat(verdict, " by the predicate of ", scopeName, ": ", scope == nullptr ? "" : scope->compileOps);
     case PaintRule::OpType:
         return concat(verdict, " because the op type ", graph[node].op, " is unchecked.");
+    case PaintRule::Plumbing:
+        return concat("Left unmarked in ", scopeName, ", because it would form a cluster that computes nothing.");
     case PaintRule::Override:
         return concat(verdict, " by an override on it or on a call around it.");
     }
     return {};
-}
-
-std::string describe(const UnmatchedEdit& edit) {
-    constexpr auto nouns =
-        std::to_array<std::string_view>({"node", "prefix", "pattern", "the model's scope", "the override of",
-                                         "the erasure of", "node", "jit_compile on"});
-    const std::string_view ownerKind = edit.kind == UnmatchedEdit::Kind::RegionNode ? "region" : "scope";
-    return concat(nouns[static_cast<std::size_t>(edit.kind)], " '", edit.text, '\'',
-                  edit.owner.empty() ? "" : concat(" of ", ownerKind, " '", edit.owner, '\''));
 }
 
 } // namespace jitscope

@@ -73,18 +73,22 @@ public:
           m_edited(written->graph.size()),
           m_painting{.painted = written, .paints = PerNode<Paint>(written->graph.size())} {}
 
-    Painting run(std::span<const Signature> signatures) {
+    Painting run(std::span<const Signature> signatures, std::span<const NodeId> plumbing) {
+        m_plumbing.insert(plumbing.begin(), plumbing.end());
         m_overrides = m_membership.overrides();
         m_erased = m_membership.erasures();
         findHolders();
         paintNodes();
         markJitCompileCalls();
-        addRegions(signatures);
+        makeRegions(signatures);
 
         m_painting.paints.resize(m_painting.painted->graph.size());
         m_painting.unmatched = std::move(m_membership.unmatched());
         m_painting.notices = checkRegions(*m_painting.painted);
-        reportUnmatched();
+        completeUnmatched(m_painting.unmatched, m_written, m_project);
+        if (!m_painting.unmatched.empty()) {
+            m_painting.notices.push_back(noticeOf(m_painting.unmatched));
+        }
         return std::move(m_painting);
     }
 
@@ -190,10 +194,14 @@ private:
         if (gradient != nullptr && !m_erased[id] && (follows || m_edited[gradient->forward])) {
             followForwardOp(*gradient, attrs);
         }
+        if (m_plumbing.contains(id)) {
+            attrs = {};
+            paint.rule = PaintRule::Plumbing;
+        }
         if (m_overrides[id]) {
             attrs.compile = m_overrides[id];
             paint.rule = PaintRule::Override;
-        } else if (m_project.excludedOps.contains(node.op.name())) {
+        } else if (!m_project.excludedOps.empty() && m_project.excludedOps.contains(node.op.name())) {
             attrs.compile = false;
             paint.rule = PaintRule::OpType;
         }
@@ -202,8 +210,8 @@ private:
         m_edited[id] = attrs != stored || m_holders[id].hold > Hold::File;
         // Inlining replaces a call, and its bodies carry the paint.
         const bool preserve = m_edited[id] && attrs.compile && m_project.settings.preservePaint &&
-                              !m_written.firstBodyOf[id] && !node.attrs[paintAttrs::preserve].isTrue() &&
-                              isComputeOp(node);
+                              !m_project.settings.mixedPrecision && !m_written.firstBodyOf[id] &&
+                              !node.attrs[paintAttrs::preserve].isTrue() && isComputeOp(node);
         if (preserve || attrs != stored) {
             m_writer.write(editable().graph[id], attrs, preserve);
         }
@@ -289,47 +297,29 @@ private:
         }
     }
 
-    void addRegions(std::span<const Signature> signatures) {
+    void makeRegions(std::span<const Signature> signatures) {
         const EntryRequest& entry = m_project.settings.entry;
         std::vector<std::string> fetched = entry.targets;
         std::ranges::transform(entry.fetches, std::back_inserter(fetched), &Fetch::tensor);
         for (const Signature& signature : signatures) {
             std::ranges::transform(signature.outputs, std::back_inserter(fetched), &SignatureTensor::tensor);
         }
+        std::vector<RegionRequest> requests;
         for (const CompileRegion& region : m_project.regions) {
-            m_job.throwIfStopped();
             std::vector<NodeId> selection;
             for (const std::string& path : region.nodes) {
                 const std::span<const NodeId> nodes =
                     m_membership.find(path, UnmatchedEdit::Kind::RegionNode, region.name);
                 selection.insert(selection.end(), nodes.begin(), nodes.end());
             }
-            if (selection.empty()) {
-                continue;
-            }
-            const RegionPlan plan = planRegion(*m_painting.painted, region.name, selection);
-            if (!plan.refusal) {
-                buildRegion(editable(), region.name, plan.members, fetched);
-            } else if (!m_painting.failure) {
-                m_painting.failure = plan.refusal;
-                m_painting.failure->message.insert(0, concat("compile region '", region.name, "': "));
+            if (!selection.empty()) {
+                requests.push_back({region.name, std::move(selection)});
             }
         }
-    }
-
-    void reportUnmatched() {
-        constexpr std::size_t maxListed = 5;
-        const std::span<const UnmatchedEdit> edits = m_painting.unmatched;
-        if (edits.empty()) {
-            return;
+        if (!requests.empty()) {
+            std::optional<Notice> refusal = addRegions(editable(), requests, fetched, m_job);
+            m_painting.failure = m_painting.failure ? m_painting.failure : std::move(refusal);
         }
-        std::vector<std::string> listed;
-        std::ranges::transform(edits.first(std::min(maxListed, edits.size())), std::back_inserter(listed),
-                               [](const UnmatchedEdit& edit) { return describe(edit); });
-        m_painting.notices.push_back({.code = codes::editMatchesNothing,
-                                      .message = concat(counted(edits.size(), "edit matches", "edits match"),
-                                                        " nothing in this graph: ", join(listed, ", "),
-                                                        edits.size() > maxListed ? ", ..." : "")});
     }
 
     const WrittenGraph& m_written;
@@ -342,6 +332,7 @@ private:
     PerNode<Holder> m_holders;
     PerNode<std::optional<bool>> m_overrides;
     PerNode<bool> m_erased;
+    std::unordered_set<NodeId> m_plumbing;
     /// The project, not the file, is why the node has its attributes.
     PerNode<bool> m_edited;
     AttrWriter m_writer;
@@ -362,8 +353,8 @@ std::vector<NodeId> Painting::nodesOf(ScopeId scope) const {
 }
 
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job,
-                      std::span<const Signature> signatures) {
-    return Painter(written, project, job).run(signatures);
+                      std::span<const Signature> signatures, std::span<const NodeId> plumbing) {
+    return Painter(written, project, job).run(signatures, plumbing);
 }
 
 bool canPaint(const WrittenGraph& written, NodeId node) {

@@ -5,6 +5,7 @@
 #include "engine/graph/functions/written_graph.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/scopes/project.h"
+#include "engine/scopes/unmatched_edit.h"
 
 #include <cstdint>
 #include <memory>
@@ -17,7 +18,7 @@
 namespace jitscope {
 
 namespace codes {
-inline constexpr Code editMatchesNothing{"edit-matches-nothing"};
+
 inline constexpr Code invalidScope{"invalid-scope"};
 inline constexpr Code predicateFailed{"predicate-failed"};
 inline constexpr Code regionNotOneUnit{"region-not-one-unit"};
@@ -33,6 +34,7 @@ enum class PaintRule : std::uint8_t {
     Predicate, ///< Its scope's expression.
     OpType,    ///< The checkbox of its op.
     Override,  ///< Its own override, or that of a call around it.
+    Plumbing,  ///< Its scope passes over it, because it would form a cluster that computes nothing.
 };
 
 struct Paint {
@@ -44,18 +46,6 @@ struct Paint {
     /// Set when it has its scope from this forward op.
     NodeId forward;
     bool operator==(const Paint&) const = default;
-};
-
-/// An edit that names nothing in this graph. It stays in the project.
-struct UnmatchedEdit {
-    enum class Kind : std::uint8_t { Node, Prefix, Pattern, FileScope, Override, Erasure, RegionNode, JitCompile };
-
-    Kind kind = Kind::Node;
-    /// The name of its scope or region, if it has one.
-    std::string owner;
-    /// As the project holds it.
-    std::string text;
-    bool operator==(const UnmatchedEdit&) const = default;
 };
 
 /// A project's edits, applied to a written graph.
@@ -78,15 +68,14 @@ struct Painting {
 };
 
 /// Throws only when cancelled. The outputs of `signatures` can still be fetched when a compile region holds them.
+/// Scopes pass over the nodes of `plumbing`.
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job = {},
-                      std::span<const Signature> signatures = {});
+                      std::span<const Signature> signatures = {}, std::span<const NodeId> plumbing = {});
 
 /// False for an id that the graph lacks, and for arguments and results, which have no node in a stored function.
 bool canPaint(const WrittenGraph& written, NodeId node);
 
 /// A sentence for people on what decided a node's paint; empty for PaintRule::None.
 std::string describePaint(const Painting& painting, const Project& project, NodeId node);
-/// "prefix 'encoder/' of scope 'a'".
-std::string describe(const UnmatchedEdit& edit);
 
 } // namespace jitscope

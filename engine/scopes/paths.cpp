@@ -28,13 +28,6 @@ template <typename Visit> void forEachPath(const Project& project, const Visit& 
     }
 }
 
-template <typename Visit> void forEachPathAndPrefix(const Project& project, const Visit& visit) {
-    forEachPath(project, visit);
-    for (const Scope& scope : project.scopes) {
-        std::ranges::for_each(scope.prefixes, visit);
-    }
-}
-
 std::string_view withoutNumber(std::string_view name) {
     return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
@@ -53,7 +46,7 @@ const Body* findBody(const WrittenGraph& written, std::string_view function) {
 /// The graph of a function does not show the top-level call that runs it, but the paths do.
 std::string mostEditedTopLevelCall(const Project& project) {
     std::map<std::string_view, std::size_t> counts{{"StatefulPartitionedCall", 0}};
-    forEachPathAndPrefix(project, [&](std::string_view path) {
+    forEachPathAndPrefix(project, [&](std::string_view path, bool) {
         if (path.starts_with("StatefulPartitionedCall") || path.starts_with("PartitionedCall")) {
             ++counts[path.substr(0, path.find('/'))];
         }
@@ -90,9 +83,40 @@ PathShift pathShift(const WrittenGraph& written, const Project& project) {
     return {.inGraph = body == nullptr ? "" : body->prefix};
 }
 
-std::string anchorPaths(Project& project, const WrittenGraph& written) {
+void forEachPathAndPrefix(const Project& project, const std::function<void(std::string_view, bool)>& visit) {
+    forEachPath(project, [&](std::string_view path) { visit(path, false); });
+    for (const Scope& scope : project.scopes) {
+        std::ranges::for_each(scope.prefixes, [&](std::string_view prefix) { visit(prefix, true); });
+    }
+}
+
+void renamePaths(Project& project, const std::function<std::string(std::string_view, bool)>& rename) {
+    const auto renameAll = [&](NodePaths& paths) {
+        for (const std::string& path : std::exchange(paths, {})) {
+            paths.insert(paths.end(), rename(path, false));
+        }
+    };
+    for (Scope& scope : project.scopes) {
+        renameAll(scope.nodes);
+        renameAll(scope.exceptNodes);
+        for (std::string& prefix : scope.prefixes) {
+            prefix = rename(prefix, true);
+        }
+    }
+    for (CompileRegion& region : project.regions) {
+        renameAll(region.nodes);
+    }
+    renameAll(project.erasedNodes);
+    for (auto* byPath : {&project.overrides, &project.jitCompileCalls}) {
+        for (const auto& [path, value] : std::exchange(*byPath, {})) {
+            byPath->emplace(rename(path, false), value);
+        }
+    }
+}
+
+std::string rootPaths(Project& project, const WrittenGraph& written) {
     bool hasPaths = false;
-    forEachPathAndPrefix(project, [&](std::string_view) { hasPaths = true; });
+    forEachPathAndPrefix(project, [&](std::string_view, bool) { hasPaths = true; });
     const PathShift shift = pathShift(written, project);
     if (hasPaths && !shift.inProject.empty()) {
         return shift.inProject;
@@ -101,26 +125,13 @@ std::string anchorPaths(Project& project, const WrittenGraph& written) {
     if (shift.inGraph.empty()) {
         return {};
     }
-    const auto lengthen = [&](NodePaths& paths) {
-        for (const std::string& path : std::exchange(paths, {})) {
-            paths.insert(paths.end(), shift.inGraph + path);
-        }
+    const auto lengthened = [&](std::string_view path, bool /*isPrefix*/ = false) {
+        const auto [marks, rest] = splitMarks(path);
+        return concat(marks, shift.inGraph, rest);
     };
-    for (Scope& scope : project.scopes) {
-        lengthen(scope.nodes);
-        lengthen(scope.exceptNodes);
-        for (std::string& prefix : scope.prefixes) {
-            prefix.insert(0, shift.inGraph);
-        }
-    }
-    for (CompileRegion& region : project.regions) {
-        lengthen(region.nodes);
-    }
-    lengthen(project.erasedNodes);
-    for (auto* byPath : {&project.overrides, &project.jitCompileCalls}) {
-        for (const auto& [path, value] : std::exchange(*byPath, {})) {
-            byPath->emplace(shift.inGraph + path, value);
-        }
+    renamePaths(project, lengthened);
+    for (const auto& [path, anchor] : std::exchange(project.anchors, {})) {
+        project.anchors.emplace(lengthened(path), anchor);
     }
     return {};
 }

@@ -3,6 +3,7 @@
 #include "engine/graph/functions/written_graph.h"
 #include "engine/scopes/project.h"
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,7 +25,12 @@ PathShift pathShift(const WrittenGraph& written, const Project& project);
 
 /// Rewrites the project, with an unchanged meaning, so that every node of the graph has a path in it. Returns what
 /// to put in front of a node's name to get that path.
-std::string anchorPaths(Project& project, const WrittenGraph& written);
+std::string rootPaths(Project& project, const WrittenGraph& written);
+
+/// Visits every path and prefix that the project's edits name.
+void forEachPathAndPrefix(const Project& project, const std::function<void(std::string_view, bool isPrefix)>& visit);
+/// Replaces each of them. The anchors stay as they are.
+void renamePaths(Project& project, const std::function<std::string(std::string_view, bool isPrefix)>& rename);
 
 /// Looks up all of a project's paths and prefixes in one sweep. The project must outlive it, and lose no path.
 class NodeFinder {

@@ -62,6 +62,22 @@ struct PredicateMatches {
 };
 PredicateMatches matchPredicate(std::string_view text, const WrittenGraph& written, std::span<const NodeId> among);
 
+/// A place where a predicate compares node_def.op with a string.
+struct OpTest {
+    enum class Part : std::uint8_t { Whole, Start, End, Any };
+    enum class Case : std::uint8_t { AsIs, Lower, Upper };
+
+    std::string text;
+    Part part = Part::Whole;
+    Case letterCase = Case::AsIs;
+
+    [[nodiscard]] bool isExact() const { return part == Part::Whole && letterCase == Case::AsIs; }
+    [[nodiscard]] std::string inItsCase(std::string_view op) const;
+    [[nodiscard]] bool canHoldFor(std::string_view op) const;
+};
+/// None for a predicate with a mistake.
+std::vector<OpTest> opTestsOf(std::string_view text);
+
 struct PredicatePreset {
     std::string_view title;
     std::string_view text;

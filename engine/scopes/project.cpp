@@ -51,4 +51,9 @@ std::string unusedColour(const Project& project) {
         palette, {}, [&](std::string_view colour) { return std::ranges::count(latest, colour, &Scope::colour); }));
 }
 
+std::pair<std::string_view, std::string_view> splitMarks(std::string_view path) {
+    const std::size_t count = std::min(path.find_first_not_of(strandedMark), path.size());
+    return {path.substr(0, count), path.substr(count)};
+}
+
 } // namespace jitscope

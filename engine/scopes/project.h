@@ -3,6 +3,7 @@
 #include "engine/graph/basics/ids.h"
 #include "engine/scopes/settings.h"
 
+#include <array>
 #include <compare>
 #include <map>
 #include <optional>
@@ -63,6 +64,21 @@ struct CompileRegion {
     bool operator==(const CompileRegion&) const = default;
 };
 
+/// What a node or a name scope was like when an edit named it, so that it can be told from others after the model has
+/// changed. Frameworks number names in the order of making, so a new layer takes the name of an old one.
+struct Anchor {
+    /// Its place among the siblings that look the same in one respect.
+    struct Likeness {
+        std::uint32_t hash = 0;
+        std::uint32_t position = 0;
+        std::uint32_t count = 0;
+        bool operator==(const Likeness&) const = default;
+    };
+    /// By op and name without numbers; by the ops and shapes in it too; and by its neighbours too.
+    std::array<Likeness, 3> likenesses;
+    bool operator==(const Anchor&) const = default;
+};
+
 /// The user's edits: a small value, apart from the model. Undo, saving and comparing act on it alone.
 /// The functions of edits.h keep it consistent.
 struct Project {
@@ -81,6 +97,10 @@ struct Project {
     /// The function in which the paths start, or an empty name for the top-level graph, so that they can be carried
     /// over to the other loader. Unset until an edit names a node.
     std::optional<std::string> pathRoot;
+    /// By the paths that edits name, and the name scopes around them. A path without one is taken as it is.
+    std::map<std::string, Anchor, std::less<>> anchors;
+    /// The fingerprint of the graph that the anchors describe.
+    std::string anchoredModel;
     Settings settings;
 
     /// Null when there is none.
@@ -92,6 +112,12 @@ struct Project {
     [[nodiscard]] bool isWithin(ScopeId inner, ScopeId outer) const;
     bool operator==(const Project&) const = default;
 };
+
+/// A path that starts with this is stranded: it was made on an earlier model, and is not sure of its node in this one.
+/// No node has such a name, so it matches nothing until its anchors place it again.
+inline constexpr char strandedMark = '?';
+/// Its marks, and the rest.
+std::pair<std::string_view, std::string_view> splitMarks(std::string_view path);
 
 /// Whether it is "#rrggbb".
 bool isColour(std::string_view text);

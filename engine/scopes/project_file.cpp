@@ -2,6 +2,7 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/settings/setting_table.h"
 
 #include <fstream>
 
@@ -76,6 +77,7 @@ void saveProject(const fs::path& path, const fs::path& model, const Project& pro
         }
     }
     Project stored = project;
+    stored.settings = portable(project.settings);
     stored.settings.opsFile = inRealFolder(project.settings.opsFile);
     writeFileAtomically(path, formatProject(inRealFolder(model), stored, folderOf(path)));
 }

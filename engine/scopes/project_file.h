@@ -12,7 +12,7 @@
 namespace jitscope {
 
 inline constexpr std::string_view projectExtension = ".jitscope";
-inline constexpr int projectFormatVersion = 1;
+inline constexpr int projectFormatVersion = 2;
 inline constexpr std::size_t maxProjectBytes = std::size_t{256} << 20U;
 
 struct ProjectFile {
@@ -31,8 +31,8 @@ bool isProjectFile(const std::filesystem::path& path);
 ProjectFile loadProject(const std::filesystem::path& path);
 /// A project file whose model exists, or an empty project for a model. Throws a File error.
 ProjectFile projectAt(const std::filesystem::path& path);
-/// Replaces the file in one step. Throws a File error, and changes nothing, if it cannot be written or if it exists
-/// and is not a project that this version can load.
+/// Stores the settings in their portable() form, and replaces the file in one step. Throws a File error, and changes
+/// nothing, if it cannot be written or if it exists and is not a project that this version can load.
 void saveProject(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);
 
 /// The same without a file. Paths in the text are relative to `folder`.

@@ -5,11 +5,14 @@
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/settings/setting_table.h"
 #include "engine/scopes/strict_json.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 
 namespace jitscope {
 namespace {
@@ -59,15 +62,6 @@ public:
             fail(key, " has to be true or false");
         }
         return value.is_null() ? fallback : value.get<bool>();
-    }
-
-    /// Whether it is the second of two words.
-    std::optional<bool> choice(const char* key, std::string_view first, std::string_view second) {
-        const std::optional<std::string> word = text(key);
-        if (word && word != first && word != second) {
-            fail(key, concat(" has to be \"", first, "\" or \"", second, '"'));
-        }
-        return word ? std::optional(word == second) : std::nullopt;
     }
 
     /// A lone string counts as a list of one.
@@ -263,20 +257,6 @@ void readRegion(Fields& fields, Project& project, std::set<std::string>& names) 
     project.regions.push_back(std::move(region));
 }
 
-void readEntry(Fields& fields, EntryRequest& entry) {
-    entry = {.graph = fields.text("graph").value_or(""),
-             .signature = fields.text("signature").value_or(""),
-             .function = fields.text("function").value_or(""),
-             .feeds = fields.texts("feeds"),
-             .targets = fields.texts("run")};
-    if (const std::optional<bool> session = fields.choice("loader", "function", "session")) {
-        entry.loader = *session ? Loader::Session : Loader::Function;
-    }
-    fields.objects("fetches", [&](Fields& fetch) {
-        entry.fetches.push_back({.name = fetch.text("name").value_or(""), .tensor = fetch.text("tensor").value_or("")});
-    });
-}
-
 fs::path readPath(Fields& fields, const char* key, const fs::path& folder) {
     const std::string path = fields.text(key).value_or("");
     if (path.find('\0') != std::string::npos) {
@@ -285,25 +265,63 @@ fs::path readPath(Fields& fields, const char* key, const fs::path& folder) {
     return path.empty() ? fs::path() : (folder / path).lexically_normal();
 }
 
-void readSettings(Fields& fields, Settings& settings, const fs::path& folder) {
-    settings = {.xlaFlags = fields.text("xla_flags"),
-                .setJit = fields.flag("set_jit"),
-                .onednn = fields.flag("onednn"),
-                .disabledOptimizers = fields.textSet("disabled_optimizers"),
-                .rules = fields.choice("rules", "2.19", "legacy") == true ? Rules::Legacy : Rules::Current,
-                .target = fields.choice("target", "cpu", "gpu") == true ? Target::Gpu : Target::Cpu,
-                .opsFile = readPath(fields, "ops", folder),
-                .showRecordedClusters = fields.flag("recorded_clusters"),
-                .preservePaint = fields.flag("preserve_paint", true)};
-    if (!fields["passes"].is_null()) {
-        const std::vector<std::string> passes = fields.texts("passes");
-        checkKey(fields, "passes",
-                 [&] { settings.passes = passes.empty() ? Passes() : Passes::parse(join(passes, ",")); });
+SettingValue readValue(Fields& fields, const char* key, Setting::Kind kind, const fs::path& folder) {
+    using enum Setting::Kind;
+    if (fields[key].is_null()) {
+        return {};
     }
-    fields.object("entry", [&](Fields& entry) { readEntry(entry, settings.entry); });
+    switch (kind) {
+    case Switch:
+        return fields.flag(key);
+    case Text:
+    case Choice:
+        return *fields.text(key);
+    case Path:
+        return readPath(fields, key, folder).string();
+    case Fetches: {
+        std::vector<std::string> words;
+        fields.objects(key, [&](Fields& fetch) {
+            words.push_back(toString({fetch.text("name").value_or(""), fetch.text("tensor").value_or("")}));
+        });
+        return words;
+    }
+    default:
+        return fields.texts(key);
+    }
 }
 
-void checkVersion(Fields& fields) {
+/// Those of one object, whose keys start with `prefix` in the table.
+void readSettings(Fields& fields, std::string_view prefix, Settings& settings, const fs::path& folder) {
+    for (const Setting& setting : settingTable()) {
+        if (setting.key.substr(0, setting.key.find('.') + 1) == prefix) {
+            const std::string_view key = setting.key.substr(prefix.size());
+            const SettingValue value = readValue(fields, key.data(), setting.kind, folder);
+            checkKey(fields, key, [&] { setting.set(settings, value); });
+        }
+    }
+}
+
+void readAnchors(Fields& fields, Project& project) {
+    project.anchoredModel = fields.text("model").value_or("");
+    const Json& names = fields["names"];
+    if (!names.is_object()) {
+        fields.fail("names", " has to be a JSON object");
+    }
+    for (auto item = names.begin(); item != names.end(); ++item) {
+        const std::string text = item->is_string() ? item->get<std::string>() : "";
+        const char* rest = text.c_str();
+        for (auto& [hash, position, count] : project.anchors[item.key()].likenesses) {
+            int length = 0;
+            if (std::sscanf(rest, "%10" SCNu32 ":%9" SCNu32 "/%9" SCNu32 "%n", &hash, &position, &count, &length) < 3 ||
+                position >= count) {
+                fields.fail("names", concat(": the entry of '", printable(item.key()), "' is damaged; remove it"));
+            }
+            rest += length;
+        }
+    }
+}
+
+std::uint64_t readVersion(Fields& fields) {
     const Json& version = fields["version"];
     if (version.is_null()) {
         reject("it has no \"version\", so it is not a Jitscope project");
@@ -315,6 +333,7 @@ void checkVersion(Fields& fields) {
         reject(concat("it was written by a newer Jitscope: its format is version ", version.get<std::uint64_t>(),
                       ", and this program reads up to version ", projectFormatVersion));
     }
+    return version.get<std::uint64_t>();
 }
 
 } // namespace
@@ -324,9 +343,15 @@ ProjectFile parseProject(std::string_view text, const fs::path& folder) {
     ProjectFile file;
     Project& project = file.project;
     Fields(json, {}, file.warnings).readWith([&](Fields& fields) {
-        checkVersion(fields);
+        const std::uint64_t version = readVersion(fields);
         file.model = readPath(fields, "model", folder);
-        readSettings(fields, project.settings, folder);
+        readSettings(fields, "", project.settings, folder);
+        fields.object("entry", [&](Fields& entry) { readSettings(entry, "entry.", project.settings, folder); });
+        if (version == 1) {
+            // It was off unless the file said otherwise, on every machine.
+            project.settings.onednn = project.settings.onednn.value_or(false);
+        }
+        fields.object("made_on", [&](Fields& madeOn) { readAnchors(madeOn, project); });
 
         std::map<std::string, ScopeId> idsByName;
         Nesting nesting;

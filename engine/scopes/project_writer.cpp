@@ -2,7 +2,9 @@
 
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/paths.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/settings/setting_json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,7 +14,7 @@ namespace {
 using Json = nlohmann::json;
 namespace fs = std::filesystem;
 
-/// Defaults are left out, so that a file shows only what its user chose.
+/// Kinds of edit that were not made are left out.
 void setUnlessEmpty(Json& object, const char* key, Json value) {
     if (!value.empty() && value != "" && value != false) {
         object[key] = std::move(value);
@@ -45,20 +47,26 @@ Json toJson(const Scope& scope, const Project& project) {
     return json;
 }
 
-Json toJson(const EntryRequest& entry) {
-    Json json;
-    setUnlessEmpty(json, "graph", entry.graph);
-    setUnlessEmpty(json, "signature", entry.signature);
-    setUnlessEmpty(json, "function", entry.function);
-    if (entry.loader) {
-        json["loader"] = entry.loader == Loader::Session ? "session" : "function";
+/// On one line, since there is one for each node: "HASH:POSITION/COUNT" for each likeness.
+std::string toText(const Anchor& anchor) {
+    std::vector<std::string> parts;
+    for (const auto& [hash, position, count] : anchor.likenesses) {
+        parts.push_back(concat(hash, ':', position, '/', count));
     }
-    setUnlessEmpty(json, "feeds", entry.feeds);
-    setUnlessEmpty(json, "run", entry.targets);
-    for (const Fetch& fetch : entry.fetches) {
-        json["fetches"].push_back({{"tensor", fetch.tensor}});
-        setUnlessEmpty(json["fetches"].back(), "name", fetch.name);
-    }
+    return join(parts, " ");
+}
+
+/// Those of edits that were taken back are dropped.
+Json anchorsJson(const Project& project) {
+    Json json = Json::object();
+    forEachPathAndPrefix(project, [&](std::string_view path, bool) {
+        for (; !path.empty(); path = path.substr(0, std::max(path.rfind('/') + 1, std::size_t{1}) - 1)) {
+            const auto anchor = project.anchors.find(path);
+            if (anchor != project.anchors.end() && !json.emplace(anchor->first, toText(anchor->second)).second) {
+                return;
+            }
+        }
+    });
     return json;
 }
 
@@ -71,32 +79,15 @@ std::string relativePath(const fs::path& path, const fs::path& folder) {
     return relative.generic_string();
 }
 
-void writeSettings(Json& json, const Settings& settings, const fs::path& folder) {
-    if (settings.xlaFlags) {
-        json["xla_flags"] = *settings.xlaFlags;
-    }
-    if (settings.passes) {
-        json["passes"] = settings.passes->names();
-    }
-    if (!settings.preservePaint) {
-        json["preserve_paint"] = false;
-    }
-    json["target"] = settings.target == Target::Gpu ? "gpu" : "cpu";
-    setUnlessEmpty(json, "rules", settings.rules == Rules::Legacy ? "legacy" : "");
-    setUnlessEmpty(json, "set_jit", settings.setJit);
-    setUnlessEmpty(json, "onednn", settings.onednn);
-    setUnlessEmpty(json, "disabled_optimizers", settings.disabledOptimizers);
-    setUnlessEmpty(json, "ops", relativePath(settings.opsFile, folder));
-    setUnlessEmpty(json, "recorded_clusters", settings.showRecordedClusters);
-    setUnlessEmpty(json, "entry", toJson(settings.entry));
-}
-
 } // namespace
 
 std::string formatProject(const fs::path& model, const Project& project, const fs::path& folder) {
-    Json json = {{"version", projectFormatVersion}, {"scopes", Json::array()}};
+    Settings settings = project.settings;
+    settings.opsFile = relativePath(settings.opsFile, folder);
+    Json json = toJson(settings);
+    json["version"] = projectFormatVersion;
+    json["scopes"] = Json::array();
     setUnlessEmpty(json, "model", relativePath(model, folder));
-    writeSettings(json, project.settings, folder);
     for (const Scope& scope : project.scopes) {
         json["scopes"].push_back(toJson(scope, project));
     }
@@ -110,6 +101,9 @@ std::string formatProject(const fs::path& model, const Project& project, const f
     setUnlessEmpty(json, "erased_nodes", project.erasedNodes);
     if (project.pathRoot) {
         json["names_start_in"] = *project.pathRoot;
+    }
+    if (Json anchors = anchorsJson(project); !anchors.empty()) {
+        json["made_on"] = {{"model", project.anchoredModel}, {"names", std::move(anchors)}};
     }
     try {
         return json.dump(2) + '\n';

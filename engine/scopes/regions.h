@@ -22,10 +22,16 @@ struct RegionPlan {
 /// that the graph already has.
 RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const NodeId> selection);
 
-/// Marks the members of an accepted plan and adds the nodes around them. `fetched` names tensors and nodes of the
-/// top-level graph that have to stay outside under their names.
-void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
-                 std::span<const std::string> fetched);
+/// What the project holds, in the ids of one graph.
+struct RegionRequest {
+    std::string name;
+    std::vector<NodeId> selection;
+};
+
+/// Makes, in order, each region that can be made, and returns the first refusal. `fetched` names tensors and nodes of
+/// the top-level graph that have to stay outside under their names.
+std::optional<Notice> addRegions(WrittenGraph& written, std::span<const RegionRequest> requests,
+                                 std::span<const std::string> fetched, const Job& job = {});
 
 /// Stops the loops and branches at and below a node from being lowered, as Python does in code that must be compiled.
 /// XLA cannot compile what a session's Grappler would make of them.

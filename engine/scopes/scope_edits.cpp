@@ -5,6 +5,7 @@
 #include "engine/scopes/edits.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/scope_attrs.h"
+#include "engine/scopes/settings/xla_flags.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -78,48 +79,15 @@ std::vector<FilePaint> filePaintsOf(const WrittenGraph& written) {
     return paints;
 }
 
-/// The words of TF_XLA_FLAGS, each with its quotes.
-std::vector<std::string> flagWords(std::string_view flags) {
-    flags = trimmed(flags);
-    constexpr std::string_view variable = "TF_XLA_FLAGS=";
-    if (const std::size_t at = flags.find(variable); at != std::string_view::npos) {
-        flags.remove_prefix(at + variable.size());
+XlaFlags flagsOf(const Settings& settings) {
+    try {
+        return XlaFlags::parse(settings.xlaFlags.value_or(""));
+    } catch (const Error&) {
+        return {};
     }
-    if (flags.size() > 1 && (flags.front() == '"' || flags.front() == '\'') && flags.back() == flags.front()) {
-        flags = flags.substr(1, flags.size() - 2);
-    }
-    std::vector<std::string> words(1);
-    char quote = '\0';
-    for (const char letter : flags) {
-        if (quote == '\0' && trimmed({&letter, 1}).empty()) {
-            words.emplace_back();
-            continue;
-        }
-        if (letter == quote || (quote == '\0' && (letter == '"' || letter == '\''))) {
-            quote = letter == quote ? '\0' : letter;
-        }
-        words.back() += letter;
-    }
-    std::erase(words, "");
-    return words;
 }
 
-constexpr std::string_view autoJitFlag = "--tf_xla_auto_jit=";
-constexpr std::string_view cpuJitFlag = "--tf_xla_cpu_global_jit";
-
-bool turnsAutoClusteringOn(const Settings& settings) {
-    bool isOn = settings.setJit;
-    for (const std::string& word : flagWords(settings.xlaFlags.value_or(""))) {
-        if (word.starts_with(autoJitFlag)) {
-            // The level is a number, "single-gpu(N)" or "fusible". Level 0 leaves it to the session.
-            const std::string_view level = std::string_view(word).substr(autoJitFlag.size());
-            const bool isPositive = level.find_first_of("123456789") != std::string_view::npos ||
-                                    level.find("fusible") != std::string_view::npos;
-            isOn = isPositive ? level.find("-1") == std::string_view::npos : settings.setJit;
-        }
-    }
-    return isOn;
-}
+bool turnsAutoClusteringOn(const Settings& settings) { return flagsOf(settings).jitIsOn(settings.setJit, true); }
 
 } // namespace
 
@@ -258,6 +226,8 @@ void dropEdits(Project& project, std::span<const UnmatchedEdit> edits) {
         const auto region = std::ranges::find(project.regions, edit.owner, &CompileRegion::name);
         if (edit.kind == Override) {
             project.overrides.erase(edit.text);
+        } else if (edit.kind == ExcludedOp) {
+            project.excludedOps.erase(edit.text);
         } else if (edit.kind == Erasure) {
             project.erasedNodes.erase(edit.text);
         } else if (edit.kind == JitCompile) {
@@ -268,9 +238,11 @@ void dropEdits(Project& project, std::span<const UnmatchedEdit> edits) {
             }
         } else if (scope != nullptr && edit.kind == Node) {
             scope->nodes.erase(edit.text);
+        } else if (scope != nullptr && edit.kind == Exception) {
+            scope->exceptNodes.erase(edit.text);
         } else if (scope != nullptr && edit.kind == FileScope) {
             scope->fromFile.clear();
-        } else if (scope != nullptr) {
+        } else if (scope != nullptr && edit.kind != PredicateOp) {
             std::erase(edit.kind == Prefix ? scope->prefixes : scope->patterns, edit.text);
         }
     }
@@ -287,15 +259,14 @@ void setClusteringMode(Project& project, ClusteringMode mode) {
     if (settings.xlaFlags && turnsAutoClusteringOn(settings) == (mode == ClusteringMode::Auto)) {
         return;
     }
-    std::vector<std::string> words = flagWords(settings.xlaFlags.value_or(""));
-    std::erase_if(words,
-                  [](std::string_view word) { return word.starts_with(autoJitFlag) || word.starts_with(cpuJitFlag); });
+    const std::string others =
+        XlaFlags::parse(flagsOf(settings).replacing(XlaFlags::autoJit, {})).replacing(XlaFlags::cpuJit, {});
     if (mode == ClusteringMode::Auto) {
-        words.emplace(words.begin(), Settings::autoClusteringFlags);
+        settings.xlaFlags = concat(Settings::autoClusteringFlags, others.empty() ? "" : " ", others);
     } else {
+        settings.xlaFlags = others;
         settings.setJit = false;
     }
-    settings.xlaFlags = join(words, " ");
 }
 
 } // namespace jitscope

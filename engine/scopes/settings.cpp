@@ -42,4 +42,24 @@ std::vector<std::string> Passes::names() const {
     return result;
 }
 
+Fetch parseFetch(std::string_view text) {
+    const std::size_t equals = text.rfind('=');
+    return equals == std::string_view::npos
+               ? Fetch{.tensor = std::string(text)}
+               : Fetch{std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
+std::string toString(const Fetch& fetch) {
+    const bool isBare = fetch.name.empty() && fetch.tensor.find('=') == std::string::npos;
+    return isBare ? fetch.tensor : concat(fetch.name, '=', fetch.tensor);
+}
+
+std::span<const std::string_view> optimizerNames() {
+    static constexpr auto names = std::to_array<std::string_view>(
+        {"arithmetic_optimization", "common_subgraph_elimination", "constant_folding", "dependency_optimization",
+         "function_optimization", "layout_optimizer", "loop_optimization", "meta_optimizer", "model_pruning",
+         "remapping", "shape_optimization"});
+    return names;
+}
+
 } // namespace jitscope

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,7 +59,10 @@ struct Settings {
     /// A TF_XLA_FLAGS value. Unset means none if some node has _XlaCompile true, else autoClusteringFlags.
     std::optional<std::string> xlaFlags;
     bool setJit = false;
-    bool onednn = false;
+    /// Unset means as TensorFlow would choose here; see usesOnednn().
+    std::optional<bool> onednn;
+    /// The program turns Grappler's auto_mixed_precision on, which passes over every preserved op.
+    bool mixedPrecision = false;
     std::set<std::string> disabledOptimizers;
     /// Unset means all, or mark and decluster for one of TensorFlow's clustering dumps.
     std::optional<Passes> passes;
@@ -73,5 +77,12 @@ struct Settings {
     bool preservePaint = true;
     bool operator==(const Settings&) const = default;
 };
+
+/// Of "TENSOR" or "NAME=TENSOR", and back.
+Fetch parseFetch(std::string_view text);
+std::string toString(const Fetch& fetch);
+
+/// The optimizers of Grappler that can be turned off.
+std::span<const std::string_view> optimizerNames();
 
 } // namespace jitscope

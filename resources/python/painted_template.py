@@ -56,6 +56,11 @@ def _look_up(table: Any, name: str) -> Any:
     return next((table[key] for key in keys if key in table), None)
 
 
+def _mixes_precision() -> bool:
+    """Grappler's auto_mixed_precision passes over every preserved op."""
+    return any(on for name, on in tf.config.optimizer.get_experimental_options().items() if "mixed_precision" in name)
+
+
 def _attributes(node_def: Any) -> Any:
     """What jit_scope and jit_compile would set on this op."""
     found: dict[str, Any] = {}
@@ -66,7 +71,7 @@ def _attributes(node_def: Any) -> Any:
     override = _look_up(OVERRIDES, node_def.name)
     if override is not None or node_def.op in NEVER_COMPILED:
         found["_XlaCompile"] = bool(override)
-    if found and PRESERVE and node_def.op not in LEFT_TO_GRAPPLER:
+    if found and PRESERVE and node_def.op not in LEFT_TO_GRAPPLER and not _mixes_precision():
         found["_grappler_do_not_remove"] = True
     if "f" in node_def.attr:
         found["_XlaMustCompile"] = JIT_COMPILE.get(re.sub(r"^__inference_|_\d+$", "", node_def.attr["f"].func.name))

@@ -152,7 +152,7 @@ public:
 
     void paint(const char* tool, ClusteringMode mode, const QString& title) {
         Document& document = m_window.document();
-        document.edit("Set the mode", [&](Project& project) { setClusteringMode(project, mode); });
+        document.edit("Set the mode", {{.kind = Edit::Kind::AutoClustering, .value = mode == ClusteringMode::Auto}});
         trigger("openAll");
         trigger(tool);
         std::vector<ItemId> ops(outline().items().begin(), outline().items().end());

@@ -1,5 +1,5 @@
-#include "engine/cluster/xla_flags.h"
 #include "engine/graph/basics/error.h"
+#include "engine/scopes/settings/xla_flags.h"
 #include "tests/support/test.h"
 
 #include <random>
@@ -38,6 +38,42 @@ private slots:
         QCOMPARE(XlaFlags::parse("--tf_xla_auto_jit=fusible").opsToCluster, "FUSIBLE");
     }
 
+    void aStrayWordEndsTheFlags() {
+        const XlaFlags flags = XlaFlags::parse("--tf_xla_auto_jit=2 and --tf_xla_cpu_global_jit");
+        QVERIFY(flags.generalLevel == 2 && !flags.cpuGlobalJit && flags.unknown.empty());
+        QCOMPARE(flags.ignored, "and --tf_xla_cpu_global_jit");
+    }
+
+    void quotedValuesSurviveAnEdit() {
+        const XlaFlags flags = XlaFlags::parse(R"(--tf_xla_persistent_cache_prefix="a \"b\" 'c'" --tf_xla_auto_jit=1)");
+        QCOMPARE(flags.words.at(0), R"(--tf_xla_persistent_cache_prefix=a "b" 'c')");
+        const XlaFlags edited = XlaFlags::parse(flags.replacing("--tf_xla_auto_jit", "--tf_xla_auto_jit=2"));
+        QVERIFY(edited.words.at(0) == flags.words.at(0) && edited.generalLevel == 2);
+    }
+
+    void anythingElseIsThePathOfAFile() {
+        const QTemporaryDir folder;
+        const std::string path = folder.filePath("flags").toStdString();
+        QVERIFY_THROWS_EXCEPTION(Error, XlaFlags::parse(path));
+        writeFileAtomically(path, "--tf_xla_cpu_global_jit\r\n# why\n--tf_xla_auto_jit=2\n");
+        const XlaFlags flags = XlaFlags::parse(path);
+        QVERIFY(flags.cpuGlobalJit && flags.generalLevel == 0 && !flags.remapperSeesCpuJit());
+        const XlaFlags inlined = XlaFlags::parse(flags.selfContained());
+        QVERIFY(inlined.cpuGlobalJit && !inlined.isFile && !inlined.remapperSeesCpuJit());
+    }
+
+    void onednnIsAsTensorFlowChooses() {
+        QVERIFY(processorGetsOnednn("model name\t: Xeon\nflags\t\t: avx2 avx512_vnni\n"));
+        QVERIFY(processorGetsOnednn("CPU implementer\t: 0x41\nCPU part\t: 0xd40\n"));
+        QVERIFY(!processorGetsOnednn("flags\t\t: avx2 avx512f\nvmx flags\t: avx_vnni\n"));
+        qputenv("TF_ENABLE_ONEDNN_OPTS", "True");
+        QVERIFY(usesOnednn({}) && !usesOnednn({.onednn = false}));
+        qputenv("TF_ENABLE_ONEDNN_OPTS", "perhaps");
+        QVERIFY(!requestedOnednn({}));
+        qputenv("TF_ENABLE_ONEDNN_OPTS", "0");
+        QVERIFY(!usesOnednn({}) && usesOnednn({.onednn = true}));
+    }
+
     void misspeltFlagsAreKept() {
         QCOMPARE(XlaFlags::parse("--tf_xla_autojit=2").unknown, std::vector<std::string>{"--tf_xla_autojit=2"});
     }
@@ -70,4 +106,6 @@ JITSCOPE_TEST(XlaFlagsTest);
 
 } // namespace jitscope
 
+#include "engine/formats/disk/files.h"
+#include "engine/scopes/settings/onednn.h"
 #include "xla_flags_test.moc"

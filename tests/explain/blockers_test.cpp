@@ -96,8 +96,7 @@ private slots:
 
     void aRuledOutBranchStillBlocksAutoClustering() {
         const auto analysis = analyseProgram("case_ruled_out.ok");
-        const Blockers blockers =
-            findBlockers(*analysis->prediction, analysis->shapes, {.check = {.filter = Filter::Strict}});
+        const Blockers blockers = findBlockers(*analysis->prediction, {.check = {.filter = Filter::Strict}});
         QCOMPARE(errorCount(blockers.findings), 1U);
     }
 
@@ -110,7 +109,7 @@ private slots:
         }
         const auto analysis = analyse(modelOf(builder), {});
         QCOMPARE(analysis->blockerCount(), 0U);
-        const Blockers blockers = findBlockers(*analysis->prediction, analysis->shapes, {.orWholeEntry = true});
+        const Blockers blockers = findBlockers(*analysis->prediction, {.orWholeEntry = true});
         QVERIFY(blockers.coversWholeEntry);
         QCOMPARE(blockers.findings.size(), 1U);
         QCOMPARE(blockers.findings[0].instances.size(), 50U);
@@ -153,7 +152,7 @@ private slots:
             });
         builder.call(function, {matrix(builder)}, "call");
         const auto analysis = analyse(modelOf(builder), {});
-        const Blockers blockers = findBlockers(*analysis->prediction, analysis->shapes, {.wholeEntry = true}, {});
+        const Blockers blockers = findBlockers(*analysis->prediction, {.wholeEntry = true}, {});
         QCOMPARE(findingOf(blockers.findings, "no-xla-kernel").node, nodeNamed(*analysis, "call/bessel"));
     }
 

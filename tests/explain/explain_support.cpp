@@ -1,6 +1,7 @@
 #include "tests/explain/explain_support.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/predict/apply_edits.h"
 #include "tests/support/test.h"
 
 #include <stdexcept>
@@ -73,9 +74,8 @@ const Finding& findingOf(std::span<const Finding> findings, std::string_view cod
 }
 
 std::shared_ptr<const Analysis> afterFix(const Analysis& analysis, const Fix& fix) {
-    Project project = analysis.prediction->project;
-    fix.apply(project);
-    return analyse(analysis.prediction->model, project);
+    const Prediction& shown = *analysis.prediction;
+    return analyse(shown.model, applyEdits(shown.project, fix.edits, shown));
 }
 
 } // namespace jitscope::test

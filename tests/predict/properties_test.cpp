@@ -206,7 +206,7 @@ private slots:
         const auto waiting = builder.controlDependencies(steps);
         builder.op("Softmax", {last}, "y");
         const auto prediction = predict(modelOf(builder.graph()), projectFor());
-        QCOMPARE(std::ranges::count(prediction->graph, "Maximum", &Node::op), length / 2);
+        QCOMPARE(std::ranges::count(prediction->graph, OpType(ops::Maximum), &Node::op), length / 2);
         QVERIFY(prediction->graph[prediction->graph.find("y")].controlInputs.empty());
     }
 };

@@ -66,7 +66,7 @@ private slots:
 
     void clearingAnOverrideInsideAnOverriddenCallLeavesTheOthers() {
         Editor editor{withCalls()};
-        neverCompile(editor.project, *editor.written, editor("f"));
+        overrideNodes(editor.project, *editor.written, editor("f"), false);
         overrideNodes(editor.project, *editor.written, editor("f/c/n"), std::nullopt);
         COMPARE_TEXT(editor.result(), "f/s:-");
     }

@@ -22,7 +22,7 @@ class ProjectFileTest : public QObject {
 private slots:
     void init() { m_folder = std::make_unique<QTemporaryDir>(); }
 
-    void version1IsReadAndWrittenUnchanged() {
+    void version1OpensWhole() {
         const ProjectFile file = loadProject(fixture());
         QVERIFY(file.warnings.empty());
         QVERIFY(fs::equivalent(file.model, sourcePath("resources/examples/tour.pbtxt")));
@@ -66,8 +66,31 @@ private slots:
                                             .showRecordedClusters = true,
                                             .preservePaint = false}};
         QVERIFY(file.project == expected);
-        QCOMPARE(formatProject(file.model, file.project, fs::canonical(fixture()).parent_path()),
-                 readTextFile(fixture()));
+        const fs::path folder = fs::canonical(fixture()).parent_path();
+        QVERIFY(parseProject(formatProject(file.model, file.project, folder), folder).project == expected);
+    }
+
+    void version2IsReadAndWrittenUnchanged() {
+        const fs::path path = fs::canonical(sourcePath("tests/scopes/fixtures/version_2.jitscope"));
+        const ProjectFile file = loadProject(path);
+        QVERIFY(file.warnings.empty() && file.project.settings.mixedPrecision && !file.project.anchors.empty());
+        QCOMPARE(formatProject(file.model, file.project, path.parent_path()), readTextFile(path));
+    }
+
+    void aProjectMeansTheSameOnEveryMachine() {
+        const fs::path folder = m_folder->path().toStdString();
+        writeFileAtomically(folder / "flags", "--tf_xla_auto_jit=2\n--tf_xla_min_cluster_size=3\n");
+        qputenv("TF_ENABLE_ONEDNN_OPTS", "1");
+        const std::optional<bool> inVersion1 = parseProject(json("{'version': 1}")).project.settings.onednn;
+        saveProject(folder / "p.jitscope", {}, {.settings = {.xlaFlags = (folder / "flags").string()}});
+        qputenv("TF_ENABLE_ONEDNN_OPTS", "0");
+        QVERIFY(inVersion1 == false);
+        const Settings settings = loadProject(folder / "p.jitscope").project.settings;
+        QVERIFY(settings.onednn == true);
+        COMPARE_TEXT(*settings.xlaFlags, "--tf_xla_auto_jit=2 --tf_xla_min_cluster_size=3");
+        for (const Setting& setting : settingTable()) {
+            VERIFY_CONTAINS(readFile(folder / "p.jitscope"), concat('"', split(setting.key, '.').back(), "\":"));
+        }
     }
 
     void emptyFlagsDifferFromNone() {
@@ -97,7 +120,7 @@ private slots:
     void aFileThatCannotBeLoadedIsNeverOverwritten_data() {
         QTest::addColumn<QString>("message");
         const auto row = [](const char* text, const char* message) { QTest::newRow(text) << message; };
-        row("{'version': 2, 'scopes': 7}", "written by a newer Jitscope");
+        row("{'version': 3, 'scopes': 7}", "written by a newer Jitscope");
         row("{'version': '1'}", "version has to be a whole number");
         row("{'scopes': []}", "no \"version\"");
         row("{'version': 1,", "not valid JSON: parse error at line 1, column 15");
@@ -199,4 +222,6 @@ JITSCOPE_TEST(ProjectFileTest);
 } // namespace
 } // namespace jitscope::test
 
+#include "engine/scopes/settings/setting_table.h"
 #include "project_file_test.moc"
+#include "tests/support/text_checks.h"

@@ -2,6 +2,7 @@
 
 #include <QCoreApplication>
 
+#include <cstdlib>
 #include <iostream>
 #include <map>
 #include <span>
@@ -23,6 +24,8 @@ bool registerSuite(const char* file, std::unique_ptr<QObject> (*create)()) noexc
 }
 
 int runSuites(int argc, char** argv) {
+    // No expected answer may depend on this machine's processor. Child processes inherit it.
+    setenv("TF_ENABLE_ONEDNN_OPTS", "0", 1);
     QStringList arguments;
     for (const char* argument : std::span(argv, static_cast<std::size_t>(argc))) {
         arguments.append(QString::fromLocal8Bit(argument));

@@ -1,10 +1,8 @@
 #include "engine/formats/disk/files.h"
-#include "engine/scopes/edits.h"
 #include "tests/window/driver.h"
 #include "ui/document/background_job.h"
 #include "ui/document/qt_text.h"
 
-#include <QSemaphore>
 #include <QSignalSpy>
 #include <QUndoStack>
 
@@ -20,9 +18,9 @@ void openChain(Document& document) {
     finish(document);
 }
 
-std::function<void(Project&)> excluding(const char* op) {
-    return [op](Project& project) { setOpCompiled(project, op, false); };
-}
+Edits excluding(const char* op) { return {{.kind = Edit::Kind::CompileOp, .subject = op, .value = false}}; }
+
+Edit removingNothing() { return {.kind = Edit::Kind::RemoveScope, .subject = "absent"}; }
 
 } // namespace
 
@@ -50,11 +48,8 @@ private slots:
         Document document;
         openChain(document);
         const QSignalSpy refused(&document, &Document::editRefused);
-        QVERIFY(!document.edit("Nothing", [](Project&) {}));
-        QVERIFY(!document.edit("Wrong", [](Project& project) {
-            addScope(project);
-            removeScope(project, ScopeId(99));
-        }));
+        QVERIFY(!document.edit("Nothing", {Edit::set("set_jit", false)}));
+        QVERIFY(!document.edit("Wrong", {{.kind = Edit::Kind::AddScope}, removingNothing()}));
         QCOMPARE(refused.count(), 1);
         QCOMPARE(document.undoStack().count(), 0);
         QVERIFY(document.project() == Project());
@@ -98,16 +93,12 @@ private slots:
     void backgroundEditsKeepTheirOrderAndLoseNothing() {
         Document document;
         openChain(document);
-        const auto gate = std::make_shared<QSemaphore>();
-        document.editInBackground("Slow", [gate](Project& project) {
-            gate->acquire();
-            gate->release();
-            excluding("Softmax")(project);
-        });
-        document.editInBackground("Refused", [](Project& project) { removeScope(project, ScopeId(99)); });
+        // No result is delivered before the event loop runs.
+        document.editInBackground("Slow", excluding("Softmax"));
+        document.editInBackground("Refused", {removingNothing()});
         document.editInBackground("Last", excluding("Sub"));
         document.edit("Meanwhile", excluding("Mul"));
-        gate->release();
+
         finish(document);
         QCOMPARE(document.project().excludedOps.size(), 3U);
         QCOMPARE(document.undoStack().count(), 3);
@@ -118,9 +109,7 @@ private slots:
     void firstPaintKeepsAutoClustering() {
         Document document;
         openChain(document);
-        const WrittenGraph& written = *document.analysis()->prediction->written;
-        document.edit(
-            "Paint", [&](Project& project) { paintNodes(project, written, std::array{NodeId(1)}, addScope(project)); });
+        document.edit("Paint", {{.kind = Edit::Kind::Paint, .nodes = {NodeId(1)}}});
         QCOMPARE(document.project().settings.xlaFlags.value_or(""), std::string(Settings::autoClusteringFlags));
         QCOMPARE(document.currentScope(), document.project().scopes.front().name);
     }
@@ -147,7 +136,7 @@ private slots:
         openChain(document);
         const auto good = document.analysis();
         const QSignalSpy failed(&document, &Document::analysisFailed);
-        document.edit("Wrong", [](Project& project) { project.settings.entry.signature = "absent"; });
+        document.edit("Wrong", {Edit::set("entry.signature", std::string("absent"))});
         finish(document);
         QCOMPARE(failed.count(), 1);
         QCOMPARE(document.analysis(), good);

@@ -85,7 +85,7 @@ private slots:
         Driver user;
         user.openChain();
         user.window.open({.path = pathFromQt(user.write("other.pbtxt", chainModel("tail")))});
-        user.document().edit("Exclude", [](Project& project) { project.excludedOps.insert("Softmax"); });
+        user.document().edit("Exclude", {{.kind = Edit::Kind::CompileOp, .subject = "Softmax", .value = false}});
         user.settle();
         QVERIFY(user.banner("open").startsWith("Opening was stopped"));
         QCOMPARE(user.clusterCount(), 2U);

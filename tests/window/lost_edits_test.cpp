@@ -155,7 +155,8 @@ private slots:
     void aStrokeInFlightIsAskedAbout() {
         const Home home;
         const auto user = home.start(home.project);
-        user->document().editInBackground("Untick", [](Project& project) { project.excludedOps.insert("Mul"); });
+        user->document().editInBackground("Untick",
+                                          {{.kind = Edit::Kind::CompileOp, .subject = "Mul", .value = false}});
         user->press("Ctrl+Q");
         QVERIFY(question(*user).startsWith("Save your scopes"));
         user->click("Save");
@@ -166,7 +167,8 @@ private slots:
         const Home home;
         const auto user = home.start(home.model);
         user->window.open({.path = pathFromQt(home.project)});
-        user->document().editInBackground("Untick", [](Project& project) { project.excludedOps.insert("Mul"); });
+        user->document().editInBackground("Untick",
+                                          {{.kind = Edit::Kind::CompileOp, .subject = "Mul", .value = false}});
         user->settle();
         QVERIFY(user->project().excludedOps == Ops{"Mul"});
     }

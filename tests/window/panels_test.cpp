@@ -130,7 +130,7 @@ private slots:
         user.fill("Fetches", "out=encoder/e");
         user.chooseFromButton("Target", {"GPU"});
         const Settings& settings = user.project().settings;
-        QVERIFY(settings.onednn && settings.setJit && settings.disabledOptimizers.contains("remapping"));
+        QVERIFY(settings.onednn == true && settings.setJit && settings.disabledOptimizers.contains("remapping"));
         QCOMPARE(settings.target, Target::Gpu);
         QCOMPARE(user.prediction().fates[user.node("head/a")].kind, Fate::Kind::Pruned);
         QCOMPARE(user.document().undoStack().count(), 5);

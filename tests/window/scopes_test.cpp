@@ -108,6 +108,33 @@ private slots:
         checkUndo(user);
     }
 
+    void undoInAFieldUndoesTheEditAndTheFileHoldsWhatIsShown() {
+        Driver user;
+        openWithScope(user, "encoder/");
+        const auto saved = [&] { return loadProject(user.document().projectFile()).project.scopes.at(0); };
+        user.fill("Predicate", "not stateful");
+        user.press("Ctrl+Z");
+        QCOMPARE(user.project().scopes.front().compileOps, "True");
+        QCOMPARE(user.find<CodeField>("Predicate").toPlainText(), "True");
+        user.press("Ctrl+S");
+        user.chooseFile(user.path("chain.jitscope"));
+        QCOMPARE(saved().compileOps, "True");
+
+        user.fill("Predicate", "False", false);
+        user.press("Ctrl+S");
+        QCOMPARE(saved().compileOps, "False");
+        user.fill("Predicate", "not statefl", false);
+        user.press("Ctrl+S");
+        QCOMPARE(user.find<CodeField>("Predicate").toPlainText(), "False");
+        QVERIFY(user.banner("refusal").contains("not statefl"));
+
+        user.fill("Prefixes", "head/", false);
+        user.press("Ctrl+S");
+        QVERIFY(saved().prefixes == std::vector<std::string>{"head/"});
+        user.press("Ctrl+Z");
+        QVERIFY(user.project().scopes.front().prefixes == std::vector<std::string>{"encoder/"});
+    }
+
     void mistakeIsMarkedAtItsColumnWithASuggestion() {
         Driver user;
         openWithScope(user, "encoder/");
@@ -194,4 +221,5 @@ JITSCOPE_TEST(ScopesTest);
 
 } // namespace jitscope::test
 
+#include "engine/scopes/project_file.h"
 #include "scopes_test.moc"

@@ -8,6 +8,8 @@
 
 #include <QUndoStack>
 
+#include <tuple>
+
 namespace jitscope {
 namespace {
 
@@ -29,16 +31,17 @@ struct Document::Opened {
     Analysed result;
     std::filesystem::path projectFile;
     ProjectRevision revision = ProjectRevision::Absent;
-    std::vector<std::string> warnings;
     std::function<void()> whenOpen;
-    /// For a reload, the project that was current when it started.
-    SharedProject reloadedWith;
+    /// Then `result` has the project that was current when it started.
+    bool isReload = false;
 };
 
 class Document::EditCommand : public QUndoCommand {
 public:
-    EditCommand(const QString& label, Document& document, SharedProject after)
-        : QUndoCommand(label), m_document(document), m_before(document.m_project), m_after(std::move(after)) {}
+    /// A sequel joins the step before it, where the stack allows that.
+    EditCommand(const QString& label, Document& document, SharedProject after, bool isSequel = false)
+        : QUndoCommand(label), m_document(document), m_before(document.m_project), m_after(std::move(after)),
+          m_isSequel(isSequel) {}
     ~EditCommand() override {
         releaseInBackground(std::move(m_before));
         releaseInBackground(std::move(m_after));
@@ -46,17 +49,26 @@ public:
 
     void undo() override { m_document.setProject(m_before); }
     void redo() override { m_document.setProject(m_after); }
+    [[nodiscard]] int id() const override { return 0; }
+    bool mergeWith(const QUndoCommand* other) override {
+        const auto& next = *static_cast<const EditCommand*>(other);
+        if (next.m_isSequel) {
+            replace(m_after, next.m_after);
+        }
+        return next.m_isSequel;
+    }
 
 private:
     Document& m_document;
     SharedProject m_before;
     SharedProject m_after;
+    bool m_isSequel;
 };
 
 Document::Document(QObject* parent)
     : QObject(parent), m_undoStack(new QUndoStack(this)), m_openJob(new BackgroundJob(this)),
       m_analysisJob(new BackgroundJob(this)), m_editJob(new BackgroundJob(this)),
-      m_baselineJob(new BackgroundJob(this)), m_saveJob(new BackgroundJob(this)),
+      m_baselineJob(new BackgroundJob(this)), m_saveJob(new BackgroundJob(this)), m_readyJob(new BackgroundJob(this)),
       m_project(std::make_shared<const Project>()) {
     m_undoStack->setUndoLimit(undoSteps);
     connect(m_openJob, &BackgroundJob::failed, this, &Document::openFailed);
@@ -87,18 +99,19 @@ void Document::open(OpenRequest request) {
         const auto model = readModel(file.model, {.opsFile = file.project.settings.opsFile}, job);
         // Saving another file's scopes over a project would lose its own.
         const bool holdsTheEdits = file.model != request.path && request.scopesFile.empty();
-        return Opened{.result =
-                          analyseWithFileScopes(model, std::make_shared<const Project>(std::move(file.project)), job),
+        Analysed result = analyseFirst(model, file.project, job);
+        result.warnings.insert(result.warnings.begin(), file.warnings.begin(), file.warnings.end());
+        return Opened{.result = std::move(result),
                       .projectFile = holdsTheEdits ? request.path : std::filesystem::path(),
                       .revision = revision,
-                      .warnings = std::move(file.warnings),
+
                       .whenOpen = request.whenOpen};
     });
 }
 
 void Document::open(std::shared_ptr<const Model> model, const Project& project) {
-    startOpening([model = std::move(model), shared = std::make_shared<const Project>(project)](const Job& job) {
-        return Opened{.result = analyseWithFileScopes(model, shared, job)};
+    startOpening([model = std::move(model), project](const Job& job) {
+        return Opened{.result = analyseFirst(model, project, job)};
     });
 }
 
@@ -106,7 +119,7 @@ void Document::reload() {
     if (isOpen()) {
         startOpening([path = m_model->path, project = m_project](const Job& job) {
             const auto model = readModel(path, {.opsFile = project->settings.opsFile}, job);
-            return Opened{.result = analyseWithFileScopes(model, project, job), .reloadedWith = project};
+            return Opened{.result = {.project = project, .analysis = analyse(model, *project, job)}, .isReload = true};
         });
     }
 }
@@ -122,6 +135,7 @@ bool Document::save(const std::filesystem::path& file, IfChanged ifChanged) {
     if (!isOpen() || m_saveJob->isRunning()) {
         return false;
     }
+    settleDrafts();
     m_saveJob->start([this, file, ifChanged, own = m_projectFile, known = m_projectRevision, model = m_model->path,
                       project = m_project](const Job&) -> BackgroundJob::Delivery {
         std::error_code absent;
@@ -147,10 +161,10 @@ bool Document::save(const std::filesystem::path& file, IfChanged ifChanged) {
     return true;
 }
 
-bool Document::edit(const QString& label, const std::function<void(Project&)>& change) {
+bool Document::edit(const QString& label, const Edits& edits) {
     SharedProject after;
     try {
-        after = isOpen() ? edited(*m_project, change, *m_analysis->prediction) : nullptr;
+        after = isOpen() ? edited(*m_project, edits, *m_analysis->prediction) : nullptr;
     } catch (const Error& error) {
         emit editRefused(toQt(error.what()));
     }
@@ -160,13 +174,35 @@ bool Document::edit(const QString& label, const std::function<void(Project&)>& c
     return after != nullptr;
 }
 
-void Document::editInBackground(const QString& label, std::function<void(Project&)> change) {
+void Document::editInBackground(const QString& label, Edits edits) {
     if (isOpen()) {
-        m_pendingEdits.push_back({label, std::move(change)});
+        m_pendingEdits.push_back({label, std::move(edits)});
         if (!m_editJob->isRunning()) {
             startNextEdit();
         }
     }
+}
+
+void Document::restore(const QString& label, const Project& project) {
+    if (isOpen() && project != *m_project) {
+        m_undoStack->push(new EditCommand(label, *this, std::make_shared<const Project>(project)));
+    }
+}
+
+void Document::adoptModel() {
+    m_readyJob->start(
+        [this, before = m_project, shown = m_analysis->prediction](const Job&) -> BackgroundJob::Delivery {
+            std::ignore = shown->opened->names();
+            std::ignore = shown->opened->fingerprint();
+            return [this, before, after = edited(*before, {{.kind = Edit::Kind::AdoptModel}}, *shown)] {
+                if (before != m_project) {
+                    adoptModel();
+                } else if (after && !m_undoStack->canRedo()) {
+                    // It changes no answer, so it is not worth the steps that could be redone.
+                    m_undoStack->push(new EditCommand(tr("Follow the model"), *this, after, true));
+                }
+            };
+        });
 }
 
 void Document::startNextEdit() {
@@ -175,7 +211,7 @@ void Document::startNextEdit() {
     }
     m_editJob->start([this, next = m_pendingEdits.front(), before = m_project,
                       shown = m_analysis->prediction](const Job&) -> BackgroundJob::Delivery {
-        return [this, label = next.label, before, after = edited(*before, next.change, *shown)] {
+        return [this, label = next.label, before, after = edited(*before, next.edits, *shown)] {
             if (before == m_project) {
                 m_pendingEdits.erase(m_pendingEdits.begin());
                 if (after) {
@@ -191,7 +227,7 @@ bool Document::isModified() const { return !m_undoStack->isClean(); }
 
 std::function<std::shared_ptr<const Analysis>(const Job&)> Document::currentAnalysis() const {
     return [isCurrent = isAnalysisCurrent(), last = m_analysis, project = m_project](const Job& job) {
-        return isCurrent ? last : analyseAfter(*last, project, job).analysis;
+        return isCurrent ? last : analyseAfter(*last, *project, job);
     };
 }
 
@@ -200,12 +236,9 @@ void Document::analyseAgain() {
         return;
     }
     m_analysisJob->start([this, project = m_project, previous = m_analysis](const Job& job) -> BackgroundJob::Delivery {
-        const Analysed result = analyseAfter(*previous, project, job);
-        return [this, result] {
-            const bool isNewProject = result.project != m_project;
-            replace(m_project, result.project);
-            replace(m_analysedProject, result.project);
-            setAnalysis(result.analysis, false, isNewProject);
+        return [this, project, analysis = analyseAfter(*previous, *project, job)] {
+            replace(m_analysedProject, project);
+            setAnalysis(analysis, false);
         };
     });
 }
@@ -279,7 +312,7 @@ void Document::reveal(const Spotlight& spotlight) {
 }
 
 bool Document::isBusy() const {
-    return std::ranges::any_of(std::array{m_openJob, m_analysisJob, m_editJob, m_baselineJob, m_saveJob},
+    return std::ranges::any_of(std::array{m_openJob, m_analysisJob, m_editJob, m_baselineJob, m_saveJob, m_readyJob},
                                &BackgroundJob::isRunning);
 }
 
@@ -296,26 +329,22 @@ void Document::startOpening(std::function<Opened(const Job&)> read) {
 void Document::adopt(const Opened& opened) {
     m_analysisJob->cancel();
     replace(m_analysedProject, opened.result.project);
-    if (opened.reloadedWith) {
-        const bool wasEditedMeanwhile = opened.reloadedWith != m_project;
-        if (!wasEditedMeanwhile) {
-            replace(m_project, opened.result.project);
-        }
-        setAnalysis(opened.result.analysis, false, m_project != opened.reloadedWith);
-        if (wasEditedMeanwhile) {
+    if (opened.isReload) {
+        setAnalysis(opened.result.analysis, false);
+        if (!isAnalysisCurrent()) {
             analyseAgain();
         }
         return;
     }
     replace(m_project, opened.result.project);
     m_saveJob->cancel();
-    m_warnings = opened.warnings;
+    m_warnings = opened.result.warnings;
     m_projectFile = opened.projectFile;
     m_projectRevision = opened.revision;
     m_currentScope.clear();
     m_undoStack->clear();
     clearBaseline();
-    setAnalysis(opened.result.analysis, true, true);
+    setAnalysis(opened.result.analysis, true);
     emit projectFileChanged();
     if (opened.whenOpen) {
         opened.whenOpen();
@@ -333,7 +362,7 @@ void Document::setProject(std::shared_ptr<const Project> project) {
     }
 }
 
-void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel, bool isNewProject) {
+void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel) {
     const std::shared_ptr<const Model> model = analysis ? analysis->prediction->model : nullptr;
     const bool isOtherModel = isNewModel || model != m_model;
     const bool isNewGraph = isOtherModel || analysis->prediction->written != m_analysis->prediction->written;
@@ -350,12 +379,13 @@ void Document::setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewM
     const QString lostEdit = isNewGraph && !isNewModel && !m_pendingEdits.empty() ? m_pendingEdits.front().label : "";
     if (isNewGraph) {
         m_editJob->cancel();
+        m_analysis ? adoptModel() : m_readyJob->cancel();
     }
 
     if (isOtherModel) {
         emit modelChanged();
     }
-    if (isNewProject) {
+    if (isNewModel) {
         emit projectChanged();
     }
     if (isNewGraph) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/basics/ids.h"
+#include "engine/scopes/edit.h"
 #include "engine/scopes/project_revision.h"
 
 #include <QObject>
@@ -71,7 +72,7 @@ public:
     [[nodiscard]] const std::filesystem::path& projectFile() const { return m_projectFile; }
     /// Of that file, when it was last read or written here.
     [[nodiscard]] ProjectRevision projectRevision() const { return m_projectRevision; }
-    /// What was not understood in the project file.
+    /// What was not understood in the project file, and which edits followed a changed model.
     [[nodiscard]] const std::vector<std::string>& warnings() const { return m_warnings; }
 
     [[nodiscard]] const Project& project() const { return *m_project; }
@@ -79,11 +80,14 @@ public:
     [[nodiscard]] const std::shared_ptr<const Project>& sharedProject() const { return m_project; }
     /// The only way to change the project: one undo step, then a new analysis. An edit that changes nothing is
     /// dropped, and so is one that throws an Error, which editRefused() reports. Returns whether it was kept.
-    /// Unset flags depend on the paint, so an edit of the paint sets them to what they were.
-    bool edit(const QString& label, const std::function<void(Project&)>& change);
-    /// The same for a change that takes long, such as one to thousands of nodes. `change` runs on a worker, again if
-    /// the project changed meanwhile. It is refused once the graph is another. Such edits keep their order.
-    void editInBackground(const QString& label, std::function<void(Project&)> change);
+    bool edit(const QString& label, const Edits& edits);
+    /// The same for edits that take long, such as one of thousands of nodes. They are made on a worker, again if the
+    /// project changed meanwhile, and are refused once the graph is another. Such edits keep their order.
+    void editInBackground(const QString& label, Edits edits);
+    /// Puts another project in its place, as one undo step.
+    void restore(const QString& label, const Project& project);
+    /// Has the panels apply what was typed and not yet entered, so that the project is what the window shows.
+    void settleDrafts() { emit draftsWanted(); }
     [[nodiscard]] QUndoStack& undoStack() const { return *m_undoStack; }
     [[nodiscard]] bool isModified() const;
 
@@ -134,6 +138,7 @@ signals:
     void graphChanged();
     void analysisChanged();
 
+    void draftsWanted();
     void baselineChanged();
     void currentScopeChanged();
     void selectionChanged();
@@ -156,14 +161,15 @@ private:
     struct Opened;
     struct PendingEdit {
         QString label;
-        std::function<void(Project&)> change;
+        Edits edits;
     };
     void startNextEdit();
+    void adoptModel();
     [[nodiscard]] std::size_t nodeCount() const;
     void startOpening(std::function<Opened(const Job&)> read);
     void adopt(const Opened& opened);
     void setProject(std::shared_ptr<const Project> project);
-    void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel, bool isNewProject);
+    void setAnalysis(std::shared_ptr<const Analysis> analysis, bool isNewModel);
     void dropLostNodes(bool isNewGraph);
     void keepCurrentScopeValid();
 
@@ -173,6 +179,8 @@ private:
     BackgroundJob* m_editJob;
     BackgroundJob* m_baselineJob;
     BackgroundJob* m_saveJob;
+    /// Works out what the first edit of a graph will need.
+    BackgroundJob* m_readyJob;
     std::vector<PendingEdit> m_pendingEdits;
 
     std::shared_ptr<const Model> m_model;

@@ -1,33 +1,36 @@
 #include "ui/document/document_work.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/scopes/edits.h"
+#include "engine/predict/anchors/following.h"
+#include "engine/predict/apply_edits.h"
 #include "ui/document/background_job.h"
 #include "ui/document/document.h"
 
 namespace jitscope {
 
-Analysed analyseWithFileScopes(const std::shared_ptr<const Model>& model, SharedProject project, const Job& job,
-                               const Analysis* previous) {
-    std::shared_ptr<const Analysis> analysis = analyse(model, *project, job, previous);
-    if (previous == nullptr || previous->prediction->written != analysis->prediction->written) {
-        Project adopted = *project;
-        adoptFileScopes(adopted, *analysis->prediction->written);
-        if (adopted != *project) {
-            project = std::make_shared<const Project>(std::move(adopted));
-            analysis = analyse(model, *project, job, analysis.get());
+Analysed analyseFirst(const std::shared_ptr<const Model>& model, const Project& project, const Job& job) {
+    Analysed first{.analysis = analyse(model, project, job)};
+    for (const Notice& notice : first.analysis->prediction->notices) {
+        if (notice.code == codes::editsFollowed) {
+            first.warnings.push_back(notice.message);
         }
     }
-    return {std::move(project), std::move(analysis)};
+    first.project = edited(project, {{.kind = Edit::Kind::AdoptModel}}, *first.analysis->prediction);
+    if (first.project) {
+        first.analysis = analyse(model, *first.project, job, first.analysis.get());
+    } else {
+        first.project = std::make_shared<const Project>(project);
+    }
+    return first;
 }
 
-Analysed analyseAfter(const Analysis& previous, const SharedProject& project, const Job& job) {
+std::shared_ptr<const Analysis> analyseAfter(const Analysis& previous, const Project& project, const Job& job) {
     const Prediction& before = *previous.prediction;
-    const std::string& opsFile = project->settings.opsFile;
+    const std::string& opsFile = project.settings.opsFile;
     if (opsFile == before.project.settings.opsFile) {
-        return analyseWithFileScopes(before.model, project, job, &previous);
+        return analyse(before.model, project, job, &previous);
     }
-    return analyseWithFileScopes(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
+    return analyse(readModel(before.model->path, {.opsFile = opsFile}, job), project, job);
 }
 
 ProjectFile readRequest(const OpenRequest& request) {
@@ -43,17 +46,11 @@ ProjectFile readRequest(const OpenRequest& request) {
     return file;
 }
 
-SharedProject edited(const Project& before, const std::function<void(Project&)>& change, const Prediction& shown) {
-    auto after = std::make_shared<Project>(before);
-    change(*after);
+SharedProject edited(const Project& before, const Edits& edits, const Prediction& shown) {
+    auto after = std::make_shared<const Project>(applyEdits(before, edits, shown));
     if (*after == before) {
         releaseInBackground(std::move(after));
         return nullptr;
-    }
-    // Otherwise the first stroke would turn auto-clustering off unasked.
-    if (!after->settings.xlaFlags && !before.settings.xlaFlags && !shown.project.settings.xlaFlags &&
-        (after->scopes != before.scopes || after->overrides != before.overrides)) {
-        after->settings.xlaFlags = shown.flags.text;
     }
     return after;
 }

@@ -80,7 +80,7 @@ Spotlight spotlightOf(const Finding& finding) {
             .pathIsCycle = finding.code.name.find("cycle") != std::string_view::npos};
 }
 
-void applyFix(Document& document, const Fix& fix) { document.edit(displayText(fix.label), fix.apply); }
+void applyFix(Document& document, const Fix& fix) { document.edit(displayText(fix.label), fix.edits); }
 
 void addExplanation(Paragraphs& page, const Finding& finding) {
     page.push_back({Kind::Text, displayText(finding.message)});

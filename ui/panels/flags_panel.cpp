@@ -3,9 +3,12 @@
 #include "engine/analysis/analysis.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/settings/onednn.h"
+#include "engine/scopes/settings/setting_table.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
 #include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/drafts.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -18,33 +21,17 @@
 namespace jitscope {
 namespace {
 
-std::string_view nameOf(std::string_view word) { return word.substr(0, word.find('=')); }
-
 std::string valueOf(const XlaFlags& flags, std::string_view flag) {
-    std::string value;
-    for (const std::string& word : flags.words) {
-        if (nameOf(word) == flag && word.size() > flag.size()) {
-            value = word.substr(flag.size() + 1);
-        }
-    }
-    return value;
+    const std::string_view word = flags.find(flag);
+    return std::string(word.substr(std::min(flag.size() + 1, word.size())));
 }
 
-/// An empty value gives the bare flag.
-std::string withFlag(const XlaFlags& flags, const std::string& flag, const std::optional<std::string>& value) {
-    std::vector<std::string> words = flags.words;
-    const auto position = std::ranges::find(words, flag, nameOf) - words.begin();
-    std::erase_if(words, [&](const std::string& word) { return nameOf(word) == flag; });
-    if (value) {
-        words.insert(words.begin() + position, value->empty() ? flag : concat(flag, "=", *value));
+std::vector<std::string> wordsOf(const SettingValue& value) {
+    if (const auto* text = std::get_if<std::string>(&value)) {
+        return {*text};
     }
-    for (std::string& word : words) {
-        if (const std::size_t equals = word.find('=');
-            equals != std::string::npos && word.find(' ') != std::string::npos) {
-            word = concat(nameOf(word), "='", word.substr(equals + 1), "'");
-        }
-    }
-    return join(words, " ");
+    const auto* words = std::get_if<std::vector<std::string>>(&value);
+    return words == nullptr ? std::vector<std::string>() : *words;
 }
 
 /// Wrapping would part a flag from its dashes.
@@ -70,9 +57,7 @@ FlagsPanel::FlagsPanel(Document& document)
     m_form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     addPasteField();
     addFlagForm();
-    addTensorFlowForm();
-    addEntryForm();
-    addPredictionForm();
+    addSettings();
     auto* page = new QWidget;
     page->setLayout(m_form);
     auto* scroller = new QScrollArea;
@@ -89,8 +74,10 @@ FlagsPanel::FlagsPanel(Document& document)
 
 void FlagsPanel::refresh() {
     const XlaFlags current = flags();
+    Settings settings = document().project().settings;
+    settings.onednn = usesOnednn(settings);
     for (const auto& show : m_showers) {
-        show(document().project().settings, current);
+        show(settings, current);
     }
 }
 
@@ -103,11 +90,15 @@ void FlagsPanel::addPasteField() {
     m_form->addRow(m_pasteStatus);
     connect(m_paste, &CodeField::textChanged, this, &FlagsPanel::checkPastedText);
     connect(m_paste, &CodeField::offered, this, [this](const QString& text) {
-        change(tr("Set TF_XLA_FLAGS"), [&](Settings& settings) {
-            settings.xlaFlags = parseLines(text).text;
-            m_paste->setPlainText(oneFlagPerLine(*settings.xlaFlags));
-        });
+        try {
+            const std::string value = parseLines(text).text;
+            change(tr("Set TF_XLA_FLAGS"), "xla_flags", value);
+            m_paste->accept(oneFlagPerLine(value));
+        } catch (const Error& error) {
+            emit document().editRefused(toQt(error.what()));
+        }
     });
+    settleWith(document(), *m_paste);
     m_showers.emplace_back([this](const Settings&, const XlaFlags& flags) {
         m_paste->setStoredText(oneFlagPerLine(flags.text));
         checkPastedText();
@@ -119,9 +110,11 @@ void FlagsPanel::checkPastedText() {
     try {
         const XlaFlags pasted = parseLines(m_paste->toPlainText());
         if (!pasted.unknown.empty()) {
-            const std::string_view nearest = nearestName(nameOf(pasted.unknown.front()), XlaFlags::knownNames());
-            mistake = tr("TensorFlow has no flag %1.").arg(displayText(nameOf(pasted.unknown.front())));
+            const std::string_view nearest = nearestName(flagName(pasted.unknown.front()), XlaFlags::knownNames());
+            mistake = tr("TensorFlow has no flag %1.").arg(displayText(flagName(pasted.unknown.front())));
             mistake += nearest.empty() ? QString() : tr(" Did you mean %1?").arg(toQt(nearest));
+        } else if (!pasted.ignored.empty()) {
+            mistake = tr("TensorFlow stops reading at the first word that is not a flag.");
         }
     } catch (const Error& error) {
         mistake = displayText(error.what());
@@ -135,7 +128,7 @@ void FlagsPanel::checkPastedText() {
 }
 
 void FlagsPanel::addFlagForm() {
-    const std::string autoJit = "--tf_xla_auto_jit";
+    const std::string autoJit(XlaFlags::autoJit);
     auto* level = named(new SteadyComboBox, tr("Auto JIT"));
     level->setToolTip(toQt(autoJit));
     level->addItem(tr("not set"), "");
@@ -163,86 +156,103 @@ void FlagsPanel::addFlagForm() {
                   &XlaFlags::skipResourceChecks);
 }
 
-void FlagsPanel::addTensorFlowForm() {
-    addHeading("TensorFlow");
-    addSwitch("set_jit(True)", tr("As under tf.config.optimizer.set_jit(True)"), &Settings::setJit);
-    addSwitch(tr("oneDNN is on"), tr("As under TF_ENABLE_ONEDNN_OPTS=1, which is the default of many x86 installs"),
-              &Settings::onednn);
-    addSwitch(tr("Protect paint from Grappler"),
-              tr("Grappler drops the paint of the ops that it rewrites. Protecting them costs their fusions."),
-              &Settings::preservePaint);
+void FlagsPanel::addSettings() {
+    using enum Setting::Group;
+    for (const Setting::Group group : {TensorFlow, Entry, Prediction}) {
+        addHeading(toQt(titleOf(group)));
+        for (const Setting& setting : settingTable()) {
+            if (setting.group != group || setting.label.empty()) {
+                continue;
+            }
+            switch (setting.kind) {
+            case Setting::Kind::Switch:
+                addSwitch(setting);
+                break;
+            case Setting::Kind::Choice:
+                addChoice(setting);
+                break;
+            case Setting::Kind::Off:
+                addSwitches(setting);
+                break;
+            default:
+                addWords(setting);
+            }
+        }
+    }
+}
 
+void FlagsPanel::addSwitch(const Setting& setting) {
+    const QString label = toQt(setting.label);
+    auto* box = named(new QCheckBox(label), label);
+    box->setToolTip(plainToolTip(toQt(setting.help)));
+    m_form->addRow(box);
+    connect(box, &QCheckBox::clicked, this, [this, label, &setting](bool on) {
+        change((on ? tr("Tick “%1”") : tr("Clear “%1”")).arg(label), setting.key, on);
+    });
+    m_showers.emplace_back([box, &setting](const Settings& settings, const XlaFlags&) {
+        box->setChecked(setting.get(settings) == SettingValue(true));
+    });
+}
+
+void FlagsPanel::addChoice(const Setting& setting) {
+    const QString label = toQt(setting.label);
+    auto* box = named(new SteadyComboBox, label);
+    box->setToolTip(plainToolTip(toQt(setting.help)));
+    for (const std::string& choice : setting.choices) {
+        box->addItem(toQt(choice));
+    }
+    m_form->addRow(label, box);
+    connect(box, &QComboBox::activated, this, [this, box, label, &setting](int index) {
+        change(tr("Set %1 to %2").arg(label.toLower(), box->itemText(index)), setting.key, setting.choices[index]);
+    });
+    m_showers.emplace_back([box, &setting](const Settings& settings, const XlaFlags&) {
+        box->setCurrentIndex(box->findText(toQt(join(wordsOf(setting.get(settings)), ""))));
+    });
+}
+
+void FlagsPanel::addSwitches(const Setting& setting) {
     auto* menu = new QMenu(this);
-    for (const std::string_view optimizer : optimizerNames()) {
-        const std::string name(optimizer);
-        QAction* action = makeToggle(menu, toQt(name), [this, name](bool on) {
-            change((on ? tr("Turn %1 on") : tr("Turn %1 off")).arg(toQt(name)), [&](Settings& settings) {
-                if (settings.disabledOptimizers.erase(name) == 0) {
-                    settings.disabledOptimizers.insert(name);
-                }
-            });
+    for (const std::string& name : setting.choices) {
+        QAction* action = makeToggle(menu, toQt(name), [this, &setting, name](bool on) {
+            std::vector<std::string> off = wordsOf(setting.get(document().project().settings));
+            if (std::erase(off, name) == 0) {
+                off.push_back(name);
+            }
+            change((on ? tr("Turn %1 on") : tr("Turn %1 off")).arg(toQt(name)), setting.key, off);
         });
         menu->addAction(action);
-        m_showers.emplace_back([action, name](const Settings& settings, const XlaFlags&) {
-            action->setChecked(!settings.disabledOptimizers.contains(name));
+        m_showers.emplace_back([action, &setting, name](const Settings& settings, const XlaFlags&) {
+            action->setChecked(std::ranges::count(wordsOf(setting.get(settings)), name) == 0);
         });
     }
-    QToolButton* button = menuButton(tr("Optimizers"), menu);
-    m_form->addRow(tr("Optimizers"), button);
-    m_showers.emplace_back([button](const Settings& settings, const XlaFlags&) {
-        button->setText(settings.disabledOptimizers.empty() ? tr("all on")
-                                                            : tr("%1 off").arg(settings.disabledOptimizers.size()));
+    QToolButton* button = menuButton(toQt(setting.label), menu);
+    m_form->addRow(toQt(setting.label), button);
+    m_showers.emplace_back([button, &setting](const Settings& settings, const XlaFlags&) {
+        const std::size_t count = wordsOf(setting.get(settings)).size();
+        button->setText(count == 0 ? tr("all on") : tr("%1 off").arg(count));
     });
 }
 
-void FlagsPanel::addEntryForm() {
-    addHeading(tr("What is run"));
-    addWords(
-        tr("Feeds"), tr("from the model"), [](const Settings& settings) { return settings.entry.feeds; },
-        [](Settings& settings, const std::vector<std::string>& words) { settings.entry.feeds = words; });
-    const auto readFetches = [](const Settings& settings) {
-        std::vector<std::string> words;
-        for (const Fetch& fetch : settings.entry.fetches) {
-            words.push_back(fetch.name.empty() ? fetch.tensor : concat(fetch.name, "=", fetch.tensor));
+void FlagsPanel::addWords(const Setting& setting) {
+    const QString label = toQt(setting.label);
+    auto* field = named(new QLineEdit, label);
+    field->setPlaceholderText(toQt(setting.fallback));
+    field->setToolTip(plainToolTip(tr("%1. Put spaces between several.").arg(toQt(setting.help))));
+    m_form->addRow(label, field);
+    settleWith(document(), *field);
+    connect(field, &QLineEdit::editingFinished, this, [this, field, label, &setting] {
+        if (field->isModified()) {
+            const std::vector<std::string> words = takeWords(*field);
+            const bool isText = setting.kind == Setting::Kind::Text || setting.kind == Setting::Kind::Path;
+            change(tr("Set %1").arg(label.toLower()), setting.key,
+                   words.empty() ? SettingValue()
+                   : isText      ? SettingValue(join(words, " "))
+                                 : words);
         }
-        return words;
-    };
-    addWords(tr("Fetches"), tr("from the model"), readFetches,
-             [](Settings& settings, const std::vector<std::string>& words) {
-                 settings.entry.fetches.clear();
-                 for (const std::string& word : words) {
-                     const std::size_t equals = word.find('=');
-                     settings.entry.fetches.push_back(equals == std::string::npos
-                                                          ? Fetch{.tensor = word}
-                                                          : Fetch{word.substr(0, equals), word.substr(equals + 1)});
-                 }
-             });
-    addWords(
-        tr("Nodes to run"), tr("none"), [](const Settings& settings) { return settings.entry.targets; },
-        [](Settings& settings, const std::vector<std::string>& words) { settings.entry.targets = words; });
-}
-
-void FlagsPanel::addPredictionForm() {
-    addHeading(tr("Prediction"));
-    auto* rules = named(new SteadyComboBox, tr("Rules"));
-    rules->addItems({"2.19", "legacy"});
-    m_form->addRow(tr("Rules"), rules);
-    connect(rules, &QComboBox::activated, this, [this, rules](int index) {
-        change(tr("Use the %1 rules").arg(rules->itemText(index)),
-               [&](Settings& settings) { settings.rules = Rules(index); });
     });
-    m_showers.emplace_back(
-        [rules](const Settings& settings, const XlaFlags&) { rules->setCurrentIndex(int(settings.rules)); });
-    addWords(
-        tr("Passes"), tr("to suit the model"),
-        [](const Settings& settings) {
-            return settings.passes ? settings.passes->names() : std::vector<std::string>();
-        },
-        [](Settings& settings, const std::vector<std::string>& words) {
-            settings.passes = words.empty() ? std::nullopt : std::optional(Passes::parse(join(words, ",")));
-        });
-    addSwitch(tr("Show recorded clusters"), tr("Show the clusters that a dump records instead of predicting them"),
-              &Settings::showRecordedClusters);
+    m_showers.emplace_back([field, &setting](const Settings& settings, const XlaFlags&) {
+        showWords(*field, wordsOf(setting.get(settings)));
+    });
 }
 
 void FlagsPanel::addHeading(const QString& text) {
@@ -250,18 +260,6 @@ void FlagsPanel::addHeading(const QString& text) {
     label->setProperty("isHeading", true);
     label->setContentsMargins(0, 8, 0, 0);
     m_form->addRow(label);
-}
-
-void FlagsPanel::addSwitch(const QString& label, const QString& meaning, bool Settings::* setting) {
-    auto* box = named(new QCheckBox(label), label);
-    box->setToolTip(plainToolTip(meaning));
-    m_form->addRow(box);
-    connect(box, &QCheckBox::clicked, this, [this, label, setting](bool on) {
-        change((on ? tr("Tick “%1”") : tr("Clear “%1”")).arg(label),
-               [&](Settings& settings) { settings.*setting = on; });
-    });
-    m_showers.emplace_back(
-        [box, setting](const Settings& settings, const XlaFlags&) { box->setChecked(settings.*setting); });
 }
 
 void FlagsPanel::addFlagSwitch(const QString& label, const std::string& flag, bool XlaFlags::* value) {
@@ -278,6 +276,7 @@ void FlagsPanel::addFlagValue(const QString& label, const std::string& flag, con
     field->setPlaceholderText(hint);
     field->setToolTip(toQt(flag));
     m_form->addRow(label, field);
+    settleWith(document(), *field);
     connect(field, &QLineEdit::editingFinished, this, [this, field, flag] {
         if (field->isModified()) {
             const std::string value = join(takeWords(*field), "");
@@ -288,32 +287,22 @@ void FlagsPanel::addFlagValue(const QString& label, const std::string& flag, con
         [field, flag](const Settings&, const XlaFlags& flags) { showWords(*field, {valueOf(flags, flag)}); });
 }
 
-void FlagsPanel::addWords(const QString& label, const QString& hint,
-                          const std::function<std::vector<std::string>(const Settings&)>& read,
-                          const std::function<void(Settings&, const std::vector<std::string>&)>& write) {
-    auto* field = named(new QLineEdit, label);
-    field->setPlaceholderText(hint);
-    field->setToolTip(tr("Names, with spaces between them"));
-    m_form->addRow(label, field);
-    connect(field, &QLineEdit::editingFinished, this, [this, field, label, write] {
-        if (field->isModified()) {
-            const std::vector<std::string> words = takeWords(*field);
-            change(tr("Set %1").arg(label.toLower()), [&](Settings& settings) { write(settings, words); });
-        }
-    });
-    m_showers.emplace_back(
-        [field, read](const Settings& settings, const XlaFlags&) { showWords(*field, read(settings)); });
-}
-
-void FlagsPanel::change(const QString& label, const std::function<void(Settings&)>& apply) {
-    document().edit(label, [&](Project& project) { apply(project.settings); });
+void FlagsPanel::change(const QString& label, std::string_view key, SettingValue value) {
+    document().edit(label, {Edit::set(key, std::move(value))});
     // A refused value has to leave its control again.
     invalidate();
 }
 
 void FlagsPanel::setFlag(const std::string& flag, const std::optional<std::string>& value) {
-    change((value ? tr("Set %1") : tr("Remove %1")).arg(toQt(flag)),
-           [&](Settings& settings) { settings.xlaFlags = XlaFlags::parse(withFlag(flags(), flag, value)).text; });
+    // An empty value gives the bare flag.
+    const std::string word = !value ? "" : value->empty() ? flag : concat(flag, '=', *value);
+    try {
+        change((value ? tr("Set %1") : tr("Remove %1")).arg(toQt(flag)), "xla_flags",
+               XlaFlags::parse(flags().replacing(flag, word)).text);
+    } catch (const Error& error) {
+        emit document().editRefused(toQt(error.what()));
+        invalidate();
+    }
 }
 
 XlaFlags FlagsPanel::flags() const {

@@ -8,6 +8,7 @@ class QLabel;
 namespace jitscope {
 
 class CodeField;
+struct Setting;
 struct Settings;
 struct XlaFlags;
 
@@ -24,19 +25,17 @@ protected:
 private:
     void addPasteField();
     void addFlagForm();
-    void addTensorFlowForm();
-    void addEntryForm();
-    void addPredictionForm();
+    void addSettings();
+    void addSwitch(const Setting& setting);
+    void addChoice(const Setting& setting);
+    void addSwitches(const Setting& setting);
+    void addWords(const Setting& setting);
 
     void addHeading(const QString& text);
-    void addSwitch(const QString& label, const QString& meaning, bool Settings::* setting);
     void addFlagSwitch(const QString& label, const std::string& flag, bool XlaFlags::* value);
     void addFlagValue(const QString& label, const std::string& flag, const QString& hint);
-    void addWords(const QString& label, const QString& hint,
-                  const std::function<std::vector<std::string>(const Settings&)>& read,
-                  const std::function<void(Settings&, const std::vector<std::string>&)>& write);
 
-    void change(const QString& label, const std::function<void(Settings&)>& apply);
+    void change(const QString& label, std::string_view key, SettingValue value);
     /// A flag without a value is taken out.
     void setFlag(const std::string& flag, const std::optional<std::string>& value);
     void checkPastedText();

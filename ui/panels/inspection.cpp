@@ -45,8 +45,9 @@ public:
         }
         if (const std::size_t blockers = m_analysis.blockerCount(); blockers > 0) {
             m_page.push_back({.kind = Kind::Verdict,
-                              .text = tr("%1: see Problems").arg(toQt(counted(blockers, "blocker"))),
-                              .severity = Severity::Error});
+                              .text = tr("%1 of %2: see Problems")
+                                          .arg(toQt(counted(blockers, "blocker")), toQt(m_analysis.blockedSubject())),
+                              .severity = m_analysis.wouldFail() ? Severity::Error : Severity::Remark});
         }
         add(Kind::Heading, tr("What is run"));
         QString entry = displayText(m_prediction.entry.description);
@@ -155,10 +156,8 @@ private:
         if (settings.target == Target::Gpu) {
             return tr("GPU answers are simulated from TensorFlow 2.19's rules. Verify checks them on your machine.");
         }
-        return settings.onednn
-                   ? tr("Follows TensorFlow 2.19.1 on CPU with oneDNN on. Verify checks it in your TensorFlow.")
-                   : tr("Checked against TensorFlow 2.19.1 on CPU with oneDNN off. Many x86 installs have it "
-                        "on: see Flags. Verify checks it in your TensorFlow.");
+        return tr("Follows TensorFlow 2.19.1 on CPU with oneDNN %1: see Flags. Verify checks it in your TensorFlow.")
+            .arg(m_prediction.machine().onednn ? tr("on") : tr("off"));
     }
 
     /// What the file records or, failing that, what can be inferred.

@@ -3,7 +3,6 @@
 #include "engine/analysis/analysis.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/panels/widgets/row_view.h"
@@ -89,7 +88,7 @@ OpsPanel::OpsPanel(Document& document)
         // The box may not show a click of a moment ago yet.
         const bool compile = document.project().excludedOps.contains(op.toStdString());
         document.edit(compile ? tr("Compile %1").arg(op) : tr("Never compile %1").arg(op),
-                      [&](Project& project) { setOpCompiled(project, op.toStdString(), compile); });
+                      {{.kind = Edit::Kind::CompileOp, .subject = op.toStdString(), .value = compile}});
     });
     connect(&document, &Document::graphChanged, this, [this] { m_list->setRows(nullptr); });
     connect(&document, &Document::projectChanged, this, &OpsPanel::invalidate);

@@ -3,12 +3,12 @@
 #include "engine/analysis/analysis.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/scopes/edits.h"
 #include "engine/scopes/predicate.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
 #include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/drafts.h"
 #include "ui/panels/widgets/row_model.h"
 
 #include <QGridLayout>
@@ -59,6 +59,7 @@ PredicateEditor::PredicateEditor(Document& document)
     connect(m_field, &CodeField::textChanged, this, &PredicateEditor::count);
     connect(m_field, &CodeField::focusChanged, this, &PredicateEditor::count);
     connect(m_field, &CodeField::offered, this, &PredicateEditor::apply);
+    settleWith(document, *m_field);
     connect(m_useSuggestion, &QPushButton::clicked, this, [this] {
         m_field->replaceMarked(m_suggestion);
         m_field->setFocus();
@@ -75,14 +76,19 @@ void PredicateEditor::showScope(const Scope& scope) {
 }
 
 void PredicateEditor::apply(const QString& text) {
+    const Scope* scope = m_document.project().findScope(m_scope);
     const std::string predicate = text.trimmed().toStdString();
-    m_document.edit(tr("Set predicate"), [&](Project& project) {
-        try {
-            setCompileOps(project, m_scope, predicate);
-        } catch (const PredicateError& error) {
-            setStatus(displayText(error.what()), true);
-        }
-    });
+    try {
+        Predicate::parse(predicate);
+    } catch (const PredicateError& error) {
+        setStatus(displayText(error.what()), true);
+        return;
+    }
+    if (scope != nullptr) {
+        m_document.edit(tr("Set predicate"),
+                        {{.kind = Edit::Kind::Predicate, .subject = scope->name, .value = predicate}});
+        m_field->accept(toQt(predicate));
+    }
 }
 
 void PredicateEditor::count() {

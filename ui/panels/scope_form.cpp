@@ -1,11 +1,11 @@
 #include "ui/panels/scope_form.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/scopes/edits.h"
 #include "ui/document/document.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/predicate_editor.h"
 #include "ui/panels/widgets/controls.h"
+#include "ui/panels/widgets/drafts.h"
 
 #include <QCheckBox>
 #include <QFormLayout>
@@ -34,11 +34,15 @@ ScopeForm::ScopeForm(Document& document)
     layout->addRow(m_separateGradients);
     setFocusProxy(m_predicate);
 
+    settleWith(document, *m_prefixes);
+    settleWith(document, *m_patterns);
     connect(m_prefixes, &QLineEdit::editingFinished, this, &ScopeForm::applyRules);
     connect(m_patterns, &QLineEdit::editingFinished, this, &ScopeForm::applyRules);
     connect(m_separateGradients, &QCheckBox::clicked, this, [this](bool separate) {
-        m_document.edit(separate ? tr("Compile gradients separately") : tr("Compile gradients with their scope"),
-                        [&](Project& project) { setSeparateGradients(project, m_scope, separate); });
+        if (const Scope* scope = m_document.project().findScope(m_scope)) {
+            m_document.edit(separate ? tr("Compile gradients separately") : tr("Compile gradients with their scope"),
+                            {{.kind = Edit::Kind::SeparateGradients, .subject = scope->name, .value = separate}});
+        }
     });
 }
 
@@ -61,9 +65,11 @@ void ScopeForm::applyRules() {
     // A field that was not touched may hold a pattern with a space in it.
     const std::vector<std::string> prefixes = m_prefixes->isModified() ? takeWords(*m_prefixes) : scope->prefixes;
     const std::vector<std::string> patterns = m_patterns->isModified() ? takeWords(*m_patterns) : scope->patterns;
-    m_document.edit(tr("Set prefixes and patterns"), [&](Project& project) {
-        setScopeRules(project, *m_document.analysis()->prediction->written, m_scope, prefixes, patterns);
-    });
+    if (!m_document.edit(tr("Set prefixes and patterns"),
+                         {{.kind = Edit::Kind::Prefixes, .subject = scope->name, .value = prefixes},
+                          {.kind = Edit::Kind::Patterns, .subject = scope->name, .value = patterns}})) {
+        showScope(*scope);
+    }
 }
 
 } // namespace jitscope

@@ -1,7 +1,6 @@
 #include "ui/panels/scopes_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/scopes/edits.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/scope_form.h"
 #include "ui/panels/scope_rows.h"
@@ -54,25 +53,24 @@ const Row* findScopeRow(const std::vector<Row>& roots, ScopeId scope) {
     return nullptr;
 }
 
-void removeEdit(Project& project, EditKind kind, const std::string& key, const Painting& painting) {
+/// Empty for an id that the project lacks.
+std::string nameOf(const Project& project, ScopeId id) {
+    const Scope* scope = project.findScope(id);
+    return scope == nullptr ? "" : scope->name;
+}
+
+Edit removalOf(const Project& project, EditKind kind, const std::string& key) {
     switch (kind) {
     case EditKind::Scope:
-        removeScope(project, ScopeId(std::stoi(key)));
-        break;
+        return {.kind = Edit::Kind::RemoveScope, .subject = nameOf(project, ScopeId(std::stoi(key)))};
     case EditKind::Region:
-        removeRegion(project, key);
-        break;
+        return {.kind = Edit::Kind::RemoveRegion, .subject = key};
     case EditKind::JitCompile:
-        project.jitCompileCalls.erase(key);
-        break;
-    case EditKind::AlwaysCompile:
-    case EditKind::NeverCompile:
-        std::erase_if(project.overrides,
-                      [&](const auto& entry) { return entry.second == (kind == EditKind::AlwaysCompile); });
-        break;
+        return {.kind = Edit::Kind::DropJitCompile, .subject = key};
     case EditKind::Unmatched:
-        dropEdits(project, painting.unmatched);
-        break;
+        return {.kind = Edit::Kind::DropUnmatched};
+    default:
+        return {.kind = Edit::Kind::DropOverrides, .value = kind == EditKind::AlwaysCompile};
     }
 }
 
@@ -136,17 +134,14 @@ void ScopesPanel::createActions() {
     define(tr("Scope &Colour…"), {}, "colour", hasScope, [this] { chooseColour(); });
     define(
         tr("Nest in the Scope &Above"), {}, "nest", [place] { return bool(place().previous); },
-        [this, place] {
-            editScope(tr("Nest %1"),
-                      [&](Project& project, ScopeId scope) { nestScope(project, scope, place().previous); });
-        });
+        [this, place] { editScope(tr("Nest %1"), Edit::Kind::Nest, nameOf(document().project(), place().previous)); });
     define(
         tr("Move &Out of Its Parent"), {}, "unnest",
         [this] { return currentScope() != nullptr && currentScope()->parent; },
         [this] {
-            editScope(tr("Move %1 out"), [](Project& project, ScopeId scope) {
-                nestScope(project, scope, project.findScope(project.findScope(scope)->parent)->parent);
-            });
+            const Project& project = document().project();
+            editScope(tr("Move %1 out"), Edit::Kind::Nest,
+                      nameOf(project, project.findScope(currentScope()->parent)->parent));
         });
     define(tr("Move &Up"), {}, "up", [place] { return place().position > 0; }, [this] { move(-1); });
     define(tr("Move &Down"), {}, "down", [place] { return place().position + 1 < place().count; }, [this] { move(1); });
@@ -219,23 +214,22 @@ void ScopesPanel::choose(const Row& row) {
 
 void ScopesPanel::add() {
     emit attentionWanted();
-    ScopeId added;
-    if (document().edit(tr("New scope"), [&](Project& project) { added = addScope(project); })) {
-        document().setCurrentScope(document().project().findScope(added)->name);
+    if (document().edit(tr("New scope"), {{.kind = Edit::Kind::AddScope}})) {
+        document().setCurrentScope(document().project().scopes.back().name);
     }
 }
 
 void ScopesPanel::remove() {
     const Row& row = *m_list->currentRow();
-    document().edit(tr("Remove %1").arg(row.cells.front().text), [&](Project& project) {
-        removeEdit(project, EditKind(row.item), row.key.toStdString(), document().analysis()->prediction->painting);
-    });
+    document().edit(tr("Remove %1").arg(row.cells.front().text),
+                    {removalOf(document().project(), EditKind(row.item), row.key.toStdString())});
 }
 
 void ScopesPanel::rename(const QString& key, const QString& name) {
     const ScopeId scope(key.toInt());
-    if (document().edit(tr("Rename scope to %1").arg(name.trimmed()),
-                        [&](Project& project) { renameScope(project, scope, name.trimmed().toStdString()); })) {
+    if (document().edit(tr("Rename scope to %1").arg(name.trimmed()), {{.kind = Edit::Kind::Rename,
+                                                                        .subject = nameOf(document().project(), scope),
+                                                                        .value = name.trimmed().toStdString()}})) {
         document().setCurrentScope(document().project().findScope(scope)->name);
     }
 }
@@ -244,22 +238,17 @@ void ScopesPanel::chooseColour() {
     auto* dialog = new QColorDialog(QColor(toQt(currentScope()->colour)), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QColorDialog::colorSelected, this, [this](const QColor& colour) {
-        editScope(tr("Recolour %1"),
-                  [&](Project& project, ScopeId scope) { recolourScope(project, scope, colour.name().toStdString()); });
+        editScope(tr("Recolour %1"), Edit::Kind::Recolour, colour.name().toStdString());
     });
     dialog->open();
 }
 
-void ScopesPanel::move(int by) {
-    editScope(by < 0 ? tr("Move %1 up") : tr("Move %1 down"), [by](Project& project, ScopeId scope) {
-        reorderScope(project, scope, placeOf(project, *project.findScope(scope)).position + std::size_t(by));
-    });
-}
+void ScopesPanel::move(int by) { editScope(by < 0 ? tr("Move %1 up") : tr("Move %1 down"), Edit::Kind::Move, by > 0); }
 
-void ScopesPanel::editScope(const QString& label, const std::function<void(Project&, ScopeId)>& change) {
+void ScopesPanel::editScope(const QString& label, Edit::Kind kind, SettingValue value) {
     if (const Scope* scope = currentScope()) {
         document().edit(label.arg(displayText(scope->name)),
-                        [&change, id = scope->id](Project& project) { change(project, id); });
+                        {{.kind = kind, .subject = scope->name, .value = std::move(value)}});
     }
 }
 

@@ -32,7 +32,7 @@ private:
     void rename(const QString& key, const QString& name);
     void chooseColour();
     void move(int by);
-    void editScope(const QString& label, const std::function<void(Project&, ScopeId)>& change);
+    void editScope(const QString& label, Edit::Kind kind, SettingValue value);
     /// Null when the current row is another kind of edit.
     [[nodiscard]] const Scope* currentScope() const;
 

@@ -15,11 +15,6 @@ namespace {
 /// An edit of more nodes than this would hold up the window.
 constexpr std::size_t maxImmediateNodes = 2000;
 
-ScopeId scopeNamed(Project& project, const std::string& name) {
-    const auto found = std::ranges::find(project.scopes, name, &Scope::name);
-    return found != project.scopes.end() ? found->id : addScope(project, name);
-}
-
 QString labelOf(NodeEdit edit, std::size_t count) {
     const QString nodes = toQt(counted(count, "node"));
     return edit == NodeEdit::Paint   ? QObject::tr("Paint %1").arg(nodes)
@@ -34,25 +29,15 @@ void editNodes(Document& document, NodeEdit edit, std::vector<NodeId> nodes) {
         return;
     }
     const std::size_t count = nodes.size();
-    auto change = [edit, nodes = std::move(nodes), written = document.analysis()->prediction->written,
-                   scope = document.currentScope()](Project& project) {
-        switch (edit) {
-        case NodeEdit::Paint:
-            paintNodes(project, *written, nodes, scopeNamed(project, scope));
-            break;
-        case NodeEdit::Erase:
-            eraseNodes(project, *written, nodes);
-            break;
-        case NodeEdit::Never:
-            neverCompile(project, *written, nodes);
-            break;
-        }
-    };
+    Edits edits{edit == NodeEdit::Paint   ? Edit{.kind = Edit::Kind::Paint, .subject = document.currentScope()}
+                : edit == NodeEdit::Erase ? Edit{.kind = Edit::Kind::Erase}
+                                          : Edit{.kind = Edit::Kind::Override, .value = false}};
+    edits.front().nodes = std::move(nodes);
     // A small edit must not overtake a big one.
     if (count > maxImmediateNodes || document.editJob().isRunning()) {
-        document.editInBackground(labelOf(edit, count), std::move(change));
+        document.editInBackground(labelOf(edit, count), std::move(edits));
     } else {
-        document.edit(labelOf(edit, count), change);
+        document.edit(labelOf(edit, count), edits);
     }
 }
 

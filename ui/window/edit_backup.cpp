@@ -137,8 +137,7 @@ void EditBackup::restore(const std::shared_ptr<const LeftEdits>& left) {
     }
     // They go back into the project that they were made in, so that saving cannot put them into another.
     m_files.open({.path = left->origin.empty() ? left->model : left->origin, .whenOpen = [this, left, file] {
-                      m_context.document.edit(tr("Restore unsaved edits"),
-                                              [&](Project& project) { project = left->project; });
+                      m_context.document.restore(tr("Restore unsaved edits"), left->project);
                       // The copy becomes this window's own, so at no moment is there none.
                       dropOwn();
                       m_own = file;

@@ -108,7 +108,9 @@ void EntryMenu::addLoaders() {
 void EntryMenu::addChoice(QMenu& menu, const QString& text, bool isChosen, const QString& undoLabel,
                           const std::function<void(EntryRequest&)>& change) {
     QAction* action = makeToggle(&menu, withoutMnemonics(text), [this, undoLabel, change](bool) {
-        m_document.edit(undoLabel, [&](Project& project) { change(project.settings.entry); });
+        EntryRequest entry = m_document.project().settings.entry;
+        change(entry);
+        m_document.edit(undoLabel, entryEdits(entry));
     });
     action->setChecked(isChosen);
     menu.addAction(action);
@@ -129,8 +131,9 @@ void EntryMenu::chooseFunctionByName() {
     dialog->setTextValue(toQt(prediction.entry.function));
     dialog->resize(560, 480);
     connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& name) {
-        m_document.edit(tr("Run function %1").arg(name),
-                        [&](Project& project) { runFunction(project.settings.entry, name.toStdString()); });
+        EntryRequest entry = m_document.project().settings.entry;
+        runFunction(entry, name.toStdString());
+        m_document.edit(tr("Run function %1").arg(name), entryEdits(entry));
     });
     dialog->open();
 }

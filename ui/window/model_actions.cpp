@@ -45,8 +45,8 @@ ModelActions::ModelActions(const WindowContext& context)
     auto* targets = new QActionGroup(this);
     for (const Target target : {Target::Cpu, Target::Gpu}) {
         const QString name = target == Target::Cpu ? "CPU" : "GPU";
-        m_targets.append(targets->addAction(makeToggle(this, "&" + name, [&document, name, target](bool) {
-            document.edit(tr("Target the %1").arg(name), [&](Project& project) { project.settings.target = target; });
+        m_targets.append(targets->addAction(makeToggle(this, "&" + name, [&document, name](bool) {
+            document.edit(tr("Target the %1").arg(name), {Edit::set("target", name.toLower().toStdString())});
         })));
     }
     m_baseline = {
@@ -148,7 +148,7 @@ void ModelActions::setMode(ClusteringMode mode) {
     m_hasOfferedScopesOnly = true;
     if (mode != this->mode()) {
         m_context.document.edit(mode == ClusteringMode::Auto ? tr("Switch to Auto") : tr("Switch to Scopes Only"),
-                                [mode](Project& project) { setClusteringMode(project, mode); });
+                                {{.kind = Edit::Kind::AutoClustering, .value = mode == ClusteringMode::Auto}});
     }
 }
 
@@ -175,8 +175,7 @@ void ModelActions::chooseBaseline() {
 
 void ModelActions::chooseCustomOps() {
     askForFile(m_context.window, {.title = tr("Choose an OpList of Custom Ops")}, [this](const QString& path) {
-        m_context.document.edit(tr("Load custom ops"),
-                                [&](Project& project) { project.settings.opsFile = pathFromQt(path).string(); });
+        m_context.document.edit(tr("Load custom ops"), {Edit::set("ops", pathFromQt(path).string())});
     });
 }
 

@@ -80,20 +80,19 @@ void SelectionActions::update() {
 
 void SelectionActions::setOverride(const QString& label, std::optional<bool> compile) {
     Document& document = m_context.document;
-    document.editInBackground(
-        label.arg(toQt(counted(document.selection().size(), "node"))),
-        [compile, written = document.analysis()->prediction->written, nodes = document.selection()](Project& project) {
-            overrideNodes(project, *written, nodes, compile);
-        });
+    document.editInBackground(label.arg(toQt(counted(document.selection().size(), "node"))),
+                              {{.kind = Edit::Kind::Override,
+                                .value = compile ? SettingValue(*compile) : SettingValue(),
+                                .nodes = document.selection()}});
 }
 
 void SelectionActions::makeCompileRegion() {
     const Document& document = m_context.document;
-    m_job.start([this, before = document.sharedProject(), written = document.analysis()->prediction->written,
+    m_job.start([this, shown = document.analysis()->prediction,
                  nodes = document.selection()](const Job&) -> BackgroundJob::Delivery {
         // A trial on a copy, because a refusal comes with a path to draw.
-        Project trial = *before;
-        if (const std::optional<Notice> refusal = makeRegion(trial, *written, nodes).refusal) {
+        Project trial = shown->project;
+        if (const std::optional<Notice> refusal = makeRegion(trial, *shown->written, nodes).refusal) {
             return [this, refusal] {
                 m_context.banners.post({"refusal", Severity::Warning,
                                         tr("No compile region was made: %1").arg(displayText(refusal->message))});
@@ -101,14 +100,10 @@ void SelectionActions::makeCompileRegion() {
                     {.path = refusal->path, .related = refusal->node ? std::vector{refusal->node} : refusal->related});
             };
         }
-        return [this, written, nodes] {
+        return [this, nodes] {
             m_context.document.editInBackground(
                 tr("Make a compile region of %1").arg(toQt(counted(nodes.size(), "node"))),
-                [written, nodes](Project& project) {
-                    if (const std::optional<Notice> refusal = makeRegion(project, *written, nodes).refusal) {
-                        throw Error(Error::Kind::Usage, refusal->message);
-                    }
-                });
+                {{.kind = Edit::Kind::MakeRegion, .nodes = nodes}});
         };
     });
 }
@@ -119,7 +114,7 @@ void SelectionActions::setJitCompiled(bool compile) {
     const NodeId call = selectedCall(*prediction.written, document.selection());
     const QString label =
         (compile ? tr("jit_compile %1") : tr("Take jit_compile off %1")).arg(nodeName(prediction, call));
-    if (!document.edit(label, [&](Project& project) { setJitCompile(project, *prediction.written, call, compile); })) {
+    if (!document.edit(label, {{.kind = Edit::Kind::JitCompile, .value = compile, .nodes = {call}}})) {
         update();
     }
 }

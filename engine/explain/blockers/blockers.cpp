@@ -105,7 +105,7 @@ private:
     bool isFolded(NodeId id) {
         const Node& node = m_painted.graph[id];
         if (!isForCompiler() || node.def->isStateful || node.is(traits::dataDependentShape) ||
-            node.is(traits::functionalControl) || !findKernel(node, KernelTable::Cpu) ||
+            node.is(traits::functionalControl) || !findKernel(node, *m_prediction.machine().host().kernels) ||
             hasOutputOfType(node, DataType::Variant)) {
             return false;
         }
@@ -196,12 +196,11 @@ private:
         const std::vector<CompileRegion>& regions = m_prediction.project.regions;
         if (std::ranges::find(regions, unit.region, &CompileRegion::name) != regions.end()) {
             finding.fixes.push_back({.label = concat("Remove the compile region '", unit.region, '\''),
-                                     .apply = [name = unit.region](Project& project) { removeRegion(project, name); }});
+                                     .edits = {{.kind = Edit::Kind::RemoveRegion, .subject = unit.region}}});
         } else if (unit.isCall() && canJitCompile(*m_prediction.written, unit.node)) {
-            finding.fixes.push_back({.label = concat("Take jit_compile off ", quotedName(m_prediction, unit.node)),
-                                     .apply = [written = m_prediction.written, call = unit.node](Project& project) {
-                                         setJitCompile(project, *written, call, false);
-                                     }});
+            finding.fixes.push_back(
+                {.label = concat("Take jit_compile off ", quotedName(m_prediction, unit.node)),
+                 .edits = {{.kind = Edit::Kind::JitCompile, .value = false, .nodes = {unit.node}}}});
         }
     }
 
@@ -221,12 +220,10 @@ private:
 } // namespace
 
 CheckOptions mustCompileOptions(const Prediction& prediction) {
-    return {.table =
-                prediction.project.settings.target == Target::Gpu ? KernelTable::XlaGpuJit : KernelTable::XlaCpuJit};
+    return CheckOptions::must(prediction.machine().defaultDevice());
 }
 
-Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, const BlockerOptions& options,
-                      const Job& job) {
+Blockers findBlockers(const Prediction& prediction, const BlockerOptions& options, const Job& job) {
     std::vector<MustCompileUnit> units = mustCompileUnits(prediction);
     if (options.wholeEntry || (units.empty() && options.orWholeEntry)) {
         units.clear();
@@ -242,15 +239,20 @@ Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, co
         }
     }
     blockers.coversWholeEntry = blockers.units.empty();
-    blockers.findings = BlockerSearch(prediction, shapes.written(), units, options.check).run(job);
-    std::ranges::move(unitShapeFindings(prediction, shapes.written(), units), std::back_inserter(blockers.findings));
+    blockers.findings = BlockerSearch(prediction, prediction.opened->shapes(), units, options.check).run(job);
+    std::ranges::move(unitShapeFindings(prediction, prediction.opened->shapes(), units),
+                      std::back_inserter(blockers.findings));
     return blockers;
 }
 
-bool wouldCompile(const Prediction& prediction, const LazyShapes& shapes, NodeId call) {
+std::vector<Finding> mustCompileFindings(const Prediction& prediction, const Job& job) {
+    return findBlockers(prediction, {.check = mustCompileOptions(prediction)}, job).findings;
+}
+
+bool wouldCompile(const Prediction& prediction, NodeId call) {
     const MustCompileUnit unit{.node = call, .members = {call}};
     const std::vector<Finding> findings =
-        BlockerSearch(prediction, shapes.written(), {&unit, 1}, mustCompileOptions(prediction)).run({});
+        BlockerSearch(prediction, prediction.opened->shapes(), {&unit, 1}, mustCompileOptions(prediction)).run({});
     return findings.empty() || findings.front().severity != Severity::Error;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/cluster/compilability.h"
-#include "engine/explain/facts/lazy_shapes.h"
 #include "engine/explain/findings/finding.h"
+#include "engine/predict/prediction.h"
 
 #include <vector>
 
@@ -25,11 +25,13 @@ struct Blockers {
 };
 
 /// Everything that stops the code that must be compiled, judged on the graph as written.
-Blockers findBlockers(const Prediction& prediction, const LazyShapes& shapes, const BlockerOptions& options,
-                      const Job& job = {});
+Blockers findBlockers(const Prediction& prediction, const BlockerOptions& options, const Job& job = {});
+
+/// The findings about the code that must be compiled on the project's target. Quick where there is none.
+std::vector<Finding> mustCompileFindings(const Prediction& prediction, const Job& job = {});
 
 /// Whether a call would compile if it were given jit_compile=True.
-bool wouldCompile(const Prediction& prediction, const LazyShapes& shapes, NodeId call);
+bool wouldCompile(const Prediction& prediction, NodeId call);
 
 /// The options with which code that must be compiled is judged on the project's target.
 CheckOptions mustCompileOptions(const Prediction& prediction);

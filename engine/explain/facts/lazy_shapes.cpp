@@ -9,17 +9,10 @@ struct LazyShapes::Slot {
     Shapes shapes;
 };
 
-LazyShapes::LazyShapes(std::shared_ptr<const Prediction> prediction, const LazyShapes* previous)
-    : m_prediction(std::move(prediction)), m_rewritten(std::make_shared<Slot>()) {
-    const bool sameGraph =
-        previous && previous->m_prediction && previous->m_prediction->written == m_prediction->written;
-    m_written = sameGraph ? previous->m_written : std::make_shared<Slot>();
-}
+LazyShapes::LazyShapes(std::shared_ptr<const Prediction> prediction)
+    : m_prediction(std::move(prediction)), m_rewritten(std::make_shared<Slot>()) {}
 
-const Shapes& LazyShapes::written() const {
-    std::call_once(m_written->once, [this] { m_written->shapes = inferShapes(*m_prediction->written); });
-    return m_written->shapes;
-}
+const Shapes& LazyShapes::written() const { return m_prediction->opened->shapes(); }
 
 const Shapes& LazyShapes::rewritten() const {
     std::call_once(m_rewritten->once, [this] { m_rewritten->shapes = inferShapes(m_prediction->graph); });

@@ -12,8 +12,8 @@ namespace jitscope {
 class LazyShapes {
 public:
     LazyShapes() = default;
-    /// Shares the written shapes of `previous` when both have the same written graph.
-    explicit LazyShapes(std::shared_ptr<const Prediction> prediction, const LazyShapes* previous = nullptr);
+
+    explicit LazyShapes(std::shared_ptr<const Prediction> prediction);
 
     /// By the ids of `Prediction::written`, which are the first of the painted graph.
     [[nodiscard]] const Shapes& written() const;
@@ -23,7 +23,7 @@ public:
 private:
     struct Slot;
     std::shared_ptr<const Prediction> m_prediction;
-    std::shared_ptr<Slot> m_written;
+
     std::shared_ptr<Slot> m_rewritten;
 };
 

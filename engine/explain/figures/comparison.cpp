@@ -1,6 +1,8 @@
 #include "engine/explain/figures/comparison.h"
 
+#include "engine/explain/blockers/blockers.h"
 #include "engine/explain/facts/units.h"
+#include "engine/explain/figures/structure_match.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
 
@@ -34,6 +36,8 @@ struct Side {
         return unit == noUnit ? "" : names[static_cast<std::size_t>(unit)];
     }
 
+    [[nodiscard]] const Node& nodeAt(NodeId id) const { return prediction.painting.painted->graph[id]; }
+
     const Prediction& prediction;
     std::vector<NodeId> ops;
     PerNode<int> unitOf;
@@ -51,6 +55,26 @@ std::string plainPath(std::string_view path) {
         }
     }
     return plain;
+}
+
+/// A dump has only the last op of a fused chain, so the others are no difference between it and a prediction.
+std::vector<NodeId> unmatchedOps(const Side& side, const std::function<bool(NodeId)>& isMatched) {
+    const Prediction& prediction = side.prediction;
+    std::vector<NodeId> ops;
+    for (const NodeId id : side.ops) {
+        const Fate& fate = prediction.fates[id];
+        const NodeId last =
+            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : NodeId();
+        if (!isMatched(id) && !(last && isMatched(last))) {
+            ops.push_back(id);
+        }
+    }
+    return ops;
+}
+
+/// A renamed model can give an old name to another op. In a dump, Grappler has changed some ops under their names.
+bool mayBeSameOp(const Node& before, const Node& after) {
+    return before.op == after.op || before.device.starts_with("/job:") || after.device.starts_with("/job:");
 }
 
 /// For each op of `before`, the same op of `after`, or an invalid id.
@@ -77,29 +101,21 @@ PerNode<NodeId> matchOps(const Side& before, const Side& after) {
         }
         for (const NodeId id : before.ops) {
             const auto found = matches[id] ? free.end() : free.find(keyOf(before, id));
-            if (found != free.end()) {
+            if (found != free.end() && mayBeSameOp(before.nodeAt(id), after.nodeAt(found->second))) {
                 matches[id] = found->second;
                 taken[found->second] = true;
                 free.erase(found);
             }
         }
     }
-    return matches;
-}
-
-/// A dump has only the last op of a fused chain, so the others are no difference between it and a prediction.
-std::vector<NodeId> unmatchedOps(const Side& side, const std::function<bool(NodeId)>& isMatched) {
-    const Prediction& prediction = side.prediction;
-    std::vector<NodeId> ops;
-    for (const NodeId id : side.ops) {
-        const Fate& fate = prediction.fates[id];
-        const NodeId last =
-            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : NodeId();
-        if (!isMatched(id) && !(last && isMatched(last))) {
-            ops.push_back(id);
-        }
+    const std::vector<NodeId> ofBefore =
+        unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
+    const std::vector<NodeId> ofAfter = unmatchedOps(after, [&](NodeId id) -> bool { return taken[id]; });
+    for (const auto& [from, to] :
+         matchByStructure(*before.prediction.painting.painted, ofBefore, *after.prediction.painting.painted, ofAfter)) {
+        matches[from] = to;
     }
-    return ops;
+    return matches;
 }
 
 /// For each unit of one side, how many of its ops each unit of the other side has.
@@ -134,6 +150,16 @@ std::size_t Comparison::enteredCount() const {
 
 std::size_t Comparison::leftCount() const { return static_cast<std::size_t>(std::ranges::count(moved, "", &Move::to)); }
 
+bool Comparison::isRegression() const {
+    const auto units = [](const Summary& summary) { return summary.clusters + summary.mustCompileUnits; };
+    const bool leavesOutMore = before.compiledOps > 0 && !addedUncompiled.empty() &&
+                               after.ops - after.compiledOps > before.ops - before.compiledOps;
+    // Without a match there is no telling which unit was split, but the count shows that one was.
+    const bool hasMoreUnits =
+        !onlyBefore.empty() && enteredCount() == 0 && units(before) > 0 && units(after) > units(before);
+    return !split.empty() || leftCount() > 0 || blockersAfter > blockersBefore || leavesOutMore || hasMoreUnits;
+}
+
 std::string Comparison::toString() const {
     std::vector<std::string> parts;
     const auto say = [&](std::size_t count, std::string_view noun, std::string_view what) {
@@ -153,7 +179,9 @@ std::string Comparison::toString() const {
         parts.push_back("no change in the " + counted(commonOps, "common op"));
     }
     say(onlyBefore.size(), "op", "gone");
-    say(onlyAfter.size(), "op", "added");
+    say(onlyAfter.size(), "op",
+        addedUncompiled.empty() ? "added" : concat("added (", addedUncompiled.size(), " not compiled)"));
+    say(blockersAfter - std::min(blockersBefore, blockersAfter), "blocker", "more");
     return parts.empty() ? "no change" : join(parts, ", ");
 }
 
@@ -161,7 +189,12 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
     const Side before(beforePrediction);
     const Side after(afterPrediction);
     const PerNode<NodeId> matches = matchOps(before, after);
-    Comparison comparison{.before = summarize(beforePrediction), .after = summarize(afterPrediction)};
+    const std::vector<Finding> blockersBefore = mustCompileFindings(beforePrediction);
+    const std::vector<Finding> blockersAfter = mustCompileFindings(afterPrediction);
+    Comparison comparison{.before = summarize(beforePrediction, blockersBefore),
+                          .after = summarize(afterPrediction, blockersAfter),
+                          .blockersBefore = errorCount(blockersBefore),
+                          .blockersAfter = errorCount(blockersAfter)};
 
     Overlaps forward;
     Overlaps backward;
@@ -181,6 +214,8 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
     }
     comparison.onlyBefore = unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
     comparison.onlyAfter = unmatchedOps(after, [&](NodeId id) -> bool { return matched[id]; });
+    std::ranges::copy_if(comparison.onlyAfter, std::back_inserter(comparison.addedUncompiled),
+                         [&](NodeId id) { return after.unitOf[id] == noUnit; });
     comparison.split = regroupings(forward, before, after);
     comparison.joined = regroupings(backward, after, before);
 

@@ -8,8 +8,9 @@
 
 namespace jitscope {
 
-/// How the compiled code of two predictions differs. Compute ops are matched by their written names, so the two may
-/// come from different files. A "unit" is a cluster, a jit_compile call or a compile region.
+/// How the compiled code of two predictions differs. Compute ops are matched by their written names or, where those
+/// fail, by the graph around them, so the two may come from different files. A "unit" is a cluster, a jit_compile call
+/// or a compile region.
 struct Comparison {
     struct Move {
         /// In the painted graphs of the two sides.
@@ -35,11 +36,17 @@ struct Comparison {
     /// Ops that run on one side only, in that side's painted graph.
     std::vector<NodeId> onlyBefore;
     std::vector<NodeId> onlyAfter;
+    /// Those of `onlyAfter` that are not compiled.
+    std::vector<NodeId> addedUncompiled;
+    /// Of the code that must be compiled.
+    std::size_t blockersBefore = 0;
+    std::size_t blockersAfter = 0;
 
     [[nodiscard]] std::size_t enteredCount() const;
     [[nodiscard]] std::size_t leftCount() const;
-    /// A unit was split, or an op is no longer compiled.
-    [[nodiscard]] bool isRegression() const { return !split.empty() || leftCount() > 0; }
+    /// A unit was split or has more blockers, an op is no longer compiled, or new ops add to those that are left out
+    /// or to the number of units.
+    [[nodiscard]] bool isRegression() const;
     /// "12 ops newly compiled, 1 cluster split", or "no change".
     [[nodiscard]] std::string toString() const;
 };

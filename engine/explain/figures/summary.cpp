@@ -2,6 +2,7 @@
 
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/units.h"
+#include "engine/explain/findings/finding.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
@@ -44,7 +45,27 @@ bool isCountedOp(const Prediction& prediction, NodeId id) {
            !painted.graph[id].is(traits::dataflowControl);
 }
 
-Summary summarize(const Prediction& prediction) { return summarize(prediction, prediction.clustering); }
+Summary summarize(const Prediction& prediction, std::span<const Finding> blockers) {
+    Summary summary = summarize(prediction, prediction.clustering);
+    if (summary.mustCompileUnits == 0 || errorCount(blockers) == 0) {
+        return summary;
+    }
+    const PerNode<int> unitOf = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
+    std::set<int> blocked;
+    for (const Finding& finding : blockers) {
+        if (finding.severity == Severity::Error && finding.node) {
+            blocked.insert(unitOf[finding.node]);
+            std::ranges::for_each(finding.instances, [&](NodeId id) { blocked.insert(unitOf[id]); });
+        }
+    }
+    for (const NodeId id : prediction.fates.ids()) {
+        if (prediction.fates[id].kind == Fate::Kind::MustCompile && blocked.contains(unitOf[id]) &&
+            isCountedOp(prediction, id)) {
+            --summary.compiledOps;
+        }
+    }
+    return summary;
+}
 
 Summary summarize(const Prediction& prediction, const Clustering& clustering) {
     Summary summary{.clusters = clustering.clusters.size(), .mustCompileUnits = mustCompileUnits(prediction).size()};

@@ -3,6 +3,7 @@
 #include "engine/predict/prediction.h"
 
 #include <cstddef>
+#include <span>
 #include <string>
 
 namespace jitscope {
@@ -14,7 +15,7 @@ struct Summary {
     /// jit_compile calls and compile regions.
     std::size_t mustCompileUnits = 0;
     std::size_t ops = 0;
-    /// In a cluster or in code that must be compiled.
+    /// In a cluster, or in code that must be compiled and has no blocker.
     std::size_t compiledOps = 0;
     /// In ops.
     std::size_t largestCluster = 0;
@@ -29,7 +30,10 @@ struct Summary {
     bool operator==(const Summary&) const = default;
 };
 
-Summary summarize(const Prediction& prediction);
+struct Finding;
+
+/// `blockers` are the findings about the code that must be compiled.
+Summary summarize(const Prediction& prediction, std::span<const Finding> blockers = {});
 /// As if the prediction's rewritten graph had been clustered in another way.
 Summary summarize(const Prediction& prediction, const Clustering& clustering);
 

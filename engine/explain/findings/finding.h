@@ -3,9 +3,8 @@
 #include "engine/explain/figures/summary.h"
 #include "engine/graph/basics/notice.h"
 #include "engine/graph/functions/written_graph.h"
-#include "engine/scopes/project.h"
+#include "engine/scopes/edit.h"
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,8 +23,8 @@ struct SourceLine {
 struct Fix {
     /// Imperative and short, for a button: "Add --tf_xla_cpu_global_jit".
     std::string label;
-    /// Edits the project that the finding was made for.
-    std::function<void(Project&)> apply;
+    /// For applyEdits(), with the prediction that the finding was made for.
+    Edits edits;
     /// What a prediction with the edit gave. Set only once gains are measured.
     std::optional<Summary> promised;
 };
@@ -69,6 +68,7 @@ inline constexpr Code remapperUnderJit{"remapper-under-jit"};
 inline constexpr Code controlFlow{"control-flow"};
 inline constexpr Code unboundedList{"unbounded-list"};
 inline constexpr Code shapeNotFixed{"shape-not-fixed"};
+inline constexpr Code blocksJitCompile{"blocks-jit-compile"};
 inline constexpr Code droppedByXla{"dropped-by-xla"};
 
 // Answers about nodes that the user picks.

@@ -3,6 +3,7 @@
 #include "engine/cluster/codes.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/settings/onednn.h"
 
 namespace jitscope {
 namespace {
@@ -101,10 +102,11 @@ FindingText findingText(const Prediction& prediction, const Finding& finding, bo
 }
 
 std::vector<Field> settingsText(const Prediction& prediction) {
-    const Settings& settings = prediction.project.settings;
+    const Settings& settings = prediction.settings;
     std::string flags = concat("TF_XLA_FLAGS=\"", prediction.flags.text, '"');
     flags += settings.setJit ? ", set_jit(True)" : "";
-    flags += settings.onednn ? ", oneDNN on" : "";
+    flags += *settings.onednn ? ", oneDNN on" : ", oneDNN off";
+    flags += settings.mixedPrecision ? ", auto_mixed_precision" : "";
     for (const std::string& optimizer : settings.disabledOptimizers) {
         flags += concat(", ", optimizer, " off");
     }
@@ -115,9 +117,10 @@ std::vector<Field> settingsText(const Prediction& prediction) {
                               {"passes", settings.showRecordedClusters
                                              ? "none; these are the clusters that the file records"
                                              : join(prediction.passes.names(), ", ")}};
-    if (prediction.passes.optimize && settings.rules == Rules::Current && settings.target == Target::Cpu &&
-        !settings.onednn) {
-        fields.push_back({"trust", "rules checked on TensorFlow 2.19.1, CPU, oneDNN off (see --onednn)"});
+    if (prediction.passes.optimize && settings.target == Target::Cpu && !requestedOnednn(prediction.project.settings)) {
+        fields.push_back(
+            {"note", concat("TensorFlow turns oneDNN ", *settings.onednn ? "on" : "off", " for this processor; ",
+                            *settings.onednn ? "--no-onednn" : "--onednn", " predicts for the other kind")});
     }
     return fields;
 }

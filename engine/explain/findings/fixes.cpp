@@ -4,14 +4,11 @@
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
-#include "engine/scopes/edits.h"
 
 #include <algorithm>
 
 namespace jitscope {
 namespace {
-
-constexpr std::string_view cpuFlag = "--tf_xla_cpu_global_jit";
 
 std::vector<Fix> fusionFixes(const Prediction& prediction, Code cause) {
     const XlaFlags& flags = prediction.flags;
@@ -20,21 +17,18 @@ std::vector<Fix> fusionFixes(const Prediction& prediction, Code cause) {
     }
     std::vector<Fix> fixes;
     if (cause == codes::fuseOnednn) {
-        fixes.push_back({.label = "Set TF_ENABLE_ONEDNN_OPTS=0",
-                         .apply = [](Project& project) { project.settings.onednn = false; }});
+        fixes.push_back({.label = "Set TF_ENABLE_ONEDNN_OPTS=0", .edits = {Edit::set("onednn", false)}});
     }
     // Any other flag would be lost, because the remapper recognises this one only when it stands alone.
     const bool onlyTurnsJitOn = flags.generalLevel > 0 && flags.cpuGlobalJit && flags.opsToCluster.empty() &&
                                 std::ranges::all_of(flags.words, [](const std::string& word) {
-                                    return isOneOf(flagName(word), {"--tf_xla_auto_jit", cpuFlag});
+                                    return isOneOf(flagName(word), {XlaFlags::autoJit, XlaFlags::cpuJit});
                                 });
     if (onlyTurnsJitOn) {
-        fixes.push_back({.label = concat("Use ", cpuFlag, " alone, with set_jit(True)"), .apply = [](Project& project) {
-                             project.settings.xlaFlags = std::string(cpuFlag);
-                             project.settings.setJit = true;
-                         }});
+        fixes.push_back({.label = concat("Use ", XlaFlags::cpuJit, " alone, with set_jit(True)"),
+                         .edits = {Edit::set("xla_flags", std::string(XlaFlags::cpuJit)), Edit::set("set_jit", true)}});
     }
-    fixes.push_back(turnRemappingOff());
+    fixes.push_back(turnRemappingOff(prediction));
     return fixes;
 }
 
@@ -43,22 +37,18 @@ std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const NodeI
     const std::string& op = prediction.painting.painted->graph[first].op.name();
     if (prediction.painting.paints[first].rule == PaintRule::OpType) {
         return {{.label = concat("Compile ", op, " again"),
-                 .apply = [op](Project& project) { setOpCompiled(project, op, true); }}};
+                 .edits = {{.kind = Edit::Kind::CompileOp, .subject = op, .value = true}}}};
     }
-    // Without the flags pinned, a first node that asks to be compiled would turn auto-clustering off.
+
     return {{.label = concat("Always compile ", quotedName(prediction, first), andOthers(nodes.size(), "node")),
-             .apply = [written = prediction.written, flags = prediction.flags.text,
-                       ids = std::vector(nodes.begin(), nodes.end())](Project& project) {
-                 project.settings.xlaFlags = flags;
-                 overrideNodes(project, *written, ids, true);
-             }}};
+             .edits = {{.kind = Edit::Kind::Override, .value = true, .nodes = {nodes.begin(), nodes.end()}}}}};
 }
 
 std::vector<Fix> allowOpFixes(const Prediction& prediction, NodeId node) {
     constexpr std::string_view flag = "--tf_xla_ops_to_cluster";
     const std::string& op = prediction.painting.painted->graph[node].op.name();
-    if (findFlag(prediction.flags, flag).empty()) {
-        return {editFlags(prediction, "--tf_xla_auto_jit", "--tf_xla_auto_jit=2")};
+    if (prediction.flags.find(flag).empty()) {
+        return {editFlags(prediction, XlaFlags::autoJit, "--tf_xla_auto_jit=2")};
     }
     std::vector<Fix> fixes;
     if (prediction.painting.painted->graph[node].def->isKnownToXla) {
@@ -71,49 +61,29 @@ std::vector<Fix> allowOpFixes(const Prediction& prediction, NodeId node) {
 
 } // namespace
 
-std::string_view flagName(std::string_view word) { return word.substr(0, word.find('=')); }
-
-std::string_view findFlag(const XlaFlags& flags, std::string_view name) {
-    const auto found = std::find_if(flags.words.rbegin(), flags.words.rend(),
-                                    [&](const std::string& word) { return flagName(word) == name; });
-    return found == flags.words.rend() ? std::string_view() : *found;
-}
-
 Fix editFlags(const Prediction& prediction, std::string_view removed, std::string_view added) {
-    std::vector<std::string> words;
-    for (const std::string& word : prediction.flags.words) {
-        const std::string_view name = flagName(word);
-        if (name == removed) {
-            continue;
-        }
-        const bool needsQuotes = word.find(' ') != std::string::npos && name.size() < word.size();
-        words.push_back(needsQuotes ? concat(name, "='", word.substr(name.size() + 1), '\'') : word);
-    }
-    if (!added.empty()) {
-        words.emplace_back(added);
-    }
-    const std::string label = added.empty()                                 ? concat("Remove ", removed)
-                              : findFlag(prediction.flags, removed).empty() ? concat("Add ", added)
-                                                                            : concat("Change it to ", added);
-    return {.label = label, .apply = [text = join(words, " ")](Project& project) { project.settings.xlaFlags = text; }};
+    const std::string label = added.empty()                            ? concat("Remove ", removed)
+                              : prediction.flags.find(removed).empty() ? concat("Add ", added)
+                                                                       : concat("Change it to ", added);
+    return {.label = label, .edits = {Edit::set("xla_flags", prediction.flags.replacing(removed, added))}};
 }
 
 Fix switchToScopesOnly() {
-    return {.label = "Switch to scopes only",
-            .apply = [](Project& project) { setClusteringMode(project, ClusteringMode::ScopesOnly); }};
+    return {.label = "Switch to scopes only", .edits = {{.kind = Edit::Kind::AutoClustering, .value = false}}};
 }
 
 Fix switchToAutoClustering() {
-    return {.label = "Turn auto-clustering on", .apply = [](Project& project) {
-                // This clears a half-way setting, such as single-gpu(2), which would count as on.
-                setClusteringMode(project, ClusteringMode::ScopesOnly);
-                setClusteringMode(project, ClusteringMode::Auto);
-            }};
+    // The first clears a half-way setting, such as single-gpu(2), which would count as on.
+    return {.label = "Turn auto-clustering on",
+            .edits = {{.kind = Edit::Kind::AutoClustering, .value = false},
+                      {.kind = Edit::Kind::AutoClustering, .value = true}}};
 }
 
-Fix turnRemappingOff() {
+Fix turnRemappingOff(const Prediction& prediction) {
+    std::set<std::string> names = prediction.project.settings.disabledOptimizers;
+    names.emplace("remapping");
     return {.label = "Turn Grappler's remapping off",
-            .apply = [](Project& project) { project.settings.disabledOptimizers.emplace("remapping"); }};
+            .edits = {Edit::set("disabled_optimizers", std::vector(names.begin(), names.end()))}};
 }
 
 std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const NodeId> nodes) {
@@ -139,12 +109,10 @@ std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<co
         return {switchToAutoClustering()};
     }
     if (cause == codes::alreadyClustered) {
-        return {{.label = "Show the recorded clusters",
-                 .apply = [](Project& project) { project.settings.showRecordedClusters = true; }}};
+        return {{.label = "Show the recorded clusters", .edits = {Edit::set("recorded_clusters", true)}}};
     }
     if (cause == codes::shapeOpFirst || cause == codes::neitherRequested || cause == codes::notRetried) {
-        return {{.label = "Use the rules of 2.19",
-                 .apply = [](Project& project) { project.settings.rules = Rules::Current; }}};
+        return {{.label = "Use the rules of 2.19", .edits = {Edit::set("rules", std::string("2.19"))}}};
     }
     return {};
 }

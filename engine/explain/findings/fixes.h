@@ -11,16 +11,11 @@
 /// The edits that findings offer.
 namespace jitscope {
 
-/// "--flag" of "--flag=value".
-std::string_view flagName(std::string_view word);
-/// The last word that sets a flag; empty when none does.
-std::string_view findFlag(const XlaFlags& flags, std::string_view name);
-
 /// Sets the flags to those of the prediction, without the words that set `removed`, and with the word `added`.
 Fix editFlags(const Prediction& prediction, std::string_view removed, std::string_view added);
 Fix switchToScopesOnly();
 Fix switchToAutoClustering();
-Fix turnRemappingOff();
+Fix turnRemappingOff(const Prediction& prediction);
 
 /// The edits that undo a cause for some nodes of the painted graph, best first. Empty when only the model can change.
 std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const NodeId> nodes);

@@ -6,12 +6,30 @@
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
-#include "engine/scopes/edits.h"
 
 #include <algorithm>
 
 namespace jitscope {
 namespace {
+
+std::vector<Fix> fixesForUnmatched(std::span<const UnmatchedEdit> edits) {
+    using Kind = UnmatchedEdit::Kind;
+    std::vector<Fix> fixes;
+    for (const UnmatchedEdit& edit : edits) {
+        if (edit.kind == Kind::ExcludedOp && !edit.nearest.empty()) {
+            fixes.push_back({.label = concat("Change ", edit.text, " to ", edit.nearest),
+                             .edits = {{.kind = Edit::Kind::CompileOp, .subject = edit.text, .value = true},
+                                       {.kind = Edit::Kind::CompileOp, .subject = edit.nearest, .value = false}}});
+        }
+    }
+    if (std::ranges::count(edits, Kind::PredicateOp, &UnmatchedEdit::kind) < std::ssize(edits)) {
+        fixes.push_back({.label = "Drop these edits", .edits = {{.kind = Edit::Kind::DropUnmatched}}});
+    }
+    if (std::ranges::any_of(edits, &UnmatchedEdit::isStranded)) {
+        fixes.push_back({.label = "Apply them by name", .edits = {{.kind = Edit::Kind::TrustNames}}});
+    }
+    return fixes;
+}
 
 Finding fromNotice(const Prediction& prediction, const Notice& notice) {
     const NodeId node = notice.node || notice.path.empty() ? notice.node : notice.path.front();
@@ -20,10 +38,10 @@ Finding fromNotice(const Prediction& prediction, const Notice& notice) {
     finding.message = notice.message.find('\n') == std::string::npos ? asSentence(notice.message) : notice.message;
     finding.path = notice.path;
     finding.related = notice.related;
-    if (notice.code == codes::editMatchesNothing && !prediction.painting.unmatched.empty()) {
-        finding.fixes = {
-            {.label = "Drop these edits",
-             .apply = [edits = prediction.painting.unmatched](Project& project) { dropEdits(project, edits); }}};
+    if (notice.code == codes::editMatchesNothing) {
+        finding.fixes = fixesForUnmatched(prediction.painting.unmatched);
+    } else if (notice.code == codes::paintStopsMixedPrecision) {
+        finding.fixes = {{.label = "Keep auto_mixed_precision working", .edits = {Edit::set("mixed_precision", true)}}};
     }
     return finding;
 }

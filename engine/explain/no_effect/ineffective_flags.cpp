@@ -15,8 +15,8 @@
 namespace jitscope {
 namespace {
 
-constexpr std::string_view autoFlag = "--tf_xla_auto_jit";
-constexpr std::string_view cpuFlag = "--tf_xla_cpu_global_jit";
+constexpr std::string_view autoFlag = XlaFlags::autoJit;
+constexpr std::string_view cpuFlag = XlaFlags::cpuJit;
 
 class FlagReview {
 public:
@@ -25,6 +25,7 @@ public:
 
     std::vector<Finding> run() {
         reviewSpelling();
+        reviewIgnoredText();
         if (!m_prediction.failure && m_prediction.passes.mark) {
             reviewSwitches();
             reviewLimits();
@@ -50,7 +51,7 @@ private:
             const std::string_view meant = nearestName(name, XlaFlags::knownNames());
             const bool isForXla = name.starts_with("--xla_");
             Finding& finding = report(
-                Severity::Warning,
+                Severity::Error,
                 concat(
                     name,
                     " is not a flag of TF_XLA_FLAGS. TensorFlow refuses to start with it; this prediction ignores it."),
@@ -62,12 +63,38 @@ private:
         }
         std::set<std::string_view> told;
         for (const std::string& word : m_flags.words) {
-            const std::string_view last = findFlag(m_flags, flagName(word));
+            const std::string_view last = m_flags.find(flagName(word));
             if (last != word && told.insert(last).second) {
                 report(Severity::Warning, concat(word, " has no effect, because ", last, " comes after it."),
                        "Give the flag once.");
             }
         }
+    }
+
+    void reviewIgnoredText() {
+        constexpr std::size_t mostShown = 120;
+        const std::string_view ignored = m_flags.ignored;
+        if (ignored.empty()) {
+            return;
+        }
+        // A project can name any file, so one that holds no flags is not quoted.
+        if (m_flags.words.empty()) {
+            report(Severity::Warning,
+                   concat("TensorFlow reads no flag from the file ", m_flags.text,
+                          ", because it does not start with one."),
+                   "Put nothing but flags into the file, with no comments.");
+            return;
+        }
+        const std::string_view stray = ignored.substr(0, std::min(ignored.find_first_of(" \t\r\n"), mostShown));
+        Finding& finding =
+            report(Severity::Warning,
+                   concat("TensorFlow stops reading the flags at the stray word '", stray, "'. It ignores \"",
+                          ignored.substr(0, mostShown), ignored.size() > mostShown ? "…\"." : "\"."),
+                   "Remove the word. A value follows its flag after '=', with no space.");
+        const std::size_t next =
+            std::min({ignored.find(" -"), ignored.find("\t-"), ignored.find("\n-"), ignored.size()});
+        finding.fixes = {{.label = concat("Remove '", stray, '\''),
+                          .edits = {Edit::set("xla_flags", concat(m_flags.replacing({}, {}), ignored.substr(next)))}}};
     }
 
     /// The ops that only a switch keeps out.
@@ -106,9 +133,8 @@ private:
         }
         const std::string loss = concat(counted(idle.size(), "op"), " that XLA can compile ",
                                         idle.size() == 1 ? "stays" : "stay", " unclustered");
-        const std::string asked =
-            m_flags.singleGpuLevel != 0 ? std::string(findFlag(m_flags, autoFlag)) : "set_jit(True)";
-        if (isAllOff && !m_flags.unknown.empty()) {
+        const std::string asked = m_flags.singleGpuLevel != 0 ? std::string(m_flags.find(autoFlag)) : "set_jit(True)";
+        if (isAllOff && (!m_flags.unknown.empty() || !m_flags.ignored.empty())) {
             Finding& misspelt = m_findings.front();
             misspelt.message += concat(" Without it, ", loss, '.');
             misspelt.related = std::move(idle);
@@ -120,8 +146,8 @@ private:
             finding.fixes = {switchToAutoClustering()};
         } else if (m_clustering.jitIsOn) {
             // On a GPU the few ops on the host are meant to stay out.
-            const bool hasGpu = std::ranges::any_of(m_prediction.graph, [](const Node& node) {
-                return node.device.find("GPU:") != std::string::npos || node.device.find("gpu:") != std::string::npos;
+            const bool hasGpu = std::ranges::any_of(m_prediction.graph, [&](const Node& node) {
+                return !node.device.empty() && m_prediction.machine().deviceNamed(node.device).hasGpuKernels();
             });
             report(hasGpu ? Severity::Remark : Severity::Warning,
                    concat(asked, " does nothing for the CPU without ", cpuFlag, ". ", loss, '.'),
@@ -140,7 +166,7 @@ private:
     }
 
     void reviewLimit(std::string_view flag, bool acts, std::string_view why) {
-        if (const std::string_view word = findFlag(m_flags, flag); !word.empty() && !acts) {
+        if (const std::string_view word = m_flags.find(flag); !word.empty() && !acts) {
             report(Severity::Remark, concat(word, " has no effect, because ", why, '.'),
                    "It can be removed for this model.")
                 .fixes = {editFlags(m_prediction, flag, {})};
@@ -168,7 +194,7 @@ private:
 
     void reviewFusion() {
         if (!m_prediction.passes.optimize || !m_flags.cpuGlobalJit || !m_clustering.jitIsOn ||
-            m_flags.words.size() < 2) {
+            m_flags.remapperSeesCpuJit()) {
             return;
         }
         const Graph& graph = m_prediction.graph;

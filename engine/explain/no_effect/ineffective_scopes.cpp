@@ -5,11 +5,9 @@
 #include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/questions/why_out.h"
 #include "engine/graph/basics/text.h"
-#include "engine/graph/ops/op_registry.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
-#include "engine/scopes/edits.h"
 
 #include <algorithm>
 
@@ -86,10 +84,7 @@ Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
         finding.message +=
             concat("It marks only ", subject, ", and the body that replaces that node inherits nothing.");
         finding.remedy = "Open the scope inside the function, or give the function jit_compile=True.";
-        finding.fixes = {{.label = "Paint the body",
-                          .apply = [written = prediction.written, nodes = scopes.nodes](Project& project) {
-                              paintNodes(project, *written, nodes, addScope(project));
-                          }}};
+        finding.fixes = {{.label = "Paint the body", .edits = {{.kind = Edit::Kind::Paint, .nodes = scopes.nodes}}}};
     } else if (fate.reason == codes::jitNotEnabled) {
         finding.message += concat(subject, " has _XlaScope, but only _XlaCompile=true asks for compilation.");
         finding.remedy = "Set both attributes, as tf.xla.experimental.jit_scope does.";
@@ -106,25 +101,14 @@ Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
 }
 
 /// Only what the project paints is preserved, so the file's own scopes are painted again.
-Fix preservePaint(const Prediction& prediction, std::span<const NodeId> nodes) {
-    std::map<std::string, std::vector<NodeId>> fromFile;
-    for (const NodeId id : nodes) {
-        const AttrMap& attrs = prediction.painting.painted->graph[id].attrs;
-        if (prediction.written->bodyOf.contains(id) && attrs == prediction.written->graph[id].attrs) {
-            fromFile[attrs[paintAttrs::scope].asString()].push_back(id);
-        }
-    }
-    return {.label = "Preserve the painted ops", .apply = [written = prediction.written, fromFile](Project& project) {
-                project.settings.preservePaint = true;
-                adoptFileScopes(project, *written);
-                for (const Scope& scope : std::vector(project.scopes)) {
-                    for (const FilePaint& paint : scope.fromFile) {
-                        if (paint.compile && fromFile.contains(paint.scope)) {
-                            paintNodes(project, *written, fromFile.at(paint.scope), scope.id);
-                        }
-                    }
-                }
-            }};
+Fix preservePaint(const Prediction& prediction, std::vector<NodeId> nodes) {
+    std::erase_if(nodes, [&](NodeId id) {
+        return !prediction.written->bodyOf.contains(id) ||
+               prediction.painting.painted->graph[id].attrs != prediction.written->graph[id].attrs;
+    });
+    return {.label = "Preserve the painted ops",
+            .edits = {Edit::set("preserve_paint", true),
+                      {.kind = Edit::Kind::RepaintFileScopes, .nodes = std::move(nodes)}}};
 }
 
 Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
@@ -141,7 +125,7 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
         const Node& node = prediction.painting.painted->graph[id];
         return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() && !node.is(traits::batchNormOrGradient);
     };
-    if (std::ranges::any_of(nodes, isUnprotected)) {
+    if (!prediction.settings.mixedPrecision && std::ranges::any_of(nodes, isUnprotected)) {
         finding.fixes.push_back(preservePaint(prediction, nodes));
     }
     if (std::ranges::any_of(nodes, [&](NodeId id) {
@@ -149,42 +133,15 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
             return rewrite == codes::fuseContraction || rewrite == codes::fuseOnednn ||
                    prediction.painting.painted->graph[id].is(traits::batchNormOrGradient);
         })) {
-        finding.fixes.push_back(turnRemappingOff());
+        finding.fixes.push_back(turnRemappingOff(prediction));
     }
     return finding;
-}
-
-/// A real op that this graph happens to lack is no mistake: a project may serve several models.
-std::vector<Finding> unknownExcludedOps(const Prediction& prediction) {
-    constexpr std::size_t mostReported = 8;
-    const Graph& graph = prediction.written->graph;
-    std::set<std::string> unknown = prediction.project.excludedOps;
-    std::erase_if(unknown, [&](const std::string& op) { return graph.library().findOp(op).isRegistered; });
-    for (auto node = graph.begin(); node != graph.end() && !unknown.empty(); ++node) {
-        unknown.erase(node->op.name());
-    }
-    std::vector<Finding> findings;
-    for (auto op = unknown.begin(); op != unknown.end() && findings.size() < mostReported; ++op) {
-        Finding& finding =
-            findings.emplace_back(findingAt(prediction, codes::editMatchesNothing, Severity::Warning, NodeId()));
-        const std::string meant(nearestName(*op, builtinOpNames()));
-        finding.message = concat("The excluded op '", printable(*op), "' is neither TensorFlow's nor in this graph.");
-        finding.remedy = meant.empty() ? "Correct it, or drop it." : concat("Did you mean ", meant, '?');
-        finding.fixes.push_back({.label = meant.empty() ? "Drop it" : concat("Change it to ", meant),
-                                 .apply = [wrong = *op, meant](Project& project) {
-                                     setOpCompiled(project, wrong, true);
-                                     if (!meant.empty()) {
-                                         setOpCompiled(project, meant, false);
-                                     }
-                                 }});
-    }
-    return findings;
 }
 
 } // namespace
 
 std::vector<Finding> scopeFindings(const Prediction& prediction) {
-    std::vector<Finding> findings = unknownExcludedOps(prediction);
+    std::vector<Finding> findings;
     if (prediction.failure || !prediction.passes.mark) {
         return findings;
     }

@@ -7,7 +7,6 @@
 #include "engine/explain/findings/catalog.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
-#include "engine/graph/device.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 
@@ -16,16 +15,9 @@
 namespace jitscope {
 namespace {
 
-std::string deviceTypeOf(const Prediction& prediction, NodeId id) {
-    const std::optional<DeviceName> name = DeviceName::parse(prediction.graph[id].device);
-    return name && name->type ? *name->type : prediction.project.settings.target == Target::Gpu ? "GPU" : "CPU";
-}
-
 CheckOptions autoOptions(const Prediction& prediction, NodeId id) {
-    const std::string type = deviceTypeOf(prediction, id);
-    return {.table = type.ends_with("GPU") ? KernelTable::XlaGpuJit : KernelTable::XlaCpuJit,
-            .filter = type.starts_with("XLA_") ? Filter::Lenient : Filter::Strict,
-            .excludeWhere = !prediction.flags.excludedOps.empty()};
+    return CheckOptions::automatic(prediction.machine().deviceNamed(prediction.graph[id].device),
+                                   !prediction.flags.excludedOps.empty());
 }
 
 std::string fusionClause(const Node& node) {

@@ -110,7 +110,7 @@ void addFusedChains(const Prediction& prediction, const Cause& cause, Finding& f
 }
 
 /// The innermost call around a node that would compile as a whole.
-std::optional<Fix> compileCallAround(const Prediction& prediction, const LazyShapes& shapes, NodeId painted) {
+std::optional<Fix> compileCallAround(const Prediction& prediction, NodeId painted) {
     const WrittenGraph& written = *prediction.written;
     if (!prediction.passes.lower || !written.bodyOf.contains(painted)) {
         return std::nullopt;
@@ -119,12 +119,11 @@ std::optional<Fix> compileCallAround(const Prediction& prediction, const LazySha
     while (call && !canJitCompile(written, call)) {
         call = written.enclosingCall(call);
     }
-    if (!call || !wouldCompile(prediction, shapes, call)) {
+    if (!call || !wouldCompile(prediction, call)) {
         return std::nullopt;
     }
-    return Fix{
-        .label = concat("Give ", quotedName(prediction, call), " jit_compile=True"),
-        .apply = [graph = prediction.written, call](Project& project) { setJitCompile(project, *graph, call, true); }};
+    return Fix{.label = concat("Give ", quotedName(prediction, call), " jit_compile=True"),
+               .edits = {{.kind = Edit::Kind::JitCompile, .value = true, .nodes = {call}}}};
 }
 
 std::optional<Fix> paintLike(const Prediction& prediction, NodeId model, std::vector<NodeId> nodes) {
@@ -133,13 +132,11 @@ std::optional<Fix> paintLike(const Prediction& prediction, NodeId model, std::ve
         return std::nullopt;
     }
     return Fix{.label = concat("Paint ", counted(nodes.size(), "node"), " into '", scope->name, '\''),
-               .apply = [written = prediction.written, nodes = std::move(nodes), id = scope->id](Project& project) {
-                   paintNodes(project, *written, nodes, id);
-               }};
+               .edits = {{.kind = Edit::Kind::Paint, .subject = scope->name, .nodes = std::move(nodes)}}};
 }
 
 /// A fix that depends on where the cause lies.
-std::optional<Fix> localFix(const Prediction& prediction, const LazyShapes& shapes, const Cause& cause) {
+std::optional<Fix> localFix(const Prediction& prediction, const Cause& cause) {
     const auto originOf = [&](NodeId id) { return prediction.graph[id].origin.written; };
     const NodeId first = originOf(cause.nodes.front());
     if (cause.code == codes::jitNotEnabled) {
@@ -155,14 +152,14 @@ std::optional<Fix> localFix(const Prediction& prediction, const LazyShapes& shap
         return second ? paintLike(prediction, first, prediction.painting.nodesOf(second)) : std::nullopt;
     }
     if (cause.code == codes::controlFlow || cause.code == codes::variantTensor) {
-        return compileCallAround(prediction, shapes, first);
+        return compileCallAround(prediction, first);
     }
     return std::nullopt;
 }
 
 } // namespace
 
-Finding wordCause(const Prediction& prediction, const LazyShapes& shapes, const Cause& cause) {
+Finding wordCause(const Prediction& prediction, const Cause& cause) {
     const NodeId first = cause.nodes.front();
     const Reason reason =
         cause.consumer ? whyRefused(prediction, cause.code, first, cause.consumer) : whyLeftOut(prediction, first);
@@ -189,7 +186,7 @@ Finding wordCause(const Prediction& prediction, const LazyShapes& shapes, const 
         finding.message += concat(" It is the generated gradient of ", nameAndOp(prediction, forward), '.');
         finding.related.push_back(forward);
     }
-    if (std::optional<Fix> fix = localFix(prediction, shapes, cause)) {
+    if (std::optional<Fix> fix = localFix(prediction, cause)) {
         finding.fixes.push_back(std::move(*fix));
     } else if (cause.code != codes::jitNotEnabled) {
         finding.fixes = fixesFor(prediction, cause.code, origins);

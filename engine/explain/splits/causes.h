@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/explain/facts/lazy_shapes.h"
 #include "engine/explain/findings/finding.h"
 #include "engine/predict/prediction.h"
 
@@ -26,7 +25,7 @@ struct Cause {
 /// Those that split come first, each kind by its number of nodes. Linear in the size of the graph.
 std::vector<Cause> findCauses(const Prediction& prediction);
 
-Finding wordCause(const Prediction& prediction, const LazyShapes& shapes, const Cause& cause);
+Finding wordCause(const Prediction& prediction, const Cause& cause);
 /// One entry for the causes that get none of their own.
 Finding wordOtherCauses(const Prediction& prediction, std::span<const Cause> causes);
 

@@ -19,7 +19,7 @@ bool isComposable(const Draft& draft, NodeId id) {
     const bool isWide = type == DataType::Float32 || type == DataType::Float64;
     return ((isWide && node.is(traits::composableWhenWide)) ||
             ((isWide || type == DataType::Float16) && node.is(traits::composable))) &&
-           isOnDevice(node, "CPU");
+           draft.deviceOf(id).fuses(Fusion::UnaryChains);
 }
 
 } // namespace

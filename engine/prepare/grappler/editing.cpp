@@ -24,11 +24,6 @@ bool isPlainIdentity(const Node& node) {
     return node.inputs.size() == 1 && (node.is(OpFamily::Identity) || node.op == ops::IdentityN);
 }
 
-bool isOnDevice(const Node& node, std::string_view type) {
-    const std::string_view device = std::string_view(node.device).substr(0, node.device.rfind(':'));
-    return device.empty() ? type == "CPU" : device.substr(device.find_last_of(":/") + 1) == type;
-}
-
 DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
 
 bool isLink(const Draft& draft, NodeId id) {

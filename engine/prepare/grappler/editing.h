@@ -15,7 +15,6 @@ bool isBatchNorm(const Node& node);
 bool changesFrame(const Node& node);
 /// An Identity, or an IdentityN of one tensor.
 bool isPlainIdentity(const Node& node);
-bool isOnDevice(const Node& node, std::string_view type);
 DataType typeAttr(const Node& node);
 
 /// Whether a node can vanish into its one consumer.

@@ -147,7 +147,7 @@ private:
         const bool isPlainOp = node.is(OpFamily::Other) || node.is(OpFamily::Identity) || node.is(OpFamily::Switch);
         if (!mayChange || !isPlainOp || !m_draft.isPure(id) || std::ranges::any_of(types, isOpaque) ||
             hasInputOfType(node, DataType::String) || node.is(traits::neverFolded) ||
-            (findKernel(node, KernelTable::Cpu) == nullptr && findKernel(node, KernelTable::Default) == nullptr)) {
+            m_draft.machine().host().kernelFor(node) == nullptr) {
             return false;
         }
         std::int64_t inputBytes = 0;

@@ -11,7 +11,7 @@ namespace jitscope {
 namespace {
 
 /// A matrix product or a convolution, and what follows it.
-struct Fusion {
+struct Chain {
     NodeId contraction;
     /// Those between the contraction and the last node.
     std::vector<NodeId> middle;
@@ -26,13 +26,13 @@ struct Fusion {
 
 class Matcher {
 public:
-    Matcher(const Draft& draft, bool onednn) : m_draft(draft), m_onednn(onednn) {}
+    explicit Matcher(const Draft& draft) : m_draft(draft) {}
 
     /// The longest chain that ends at a node.
-    [[nodiscard]] std::optional<Fusion> match(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> match(NodeId id) const {
         const Node& node = m_draft[id];
         if (node.op == ops::Mul) {
-            return m_onednn ? smoothActivation(id) : std::nullopt;
+            return smoothActivation(id);
         }
         return node.inputs.size() == 1 ? activation(id) : linear(id);
     }
@@ -42,28 +42,33 @@ public:
         if (node.inputs.size() != 2 || !node.is(traits::contraction) || !isLink(m_draft, id)) {
             return false;
         }
+        return fuses(id, Fusion::AnyContraction) ? typeAttr(node) == DataType::Float32 : isPlainContraction(id);
+    }
+
+    /// One that needs no library of kernels.
+    [[nodiscard]] bool isPlainContraction(NodeId id) const {
+        const Node& node = m_draft[id];
         const DataType type = typeAttr(node);
-        if (usesOnednn(id)) {
-            return type == DataType::Float32;
+        if (node.op == ops::MatMul) {
+            return type == DataType::Float32 && fuses(id, Fusion::MatrixProduct);
         }
-        return (node.op == ops::MatMul && type == DataType::Float32 && isOnDevice(node, "CPU")) ||
-               (node.op == ops::Conv2D && node.attr("data_format").asString() == "NHWC" &&
-                (type == DataType::Float32 || type == DataType::Float64));
+        return node.op == ops::Conv2D && (type == DataType::Float32 || type == DataType::Float64) &&
+               fuses(id, Fusion::Convolution) && node.attr("data_format").asString() == m_draft.deviceOf(id).layout;
     }
 
 private:
-    [[nodiscard]] bool usesOnednn(NodeId id) const { return m_onednn && isOnDevice(m_draft[id], "CPU"); }
-    [[nodiscard]] OpType opOf(const Fusion& fusion) const { return m_draft[fusion.contraction].op; }
+    [[nodiscard]] bool fuses(NodeId id, Fusion fusion) const { return m_draft.deviceOf(id).fuses(fusion); }
+    [[nodiscard]] OpType opOf(const Chain& chain) const { return m_draft[chain.contraction].op; }
 
     /// A contraction and its bias or batch norm.
-    [[nodiscard]] std::optional<Fusion> affine(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> affine(NodeId id) const {
         constexpr std::size_t batchNormInputs = 5;
         const Node& node = m_draft[id];
         if (m_draft.hasControlEdges(id)) {
             return std::nullopt;
         }
         if (isAdd(node)) {
-            return usesOnednn(id) ? biasAsSum(id) : std::nullopt;
+            return fuses(id, Fusion::Sums) ? biasAsSum(id) : std::nullopt;
         }
         const NodeId first = m_draft.producer(id, 0);
         const Node& contraction = m_draft[first];
@@ -71,7 +76,7 @@ private:
         const bool isNorm = node.inputs.size() == batchNormInputs && isBatchNorm(node) &&
                             node.attr("is_training").isFalse() && contraction.op == ops::Conv2D &&
                             typeAttr(node) == DataType::Float32 && m_draft.useCount({id}) == m_draft.dataUseCount(id) &&
-                            isOnDevice(node, "CPU");
+                            fuses(id, Fusion::BatchNorm);
         const auto isChannelsFirst = [](const Node& each) {
             return each.attr("data_format").asString().starts_with("NC");
         };
@@ -79,17 +84,17 @@ private:
             (contraction.op != ops::MatMul && isChannelsFirst(node) != isChannelsFirst(contraction))) {
             return std::nullopt;
         }
-        Fusion fusion{.contraction = first,
-                      .arguments = {node.inputs.begin() + 1, node.inputs.end()},
-                      .ops = {isBias ? "BiasAdd" : "FusedBatchNorm"},
-                      .needsOnednn = !isOneOf(contraction.op, {ops::MatMul, ops::Conv2D})};
+        Chain chain{.contraction = first,
+                    .arguments = {node.inputs.begin() + 1, node.inputs.end()},
+                    .ops = {isBias ? "BiasAdd" : "FusedBatchNorm"},
+                    .needsOnednn = !isOneOf(contraction.op, {ops::MatMul, ops::Conv2D})};
         if (isNorm) {
-            fusion.attrs.push_back({"epsilon", node.attr("epsilon")});
+            chain.attrs.push_back({"epsilon", node.attr("epsilon")});
         }
-        return fusion;
+        return chain;
     }
 
-    [[nodiscard]] std::optional<Fusion> biasAsSum(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> biasAsSum(NodeId id) const {
         for (const std::size_t side : {0U, 1U}) {
             const Endpoint product = m_draft.input(id, side);
             const Shape& shape = m_draft.shape(product);
@@ -98,119 +103,118 @@ private:
                 !m_draft[product.node].attr("data_format").asString().starts_with("NC") && bias.rank() > 0 &&
                 bias.rank() <= shape.rank() && bias.elementCount() == bias.dims.back() &&
                 bias.dims.back() == shape.dims.back()) {
-                return Fusion{.contraction = product.node,
-                              .arguments = {m_draft.input(id, 1 - side)},
-                              .ops = {"BiasAdd"},
-                              .needsOnednn = true,
-                              .biasIsSum = true};
+                return Chain{.contraction = product.node,
+                             .arguments = {m_draft.input(id, 1 - side)},
+                             .ops = {"BiasAdd"},
+                             .needsOnednn = true,
+                             .biasIsSum = true};
             }
         }
         return std::nullopt;
     }
 
     /// An affine chain, perhaps with a residual of the same shape added.
-    [[nodiscard]] std::optional<Fusion> linear(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> linear(NodeId id) const {
         const Node& node = m_draft[id];
-        const bool addsResidual = m_onednn && node.inputs.size() == 2 && (isAdd(node) || node.op == ops::AddN) &&
-                                  usesOnednn(id) && !m_draft.hasControlEdges(id) &&
+        const bool addsResidual = node.inputs.size() == 2 && (isAdd(node) || node.op == ops::AddN) &&
+                                  fuses(id, Fusion::Sums) && !m_draft.hasControlEdges(id) &&
                                   (node.op == ops::AddN || haveSameShape(m_draft, node.inputs[0], node.inputs[1]));
         for (std::size_t side = 0; addsResidual && side < 2; ++side) {
             const NodeId bias = node.inputs[side].node;
-            std::optional<Fusion> fusion =
+            std::optional<Chain> chain =
                 m_draft[bias].op == ops::BiasAdd && isLink(m_draft, bias) ? affine(bias) : std::nullopt;
-            if (fusion && opOf(*fusion) != ops::DepthwiseConv2dNative) {
-                fusion->middle.push_back(bias);
-                fusion->arguments.push_back(node.inputs[1 - side]);
-                fusion->ops.emplace_back("Add");
-                fusion->needsOnednn = true;
-                return fusion;
+            if (chain && opOf(*chain) != ops::DepthwiseConv2dNative) {
+                chain->middle.push_back(bias);
+                chain->arguments.push_back(node.inputs[1 - side]);
+                chain->ops.emplace_back("Add");
+                chain->needsOnednn = true;
+                return chain;
             }
         }
         return affine(id);
     }
 
-    [[nodiscard]] std::optional<Fusion> activation(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> activation(NodeId id) const {
         const Node& node = m_draft[id];
         const NodeId before = m_draft.producer(id, 0);
         const bool isSaturating = node.op == ops::Tanh || node.op == ops::Sigmoid;
-        if ((isSaturating ? !usesOnednn(id) : !node.is(traits::fusibleActivation)) || m_draft.hasControlEdges(id) ||
-            !isLink(m_draft, before)) {
+        if ((isSaturating ? !fuses(id, Fusion::MoreActivations) : !node.is(traits::fusibleActivation)) ||
+            m_draft.hasControlEdges(id) || !isLink(m_draft, before)) {
             return std::nullopt;
         }
-        std::optional<Fusion> fusion = linear(before);
-        if (!fusion) {
+        std::optional<Chain> chain = linear(before);
+        if (!chain) {
             return std::nullopt;
         }
-        const bool isProduct = opOf(*fusion) == ops::MatMul;
-        const bool followsNorm = fusion->ops.back() == "FusedBatchNorm";
-        if ((isProduct && fusion->ops.back() == "Add") ||
+        const bool isProduct = opOf(*chain) == ops::MatMul;
+        const bool followsNorm = chain->ops.back() == "FusedBatchNorm";
+        if ((isProduct && chain->ops.back() == "Add") ||
             (isSaturating && !isProduct && !(followsNorm && node.op == ops::Tanh)) ||
-            (node.op == ops::LeakyRelu && opOf(*fusion) == ops::DepthwiseConv2dNative)) {
+            (node.op == ops::LeakyRelu && opOf(*chain) == ops::DepthwiseConv2dNative)) {
             return std::nullopt;
         }
-        fusion->middle.push_back(before);
-        fusion->ops.push_back(node.op.name());
-        fusion->needsOnednn = fusion->needsOnednn || isSaturating;
+        chain->middle.push_back(before);
+        chain->ops.push_back(node.op.name());
+        chain->needsOnednn = chain->needsOnednn || isSaturating;
         if (node.op == ops::LeakyRelu) {
-            fusion->attrs.push_back({"leakyrelu_alpha", node.attr("alpha")});
+            chain->attrs.push_back({"leakyrelu_alpha", node.attr("alpha")});
         }
-        return fusion;
+        return chain;
     }
 
-    [[nodiscard]] bool takes(const Fusion& fusion, std::string_view activation) const {
-        const OpType op = opOf(fusion);
-        const bool endsInBias = fusion.ops.back() == "BiasAdd" && !fusion.biasIsSum;
+    [[nodiscard]] bool takes(const Chain& chain, std::string_view activation) const {
+        const OpType op = opOf(chain);
+        const bool endsInBias = chain.ops.back() == "BiasAdd" && !chain.biasIsSum;
         if (activation == "Mish") {
             return op == ops::Conv2D || op == ops::Conv3D;
         }
         if (activation == "_MklSwish") {
-            return op == ops::Conv2D && (endsInBias || fusion.ops.back() == "FusedBatchNorm");
+            return op == ops::Conv2D && (endsInBias || chain.ops.back() == "FusedBatchNorm");
         }
         return endsInBias && (activation == "_FusedHardSwish" ? op == ops::Conv2D || op == ops::DepthwiseConv2dNative
                                                               : op == ops::MatMul);
     }
 
-    [[nodiscard]] std::optional<Fusion> smoothActivation(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> smoothActivation(NodeId id) const {
         const std::optional<SmoothActivation> smooth =
-            usesOnednn(id) ? matchSmoothActivation(m_draft, id) : std::nullopt;
+            fuses(id, Fusion::MoreActivations) ? matchSmoothActivation(m_draft, id) : std::nullopt;
         const NodeId before = smooth ? smooth->input.node : NodeId();
         if (!smooth || m_draft.uses(before).size() != smooth->reads || m_draft.marks(before).preserved) {
             return std::nullopt;
         }
-        std::optional<Fusion> fusion = linear(before);
-        if (!fusion || !takes(*fusion, smooth->name)) {
+        std::optional<Chain> chain = linear(before);
+        if (!chain || !takes(*chain, smooth->name)) {
             return std::nullopt;
         }
-        fusion->middle.insert(fusion->middle.end(), smooth->inner.begin(), smooth->inner.end());
-        fusion->middle.push_back(before);
-        fusion->ops.emplace_back(smooth->name);
-        fusion->needsOnednn = true;
-        return fusion;
+        chain->middle.insert(chain->middle.end(), smooth->inner.begin(), smooth->inner.end());
+        chain->middle.push_back(before);
+        chain->ops.emplace_back(smooth->name);
+        chain->needsOnednn = true;
+        return chain;
     }
 
     const Draft& m_draft;
-    bool m_onednn;
 };
 
-Code rewriteOf(const Fusion& fusion) { return fusion.needsOnednn ? codes::fuseOnednn : codes::fuseContraction; }
+Code rewriteOf(const Chain& chain) { return chain.needsOnednn ? codes::fuseOnednn : codes::fuseContraction; }
 
 /// Makes `id` the fused op. The other nodes stay.
-void becomeFused(Draft& draft, NodeId id, Fusion fusion) {
-    const Node& contraction = draft[fusion.contraction];
-    std::ranges::copy_if(contraction.attrs, std::back_inserter(fusion.attrs), [](const Attr& attr) {
+void becomeFused(Draft& draft, NodeId id, Chain chain) {
+    const Node& contraction = draft[chain.contraction];
+    std::ranges::copy_if(contraction.attrs, std::back_inserter(chain.attrs), [](const Attr& attr) {
         return !attr.name.starts_with('_') && !attr.name.starts_with("grad_");
     });
-    fusion.attrs.push_back({"fused_ops", AttrValue::ofList({.strings = std::move(fusion.ops)})});
-    fusion.attrs.push_back({"num_args", AttrValue::ofInt(std::ssize(fusion.arguments))});
+    chain.attrs.push_back({"fused_ops", AttrValue::ofList({.strings = std::move(chain.ops)})});
+    chain.attrs.push_back({"num_args", AttrValue::ofInt(std::ssize(chain.arguments))});
     if (contraction.op == ops::Conv2D) {
-        fusion.attrs.push_back(
-            {"TArgs", AttrValue::ofList({.types = std::vector(fusion.arguments.size(), typeAttr(contraction))})});
+        chain.attrs.push_back(
+            {"TArgs", AttrValue::ofList({.types = std::vector(chain.arguments.size(), typeAttr(contraction))})});
     }
-    fusion.arguments.insert(fusion.arguments.begin(), contraction.inputs.begin(), contraction.inputs.end());
+    chain.arguments.insert(chain.arguments.begin(), contraction.inputs.begin(), contraction.inputs.end());
     draft.setDevice(id, contraction.device);
-    draft.become(id, rewriteOf(fusion), OpType(concat("_Fused", contraction.op)), AttrMap(std::move(fusion.attrs)));
-    draft.setInputs(id, std::move(fusion.arguments));
-    draft.note(id, Outcome::Kind::Fused, rewriteOf(fusion));
+    draft.become(id, rewriteOf(chain), OpType(concat("_Fused", contraction.op)), AttrMap(std::move(chain.attrs)));
+    draft.setInputs(id, std::move(chain.arguments));
+    draft.note(id, Outcome::Kind::Fused, rewriteOf(chain));
     draft.marks(id).recordsShapes = false;
 }
 
@@ -220,8 +224,9 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
     const NodeId squeeze = draft.producer(id, 0);
     const NodeId convolution = draft.producer(squeeze, 0);
     if (draft[id].op != ops::BiasAdd || draft[squeeze].op != ops::Squeeze || draft[convolution].op != ops::Conv2D ||
-        draft.hasControlEdges(id) || !isLink(draft, squeeze) || !Matcher(draft, false).isContraction(convolution) ||
-        !isOnDevice(draft[id], "CPU") || draft[id].attr("data_format").asString() != "NHWC") {
+        draft.hasControlEdges(id) || !isLink(draft, squeeze) || !isLink(draft, convolution) ||
+        draft.inputCount(convolution) != 2 || !Matcher(draft).isPlainContraction(convolution) ||
+        !draft.deviceOf(id).fuses(Fusion::AroundSqueeze) || draft[id].attr("data_format").asString() != "NHWC") {
         return false;
     }
     const std::vector<std::int64_t>& axes = draft[squeeze].attr("squeeze_dims").asList().ints;
@@ -238,20 +243,20 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
 
 } // namespace
 
-bool fuseContraction(Draft& draft, NodeId id, bool onednn) {
-    const std::optional<Fusion> fusion = Matcher(draft, onednn).match(id);
-    if (!fusion) {
+bool fuseContraction(Draft& draft, NodeId id) {
+    const std::optional<Chain> chain = Matcher(draft).match(id);
+    if (!chain) {
         return fuseAroundSqueeze(draft, id);
     }
-    // The GPU has a kernel for just one chain.
-    if (!isOnDevice(draft[fusion->contraction], "CPU") && fusion->ops.back() != "Relu") {
+
+    if (!draft.deviceOf(chain->contraction).fuses(Fusion::AnyEnding) && chain->ops.back() != "Relu") {
         return false;
     }
-    becomeFused(draft, id, *fusion);
-    for (const NodeId link : fusion->middle) {
-        draft.remove(link, Outcome::Kind::Fused, rewriteOf(*fusion), id);
+    becomeFused(draft, id, *chain);
+    for (const NodeId link : chain->middle) {
+        draft.remove(link, Outcome::Kind::Fused, rewriteOf(*chain), id);
     }
-    draft.remove(fusion->contraction, Outcome::Kind::Fused, rewriteOf(*fusion), id);
+    draft.remove(chain->contraction, Outcome::Kind::Fused, rewriteOf(*chain), id);
     return true;
 }
 

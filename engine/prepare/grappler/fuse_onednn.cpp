@@ -48,7 +48,7 @@ bool fuseNormAndRelu(Draft& draft, NodeId id) {
 } // namespace
 
 bool fuseForOnednn(Draft& draft, NodeId id) {
-    return typeAttr(draft[id]) == DataType::Float32 && isOnDevice(draft[id], "CPU") &&
+    return typeAttr(draft[id]) == DataType::Float32 && draft.deviceOf(id).fuses(Fusion::MoreActivations) &&
            (fuseSmoothActivation(draft, id) || fuseNormAndRelu(draft, id));
 }
 

@@ -38,7 +38,7 @@ NodeId composeUnaryOps(Draft& draft, NodeId id);
 
 // Steps of remap(). Each says whether it changed the node.
 
-bool fuseContraction(Draft& draft, NodeId id, bool onednn);
+bool fuseContraction(Draft& draft, NodeId id);
 /// The fusions of oneDNN that hold no contraction.
 bool fuseForOnednn(Draft& draft, NodeId id);
 bool splitBatchNorm(Draft& draft, NodeId id);

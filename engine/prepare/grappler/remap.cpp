@@ -54,10 +54,11 @@ void sortDepthFirst(Draft& draft) {
     }
 }
 
-bool canEndFusion(const OpDef& op, bool onednn) {
-    return traits::batchNorm.holdsFor(op.type) || op.type == ops::BiasAdd ||
-           traits::fusibleActivation.holdsFor(op.type) ||
-           (onednn && (traits::sum.holdsFor(op.type) || isOneOf(op.type, {ops::Mul, ops::Tanh, ops::Sigmoid})));
+bool canEndFusion(const Draft& draft, NodeId id) {
+    const OpType op = draft.def(id).type;
+    return traits::batchNorm.holdsFor(op) || op == ops::BiasAdd || traits::fusibleActivation.holdsFor(op) ||
+           (traits::sum.holdsFor(op) && draft.deviceOf(id).fuses(Fusion::Sums)) ||
+           (isOneOf(op, {ops::Mul, ops::Tanh, ops::Sigmoid}) && draft.deviceOf(id).fuses(Fusion::MoreActivations));
 }
 
 } // namespace
@@ -68,11 +69,11 @@ void remap(Draft& draft, const PrepareOptions& options) {
     // Consumers first, so that the longest chain is found.
     std::ranges::reverse(nodes);
     for (const NodeId id : nodes) {
-        if (!draft.has(id) || !canEndFusion(draft.def(id), options.onednn) || draft.marks(id).fed ||
-            (options.jitIsOn && (options.remapperSeesCpuJit || !isOnDevice(draft[id], "CPU")))) {
+        if (!draft.has(id) || !canEndFusion(draft, id) || draft.marks(id).fed ||
+            (options.jitIsOn && (options.remapperSeesCpuJit || draft.deviceOf(id).kind != DeviceType::Kind::Cpu))) {
             continue;
         }
-        if (!fuseContraction(draft, id, options.onednn) && !(options.onednn && fuseForOnednn(draft, id))) {
+        if (!fuseContraction(draft, id) && !fuseForOnednn(draft, id)) {
             splitBatchNorm(draft, id);
         }
     }

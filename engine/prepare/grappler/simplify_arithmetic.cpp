@@ -279,7 +279,7 @@ private:
             return {};
         }
         const Endpoint base = input(0);
-        if (exponent == 3 && isOnDevice(m_node, "CPU")) {
+        if (exponent == 3 && m_draft.deviceOf(m_id).fuses(Fusion::Cube)) {
             const NodeId squared =
                 m_draft.derive(m_id, rewrite, arithmeticName(m_node, "ConvertPow__inner"), ops::Square, {base},
                                withInternalAttrs(m_node, typeAttrs(typeAttr(m_node))));

@@ -11,23 +11,18 @@
 namespace jitscope {
 namespace {
 
-bool needsCpu(const Node& node) {
-    if (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String)) {
-        return node.def->family == OpFamily::Other && node.op != ops::Assert;
-    }
-    return node.is(traits::hostOnly);
-}
-
 class Placer {
 public:
-    Placer(Draft& draft, Target target)
-        : m_draft(draft), m_nodes(draft.nodes()), m_default(DeviceName::local(target == Target::Gpu ? "GPU" : "CPU")),
+    explicit Placer(Draft& draft)
+        : m_draft(draft), m_nodes(draft.nodes()),
+          m_default(DeviceName::local(std::string(draft.machine().defaultDevice().name))),
           m_defaultName(m_default.toString()) {}
 
     void run() {
-        const bool isUniform = m_default.type == "CPU" && std::ranges::all_of(m_nodes, [&](NodeId id) {
-                                   return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
-                               });
+        const bool isUniform =
+            m_default.type == m_draft.machine().host().name && std::ranges::all_of(m_nodes, [&](NodeId id) {
+                return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
+            });
         if (isUniform) {
             for (const NodeId id : m_nodes) {
                 m_draft.setDevice(id, m_defaultName);
@@ -42,7 +37,7 @@ private:
     struct Group {
         NodeId parent;
         const std::string* request = nullptr;
-        bool needsCpu = false;
+        bool needsHost = false;
         bool isAlone = true;
     };
 
@@ -122,10 +117,16 @@ private:
         }
         for (const NodeId id : m_nodes) {
             Group& group = m_groups[rootOf(id)];
-            group.needsCpu = group.needsCpu || needsCpu(m_draft[id]);
+
             if (group.request == nullptr && !m_draft[id].device.empty()) {
                 group.request = &fullName(m_draft[id].device);
             }
+        }
+        for (const NodeId id : m_nodes) {
+            Group& group = m_groups[rootOf(id)];
+            const DeviceType& device = group.request != nullptr ? m_draft.machine().deviceNamed(*group.request)
+                                                                : m_draft.machine().defaultDevice();
+            group.needsHost = group.needsHost || !device.canRun(m_draft[id]);
         }
     }
 
@@ -146,14 +147,13 @@ private:
         for (const NodeId id : m_nodes) {
             const Group& group = m_groups[rootOf(id)];
             std::string device = group.request != nullptr ? *group.request : m_defaultName;
-            if (std::optional<DeviceName> name = group.needsCpu ? DeviceName::parse(device) : std::nullopt;
-                name && name->type == "GPU") {
-                name->type = "CPU";
+            if (std::optional<DeviceName> name = group.needsHost ? DeviceName::parse(device) : std::nullopt) {
+                name->type = m_draft.machine().host().name;
                 name->index = 0;
                 device = name->toString();
             }
             m_draft.setDevice(id, device);
-            if (group.isAlone && group.request == nullptr && !group.needsCpu) {
+            if (group.isAlone && group.request == nullptr && !group.needsHost) {
                 followers.push_back(id);
             }
         }
@@ -188,6 +188,6 @@ std::string completedDevice(const std::string& requested, const std::string& out
     return name && outerName ? name->completedFrom(*outerName).toString() : requested;
 }
 
-void place(Draft& draft, Target target) { Placer(draft, target).run(); }
+void place(Draft& draft) { Placer(draft).run(); }
 
 } // namespace jitscope

@@ -15,6 +15,6 @@ std::string completedDevice(const std::string& requested, const std::string& out
 
 /// Gives every node a full device name, with soft placement. Nodes that ask for nothing go to `target` if they can.
 /// The op tables have no GPU kernels, so which ops can run there is an estimate.
-void place(Draft& draft, Target target);
+void place(Draft& draft);
 
 } // namespace jitscope

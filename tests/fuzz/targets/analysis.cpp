@@ -116,7 +116,7 @@ void ask(const Analysis& analysis, Random& random) {
         clusterTable(prediction, analysis.shapes);
     } else if (choice < 8) {
         const BlockerOptions options{.check = mustCompileOptions(prediction), .orWholeEntry = true};
-        checkIds(prediction, findBlockers(prediction, analysis.shapes, options).findings);
+        checkIds(prediction, findBlockers(prediction, options).findings);
     } else {
         askAboutNodes(prediction, random);
     }

@@ -1,7 +1,7 @@
 // An input is a value of TF_XLA_FLAGS, as pasted.
 
-#include "engine/cluster/xla_flags.h"
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/settings/xla_flags.h"
 #include "tests/fuzz/targets/target.h"
 
 #include <algorithm>
@@ -10,6 +10,11 @@ namespace jitscope::fuzz {
 namespace {
 
 void run(std::string_view input) {
+    // Anything else would be the path of a file on this machine.
+    if (const std::size_t start = input.find_first_not_of(" \t\r\n\"'$");
+        start != std::string_view::npos && input[start] == '/') {
+        return;
+    }
     const XlaFlags flags = XlaFlags::parse(input);
     require(std::ranges::count(flags.words, "") == 0, "no word is empty");
     require(flags.unknown.size() <= flags.words.size(), "unknown flags are among the words");
@@ -17,6 +22,7 @@ void run(std::string_view input) {
         const XlaFlags again =
             mustSucceed("the value without its wrapping", [&] { return XlaFlags::parse(flags.text); });
         require(again.words == flags.words, "the value without its wrapping has the same words");
+        require(XlaFlags::parse(flags.replacing({}, {})).words == flags.words, "words are spelt as they are read");
     }
 }
 

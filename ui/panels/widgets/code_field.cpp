@@ -42,6 +42,12 @@ void CodeField::revert() {
     }
 }
 
+void CodeField::accept(const QString& text) {
+    m_stored = text;
+    revert();
+    document()->clearUndoRedoStacks();
+}
+
 void CodeField::markMistake(int column, int length) {
     const QString text = toPlainText();
     if (length == 0 || text.isEmpty()) {

@@ -15,6 +15,8 @@ public:
     void setStoredText(const QString& text);
     [[nodiscard]] bool isEdited() const { return toPlainText() != m_stored; }
     void revert();
+    /// The draft has become this part of the project. Undo no longer brings back what was typed on the way.
+    void accept(const QString& text);
 
     /// Both count characters, the column from 1. A length of 0 takes the mark away.
     void markMistake(int column, int length);

@@ -23,6 +23,8 @@ public:
     Options& xlaFlags(const std::string& flags);
     /// As under tf.config.optimizer.set_jit().
     Options& setJit(bool enabled);
+    /// As under TF_ENABLE_ONEDNN_OPTS. Without this call it is as TensorFlow would choose on this machine.
+    Options& onednn(bool enabled);
     /// As under set_experimental_options({name: False}). Calls add up.
     Options& disableOptimizer(const std::string& name);
     /// Where nodes without a device go.

@@ -1,13 +1,14 @@
-#include "engine/cluster/xla_flags.h"
+#include "engine/scopes/settings/xla_flags.h"
 
+#include "engine/formats/disk/files.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <map>
 #include <optional>
+#include <utility>
 
 namespace jitscope {
 namespace {
@@ -48,7 +49,7 @@ const std::map<std::string, ValueKind, std::less<>>& knownFlags() {
 }
 
 bool isQuote(char letter) { return letter == '"' || letter == '\''; }
-bool isSpace(char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; }
+constexpr std::string_view spaces = " \t\r\n";
 
 bool dropPrefix(std::string_view& text, std::string_view prefix) {
     const bool found = text.starts_with(prefix);
@@ -82,23 +83,62 @@ std::string valueOf(std::string_view pasted) {
     return std::string(text);
 }
 
-/// Spaces separate words, except in a quoted value.
-std::vector<std::string> wordsOf(std::string_view text) {
-    std::vector<std::string> words(1);
-    char quote = 0;
-    for (const char letter : text) {
-        if (quote == 0 && isSpace(letter)) {
-            words.emplace_back();
-        } else if (quote == 0 && isQuote(letter) && words.back().ends_with('=')) {
-            quote = letter;
-        } else if (quote != 0 && letter == quote) {
-            quote = 0;
-        } else {
-            words.back() += letter;
-        }
+/// Takes the first flag off a text, without the quotes around its value.
+std::string takeFlag(std::string_view& text) {
+    const std::string_view plain = text.substr(0, text.find_first_of(spaces));
+    const std::size_t value = flagName(plain).size() + 1;
+    if (value >= plain.size() || !isQuote(plain[value])) {
+        text.remove_prefix(plain.size());
+        return std::string(plain);
     }
-    std::erase(words, "");
-    return words;
+    std::string word(text.substr(0, value));
+    std::size_t at = value + 1;
+    for (; at < text.size() && text[at] != plain[value]; ++at) {
+        const bool isEscape = plain[value] == '"' && text[at] == '\\' && at + 1 < text.size();
+        word += text[isEscape ? ++at : at];
+    }
+    text.remove_prefix(std::min(at + 1, text.size()));
+    return word;
+}
+
+void readFlags(XlaFlags& flags, std::string_view text) {
+    for (;;) {
+        text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+        if (!text.starts_with('-')) {
+            flags.ignored = trimmed(text);
+            return;
+        }
+        flags.words.push_back(takeFlag(text));
+    }
+}
+
+std::string contentOf(const std::string& path) {
+    constexpr std::size_t mostBytes = 1 << 20;
+    try {
+        std::string content(InputFile(path).readUpTo(0, mostBytes + 1));
+        if (content.size() > mostBytes) {
+            throw fileError(path, "it is past the limit of 1 MiB");
+        }
+        return content;
+    } catch (const Error& error) {
+        throw Error(Error::Kind::Usage,
+                    concat("the XLA flags do not start with a dash, so TensorFlow takes them for the path of a file "
+                           "of flags: ",
+                           printable(error.what())));
+    }
+}
+
+/// As takeFlag() reads it back.
+std::string spelt(std::string_view word) {
+    const std::size_t value = flagName(word).size() + 1;
+    if (value >= word.size() || (word.find_first_of(spaces) == std::string_view::npos && !isQuote(word[value]))) {
+        return std::string(word);
+    }
+    std::string text = concat(word.substr(0, value), '"');
+    for (const char letter : word.substr(value)) {
+        text += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+    }
+    return text + '"';
 }
 
 template <typename Integer> std::optional<std::int64_t> integerIn(std::string_view text) {
@@ -158,9 +198,9 @@ void readWord(XlaFlags& flags, std::string_view word) {
     }
     const auto value = equals == std::string_view::npos ? std::nullopt : std::optional(word.substr(equals + 1));
     const std::int64_t number = numberIn(word, known->second, value);
-    if (name == "--tf_xla_auto_jit") {
+    if (name == XlaFlags::autoJit) {
         setJitLevel(flags, word, *value);
-    } else if (name == "--tf_xla_cpu_global_jit") {
+    } else if (name == XlaFlags::cpuJit) {
         flags.cpuGlobalJit = number != 0;
     } else if (name == "--tf_xla_min_cluster_size") {
         flags.minClusterSize = number;
@@ -185,7 +225,8 @@ void readWord(XlaFlags& flags, std::string_view word) {
 
 XlaFlags XlaFlags::parse(std::string_view pasted) {
     XlaFlags flags{.text = valueOf(pasted)};
-    flags.words = wordsOf(flags.text);
+    flags.isFile = !flags.text.empty() && !flags.text.starts_with('-');
+    readFlags(flags, flags.isFile ? contentOf(flags.text) : flags.text);
     for (const std::string& word : flags.words) {
         readWord(flags, word);
     }
@@ -207,5 +248,30 @@ bool XlaFlags::jitIsOn(bool setJit, bool singleGpuGraph) const {
     const int level = singleGpuGraph ? singleGpuLevel : generalLevel;
     return level == 0 ? setJit : level != -1;
 }
+
+bool XlaFlags::remapperSeesCpuJit() const { return text == cpuJit; }
+
+std::string_view XlaFlags::find(std::string_view name) const {
+    const auto found = std::ranges::find(words.rbegin(), words.rend(), name, flagName);
+    return found == words.rend() ? std::string_view() : *found;
+}
+
+std::string XlaFlags::replacing(std::string_view name, std::string_view word) const {
+    std::vector<std::string> kept;
+    for (const std::string& each : words) {
+        kept.push_back(spelt(flagName(each) == name ? std::exchange(word, {}) : each));
+    }
+    kept.push_back(spelt(word));
+    std::erase(kept, "");
+    return join(kept, " ");
+}
+
+std::string XlaFlags::selfContained() const {
+    const std::string value = isFile ? replacing({}, {}) : text;
+    // The remapper never looks into a file, and it does not know this spelling either.
+    return isFile && value == cpuJit ? value + "=true" : value;
+}
+
+std::string_view flagName(std::string_view word) { return word.substr(0, word.find('=')); }
 
 } // namespace jitscope

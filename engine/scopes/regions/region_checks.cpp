@@ -4,7 +4,7 @@
 #include "engine/graph/structure/signature.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/paths.h"
-#include "engine/scopes/regions.h"
+#include "engine/scopes/regions/site.h"
 
 #include <algorithm>
 #include <map>
@@ -55,10 +55,10 @@ bool isBoundary(const Node& node) {
 
 class RegionPlanner {
 public:
-    explicit RegionPlanner(const WrittenGraph& written)
-        : m_written(written), m_graph(written.graph), m_fanout(written.graph), m_inside(written.graph.size()) {}
+    explicit RegionPlanner(regions::Site& site)
+        : m_site(site), m_written(site.written), m_graph(site.written.graph), m_inside(site.inside) {}
 
-    RegionPlan plan(std::string_view name, std::span<const NodeId> selection) {
+    RegionPlan plan(std::string_view name, std::span<const NodeId> selection, bool seeksDetour) {
         chooseMembers(selection);
         if (m_members.empty()) {
             return {.refusal = errorAt(codes::regionNotOneUnit, {}, "the selection has no op to compile")};
@@ -71,21 +71,24 @@ public:
         if (std::optional<Notice> refusal = nameClash(name)) {
             return {.refusal = std::move(refusal)};
         }
-        return {.members = m_members, .refusal = detour()};
+        return {.members = m_members, .refusal = seeksDetour ? detour() : std::nullopt};
     }
 
 private:
     void chooseMembers(std::span<const NodeId> selection) {
+        std::vector<NodeId> chosen;
         for (const NodeId id : selection) {
-            if (m_written.bodyOf.contains(id) && !isBoundary(m_graph[id])) {
+            if (m_written.bodyOf.contains(id) && !isBoundary(m_graph[id]) && !m_inside[id]) {
                 m_inside[id] = true;
+                chosen.push_back(id);
             }
         }
-        for (const NodeId id : m_graph.ids()) {
+        std::ranges::sort(chosen);
+        for (const NodeId id : chosen) {
             // A constant that others read too would only tie them to the region, which gets a copy or an input.
             const auto readsFromOutside = [&](const Use& use) { return !m_inside[use.consumer]; };
             if (m_inside[id] && m_graph[id].is(OpFamily::Constant) && regionOf(m_graph[id]).empty() &&
-                std::ranges::any_of(m_fanout[id], readsFromOutside)) {
+                std::ranges::any_of(m_site.usesOf(id), readsFromOutside)) {
                 m_inside[id] = false;
             }
             if (m_inside[id]) {
@@ -137,7 +140,7 @@ private:
                 return {producer, id};
             }
         }
-        for (const Use& use : m_fanout[id]) {
+        for (const Use& use : m_site.usesOf(id)) {
             if (!m_inside[use.consumer] && outputType(m_graph[id], use.port) == DataType::Variant) {
                 return {id, use.consumer};
             }
@@ -146,7 +149,7 @@ private:
     }
 
     [[nodiscard]] std::optional<Notice> nameClash(std::string_view name) const {
-        for (const NodeId id : m_graph.ids()) {
+        for (const NodeId id : IdRange<NodeId>(m_site.regionNames.contains(std::string(name)) ? m_graph.size() : 0)) {
             if (regionOf(m_graph[id]) == name) {
                 return errorAt(codes::regionNotOneUnit, id, "the model already has a region of that name");
             }
@@ -174,7 +177,8 @@ private:
                 }
             };
             // A loop's back edge belongs to the next iteration.
-            for (const Use& use : m_graph[id].is(OpFamily::NextIteration) ? std::span<const Use>() : m_fanout[id]) {
+            for (const Use& use :
+                 m_graph[id].is(OpFamily::NextIteration) ? std::span<const Use>() : m_site.usesOf(id)) {
                 if (m_inside[use.consumer] && !m_inside[id]) {
                     return refusalFor(use.consumer, id, cameFrom);
                 }
@@ -202,14 +206,12 @@ private:
         return notice;
     }
 
+    regions::Site& m_site;
     const WrittenGraph& m_written;
     const Graph& m_graph;
-    Fanout m_fanout;
-    PerNode<bool> m_inside;
+    PerNode<bool>& m_inside;
     std::vector<NodeId> m_members;
 };
-
-bool isUnsupportedInRegion(const Node& node) { return node.is(traits::unsupportedInRegion); }
 
 Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
     constexpr std::size_t maxListed = 5;
@@ -242,8 +244,14 @@ void checkOutputsOf(const Graph& graph, NodeId id, std::span<const Use> uses, st
 
 } // namespace
 
-RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const NodeId> selection) {
-    return RegionPlanner(written).plan(name, selection);
+RegionPlan regions::plan(Site& site, std::string_view name, std::span<const NodeId> selection, bool seeksDetour) {
+    RegionPlan result = RegionPlanner(site).plan(name, selection, seeksDetour);
+    for (const NodeId id : selection) {
+        if (site.inside.contains(id)) {
+            site.inside[id] = false;
+        }
+    }
+    return result;
 }
 
 std::vector<Notice> checkRegions(const WrittenGraph& written) {
@@ -266,7 +274,7 @@ std::vector<Notice> checkRegions(const WrittenGraph& written) {
             notices.push_back(errorAt(codes::regionDeniedOp, id,
                                       concat("the Placeholder '", node.name, "' is inside region '", region,
                                              "', where it cannot be fed; running fails if it is used")));
-        } else if (isUnsupportedInRegion(node)) {
+        } else if (node.is(traits::unsupportedInRegion)) {
             unsupported->second.push_back(id);
         }
         if (std::optional<Notice> notice = refInputOf(graph, id)) {

@@ -1,10 +1,9 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/scopes/painting.h"
 #include "engine/scopes/paths.h"
-#include "engine/scopes/regions.h"
+#include "engine/scopes/regions/site.h"
 
 #include <algorithm>
 #include <map>
@@ -25,20 +24,19 @@ bool isPlainValue(DataType type) { return type != DataType::Invalid && type != D
 
 class RegionBuilder {
 public:
-    RegionBuilder(WrittenGraph& written, const std::string& name, std::span<const NodeId> members)
-        : m_written(written), m_graph(written.graph), m_name(name), m_mark(AttrValue::ofString(name)),
-          m_members(members), m_body(written.bodyOf[members.front()]), m_fanout(written.graph) {
-        for (const NodeId id : written.bodies[m_body].nodes) {
-            if (written.localName(id).starts_with(name)) {
-                m_takenNames.emplace(written.localName(id));
-            }
+    RegionBuilder(regions::Site& site, WrittenGraph& written, const std::string& name, std::span<const NodeId> members)
+        : m_site(site), m_written(written), m_graph(written.graph), m_name(name), m_mark(AttrValue::ofString(name)),
+          m_members(members), m_body(written.bodyOf[members.front()]) {
+        for (const NodeId id : site.nodesUnder[{m_body, name}]) {
+            m_takenNames.emplace(written.localName(id));
         }
     }
 
-    void build(std::span<const std::string> fetched) {
-        for (const std::string& tensor : fetched) {
-            const TensorName name = TensorName::parse(tensor);
-            m_fetchedPorts[name.node] = std::max(m_fetchedPorts[name.node], name.port + 1);
+    void build() {
+        // Edges that the region itself adds must not count as uses.
+        for (const NodeId id : m_members) {
+            const std::span<const Use> uses = m_site.usesOf(id);
+            m_usesBefore[id].assign(uses.begin(), uses.end());
         }
         m_pivot = add({.name = "pivot", .op = ops::NoOp});
         for (const NodeId id : m_members) {
@@ -64,9 +62,20 @@ private:
         return name;
     }
 
+    NodeId addNamed(Node node) {
+        const NodeId id = m_written.add(m_body, std::move(node));
+        m_site.noteNode(id);
+        return id;
+    }
+
+    void setInput(NodeId id, int position, Endpoint tensor) {
+        m_graph[id].inputs[static_cast<std::size_t>(position)] = tensor;
+        m_site.noteInput(id, position);
+    }
+
     NodeId add(Node node) {
         node.name = newName(node.name);
-        return m_written.add(m_body, std::move(node));
+        return addNamed(std::move(node));
     }
 
     [[nodiscard]] Node forwarding(std::string name, OpType op, Endpoint input) const {
@@ -111,7 +120,7 @@ private:
                 node.attrs.erase("_class");
                 entry->second = enter(add(std::move(node)));
             }
-            m_graph[id].inputs[i] = {.node = entry->second};
+            setInput(id, static_cast<int>(i), {.node = entry->second});
         }
     }
 
@@ -130,7 +139,7 @@ private:
                 outputs[port] = {.node = standIn, .port = port};
             }
         }
-        for (const Use& use : m_fanout[id]) {
+        for (const Use& use : m_usesBefore.at(id)) {
             if (use.isControl() || isMember(use.consumer)) {
                 continue;
             }
@@ -140,7 +149,7 @@ private:
                 output.controlInputs = {m_done};
                 outputs[use.port] = {.node = add(std::move(output))};
             }
-            m_graph[use.consumer].inputs[static_cast<std::size_t>(use.input)] = outputs[use.port];
+            setInput(use.consumer, use.input, outputs[use.port]);
         }
     }
 
@@ -151,13 +160,13 @@ private:
         }
         const std::vector<DataType> types = outputTypes(m_graph[id]);
         const auto plain = static_cast<int>(std::ranges::find_if_not(types, isPlainValue) - types.begin());
-        const std::span<const Use> uses = m_fanout[id];
+        const std::span<const Use> uses = m_usesBefore.at(id);
         const auto leaves = [&](const Use& use) { return !use.isControl() && !isMember(use.consumer); };
         if (uses.empty() || (types.size() == 1 && std::ranges::any_of(uses, leaves))) {
             return plain;
         }
-        const auto fetched = m_fetchedPorts.find(m_graph[id].name);
-        return fetched == m_fetchedPorts.end() ? std::nullopt : std::optional(std::min(plain, fetched->second));
+        const auto fetched = m_site.fetchedPorts.find(m_graph[id].name);
+        return fetched == m_site.fetchedPorts.end() ? std::nullopt : std::optional(std::min(plain, fetched->second));
     }
 
     NodeId addStandIn(NodeId id, int ports) {
@@ -175,19 +184,19 @@ private:
             standIn.attrs.set("T", ports == 1 ? AttrValue::ofType(types.types[0]) : AttrValue::ofList(types));
         }
         standIn.name = std::exchange(m_graph[id].name, newName(m_graph[id].name));
-        return m_written.add(m_body, std::move(standIn));
+        return addNamed(std::move(standIn));
     }
 
+    regions::Site& m_site;
     WrittenGraph& m_written;
     Graph& m_graph;
     const std::string& m_name;
     AttrValue m_mark;
     std::span<const NodeId> m_members;
     BodyId m_body;
-    /// As it was before the region.
-    Fanout m_fanout;
+    std::unordered_map<NodeId, std::vector<Use>> m_usesBefore;
     std::unordered_set<std::string> m_takenNames;
-    std::map<std::string_view, int> m_fetchedPorts;
+
     std::map<Endpoint, NodeId> m_inputs;
     int m_outputCount = 0;
     NodeId m_pivot;
@@ -205,9 +214,9 @@ void keepControlFlowWhole(WrittenGraph& written, NodeId node) {
     forEachNodeBelow(written, node, keep);
 }
 
-void buildRegion(WrittenGraph& written, const std::string& name, std::span<const NodeId> members,
-                 std::span<const std::string> fetched) {
-    RegionBuilder(written, name, members).build(fetched);
+void regions::build(Site& site, WrittenGraph& written, const std::string& name, std::span<const NodeId> members) {
+    RegionBuilder(site, written, name, members).build();
+    site.regionNames.insert(name);
 }
 
 } // namespace jitscope
