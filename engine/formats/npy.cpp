@@ -2,6 +2,7 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/text_encoding.h"
+#include "engine/formats/pickled_strings.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/tensors/tensor_memory.h"
 
@@ -66,6 +67,11 @@ public:
     Tensor run() {
         readType();
         const Dims dims = readDims();
+        if (m_isPickled) {
+            std::optional<Tensor> strings = readPickledStrings(m_data, dims);
+            check(strings.has_value(), "it holds pickled Python objects other than strings, or is damaged");
+            return std::move(*strings);
+        }
         const auto count = static_cast<std::size_t>(dims.count());
         // Such strings take no room in the file, so a tiny one could declare any number of them.
         check(count == 0 || m_itemSize > 0, "its strings have a width of 0; save them with dtype='S1'");
@@ -113,7 +119,10 @@ private:
         std::string_view code = value.substr(1, value.find(value[0], 1) - 1);
         m_isBigEndian = code.starts_with('>');
         code.remove_prefix(std::min(code.find_first_not_of("<>|="), code.size()));
-        check(!code.starts_with('O'), "it holds pickled Python objects; save strings with dtype=bytes or dtype=str");
+        m_isPickled = code.starts_with('O');
+        if (m_isPickled) {
+            return;
+        }
         if (code.starts_with('S') || code.starts_with('U')) {
             const std::int64_t length = numberFrom(code.substr(1));
             check(length <= std::int64_t{maxFileBytes}, "its strings are too long");
@@ -171,6 +180,7 @@ private:
     std::string_view m_header;
     std::string_view m_data;
     DataType m_type = DataType::Invalid;
+    bool m_isPickled = false;
     bool m_isBigEndian = false;
     std::size_t m_itemSize = 0;
     /// The unit that the byte order applies to.
@@ -225,6 +235,11 @@ std::string toNpy(const Tensor& tensor) {
     const DataType type = tensor.type();
     std::string data;
     if (type == DataType::String) {
+        // NumPy takes such zeros for the padding of a string of fixed width.
+        if (std::ranges::any_of(tensor.values<std::string>(),
+                                [](const std::string& text) { return text.ends_with('\0'); })) {
+            return withHeader("|O", tensor.dims(), pickleStrings(tensor));
+        }
         std::size_t width = 1;
         for (const std::string& text : tensor.values<std::string>()) {
             width = std::max(width, text.size());

@@ -44,6 +44,18 @@ private slots:
         }
     }
 
+    void pythonsStringsKeepTheirZeroBytes() {
+        const std::string saved = readFile(fixture("python_strings.npy"));
+        const std::vector<std::string> expected{{'a', '\0'}, "b", "b", "é", "", std::string(300, '\0')};
+        for (const Tensor& strings : {parseNpy(saved, "saved"), parseNpy(toNpy(parseNpy(saved, "saved")), "copy")}) {
+            COMPARE_TEXT(strings.describe(), "string [3,2]");
+            QVERIFY(std::ranges::equal(strings.values<std::string>(), expected));
+        }
+        for (std::size_t length = 128; length < saved.size() - 4; ++length) {
+            VERIFY_FAILS(parseNpy(saved.substr(0, length), "cut"), "or is damaged");
+        }
+    }
+
     void unusableFilesNameTheCause() {
         const auto read = [](const char* name) { return runtime::readFeed({.name = "x"}, fixture(name)); };
         VERIFY_FAILS(read("objects.npy"), "objects.npy: it holds pickled Python objects");

@@ -102,6 +102,7 @@ def write_arrays():
         empty=np.zeros((0, 3), np.int32), bytes=np.array([b"a", b"", b"x\0yz"]),
         unicode=np.asfortranarray(np.array([["é", "日本"], ["😀", "a"]], ">U3")))
     np.save(FIXTURES / "objects.npy", np.array([{}], object))
+    np.save(FIXTURES / "python_strings.npy", np.array([[b"a\0", b"b", b""], [b"b", "é", b"\0" * 300]], object).T)
     np.save(FIXTURES / "records.npy", np.zeros(2, [("a", "f4")]))
 
 
