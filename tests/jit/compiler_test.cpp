@@ -27,19 +27,19 @@ std::shared_ptr<const Library> loopLibrary() {
                       "attr { key: 'value' value { tensor { dtype: DT_INT32 tensor_shape {} int_val: ", value,
                       " } } } }");
     };
-    const std::string text = concat(R"(node { name: "nothing" op: ops::NoOp } library {
+    const std::string text = concat(R"(node { name: "nothing" op: "NoOp" } library {
         function { signature { name: "below3" )",
                                     arguments, R"( output_arg { name: "go" type: DT_BOOL } } )", constant("end", 3), R"(
-            node_def { name: "less" op: ops::Less input: ["i", "end:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            node_def { name: "less" op: "Less" input: ["i", "end:output:0"] attr { key: "T" value { type: DT_INT32 } } }
             ret { key: "go" value: "less:z:0" } }
         function { signature { name: "add_row" )",
                                     arguments, R"( output_arg { name: "j" type: DT_INT32 }
                                output_arg { name: "same" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } } )",
                                     constant("one", 1), R"(
-            node_def { name: "next" op: ops::AddV2 input: ["i", "one:output:0"] attr { key: "T" value { type: DT_INT32 } } }
-            node_def { name: "row" op: ops::Gather input: ["table", "i"] attr { key: "Tparams" value { type: DT_FLOAT } }
+            node_def { name: "next" op: "AddV2" input: ["i", "one:output:0"] attr { key: "T" value { type: DT_INT32 } } }
+            node_def { name: "row" op: "Gather" input: ["table", "i"] attr { key: "Tparams" value { type: DT_FLOAT } }
                        attr { key: "Tindices" value { type: DT_INT32 } } }
-            node_def { name: "sum" op: ops::AddV2 input: ["x", "row:output:0"] attr { key: "T" value { type: DT_FLOAT } } }
+            node_def { name: "sum" op: "AddV2" input: ["x", "row:output:0"] attr { key: "T" value { type: DT_FLOAT } } }
             ret { key: "j" value: "next:z:0" } ret { key: "same" value: "table" } ret { key: "y" value: "sum:z:0" } } })");
     return parseModel(text)->graphs.front().graph.sharedLibrary();
 }
@@ -153,6 +153,29 @@ private slots:
         QCOMPARE(compiled.report().compilations, 1);
     }
 
+    /// Forty layers with these weights have no useful bound, so the plan has to look at values on the way.
+    void absorbedOpsKeepWhatIsNotFiniteInAnyStep() {
+        Sample sample;
+        const AttrMap same({{"strides", test::intsAttr({1, 1, 1, 1})}, {"padding", AttrValue::ofString("SAME")}});
+        Symbol x = sample.feed({1, 9, 9, 20});
+        for (int block = 0; block < 20; ++block) {
+            const auto convolved = [&](Symbol images, std::int64_t side) {
+                const Symbol weights = sample.weights({side, side, 20, 20});
+                return addOp(ops::Mul, {addOp(ops::Conv2D, {images, weights}, same), sample.number(0.05F)});
+            };
+            const Symbol inner = addOp(ops::Relu, {convolved(x, block == 0 ? 3 : 1)});
+            x = addOp(ops::Relu, {addOp(ops::AddV2, {convolved(inner, 1), x})});
+        }
+        sample.fetch(x);
+        Compiled compiled(sample);
+        for (const float value : {1.F, NAN, 2.F, INFINITY, -INFINITY}) {
+            sample.feeds[0].mutableData<float>()[0] = value;
+            QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+            QCOMPARE(std::isnan(compiled.executable.run(sample.feeds)[0].numberAt(0)), !std::isfinite(value));
+        }
+        QCOMPARE(compiled.report().kernels.size(), 40U);
+    }
+
     void aSteadyStepAllocatesNoTensor() {
         Sample sample;
         const Symbol hidden = addOp(ops::Tanh, {addOp(ops::MatMul, {sample.feed({32, 64}), sample.weights({64, 48})})});
@@ -205,16 +228,16 @@ private slots:
 
     void eachCallOfAFunctionHasTheRandomStreamThatItHasOpByOp() {
         const auto model = parseModel(R"(
-            node { name: "nothing" op: ops::NoOp }
+            node { name: "nothing" op: "NoOp" }
             library { function {
                 signature { name: "both" output_arg { name: "a" type: DT_FLOAT } output_arg { name: "b" type: DT_FLOAT } }
                 node_def { name: "first" op: "draw" } node_def { name: "second" op: "draw" }
                 ret { key: "a" value: "first:y:0" } ret { key: "b" value: "second:y:0" } }
               function {
                 signature { name: "draw" output_arg { name: "y" type: DT_FLOAT } is_stateful: true }
-                node_def { name: "size" op: ops::Const attr { key: "dtype" value { type: DT_INT32 } } attr { key: "value"
+                node_def { name: "size" op: "Const" attr { key: "dtype" value { type: DT_INT32 } } attr { key: "value"
                            value { tensor { dtype: DT_INT32 tensor_shape { dim { size: 1 } } int_val: 4 } } } }
-                node_def { name: "noise" op: ops::RandomUniform input: "size:output:0"
+                node_def { name: "noise" op: "RandomUniform" input: "size:output:0"
                            attr { key: "T" value { type: DT_INT32 } } attr { key: "dtype" value { type: DT_FLOAT } } }
                 ret { key: "y" value: "noise:output:0" } } })");
         const Project project{.settings = {.entry = {.function = "both"}}};
@@ -260,7 +283,7 @@ private slots:
             compiled.executable.run(sample.feeds);
             QFAIL("the third row does not exist");
         } catch (const runtime::OpError& error) {
-            QCOMPARE(error.op(), ops::Gather);
+            QCOMPARE(error.op(), "Gather");
             QVERIFY(error.stack().back() == (StackFrame{"add_row", "row"}));
             QCOMPARE(error.stack().end()[-2].node, "loop");
         }
@@ -269,9 +292,9 @@ private slots:
 
     void aClusterWhoseShapesKeepChangingFallsBack() {
         const auto model = parseModel(R"(
-            node { name: "x" op: ops::Placeholder attr { key: "dtype" value { type: DT_FLOAT } } }
-            node { name: "y" op: ops::Neg input: "x" attr { key: "T" value { type: DT_FLOAT } }
-                   attr { key: ops::_XlaCompile value { b: true } } })");
+            node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+            node { name: "y" op: "Neg" input: "x" attr { key: "T" value { type: DT_FLOAT } }
+                   attr { key: "_XlaCompile" value { b: true } } })");
         const auto compiler = std::make_shared<jit::Compiler>(jit::CompilerOptions{});
         runtime::Session session(model, {}, {.backend = compiler});
         for (std::int64_t size = 1; size <= 12; ++size) {

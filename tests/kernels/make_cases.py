@@ -19,7 +19,8 @@ def main():
         importlib.import_module(f"cases.{name}").cases(suite)
         path = HERE / "expected" / f"{name}.pb.gz"
         suite.write(path)
-        print(f"{name}: {suite.count} cases, {path.stat().st_size} bytes", *suite.problems, sep="\n  ", flush=True)
+        print(f"{name}: {suite.count} cases, {suite.variant_count} variants, {path.stat().st_size} bytes",
+              *suite.problems, sep="\n  ", flush=True)
         problems += suite.problems
     return 1 if problems else 0
 

@@ -1,5 +1,8 @@
 #include "tests/kernels/op_selection.h"
 
+#include "engine/formats/disk/files.h"
+#include "tests/support/test.h"
+
 namespace jitscope::test {
 
 kernels::TypeSet parseTypeList(const QString& list) {
@@ -28,8 +31,22 @@ Manifest::Manifest(const QString& text) {
     }
 }
 
+Manifest Manifest::read(const std::filesystem::path& file) {
+    return Manifest(QString::fromStdString(readFile(sourcePath("tests/kernels/disabled") / file)));
+}
+
 bool Manifest::disables(const QString& name) const {
     return std::ranges::any_of(m_patterns, [&](const auto& pattern) { return pattern.match(name).hasMatch(); });
+}
+
+QString Manifest::unusedLines(const QStringList& names) const {
+    QStringList unused;
+    for (const QRegularExpression& pattern : m_patterns) {
+        if (names.filter(pattern).isEmpty()) {
+            unused.append(pattern.pattern());
+        }
+    }
+    return unused.join(' ');
 }
 
 } // namespace jitscope::test

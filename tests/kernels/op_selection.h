@@ -5,6 +5,7 @@
 #include <QRegularExpression>
 #include <QString>
 
+#include <filesystem>
 #include <vector>
 
 namespace jitscope::test {
@@ -18,9 +19,13 @@ public:
     /// One regular expression a line. "#" starts a comment, and a blank line disables nothing. Throws for a bad line.
     explicit Manifest(const QString& text);
 
+    /// A file of tests/kernels/disabled, or the one that an absolute path names.
+    static Manifest read(const std::filesystem::path& file);
+
     /// Whether a line matches the start of "Class.method".
     [[nodiscard]] bool disables(const QString& name) const;
-    [[nodiscard]] const std::vector<QRegularExpression>& patterns() const { return m_patterns; }
+    /// The lines that match none of the names.
+    [[nodiscard]] QString unusedLines(const QStringList& names) const;
 
 private:
     std::vector<QRegularExpression> m_patterns;

@@ -1,11 +1,10 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "tests/kernels/op_device.h"
 #include "tests/kernels/op_selection.h"
 #include "tests/kernels/tensor_checks.h"
 #include "tests/support/test.h"
-
-#include <QFile>
 
 namespace jitscope::test {
 
@@ -15,43 +14,72 @@ class OpsTest : public QObject {
 
     const std::string m_device = qEnvironmentVariable("JITSCOPE_OPS_DEVICE", "CPU").toStdString();
     Manifest m_manifest{""};
+    Manifest m_unspecified{""};
+    std::shared_ptr<const void> m_code;
 
-    [[nodiscard]] std::string problemsOf(const OpCase& opCase) const {
-        std::vector<Tensor> results;
+    static QString nameOf(const OpCase& opCase, const OpCase::Variant& variant) {
+        return QString::fromStdString(concat(opCase.name, ' ', typeName(opCase.type), ' ', variant.name));
+    }
+
+    std::string problemsOfOneRun(const OpCase& opCase) {
+        DeviceRun run;
         try {
-            results = runOnDevice(m_device, opCase);
+            run = runOnDevice(m_device, opCase);
         } catch (const Error& error) {
             const std::string message = error.what();
-            return !opCase.failure.empty() && message.find(opCase.failure) != std::string::npos ? "" : message;
+            return opCase.failure && message.find(*opCase.failure) != std::string::npos ? "" : message;
         } catch (const std::exception& unexpected) {
             return concat("unexpected exception: ", unexpected.what());
         }
-        std::string problems = opCase.failure.empty() ? "" : concat("did not fail with: ", opCase.failure);
+        m_code = run.code;
+        if (opCase.failure) {
+            return concat("did not fail with: ", *opCase.failure);
+        }
+        std::string problems;
         for (std::size_t i = 0; i < opCase.expected.size(); ++i) {
-            const std::string found =
-                differences(results[i], Tensor::fromLiteral(opCase.expected[i].literal), opCase.slack, opCase.floor);
+            const std::string found = differences(run.results[i], Tensor::fromLiteral(opCase.expected[i].literal),
+                                                  opCase.slack, opCase.floor);
             problems += found.empty() ? "" : concat("result ", i, ": ", found, ". ");
+        }
+        return problems;
+    }
+
+    /// The compiler packs weights, and lets a convolution absorb its neighbours, only where it knows them.
+    std::string problemsOf(const OpCase& opCase) {
+        const auto hasWeights = [](const Node& node) {
+            return node.is(traits::contraction) || node.is(traits::batchNorm) || node.is(traits::matrixProduct) ||
+                   node.op == ops::Einsum;
+        };
+        std::string problems = problemsOfOneRun(opCase);
+        if (problems.empty() && m_device != "CPU" && opCase.type == DataType::Float32 &&
+            std::ranges::any_of(opCase.graph, hasWeights)) {
+            problems = problemsOfOneRun(opCase.withConstantsFrom(1));
+            return problems.empty() ? "" : "with constant weights, " + problems;
         }
         return problems;
     }
 
 private slots:
     void initTestCase() {
-        const std::string usual = sourcePath(concat("tests/kernels/disabled/", m_device, ".txt"));
-        QFile file(qEnvironmentVariable("JITSCOPE_OPS_MANIFEST", QString::fromStdString(usual)));
-        QVERIFY2(file.open(QFile::ReadOnly), qPrintable(file.fileName()));
-        m_manifest = Manifest(file.readAll());
+        const QString given = qEnvironmentVariable("JITSCOPE_OPS_MANIFEST");
+        m_manifest = Manifest::read(given.isEmpty() ? std::filesystem::path(m_device + ".txt")
+                                                    : std::filesystem::absolute(given.toStdString()));
+        m_unspecified = Manifest::read("non_finite.txt");
     }
 
-    void everyLineOfTheManifestDisablesACase() {
-        QStringList unused;
-        for (const QRegularExpression& pattern : m_manifest.patterns()) {
-            const auto matches = [&](const OpCase& opCase) { return pattern.match(opCase.name.c_str()).hasMatch(); };
-            if (std::ranges::none_of(opCases(), matches)) {
-                unused.append(pattern.pattern());
+    void cleanupTestCase() { m_code.reset(); }
+
+    void everyLineOfAManifestDisablesSomething() {
+        QStringList cases;
+        QStringList variants;
+        for (const OpCase& opCase : opCases()) {
+            cases.append(QString::fromStdString(opCase.name));
+            for (const OpCase::Variant& variant : *opCase.variants) {
+                variants.append(nameOf(opCase, variant));
             }
         }
-        QCOMPARE(unused.join(' '), "");
+        QCOMPARE(m_manifest.unusedLines(cases), "");
+        QCOMPARE(m_unspecified.unusedLines(variants), "");
     }
 
     void givesTensorFlowsResults_data() {
@@ -70,7 +98,13 @@ private slots:
 
     void givesTensorFlowsResults() {
         QFETCH(const std::size_t, index);
-        const std::string problems = problemsOf(opCases()[index]);
+        const OpCase& opCase = opCases()[index];
+        std::string problems = problemsOf(opCase);
+        for (const OpCase::Variant& variant : *opCase.variants) {
+            const std::string found =
+                m_unspecified.disables(nameOf(opCase, variant)) ? "" : problemsOf(opCase.changedTo(variant));
+            problems += found.empty() ? "" : concat("\n    ", variant.name, ": ", found);
+        }
         QVERIFY2(problems.empty(), problems.c_str());
     }
 };

@@ -5,12 +5,16 @@ GraphDef in which the nodes of a case are named METHOD/TYPE/..., and:
 
 - a Const with the attribute _fed is a value to feed to a placeholder of that name;
 - a Const with the attribute _expected_of holds what TensorFlow gave for that tensor;
+- a NoOp with the attribute _spoils is a variant from non_finite.py: that feed holds _with at the positions _at, or
+  everywhere if there are none. TensorFlow then gave _results, or else _refuses is set;
+- in the first type of a case, _inferred has the shapes that TensorFlow infers for a node from those of the feeds;
 - the NoOp METHOD/TYPE/case has the settings: _fails, _steps, _slack and _floor. Its control inputs are the targets.
 """
 
 import gzip
 import zlib
 
+import non_finite
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import op_def_library, op_def_registry
@@ -126,12 +130,38 @@ def _is_about_the_type(error):
     return any(text in str(error) for text in ("No OpKernel", "not in list of allowed", "not in the list of allowed"))
 
 
-def _run(graph, fetches, feeds, steps):
+def _run(graph, fetches, each_feeds, steps):
+    """For each set of feeds, the results of the last step from a fresh state, or TensorFlow's error."""
     config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1, intra_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
-    with tf.compat.v1.Session(graph=graph, config=config) as session:
-        return [session.run(fetches, feeds) for _ in range(steps)][-1]
+    has_state = any(op.op_def.is_stateful for op in graph.get_operations())
+    outcomes = []
+    for group in [[feeds] for feeds in each_feeds] if has_state else [each_feeds]:
+        with tf.compat.v1.Session(graph=graph, config=config) as session:
+            for feeds in group:
+                try:
+                    outcomes.append([session.run(fetches, feeds) for _ in range(steps)][-1])
+                except tf.errors.OpError as error:
+                    outcomes.append(error)
+    return outcomes
+
+
+def _add_inferred_shapes(graph_def, fed):
+    shaped = tf.compat.v1.GraphDef()
+    shaped.CopyFrom(graph_def)
+    for node in shaped.node:
+        if node.name in fed:
+            node.attr["shape"].shape.CopyFrom(tf.TensorShape(fed[node.name][0].shape).as_proto())
+    with tf.Graph().as_default() as graph:
+        try:
+            tf.import_graph_def(shaped, name="")
+        except ValueError:  # A few of its shape functions refuse what their kernels take.
+            return
+    for node in graph_def.node:
+        if node.op not in ("Const", "Placeholder"):
+            outputs = graph.get_operation_by_name(node.name).outputs
+            node.attr["_inferred"].list.shape.extend(output.shape.as_proto() for output in outputs)
 
 
 class Suite:
@@ -139,6 +169,7 @@ class Suite:
         self.stored = tf.compat.v1.GraphDef()
         self.methods = set()
         self.count = 0
+        self.variant_count = 0
         self.problems = []
 
     def op(self, op, *inputs, case="", types=ALL, like=None, outputs=None, fails=None, slack=1, floor=1, **attrs):
@@ -171,7 +202,7 @@ class Suite:
             refusals = []
             for dtype in types:
                 try:
-                    self._record(method, dtype, build, like, settings)
+                    self._record(method, dtype, build, like, settings, is_first=len(refusals) == types.index(dtype))
                 except (TypeError, ValueError, AssertionError, tf.errors.OpError) as error:
                     refusals.append(error)
                     if not _is_about_the_type(error) or len(refusals) == len(types):
@@ -179,7 +210,7 @@ class Suite:
                         break
         return record
 
-    def _record(self, method, dtype, build, like, settings):
+    def _record(self, method, dtype, build, like, settings, is_first):
         prefix = f"{method}/{dtype}/"
 
         def built(function):
@@ -188,18 +219,28 @@ class Suite:
                 return graph, tf.nest.flatten(function(case)), case.feeds
 
         graph, results, feeds = built(build)
-        try:
-            values = _run(*(built(like) if like else (graph, results, feeds)), settings["_steps"])
-            assert not settings["_fails"], "TensorFlow does not refuse it"
-        except tf.errors.OpError as error:
-            if not settings["_fails"] or _is_about_the_type(error):
-                raise
+        source, fetches, placeholders = built(like) if like else (graph, results, feeds)
+        usual = list(placeholders.values())
+        rng = np.random.default_rng(zlib.crc32(prefix.encode()))
+        variants = [] if settings["_fails"] else list(non_finite.variants(usual, rng))
+        each_feeds = [dict(zip(placeholders, values)) for values in [usual] + [v.applied_to(usual) for v in variants]]
+        values, *outcomes = _run(source, fetches, each_feeds, settings["_steps"])
+        if isinstance(values, tf.errors.OpError):
+            if not settings["_fails"] or _is_about_the_type(values):
+                raise values
             values = [None] * len(results)
-        self._store(prefix, graph, feeds, zip(results, values), settings)
+        else:
+            assert not settings["_fails"], "TensorFlow does not refuse it"
+        self._store_graph(prefix, graph, feeds, infers=is_first and not settings["_fails"])
+        for variant, outcome in zip(variants, outcomes):
+            self._store_variant(list(feeds)[variant.feed].op.name, variant, results, outcome)
+        self._store_results(prefix, zip(results, values), settings)
 
-    def _store(self, prefix, graph, feeds, results, settings):
+    def _store_graph(self, prefix, graph, feeds, infers):
         graph_def = graph.as_graph_def()
         fed = {tensor.op.name: (value, tensor.dtype) for tensor, value in feeds.items()}
+        if infers:
+            _add_inferred_shapes(graph_def, fed)
         for node in graph_def.node:
             assert node.name.startswith(prefix), f"{node.name} is outside its case"
             _strip_defaults(node)
@@ -208,6 +249,20 @@ class Suite:
             else:
                 self.stored.node.append(node)
         self.stored.library.function.extend(graph_def.library.function)
+
+    def _store_variant(self, feed, variant, results, outcome):
+        node = self.stored.node.add(name=f"{feed}/{variant.value}/{variant.place}", op="NoOp")
+        node.attr["_spoils"].s = feed.encode()
+        node.attr["_with"].f = variant.value
+        node.attr["_at"].list.i.extend(() if variant.place == "all" else variant.at)
+        if isinstance(outcome, tf.errors.OpError):
+            node.attr["_refuses"].b = True
+        else:
+            node.attr["_results"].list.tensor.extend(tf.make_tensor_proto(value, result.dtype.base_dtype)
+                                                     for result, value in zip(results, outcome) if value is not None)
+        self.variant_count += 1
+
+    def _store_results(self, prefix, results, settings):
         targets = []
         for index, (result, value) in enumerate(results):
             if value is None:

@@ -1,5 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/op_registry.h"
+#include "engine/graph/structure/signature.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/registry.h"
 #include "tests/kernels/op_case.h"
 #include "tests/support/test.h"
@@ -64,7 +66,7 @@ private slots:
         std::set<std::string, std::less<>> covered{"InitializeTableFromTextFileV2", "ReadFile", "RestoreV2"};
         for (const OpCase& opCase : opCases()) {
             for (const Node& node : opCase.graph) {
-                covered.insert(opCase.failure.empty() ? node.op.name() : "");
+                covered.insert(opCase.failure ? "" : node.op.name());
             }
         }
         std::vector<std::string> uncovered;
@@ -74,6 +76,31 @@ private slots:
             }
         }
         QVERIFY2(uncovered.empty(), join(uncovered, " ").c_str());
+    }
+
+    void everyKernelForFloatsHasACaseThatIsNotFinite() {
+        const auto hasNonFinite = [](const OpCase::Value& feed) {
+            return isFloating(feed.literal.type) && !kernels::isAllFinite(Tensor::fromLiteral(feed.literal));
+        };
+        std::set<std::string, std::less<>> covered;
+        for (const OpCase& opCase : opCases()) {
+            const bool isNotFinite = !opCase.variants->empty() || std::ranges::any_of(opCase.feeds, hasNonFinite);
+            for (const Node& node : opCase.graph) {
+                covered.insert(isNotFinite ? node.op.name() : "");
+            }
+        }
+        std::set<std::string> uncovered;
+        for (const OpCase& opCase : opCases()) {
+            for (const Node& node : opCase.graph) {
+                const auto isFloat = [&](Endpoint input) {
+                    return isFloating(baseType(outputType(opCase.graph[input.node], input.port)));
+                };
+                if (!covered.contains(node.op.name()) && std::ranges::any_of(node.inputs, isFloat)) {
+                    uncovered.insert(node.op.name());
+                }
+            }
+        }
+        QVERIFY2(uncovered.empty(), join(std::vector(uncovered.begin(), uncovered.end()), " ").c_str());
     }
 
     void everyKernelIsForAnOpOfTensorFlow() {

@@ -49,7 +49,8 @@ private slots:
         for (const auto& [category, ops] : opCategories()) {
             for (const std::string& op : ops) {
                 const OpDef* definition = findBuiltinOp(op);
-                QVERIFY2(definition == nullptr || definition->outputs.empty() || table.find(op) != nullptr, op.c_str());
+                QVERIFY2(definition == nullptr || definition->outputs.empty() || table.find(OpType(op)) != nullptr,
+                         op.c_str());
             }
         }
     }

@@ -1,8 +1,8 @@
 #include "engine/jit/codegen/loop_code.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/checks.h"
 #include "engine/jit/codegen/operations.h"
-#include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/vectorize.h"
 
 #include <algorithm>
@@ -86,7 +86,7 @@ public:
         for (int axis = 0; axis < m_laneAxis; ++axis) {
             (loop.isReduced[axis] != 0 ? m_rowAxes : m_taskAxes).push_back(axis);
         }
-        m_vectorsPerRow = m_reducesLanes ? kernels::divideRoundingUp(loop.space.back(), m_code.width()) : 1;
+        m_vectorsPerRow = m_reducesLanes ? geometry::divideRoundingUp(loop.space.back(), m_code.width()) : 1;
         for (const int axis : m_rowAxes) {
             m_vectorsPerRow *= loop.space[axis];
         }
@@ -111,7 +111,7 @@ public:
         const std::int64_t vectorsPerChunk =
             std::max<std::int64_t>(elementsPerTask / m_code.width() / m_vectorsPerRow, 1);
         const std::int64_t chunk = m_reducesLanes ? extent : vectorsPerChunk * m_code.width();
-        std::int64_t taskCount = kernels::divideRoundingUp(extent, chunk);
+        std::int64_t taskCount = geometry::divideRoundingUp(extent, chunk);
         VectorCode::Carried none;
         m_code.loop("%begin", "%end", 1, none, [&](const std::string& task) { emitTask(task, bases, chunk); });
         m_code.statement("ret void");
@@ -184,7 +184,7 @@ private:
         std::string end = concat(extent);
         if (chunk < extent) {
             first = m_code.instruction(
-                concat("mul i64 ", takeDigit(kernels::divideRoundingUp(extent, chunk)), ", ", chunk));
+                concat("mul i64 ", takeDigit(geometry::divideRoundingUp(extent, chunk)), ", ", chunk));
             end = m_code.instruction(concat("add i64 ", first, ", ", chunk));
         }
         for (auto axis = m_taskAxes.rbegin(); axis != m_taskAxes.rend(); ++axis) {

@@ -1,11 +1,11 @@
 #include "engine/jit/codegen/native_code.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/jit/codegen/llvm_versions.h"
 #include "engine/kernels/core/checks.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
-#include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
 #include <sys/mman.h>
@@ -89,13 +89,11 @@ private:
 
     std::shared_ptr<const void> addModule(const std::string& text) {
         requireHeadroom(text.size());
-        const std::shared_ptr<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
-                                                                      LLVMOrcDisposeThreadSafeContext);
-        LLVMModuleRef module = nullptr;
+        const LlvmContext created = createLlvmContext();
+        const std::shared_ptr<LLVMOrcOpaqueThreadSafeContext> context(created.shared, LLVMOrcDisposeThreadSafeContext);
         char* message = nullptr;
-        if (LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context.get()),
-                                 LLVMCreateMemoryBufferWithMemoryRangeCopy(text.data(), text.size(), "loops"), &module,
-                                 &message) != 0) {
+        LLVMModuleRef module = parseLlvmModule(created.plain, text, &message);
+        if (module == nullptr) {
             failIn(message, LLVMDisposeMessage);
         }
         const std::shared_ptr<LLVMOrcOpaqueResourceTracker> tracker(

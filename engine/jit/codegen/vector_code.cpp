@@ -1,6 +1,7 @@
 #include "engine/jit/codegen/vector_code.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/jit/codegen/llvm_versions.h"
 
 #include <array>
 #include <bit>
@@ -124,7 +125,7 @@ Vector VectorCode::load(const std::string& address, DataType type, std::int64_t 
     } else {
         const std::string source =
             stride == 1 ? "load(ptr " + address : "gather(" + laneAddresses(address, value.type, stride);
-        value.text = instruction(concat("call ", vector, " @llvm.masked.", source, ", i32 1, ",
+        value.text = instruction(concat("call ", vector, " @llvm.masked.", source, maskedAlignment, ", ",
                                         typed(firstLanes(count)), ", ", vector, " zeroinitializer)"));
     }
     return type == DataType::Bool ? binary("icmp ne", value, literal(value.type, 0), type) : value;
@@ -142,7 +143,7 @@ void VectorCode::store(const std::string& address, Vector value, std::int64_t st
     } else {
         const std::string target = stride == 1 ? "ptr " + address : laneAddresses(address, value.type, stride);
         statement(concat("call void @llvm.masked.", stride == 1 ? "store(" : "scatter(", typed(value), ", ", target,
-                         ", i32 1, ", typed(firstLanes(count)), ')'));
+                         maskedAlignment, ", ", typed(firstLanes(count)), ')'));
     }
 }
 

@@ -1,7 +1,7 @@
 #include "engine/jit/ir/builder.h"
 
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/kernels/core/cast.h"
-#include "engine/kernels/core/elementwise.h"
 
 #include <algorithm>
 
@@ -92,7 +92,7 @@ Operand Builder::apply(Opcode opcode, std::initializer_list<Operand> operands) {
     for (const Operand& operand : operands) {
         const bool isCondition = opcode == Opcode::Select && &operand == operands.begin();
         expect(typeOf(operand) == (isCondition ? DataType::Bool : type));
-        dims = kernels::broadcastDims(dims, operand.dims);
+        dims = geometry::broadcastDims(dims, operand.dims);
     }
     Op op{.opcode = opcode};
     for (const Operand& operand : operands) {
@@ -162,17 +162,12 @@ Operand Builder::concatenate(std::span<const Operand> parts, int axis) {
 }
 
 Operand Builder::pad(const Padding& padding, const Operand& filler) {
-    constexpr std::int64_t widest = std::numeric_limits<std::int32_t>::max();
-    Dims dims = padding.inner.dims;
-    for (int axis = 0; axis < dims.rank(); ++axis) {
-        const auto [least, most] = std::minmax({padding.before[axis], padding.after[axis]});
-        expect(least >= 0 && most <= widest);
-        dims[axis] += least + most;
-    }
+    const Dims dims = geometry::paddedDims(padding.inner.dims, padding.margins);
+    expect(dims.count() > 0);
     const Operand all = Operand::whole({}, dims);
     Operand middle = all;
     for (int axis = 0; axis < dims.rank(); ++axis) {
-        middle = middle.sliced(axis, padding.before[axis], padding.inner.dims[axis]);
+        middle = middle.sliced(axis, padding.margins.before[axis], padding.inner.dims[axis]);
     }
     const Operand result = assemble({filler.broadcastTo(dims), padding.inner}, {all, middle}, dims);
     if (m_module.uniformNumber(filler) == 0) {

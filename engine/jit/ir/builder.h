@@ -23,8 +23,7 @@ class Builder {
 public:
     struct Padding {
         Operand inner;
-        Dims before;
-        Dims after;
+        geometry::Margins margins;
     };
 
     explicit Builder(Module& module) : m_module(module) {}

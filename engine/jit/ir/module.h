@@ -1,9 +1,10 @@
 #pragma once
 
+#include "engine/graph/geometry/padding.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/tensors/tensor.h"
 #include "engine/jit/ir/operand.h"
-#include "engine/kernels/nn/onednn.h"
+#include "engine/kernels/onednn/library.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
 #include <deque>
@@ -105,11 +106,18 @@ struct Epilogue {
 };
 
 struct WindowOp {
-    kernels::Window window;
+    geometry::Window window;
     kernels::onednn::Pooling::Kind pooling = kernels::onednn::Pooling::Kind::Maximum;
     /// A matrix product, run as a convolution so that its weights can be packed.
     bool isProduct = false;
     Epilogue epilogue;
+
+    /// A Pad whose zeros are part of the window's padding, and the window as it slides over the padded images.
+    struct AbsorbedPad {
+        geometry::Margins margins;
+        geometry::Window window;
+    };
+    std::optional<AbsorbedPad> absorbedPad;
 };
 
 struct Op {

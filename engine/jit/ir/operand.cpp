@@ -1,11 +1,11 @@
 #include "engine/jit/ir/operand.h"
 
-#include "engine/kernels/core/checks.h"
-#include "engine/kernels/core/elementwise.h"
+#include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/geometry/checks.h"
 
 namespace jitscope::jit {
 
-using kernels::require;
+using geometry::require;
 
 Operand Operand::whole(ValueId value, const Dims& dims) {
     return Operand{.value = value, .dims = dims, .strides = dims.strides()}.normalized();
@@ -20,7 +20,7 @@ Operand Operand::normalized() const {
 }
 
 Operand Operand::broadcastTo(const Dims& target) const {
-    require(kernels::broadcastDims(dims, target) == target, "cannot broadcast ", dims, " to ", target);
+    require(geometry::broadcastDims(dims, target) == target, "cannot broadcast ", dims, " to ", target);
     return {value, target, Dims::filled(target.rank() - rank(), 0) + strides, offset};
 }
 

@@ -1,14 +1,14 @@
+#include "engine/graph/geometry/checks.h"
+#include "engine/graph/geometry/padding.h"
+#include "engine/graph/geometry/slicing.h"
 #include "engine/jit/lowering/rule.h"
-#include "engine/kernels/core/checks.h"
-#include "engine/kernels/core/integers.h"
-#include "engine/kernels/core/movement.h"
 
 #include <algorithm>
 
 namespace jitscope::jit {
 namespace {
 
-using kernels::normalizeAxis;
+using geometry::normalizeAxis;
 
 int axisFrom(const Lowering& at, int input, const Operand& of) {
     return normalizeAxis(at.constant(input).toInteger(), of.rank());
@@ -37,11 +37,11 @@ void slice(Lowering& at) {
 
 void stridedSlice(Lowering& at) {
     const Operand x = at.in(0).isRowMajor() ? at.in(0) : at.ir.packed(at.in(0));
-    const kernels::SliceGeometry geometry =
-        kernels::stridedSliceGeometry(at.node, x.dims, at.constant(1), at.constant(2), at.constant(3));
-    expect(geometry.box.count() > 0);
-    const Operand box{x.value, geometry.box, geometry.layout.strides, x.offset + geometry.layout.offset};
-    at.give(at.ir.reshape(box.normalized(), geometry.resultDims));
+    const geometry::SliceGeometry taken =
+        geometry::stridedSliceGeometry(at.node, x.dims, at.constant(1), at.constant(2), at.constant(3));
+    expect(taken.box.count() > 0);
+    const Operand box{x.value, taken.box, taken.layout.strides, x.offset + taken.layout.offset};
+    at.give(at.ir.reshape(box.normalized(), taken.resultDims));
 }
 
 void split(Lowering& at, const Operand& x, int axis) {
@@ -82,10 +82,10 @@ void pack(Lowering& at) {
 
 void pad(Lowering& at) {
     const Operand& x = at.in(0);
-    const kernels::Margins margins = kernels::marginsOf(at.constant(1), x.rank());
+    const geometry::Margins margins = geometry::marginsOf(at.constant(1), x.rank());
     const Operand filler = at.inputCount() > 2 ? at.in(2) : at.like(x, 0);
     expect(filler.rank() == 0);
-    at.give(at.ir.pad({x, margins.before, margins.after}, filler));
+    at.give(at.ir.pad({x, margins}, filler));
 }
 
 /// Each axis gets one before it that repeats it.
@@ -103,15 +103,9 @@ void tile(Lowering& at) {
 }
 
 void reverse(Lowering& at) {
-    Operand x = at.in(0);
-    Dims uses = Dims::filled(x.rank(), 0);
-    for (const std::int64_t entry : at.constant(1).toDims()) {
-        const int axis = normalizeAxis(entry, x.rank());
-        expect(++uses[axis] == 1);
-        x.offset += (x.dims[axis] - 1) * x.strides[axis];
-        x.strides[axis] *= -1;
-    }
-    at.give(x);
+    const Operand& x = at.in(0);
+    const geometry::Layout backwards = geometry::reversed({x.offset, x.strides}, x.dims, at.constant(1).toDims());
+    at.give({x.value, x.dims, backwards.strides, backwards.offset});
 }
 
 } // namespace

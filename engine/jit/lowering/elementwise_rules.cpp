@@ -1,6 +1,5 @@
 #include "engine/jit/lowering/rule.h"
 #include "engine/kernels/core/vector_math.h"
-#include "engine/kernels/nn/window.h"
 
 #include <cmath>
 
@@ -46,7 +45,7 @@ void sum(Lowering& at) {
 
 void addBias(Lowering& at) {
     const Operand& x = at.in(0);
-    const int axis = kernels::DataFormat(at.node).hasChannelsFirst() ? 1 : x.rank() - 1;
+    const int axis = geometry::DataFormat(at.node).channelAxis(x.rank());
     expect(x.rank() >= 2 && at.in(1).dims == Dims{x.dims[axis]});
     at.give(at.apply(Add, x, at.trailed(at.in(1), x.rank() - 1 - axis)));
 }
@@ -64,7 +63,9 @@ void clip(Lowering& at) {
     for (const int bound : {1, 2}) {
         expect(at.in(bound).rank() == 0 || at.in(bound).dims == at.in(0).dims);
     }
-    at.give(at.apply(Maximum, at.apply(Minimum, at.in(0), at.in(2)), at.in(1)));
+    // A bound of NaN clips nothing.
+    const Operand capped = at.select(at.apply(Less, at.in(2), at.in(0)), at.in(2), at.in(0));
+    at.give(at.select(at.apply(Less, capped, at.in(1)), at.in(1), capped));
 }
 
 void exponentialUnit(Lowering& at, double scale, double negativeScale) {
@@ -116,11 +117,14 @@ void addGradientRules(RuleTable& rules) {
     });
     rules.add("SqrtGrad", [](Lowering& at) {
         const auto [y, gradient] = sameSized(at);
-        at.give(at.apply(Divide, at.apply(Multiply, gradient, 0.5), y));
+        at.give(
+            zeroUnless(at, at.apply(NotEqual, gradient, 0), at.apply(Divide, at.apply(Multiply, gradient, 0.5), y)));
     });
     rules.add("RsqrtGrad", [](Lowering& at) {
         const auto [y, gradient] = sameSized(at);
-        at.give(at.apply(Multiply, at.apply(Multiply, at.apply(Multiply, gradient, y), -0.5), square(at, y)));
+        at.give(
+            zeroUnless(at, at.apply(NotEqual, gradient, 0),
+                       at.apply(Multiply, at.apply(Multiply, at.apply(Multiply, gradient, y), -0.5), square(at, y))));
     });
 }
 

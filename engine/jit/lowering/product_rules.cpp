@@ -1,6 +1,6 @@
-#include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/geometry/einsum.h"
 #include "engine/jit/lowering/rule.h"
-#include "engine/kernels/core/elementwise.h"
 
 #include <algorithm>
 #include <cctype>
@@ -8,13 +8,14 @@
 namespace jitscope::jit {
 namespace {
 
-using kernels::Window;
+using geometry::Window;
 using PoolKind = kernels::onednn::Pooling::Kind;
 
 constexpr DataType f32 = DataType::Float32;
 
 Operand addWindowed(Builder& ir, Opcode opcode, std::vector<Operand> inputs, WindowOp windowed, std::int64_t channels) {
-    expect(windowed.window.suitsOneDnn() && std::ranges::all_of(inputs, [&](auto& x) { return ir.typeOf(x) == f32; }));
+    expect(kernels::onednn::suits(windowed.window) &&
+           std::ranges::all_of(inputs, [&](auto& x) { return ir.typeOf(x) == f32; }));
     const Dims dims = windowed.window.outputDims(channels);
     inputs[0] = ir.packed(inputs[0]);
     return ir.add(
@@ -23,34 +24,35 @@ Operand addWindowed(Builder& ir, Opcode opcode, std::vector<Operand> inputs, Win
 }
 
 /// Lets the window do the padding of a Pad before it, and returns the images to slide over.
-Operand takePadding(const Builder& ir, const Operand& images, Window& window) {
+Operand takePadding(const Builder& ir, const Operand& images, WindowOp& windowed) {
     const Builder::Padding* padding = ir.zeroPaddingOf(images);
-    if (padding == nullptr ||
-        padding->before[0] + padding->after[0] + padding->before.back() + padding->after.back() > 0) {
+    if (padding == nullptr) {
         return images;
     }
-    Window wider = window;
+    const auto& [before, after] = padding->margins;
+    if (before[0] + after[0] + before.back() + after.back() > 0) {
+        return images;
+    }
+    Window wider = windowed.window;
     wider.input = padding->inner.dims;
     for (int axis = 0; axis < wider.kernel.rank(); ++axis) {
-        wider.before[axis] += padding->before[axis + 1];
-        wider.after[axis] += padding->after[axis + 1];
+        wider.before[axis] += before[axis + 1];
+        wider.after[axis] += after[axis + 1];
         // A window that lies wholly in the padding has no element at all.
         if (std::max(wider.before[axis], wider.after[axis]) >= wider.kernel[axis]) {
             return images;
         }
     }
-    window = wider;
+    windowed.absorbedPad = {padding->margins, std::exchange(windowed.window, wider)};
     return padding->inner;
 }
 
 Operand channelsLast(const Lowering& at) {
-    return at.in(0).permuted(kernels::DataFormat(at.node).toChannelsLast(axesFrom(0, at.in(0).rank())));
+    return at.in(0).permuted(geometry::DataFormat(at.node).orderToChannelsLast(at.in(0).rank()));
 }
 
 void giveImages(Lowering& at, const Operand& images) {
-    const int last = images.rank() - 1;
-    at.give(kernels::DataFormat(at.node).hasChannelsFirst() ? images.permuted(Dims{0, last} + axesFrom(1, last))
-                                                            : images);
+    at.give(images.permuted(geometry::DataFormat(at.node).orderFromChannelsLast(images.rank())));
 }
 
 Dims listIn(const Lowering& at, std::string_view attr) { return Dims(at.attr(attr).asList().ints); }
@@ -62,7 +64,7 @@ void convolve(Lowering& at) {
     const int spatial = at.node.op == ops::Conv3D ? 3 : 2;
     expect(at.ir.module().isKnown(filter) && filter.rank() == spatial + 2);
     const Dims kernel = filter.dims.slice(0, spatial);
-    Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), listIn(at, "dilations"));
+    const Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), listIn(at, "dilations"));
     if (at.node.op == ops::DepthwiseConv2dNative) {
         expect(filter.dims[spatial] == window.channels());
         filter = at.ir.reshape(filter, kernel + Dims{1, window.channels() * filter.dims.back()});
@@ -70,21 +72,22 @@ void convolve(Lowering& at) {
     const std::int64_t inputs = filter.dims[spatial];
     expect(at.ir.module().isKnown(filter) && window.channels() % inputs == 0 &&
            filter.dims.back() % (window.channels() / inputs) == 0);
-    images = takePadding(at.ir, images, window);
-    giveImages(at, addWindowed(at.ir, Opcode::Convolution, {images, filter}, {.window = window}, filter.dims.back()));
+    WindowOp windowed{.window = window};
+    images = takePadding(at.ir, images, windowed);
+    giveImages(at, addWindowed(at.ir, Opcode::Convolution, {images, filter}, windowed, filter.dims.back()));
 }
 
 template <PoolKind Kind> void pool(Lowering& at) {
     Operand images = channelsLast(at);
     expect(at.attr("padding").asString() != "EXPLICIT" && images.rank() == (at.node.op.name().ends_with("3D") ? 5 : 4));
-    const Dims kernel = kernels::spatialEntries(at.node, listIn(at, "ksize"), images.rank(), "ksize");
-    Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), {});
+    const Dims kernel = geometry::spatialEntries(at.node, listIn(at, "ksize"), images.rank(), "ksize");
+    WindowOp windowed{.window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), {}), .pooling = Kind};
     // Zeros around images without negative elements change no maximum.
     if (const auto* padding = at.ir.zeroPaddingOf(images);
         Kind == PoolKind::Maximum && padding && at.ir.isRectified(padding->inner)) {
-        images = takePadding(at.ir, images, window);
+        images = takePadding(at.ir, images, windowed);
     }
-    giveImages(at, addWindowed(at.ir, Opcode::Pool, {images}, {.window = window, .pooling = Kind}, window.channels()));
+    giveImages(at, addWindowed(at.ir, Opcode::Pool, {images}, windowed, windowed.window.channels()));
 }
 
 /// Whether a BLAS can read the matrices in place: one axis is dense, and the other steps over it.
@@ -102,11 +105,11 @@ Operand multiply(Builder& ir, Operand a, Operand b) {
     expect(ir.typeOf(a) == f32 && ir.typeOf(b) == f32 && a.dims.back() == b.dims[b.rank() - 2]);
     const std::int64_t depth = a.dims.back();
     const std::int64_t columns = b.dims.back();
-    const Dims batch = kernels::broadcastDims(a.dims.slice(0, a.rank() - 2), b.dims.slice(0, b.rank() - 2));
+    const Dims batch = geometry::broadcastDims(a.dims.slice(0, a.rank() - 2), b.dims.slice(0, b.rank() - 2));
     const Dims dims = batch + Dims{a.dims[a.rank() - 2], columns};
     if (ir.module().isKnown(b) && b.dims.count() == depth * columns) {
         const std::int64_t rows = a.dims.count() / depth;
-        const Window window{{1, 1, rows, depth}, {1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}, {1, rows}};
+        const Window window = Window::ofProduct(rows, depth);
         const std::vector inputs{ir.reshape(a, window.input), ir.reshape(b, {1, 1, depth, columns})};
         return ir.reshape(addWindowed(ir, Opcode::Convolution, inputs, {.window = window, .isProduct = true}, columns),
                           dims);
@@ -135,59 +138,28 @@ struct Labelled {
     Operand operand;
     std::string labels;
 
-    [[nodiscard]] bool has(char label) const { return labels.find(label) != std::string::npos; }
-    [[nodiscard]] Operand ordered(const std::string& wanted) const {
-        Dims order;
-        for (const char label : wanted) {
-            order.append(static_cast<std::int64_t>(labels.find(label)));
-        }
-        return operand.permuted(order);
+    [[nodiscard]] Operand ordered(std::string_view wanted) const {
+        return operand.permuted(geometry::axesLabelled(labels, wanted));
     }
-    [[nodiscard]] Dims sizes(const std::string& wanted) const {
-        Dims dims;
-        for (const char label : wanted) {
-            dims.append(operand.dims[static_cast<int>(labels.find(label))]);
-        }
-        return dims;
+    [[nodiscard]] Dims sizes(std::string_view wanted) const {
+        return geometry::sizesLabelled(labels, operand.dims, wanted);
     }
 };
 
-/// Spells out "..." with digits, counted from its end so that operands line up as in broadcasting.
-std::string spelledOut(std::string_view labels, int rank) {
-    std::string text(labels);
-    if (const std::size_t dots = text.find("..."); dots != std::string::npos) {
-        const auto count = static_cast<std::size_t>(rank + 3) - text.size();
-        const std::string digits = "9876543210";
-        expect(count <= digits.size());
-        text.replace(dots, 3, digits.substr(digits.size() - count));
-    }
-    expect(std::ssize(text) == rank);
-    return text;
-}
-
 void einsum(Lowering& at) {
-    const std::string_view equation = at.attr("equation").asString();
-    const std::size_t comma = equation.find(',');
-    const std::size_t arrow = equation.find("->");
-    expect(at.inputCount() == 2 && comma < arrow && arrow != std::string_view::npos);
-    Labelled a{at.in(0), spelledOut(equation.substr(0, comma), at.in(0).rank())};
-    Labelled b{at.in(1), spelledOut(equation.substr(comma + 1, arrow - comma - 1), at.in(1).rank())};
-    const std::string output = spelledOut(equation.substr(arrow + 2), at.expectedDims().rank());
+    expect(at.inputCount() == 2);
+    const auto [labels, output] = geometry::Equation::parse(at.attr("equation").asString(), 2)
+                                      .spelledOut(std::array{at.in(0).rank(), at.in(1).rank()});
+    Labelled a{at.in(0), labels[0]};
+    Labelled b{at.in(1), labels[1]};
     // Known weights go on the right, where they are packed. Else the side that gives the last axis does.
     const Module& module = at.ir.module();
-    if (!module.isKnown(b.operand) && (module.isKnown(a.operand) || (!output.empty() && !b.has(output.back())))) {
+    if (!module.isKnown(b.operand) &&
+        (module.isKnown(a.operand) || (!output.empty() && !geometry::hasLabel(b.labels, output.back())))) {
         std::swap(a, b);
     }
 
-    std::string batch;
-    std::string rows;
-    std::string columns;
-    std::string summed;
-    for (const char label : output) {
-        (a.has(label) ? (b.has(label) ? batch : rows) : columns) += label;
-    }
-    std::ranges::copy_if(a.labels, std::back_inserter(summed),
-                         [&](char label) { return output.find(label) == std::string::npos; });
+    const auto [batch, rows, summed, columns] = geometry::Contraction(a.labels, b.labels, output, output + a.labels);
     const Operand left = a.ordered(batch + rows + summed);
     const Operand right = b.ordered(batch + summed + columns);
     const Dims batchDims = a.sizes(batch);

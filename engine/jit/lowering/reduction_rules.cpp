@@ -1,6 +1,5 @@
+#include "engine/graph/geometry/checks.h"
 #include "engine/jit/lowering/rule.h"
-#include "engine/kernels/core/checks.h"
-#include "engine/kernels/nn/window.h"
 
 #include <algorithm>
 
@@ -12,7 +11,7 @@ using enum Opcode;
 Dims axesOf(const Lowering& at) {
     Dims axes;
     for (const std::int64_t axis : at.constant(1).toDims()) {
-        const int place = kernels::normalizeAxis(axis, at.in(0).rank());
+        const int place = geometry::normalizeAxis(axis, at.in(0).rank());
         expect(std::ranges::find(axes, place) == axes.end());
         axes.append(place);
     }
@@ -38,9 +37,7 @@ std::array<Operand, 3> exponentials(const Lowering& at) {
     return {shifted, grown, at.ir.reduce(Add, grown, last)};
 }
 
-int channelAxis(const Lowering& at) {
-    return kernels::DataFormat(at.node).hasChannelsFirst() ? 1 : at.in(0).rank() - 1;
-}
+int channelAxis(const Lowering& at) { return geometry::DataFormat(at.node).channelAxis(at.in(0).rank()); }
 
 /// With stored statistics it is a scale and a bias, which a convolution before it can take into its weights.
 void normalizeBatch(Lowering& at) {

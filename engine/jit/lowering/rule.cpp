@@ -34,12 +34,4 @@ const RuleTable& RuleTable::all() {
     return table;
 }
 
-Dims axesFrom(int first, int end) {
-    Dims axes;
-    for (int axis = first; axis < end; ++axis) {
-        axes.append(axis);
-    }
-    return axes;
-}
-
 } // namespace jitscope::jit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/geometry/data_format.h"
 #include "engine/graph/ops/op_rules.h"
 #include "engine/jit/ir/builder.h"
 
@@ -8,6 +9,8 @@
 #include <string_view>
 
 namespace jitscope::jit {
+
+using geometry::axesFrom;
 
 /// One node for its rule to express in the IR. A rule gives up by throwing NotGenerated or an Error, so it need only
 /// handle what is valid and common.
@@ -62,8 +65,5 @@ void addArrayRules(RuleTable& rules);
 void addElementwiseRules(RuleTable& rules);
 void addProductRules(RuleTable& rules);
 void addReductionRules(RuleTable& rules);
-
-/// The numbers from `first` up to `end`.
-Dims axesFrom(int first, int end);
 
 } // namespace jitscope::jit

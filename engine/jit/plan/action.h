@@ -3,7 +3,7 @@
 #include "engine/jit/codegen/loop_code.h"
 #include "engine/jit/codegen/native_code.h"
 #include "engine/jit/lowering/lower.h"
-#include "engine/kernels/nn/planned.h"
+#include "engine/kernels/onednn/planned.h"
 
 #include <functional>
 #include <memory>
@@ -16,6 +16,8 @@ struct Frame {
     IdVector<ValueId, std::byte*> addresses;
     /// Of the values that exist as tensors, and not only in the arena.
     IdVector<ValueId, Tensor> tensors;
+    /// No element of the value is NaN or further from zero than this. Infinity where that is not known.
+    IdVector<ValueId, double> bounds;
     /// Any action may use it while it runs.
     std::byte* scratch = nullptr;
 

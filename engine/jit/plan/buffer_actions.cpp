@@ -1,13 +1,8 @@
 #include "engine/jit/plan/action.h"
-#include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/parallel.h"
 
 namespace jitscope::jit {
 namespace {
-
-using kernels::operator*;
-using kernels::operator+;
-using kernels::operator-;
 
 class LoopAction final : public Action {
 public:
@@ -30,43 +25,6 @@ private:
     const Module& m_module;
     std::vector<CompiledLoop> m_loops;
     std::vector<const std::byte*> m_addresses;
-};
-
-class WindowAction final : public Action {
-public:
-    WindowAction(const Module& module, const Op& op, kernels::onednn::PlannedWindow primitive)
-        : m_module(module), m_op(op), m_primitive(std::move(primitive)) {}
-
-    void run(Frame& frame, const StepContext& /*context*/) override {
-        const std::byte* residual = m_op.inputs.size() > 2 ? frame.addresses[m_op.inputs[2].value] : nullptr;
-        m_primitive.run(frame.addresses[m_op.inputs[0].value], residual, frame.addresses[m_op.outputs[0]],
-                        frame.scratch);
-    }
-
-    void packWeights() override {
-        if (m_op.opcode != Opcode::Convolution) {
-            return;
-        }
-        kernels::onednn::Filter filter{.weights = m_module.knownTensor(m_op.inputs[1])};
-        filter.bias = Tensor::zeros(DataType::Float32, {filter.weights.dims().back()});
-        for (const Epilogue::Affine& step : m_op.windowed->epilogue.affine) {
-            const Tensor amount = m_module.knownTensor(step.perChannel);
-            if (step.opcode == Opcode::Multiply) {
-                filter.scale = filter.scale ? filter.scale * amount : amount;
-                filter.bias = filter.bias * amount;
-            } else {
-                filter.bias = step.opcode == Opcode::Add ? filter.bias + amount : filter.bias - amount;
-            }
-        }
-        m_primitive.pack(filter);
-    }
-
-    [[nodiscard]] std::size_t scratchBytes() const override { return m_primitive.scratchBytes(); }
-
-private:
-    const Module& m_module;
-    const Op& m_op;
-    kernels::onednn::PlannedWindow m_primitive;
 };
 
 class ProductAction final : public Action {
@@ -109,10 +67,6 @@ private:
 
 std::unique_ptr<Action> makeLoopAction(const Module& module, std::vector<CompiledLoop> loops) {
     return std::make_unique<LoopAction>(module, std::move(loops));
-}
-
-std::unique_ptr<Action> makeWindowAction(const Module& module, const Op& op, kernels::onednn::PlannedWindow primitive) {
-    return std::make_unique<WindowAction>(module, op, std::move(primitive));
 }
 
 std::unique_ptr<Action> makeProductAction(const Op& op) { return std::make_unique<ProductAction>(op); }

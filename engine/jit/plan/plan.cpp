@@ -5,6 +5,7 @@
 #include "engine/kernels/state/handles.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jitscope::jit {
 
@@ -16,6 +17,7 @@ Plan::Plan(std::unique_ptr<Module> module, const Linkage& linkage, const Job& jo
     m_arena = Tensor(DataType::UInt8, {static_cast<std::int64_t>(planned.arenaBytes)});
     m_frame.addresses.resize(m_module->values.size());
     m_frame.tensors.resize(m_module->values.size());
+    m_frame.bounds.resize(m_module->values.size());
     m_spares.resize(m_module->values.size());
     m_frame.scratch = m_arena.mutableBytes() + planned.scratchOffset;
     for (const auto& [id, offset] : planned.offsets) {
@@ -68,6 +70,7 @@ void Plan::run(std::vector<Tensor>& values, const StepContext& context) {
         }
     }
     values.clear();
+    std::ranges::fill(m_frame.bounds, HUGE_VAL);
     for (const Step& step : m_steps) {
         context.job.throwIfStopped();
         try {
@@ -106,10 +109,12 @@ void Plan::rethrowAt(const Step& step) const {
     for (; id; id = m_module->sites[id].caller) {
         const Site& site = m_module->sites[id];
         written = site.function.empty() && m_written ? site.node->origin.written : NodeId();
-        const std::vector<StackFrame> frames =
-            written ? m_written->stackOf(written)
-                    : std::vector<StackFrame>{{std::string(site.function), site.node->name}};
-        stack.insert(stack.begin(), frames.begin(), frames.end());
+        if (written) {
+            const std::vector<StackFrame> frames = m_written->stackOf(written);
+            stack.insert(stack.begin(), frames.begin(), frames.end());
+        } else {
+            stack.insert(stack.begin(), {std::string(site.function), site.node->name});
+        }
     }
     try {
         throw;

@@ -97,7 +97,7 @@ private:
     }
 
     static Dims resultDimsOf(const Op& op) {
-        const kernels::Window& window = op.windowed->window;
+        const geometry::Window& window = op.windowed->window;
         return window.outputDims(op.opcode == Opcode::Pool ? window.channels() : op.inputs[1].dims.back());
     }
 

@@ -1,8 +1,8 @@
+#include "engine/kernels/core/image_format.h"
 #include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/strided_walk.h"
 #include "engine/kernels/families.h"
-#include "engine/kernels/nn/window.h"
 #include "engine/kernels/registry.h"
 
 namespace jitscope::kernels {
@@ -71,7 +71,7 @@ void batchToSpace(Context& context) {
 }
 
 void spaceToDepth(Context& context) {
-    const DataFormat format(context.node);
+    const ImageFormat format(context.node);
     const Tensor x = format.toChannelsLast(context.input(0, 4));
     const std::int64_t size = blockSizeOf(context);
     require(x.dim(1) % size == 0 && x.dim(2) % size == 0, "the shape ", x.dims(), " is not divisible by block_size ",
@@ -83,7 +83,7 @@ void spaceToDepth(Context& context) {
 }
 
 void depthToSpace(Context& context) {
-    const DataFormat format(context.node);
+    const ImageFormat format(context.node);
     const Tensor x = format.toChannelsLast(context.input(0, 4));
     const std::int64_t size = blockSizeOf(context);
     const std::int64_t area = checkedProduct(size, size);

@@ -82,9 +82,7 @@ void sliceOp(Context& context) {
     const Dims begin = context.input(1, 1).toDims();
     Dims sizes = context.input(2, 1).toDims();
     for (int axis = 0; axis < std::min({x.rank(), begin.rank(), sizes.rank()}); ++axis) {
-        if (sizes[axis] == -1 && begin[axis] >= 0) {
-            sizes[axis] = x.dim(axis) - begin[axis];
-        }
+        sizes[axis] = geometry::sliceLength(x.dim(axis), begin[axis], sizes[axis]);
     }
     context.setOutput(0, slice(x, begin, sizes));
 }

@@ -5,7 +5,6 @@
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/registry.h"
-#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,9 +5,9 @@
 #include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/parallel.h"
+#include "engine/kernels/core/reduce.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/registry.h"
-#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <bit>
@@ -141,7 +141,10 @@ void inTopK(Context& context) {
 /// For each value, how many entries of its row of `sorted` come before it.
 Tensor ranksIn(const Tensor& sorted, const Tensor& values, bool afterEqual) {
     const Tensor table = orderKeys(sorted);
-    Tensor ranks = orderKeys(values);
+    // No entry is less than NaN, and none is greater.
+    const bool putsNanFirst = !afterEqual && isFloating(values.type());
+    Tensor ranks =
+        orderKeys(putsNanFirst ? binary(BinaryOp::AtLeast, identityOf(Reduction::Max, values.type()), values) : values);
     ranks.makeExclusive();
     std::int64_t* keys = ranks.mutableData<std::int64_t>();
     parallelFor(ranks.size(), 30, [&](std::int64_t begin, std::int64_t end) {

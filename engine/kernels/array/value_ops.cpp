@@ -147,8 +147,10 @@ void linSpace(Context& context) {
     const std::int64_t steps = context.input(2, 0).toInteger() - 1;
     require(steps >= 0, "Requires num > 0");
     const Tensor step = binary(BinaryOp::Div, stop - start, static_cast<double>(steps));
-    const std::array parts{(cast(positionsUpTo(steps), start.type()) * step) + start,
-                           (steps > 0 ? stop : start).reshaped({1})};
+    // The two ends are exact, whatever the step is.
+    const std::int64_t first = std::min<std::int64_t>(steps, 1);
+    const Tensor between = (cast(positionsUpTo(steps).rows(first, steps - first), start.type()) * step) + start;
+    const std::array parts{start.reshaped({1}), between, stop.reshaped({1}).rows(0, first)};
     context.setOutput(0, cast(concatenate(parts, 0), context.input(0).type()));
 }
 
@@ -160,15 +162,8 @@ void broadcastArgs(Context& context) {
 /// For each operand, the axes over which its gradient must be summed.
 void broadcastGradientArgs(Context& context) {
     const std::array operands{context.input(0, 1).toDims(), context.input(1, 1).toDims()};
-    const int rank = broadcastDims(operands[0], operands[1]).rank();
     for (int i = 0; i < 2; ++i) {
-        const Dims padded = Dims::filled(rank - operands[i].rank(), 1) + operands[i];
-        Dims axes;
-        for (int axis = 0; axis < rank && operands[0] != operands[1]; ++axis) {
-            if (padded[axis] == 1) {
-                axes.append(axis);
-            }
-        }
+        const Dims axes = geometry::stretchedAxes(operands[i], operands[1 - i]);
         context.setOutput(i, integerVector(context.input(0).type(), axes));
     }
 }

@@ -85,6 +85,8 @@ template <typename T> BinaryLoop orderLoop(BinaryOp op) {
     case GreaterEqual: return fast<T>([](T a, T b) { return a >= b; });
     case Maximum: return fast<T>([](T a, T b) { return std::isnan(b) ? b : math::atLeast(a, b); });
     case Minimum: return fast<T>([](T a, T b) { return std::isnan(b) ? b : math::atMost(a, b); });
+    case AtLeast: return fast<T>([](T a, T b) { return math::atLeast(a, b); });
+    case AtMost: return fast<T>([](T a, T b) { return math::atMost(a, b); });
     case ReluGrad: return fast<T>([](T gradient, T x) { return gradient * (x > 0 ? T{1} : T{0}); });
     case Relu6Grad: return fast<T>([](T gradient, T x) { return gradient * (x > 0 && x < 6 ? T{1} : T{0}); });
     default: return equalityLoop<T>(op);
@@ -106,9 +108,9 @@ template <typename T> BinaryLoop fieldLoop(BinaryOp op) {
     case Xlogy: return each<T>([](T a, T b) { return a == T{} ? a : a * std::log(b); });
     case SigmoidGrad: return fast<T>([](T y, T gradient) { return gradient * y * (T{1} - y); });
     case TanhGrad: return fast<T>([](T y, T gradient) { return gradient * (T{1} - y * y); });
-    case SqrtGrad: return each<T>([](T y, T gradient) { return T{0.5} * gradient / conjugate(y); });
-    case RsqrtGrad: return each<T>([](T y, T gradient) { return T{-0.5} * gradient * conjugate(y * y * y); });
-    case ReciprocalGrad: return each<T>([](T y, T gradient) { return -gradient * conjugate(y * y); });
+    case SqrtGrad: return each<T>([](T y, T gradient) { return gradient == T{} ? T{} : T{0.5} * gradient / conjugate(y); });
+    case RsqrtGrad: return each<T>([](T y, T gradient) { return gradient == T{} ? T{} : T{-0.5} * gradient * conjugate(y * y * y); });
+    case ReciprocalGrad: return each<T>([](T y, T gradient) { return gradient == T{} ? T{} : -gradient * conjugate(y * y); });
     default: break;
     }
     if constexpr (isComplexType<T>) {

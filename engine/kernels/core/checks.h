@@ -1,64 +1,29 @@
 #pragma once
 
+#include "engine/graph/geometry/checks.h"
 #include "engine/graph/tensors/tensor.h"
 
-#include <cstdint>
-#include <initializer_list>
-#include <string>
 #include <string_view>
 
-/// How kernels refuse a bad model. A message is a list of pieces that is put together only on failure.
+/// The checks that kernels make of their tensors. Each throws an Error of kind Model.
 namespace jitscope::kernels {
 
-/// Text, an integer, a type or sizes. It refers to its argument, so it lives only inside one call.
-class MessagePiece {
-public:
-    // NOLINTBEGIN(google-explicit-constructor): the conversions are the purpose of this class.
-    MessagePiece(const char* text) : m_kind(Kind::Characters), m_object(text) {}
-    MessagePiece(const std::string& text) : m_kind(Kind::String), m_object(&text) {}
-    MessagePiece(const std::string_view& text) : m_kind(Kind::View), m_object(&text) {}
-    MessagePiece(int number) : m_kind(Kind::Integer), m_number(number) {}
-    MessagePiece(std::int64_t number) : m_kind(Kind::Integer), m_number(number) {}
-    MessagePiece(std::size_t number) : m_kind(Kind::Integer), m_number(static_cast<std::int64_t>(number)) {}
-    MessagePiece(DataType type) : m_kind(Kind::Type), m_number(static_cast<std::int64_t>(type)) {}
-    MessagePiece(const Dims& dims) : m_kind(Kind::Sizes), m_object(&dims) {}
-    // NOLINTEND(google-explicit-constructor)
-
-    [[nodiscard]] std::string toString() const;
-
-private:
-    enum class Kind : std::uint8_t { Characters, String, View, Integer, Type, Sizes };
-    Kind m_kind;
-    union {
-        const void* m_object;
-        std::int64_t m_number;
-    };
-};
-
-/// Throws an Error of kind Model.
-[[noreturn, gnu::cold]] void failWith(std::initializer_list<MessagePiece> message);
-template <typename... Pieces> [[noreturn, gnu::always_inline]] inline void fail(const Pieces&... message) {
-    failWith({MessagePiece(message)...});
-}
-template <typename... Pieces> [[gnu::always_inline]] inline void require(bool condition, const Pieces&... message) {
-    if (!condition) {
-        failWith({MessagePiece(message)...});
-    }
-}
+using geometry::checkedProduct;
+using geometry::checkedSum;
+using geometry::divideRoundingUp;
+using geometry::fail;
+using geometry::normalizeAxis;
+using geometry::require;
 
 [[noreturn, gnu::cold]] void failOnType(DataType type);
+
 void requireRank(const Tensor& tensor, int rank, std::string_view what);
 void requireMinimumRank(const Tensor& tensor, int rank, std::string_view what);
 void requireDims(const Tensor& tensor, const Dims& dims, std::string_view what);
 void requireSameType(const Tensor& a, const Tensor& b);
-/// An axis from -rank to rank - 1, as one from 0 to rank - 1.
-int normalizeAxis(std::int64_t axis, int rank);
-/// Arithmetic on sizes that come from a model; throws on overflow.
-std::int64_t checkedSum(std::int64_t a, std::int64_t b);
-std::int64_t checkedProduct(std::int64_t a, std::int64_t b);
-/// For a count that is not negative and a positive divisor.
-inline std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {
-    return count == 0 ? 0 : ((count - 1) / divisor) + 1;
-}
+
+/// Fails when that many objects would pass the memory limit. Containers and the characters of strings are not counted
+/// as tensor memory, so what makes them grow has to ask.
+void requireRoom(std::int64_t count, std::size_t bytesEach, std::string_view what);
 
 } // namespace jitscope::kernels

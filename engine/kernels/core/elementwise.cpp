@@ -235,16 +235,4 @@ Tensor operator-(Tensor a, Tensor b) { return binary(BinaryOp::Sub, std::move(a)
 Tensor operator*(Tensor a, Tensor b) { return binary(BinaryOp::Mul, std::move(a), std::move(b)); }
 Tensor operator/(Tensor a, Tensor b) { return binary(BinaryOp::Div, std::move(a), std::move(b)); }
 
-Dims broadcastDims(const Dims& a, const Dims& b) {
-    const Dims& shorter = a.rank() < b.rank() ? a : b;
-    Dims result = a.rank() < b.rank() ? b : a;
-    const int added = result.rank() - shorter.rank();
-    for (int axis = 0; axis < shorter.rank(); ++axis) {
-        std::int64_t& size = result[added + axis];
-        require(size == shorter[axis] || size == 1 || shorter[axis] == 1, "Incompatible shapes: ", a, " vs. ", b);
-        size = size == 1 ? shorter[axis] : size;
-    }
-    return result;
-}
-
 } // namespace jitscope::kernels

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/graph/tensors/tensor.h"
 
 #include <cstdint>
@@ -7,6 +8,8 @@
 /// Arithmetic on whole tensors, with the meaning and the types of the TensorFlow ops of the same names. An operand
 /// that is moved in and exclusive is overwritten with the result.
 namespace jitscope::kernels {
+
+using geometry::broadcastDims;
 
 // clang-format off
 enum class UnaryOp : std::uint8_t {
@@ -20,7 +23,8 @@ enum class UnaryOp : std::uint8_t {
 };
 
 enum class BinaryOp : std::uint8_t {
-    Add, Sub, Mul, Div, Maximum, Minimum, SquaredDifference, Pow,
+    // Maximum and Minimum give NaN if either operand is. AtLeast and AtMost pass over one in the second.
+    Add, Sub, Mul, Div, Maximum, Minimum, AtLeast, AtMost, SquaredDifference, Pow,
     DivNoNan, MulNoNan, FloorDiv, FloorMod, TruncateDiv, TruncateMod, Atan2, Xdivy, Xlogy, Xlog1py,
     BitwiseAnd, BitwiseOr, BitwiseXor, LeftShift, RightShift, LogicalAnd, LogicalOr,
     // The second operand of LeakyRelu is its slope. The gradients take their operands in the order of their ops.
@@ -43,8 +47,5 @@ Tensor operator+(Tensor a, Tensor b);
 Tensor operator-(Tensor a, Tensor b);
 Tensor operator*(Tensor a, Tensor b);
 Tensor operator/(Tensor a, Tensor b);
-
-/// Throws an Error when the sizes cannot be broadcast.
-Dims broadcastDims(const Dims& a, const Dims& b);
 
 } // namespace jitscope::kernels

@@ -92,7 +92,7 @@ Tensor takeRows(const Tensor& source, const Tensor& rows) {
 
 BinaryOp binaryOpOf(ScatterOp op) {
     using enum BinaryOp;
-    constexpr std::array ops{Add, Sub, Mul, Div, Minimum, Maximum};
+    constexpr std::array ops{Add, Sub, Mul, Div, AtMost, AtLeast, AtMost, AtLeast};
     return ops.at(static_cast<std::size_t>(op) - static_cast<std::size_t>(ScatterOp::Add));
 }
 
@@ -105,6 +105,10 @@ void updateRows(ScatterOp op, Tensor& target, const Tensor& rows, const Tensor& 
     const DataType type = target.type();
     const DataType computed = op == ScatterOp::Assign ? type : loopType(type);
     const BinaryLoop loop = op == ScatterOp::Assign ? nullptr : binaryLoop(binaryOpOf(op), computed);
+    const bool updateComesFirst = op >= ScatterOp::SegmentMin;
+    const auto combine = [&](std::byte* row, const std::byte* update) {
+        loop(row, updateComesFirst ? update : row, updateComesFirst ? row : update, inner);
+    };
     const Tensor values = cast(updates, computed);
     Tensor wideRow = computed != type ? Tensor(computed, {inner}) : Tensor();
     target.makeExclusive();
@@ -117,10 +121,10 @@ void updateRows(ScatterOp op, Tensor& target, const Tensor& rows, const Tensor& 
         if (loop == nullptr) {
             copyElements(type, row, in, inner);
         } else if (!wideRow) {
-            loop(row, row, in, inner);
+            combine(row, in);
         } else {
             castElements(computed, wideRow.mutableBytes(), type, row, inner);
-            loop(wideRow.mutableBytes(), wideRow.bytes(), in, inner);
+            combine(wideRow.mutableBytes(), in);
             castElements(type, row, computed, wideRow.bytes(), inner);
         }
         in += valueRowBytes;

@@ -12,7 +12,8 @@ namespace jitscope::kernels {
 Tensor gather(const Tensor& params, const Tensor& indices, std::int64_t axis = 0, std::int64_t batchDims = 0);
 Tensor gatherNd(const Tensor& params, const Tensor& indices);
 
-enum class ScatterOp : std::uint8_t { Assign, Add, Sub, Mul, Div, Min, Max };
+/// Where a NaN makes two values incomparable, Min and Max keep the target, and their segment forms take the update.
+enum class ScatterOp : std::uint8_t { Assign, Add, Sub, Mul, Div, Min, Max, SegmentMin, SegmentMax };
 
 /// As ScatterUpdate and its kin: each index names a row. `updates` has a row for each index, or is a scalar.
 /// Repeated indices apply in order. Makes `target` exclusive first.

@@ -23,16 +23,4 @@ Tensor positionsUpTo(std::int64_t count) {
     return positions;
 }
 
-Margins marginsOf(const Tensor& matrix, int rank) {
-    requireDims(matrix, {rank, 2}, "the paddings");
-    Margins margins;
-    for (int axis = 0; axis < rank; ++axis) {
-        const Dims pair = matrix.row(axis).toDims();
-        require(pair[0] >= 0 && pair[1] >= 0, "paddings must not be negative, but axis ", axis, " has ", pair);
-        margins.before.append(pair[0]);
-        margins.after.append(pair[1]);
-    }
-    return margins;
-}
-
 } // namespace jitscope::kernels

@@ -1,22 +1,18 @@
 #pragma once
 
+#include "engine/graph/geometry/padding.h"
 #include "engine/graph/tensors/tensor.h"
 
 /// Sizes and positions as tensors.
 namespace jitscope::kernels {
+
+using geometry::Margins;
+using geometry::marginsOf;
 
 /// These two throw an Error when a value does not fit int32 and that is the type.
 Tensor integerScalar(DataType type, std::int64_t value);
 Tensor integerVector(DataType type, std::span<const std::int64_t> values);
 /// 0, 1, 2, ... as int64.
 Tensor positionsUpTo(std::int64_t count);
-
-/// The two columns of a matrix of paddings or crops.
-struct Margins {
-    Dims before;
-    Dims after;
-};
-/// Checks that there are `rank` rows and that no entry is negative.
-Margins marginsOf(const Tensor& matrix, int rank);
 
 } // namespace jitscope::kernels

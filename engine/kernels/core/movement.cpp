@@ -1,5 +1,6 @@
 #include "engine/kernels/core/movement.h"
 
+#include "engine/graph/geometry/padding.h"
 #include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/parallel.h"
@@ -161,19 +162,6 @@ void copyBox(const Dims& box, Tensor& to, const Layout& toLayout, const Tensor& 
     });
 }
 
-Dims broadcastStrides(const Dims& from, const Dims& to) {
-    const int added = to.rank() - from.rank();
-    require(added >= 0, "cannot broadcast ", from, " to ", to);
-    Dims strides = Dims::filled(added, 0) + from.strides();
-    for (int axis = 0; axis < from.rank(); ++axis) {
-        if (from[axis] != to[added + axis]) {
-            require(from[axis] == 1, "cannot broadcast ", from, " to ", to);
-            strides[added + axis] = 0;
-        }
-    }
-    return strides;
-}
-
 Tensor broadcastTo(const Tensor& x, const Dims& dims) {
     return x.dims() == dims ? x : readBox(x, dims, {.strides = broadcastStrides(x.dims(), dims)});
 }
@@ -249,12 +237,7 @@ Tensor stack(std::span<const Tensor> parts, std::int64_t axis) {
 }
 
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Tensor& value) {
-    require(before.rank() == x.rank() && after.rank() == x.rank(), "the paddings do not fit the shape ", x.dims());
-    Dims dims = x.dims();
-    for (int axis = 0; axis < x.rank(); ++axis) {
-        require(before[axis] >= 0 && after[axis] >= 0, "paddings must not be negative: ", before, " and ", after);
-        dims[axis] = checkedSum(dims[axis], checkedSum(before[axis], after[axis]));
-    }
+    const Dims dims = geometry::paddedDims(x.dims(), {before, after});
     if (dims == x.dims()) {
         return x;
     }
@@ -276,15 +259,7 @@ Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Tensor&
 }
 
 Tensor reverse(const Tensor& x, const Dims& axes) {
-    Layout layout = wholeOf(x);
-    Dims seen = Dims::filled(x.rank(), 0);
-    for (const std::int64_t entry : axes) {
-        const int axis = normalizeAxis(entry, x.rank());
-        require(seen[axis]++ == 0, "axis ", axis, " is given twice");
-        layout.offset += (x.dim(axis) - 1) * layout.strides[axis];
-        layout.strides[axis] = -layout.strides[axis];
-    }
-    return readBox(x, x.dims(), layout);
+    return readBox(x, x.dims(), geometry::reversed(wholeOf(x), x.dims(), axes));
 }
 
 Tensor readSlice(const Tensor& x, const SliceGeometry& geometry) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/graph/graph.h"
+#include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/geometry/slicing.h"
 #include "engine/graph/tensors/tensor.h"
 
 #include <span>
@@ -8,19 +9,16 @@
 /// Rearranging the elements of tensors of any type. Results may share the buffer of an operand.
 namespace jitscope::kernels {
 
-/// A box of elements inside a buffer: where it starts, and the step along each axis, which may be zero or negative.
-struct Layout {
-    std::int64_t offset = 0;
-    Dims strides;
-};
+using geometry::broadcastStrides;
+using geometry::Layout;
+using geometry::SliceGeometry;
+using geometry::stridedSliceGeometry;
 
 /// Copies a box of the sizes `box`. The caller has checked that both layouts stay inside their tensors.
 void copyBox(const Dims& box, Tensor& to, const Layout& toLayout, const Tensor& from, const Layout& fromLayout);
 
 /// Writes one element of a plain type `count` times.
 void fillElements(std::size_t elementBytes, void* to, const void* element, std::int64_t count);
-/// The steps that read a tensor of the sizes `from` as though it had the sizes `to`. Throws when it cannot.
-Dims broadcastStrides(const Dims& from, const Dims& to);
 
 Tensor broadcastTo(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, const Dims& permutation);
@@ -34,18 +32,6 @@ Tensor stack(std::span<const Tensor> parts, std::int64_t axis);
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Tensor& value = {});
 Tensor reverse(const Tensor& x, const Dims& axes);
 
-/// What a StridedSlice takes from a tensor of known sizes.
-struct SliceGeometry {
-    /// The number of elements taken along each axis of the tensor.
-    Dims box;
-    Layout layout;
-    /// The box with new axes added and shrunk ones dropped.
-    Dims resultDims;
-};
-
-/// The node gives the five masks.
-SliceGeometry stridedSliceGeometry(const Node& node, const Dims& dims, const Tensor& begin, const Tensor& end,
-                                   const Tensor& strides);
 Tensor readSlice(const Tensor& x, const SliceGeometry& geometry);
 /// Broadcasts `value` to the slice. Makes `target` exclusive first.
 void writeSlice(Tensor& target, const SliceGeometry& geometry, const Tensor& value);

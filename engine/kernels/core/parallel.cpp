@@ -1,6 +1,8 @@
 #include "engine/kernels/core/parallel.h"
 
+#include <dlfcn.h>
 #include <omp.h>
+#include <unistd.h>
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
@@ -8,25 +10,26 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 #include <exception>
 #include <utility>
 
-#if defined(__GLIBC__)
-// An idle OpenMP thread spins for milliseconds by default. When another program wants a core too, each op then waits
-// out a time slice, and a step takes tens of times as long. libgomp has no call to shorten that, and reads its setting
-// as it is loaded, before we could call setenv(). So the program answers that one question itself.
-extern "C" [[gnu::no_sanitize("address", "thread")]] char* getenv(const char* name) noexcept {
-    char* value = secure_getenv(name);
-    if (value == nullptr && std::strcmp(name, "GOMP_SPINCOUNT") == 0 && secure_getenv("OMP_WAIT_POLICY") == nullptr) {
-        return const_cast<char*>("4000");
-    }
-    return value;
-}
-#endif
-
 namespace jitscope::kernels {
 namespace {
+
+#if defined(__GLIBC__)
+/// An idle OpenMP thread spins for milliseconds by default. When another program wants a core too, each op then waits
+/// out a time slice, and a step takes tens of times as long. libgomp has no call to shorten that: it reads a variable
+/// as it starts. So this starts it, ahead of all other libraries, and the variable is gone again before main().
+void startOpenMp(int /*argc*/, char** /*argv*/, char** environment) {
+    environ = environment; // The C library has not set it yet.
+    if (std::getenv("GOMP_SPINCOUNT") == nullptr && std::getenv("OMP_WAIT_POLICY") == nullptr) {
+        setenv("GOMP_SPINCOUNT", "4000", 0);
+        dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
+        unsetenv("GOMP_SPINCOUNT");
+    }
+}
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto beforeLibrariesStart = startOpenMp;
+#endif
 
 thread_local const Job* currentJob = nullptr;
 

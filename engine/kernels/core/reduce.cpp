@@ -104,6 +104,19 @@ Tensor reduceAxes(BinaryOp op, Tensor x, const Dims& kept) {
     return x;
 }
 
+double largestFinite(DataType type) {
+    switch (type) {
+    case DataType::Float16:
+        return 65504;
+    case DataType::BFloat16:
+        return 0x1.FEp127;
+    case DataType::Float32:
+        return std::numeric_limits<float>::max();
+    default:
+        return std::numeric_limits<double>::max();
+    }
+}
+
 Tensor extremeOf(DataType type, bool highest) {
     if (!isInteger(type)) {
         return scalarOf(type, (highest ? 1 : -1) * std::numeric_limits<double>::infinity());
@@ -172,6 +185,13 @@ Tensor identityOf(Reduction reduction, DataType type) {
     default:
         return Tensor::zeros(type, {});
     }
+}
+
+Tensor finiteIdentityOf(Reduction reduction, DataType type) {
+    if (!isFloating(type) || (reduction != Reduction::Max && reduction != Reduction::Min)) {
+        return identityOf(reduction, type);
+    }
+    return scalarOf(type, (reduction == Reduction::Max ? -1 : 1) * largestFinite(type));
 }
 
 } // namespace jitscope::kernels

@@ -14,5 +14,7 @@ Tensor reduce(Reduction reduction, const Tensor& x, const Dims& axes, bool keepD
 BinaryOp combinerOf(Reduction reduction);
 /// What reducing no elements gives, as a scalar.
 Tensor identityOf(Reduction reduction, DataType type);
+/// The same, but the largest finite floats stand in for the infinities.
+Tensor finiteIdentityOf(Reduction reduction, DataType type);
 
 } // namespace jitscope::kernels

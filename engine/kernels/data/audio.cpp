@@ -1,7 +1,6 @@
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/data/families.h"
 #include "engine/kernels/math/fourier.h"
-#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <bit>
@@ -127,8 +126,9 @@ public:
         std::vector<double> sums(std::size_t(m_count) + 2);
         for (const Tap& tap : m_taps) {
             const double magnitude = std::sqrt(double(power[tap.bin]));
-            sums[tap.rising] += magnitude * (1 - tap.weight);
-            sums[tap.rising + 1] += magnitude * tap.weight;
+            const double falling = magnitude * (1 - tap.weight);
+            sums[tap.rising] += falling;
+            sums[tap.rising + 1] += magnitude - falling;
         }
         std::vector<double> logs(sums.begin() + 1, sums.end() - 1);
         std::ranges::transform(logs, logs.begin(), [](double sum) { return std::log(std::max(sum, 1e-12)); });

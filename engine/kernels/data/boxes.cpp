@@ -8,14 +8,19 @@
 namespace jitscope::kernels {
 namespace {
 
+/// Unlike std::minmax, this gives a first side of NaN twice, as TensorFlow does.
+std::pair<float, float> sidesOf(const float* box, int axis) {
+    return {std::min(box[axis], box[axis + 2]), std::max(box[axis], box[axis + 2])};
+}
+
 /// Intersection over union of two boxes, each given by two opposite corners.
 float overlap(const float* a, const float* b) {
     float areaA = 1;
     float areaB = 1;
     float shared = 1;
     for (int axis = 0; axis < 2; ++axis) {
-        const auto [lowA, highA] = std::minmax(a[axis], a[axis + 2]);
-        const auto [lowB, highB] = std::minmax(b[axis], b[axis + 2]);
+        const auto [lowA, highA] = sidesOf(a, axis);
+        const auto [lowB, highB] = sidesOf(b, axis);
         areaA *= highA - lowA;
         areaB *= highB - lowB;
         shared *= std::max(std::min(highA, highB) - std::max(lowA, lowB), 0.0F);
@@ -61,6 +66,8 @@ struct Suppression {
                     best.score *= std::exp(-0.5F / sigma * shared * shared);
                 } else if (shared > overlapLimit) {
                     best.score = -HUGE_VALF;
+                } else if (std::isnan(shared)) {
+                    best.score *= 0;
                 }
             }
             best.compared = chosen.size();

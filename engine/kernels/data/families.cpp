@@ -9,6 +9,8 @@ void registerDataKernels(Registry& registry) {
     registerExamples(registry);
     registerAudio(registry);
     registerBoxes(registry);
+    registerTables(registry);
+    registerDiagnostics(registry);
 }
 
 } // namespace jitscope::kernels

@@ -10,5 +10,7 @@ void registerStringFormats(Registry& registry);
 void registerExamples(Registry& registry);
 void registerAudio(Registry& registry);
 void registerBoxes(Registry& registry);
+void registerTables(Registry& registry);
+void registerDiagnostics(Registry& registry);
 
 } // namespace jitscope::kernels

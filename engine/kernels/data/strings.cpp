@@ -44,13 +44,15 @@ void changeCase(Context& context) {
         if (encoding.empty()) {
             return toLower ? absl::AsciiStrToLower(text) : absl::AsciiStrToUpper(text);
         }
+        // With an encoding, TensorFlow reads only up to the first zero byte.
+        const icu::StringPiece read(text.c_str());
         std::string changed;
         icu::StringByteSink sink(&changed);
         UErrorCode status = U_ZERO_ERROR;
         if (toLower) {
-            icu::CaseMap::utf8ToLower("", 0, text, sink, nullptr, status);
+            icu::CaseMap::utf8ToLower("", 0, read, sink, nullptr, status);
         } else {
-            icu::CaseMap::utf8ToUpper("", 0, text, sink, nullptr, status);
+            icu::CaseMap::utf8ToUpper("", 0, read, sink, nullptr, status);
         }
         require(U_SUCCESS(status) != 0, "the case of a string cannot be changed");
         return changed;

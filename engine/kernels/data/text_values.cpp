@@ -1,9 +1,9 @@
 #include "engine/kernels/data/text_values.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/dispatch.h"
 #include "engine/kernels/data/families.h"
-#include "engine/kernels/state/handles.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
@@ -78,8 +78,11 @@ std::string formatFloat(const Context& context, double value) {
     return {text.data(), std::to_chars(text.begin(), text.end(), value, style, precision < 0 ? 6 : int(precision)).ptr};
 }
 
-/// With the meaning that printf gives to a width and a flag.
+/// With the meaning that printf gives to a width, a flag and a zero byte.
 std::string padded(std::string text, std::size_t width, std::string_view flag, bool isNumber) {
+    if (width > 0) {
+        text.erase(std::min(text.find('\0'), text.size()));
+    }
     if (isNumber && (flag == "+" || flag == " ") && !text.starts_with('-')) {
         text.insert(0, flag);
     }
@@ -175,7 +178,9 @@ Tensor parseNumbers(const Tensor& texts, DataType type) {
     dispatch<float, double, std::int32_t, std::int64_t, std::uint32_t, std::uint64_t>(type, [&]<typename T>() {
         T* out = numbers.mutableData<T>();
         for (const std::string& text : texts.values<std::string>()) {
-            require(parseNumber(text, *out++), "'", text, "' is not a number of the type ", type);
+            if (!parseNumber(text, *out++)) {
+                fail("'", printable(text), "' is not a number of the type ", type);
+            }
         }
     });
     return numbers;

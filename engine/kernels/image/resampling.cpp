@@ -13,6 +13,12 @@ void Resampling::add(std::int64_t source, float weight) {
     m_terms.push_back({std::clamp<std::int64_t>(source, 0, m_inputSize - 1), weight});
 }
 
+void Resampling::addBlend(std::int64_t low, std::int64_t high, float fraction) {
+    add(low, 1 - fraction);
+    add(high, fraction);
+    m_hasOnlyBlends = true;
+}
+
 void Resampling::normalize() {
     const std::span terms = std::span(m_terms).subspan(m_starts.back());
     float total = 0;
@@ -40,6 +46,17 @@ Resampling Resampling::transposed() const {
 }
 
 template <typename T> void Resampling::sumTerms(std::int64_t position, T* out, const T* in, std::int64_t inner) const {
+    if (m_hasOnlyBlends) {
+        const Term* pair = &m_terms[m_starts[position]];
+        const T* low = in + (pair[0].source * inner);
+        const T* high = in + (pair[1].source * inner);
+        const T fraction = pair[1].weight;
+#pragma omp simd
+        for (std::int64_t i = 0; i < inner; ++i) {
+            out[i] = low[i] + ((high[i] - low[i]) * fraction);
+        }
+        return;
+    }
     std::fill_n(out, inner, T{0});
     for (std::size_t term = m_starts[position]; term < m_starts[position + 1]; ++term) {
         const T* source = in + (m_terms[term].source * inner);

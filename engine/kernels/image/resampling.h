@@ -13,6 +13,9 @@ public:
 
     /// Adds a term to the current output position. A source past an edge means that edge.
     void add(std::int64_t source, float weight);
+    /// Two terms, computed as low + (high - low) * fraction, which differs from their sum for an infinity. Either each
+    /// position has one blend and nothing else, or none has.
+    void addBlend(std::int64_t low, std::int64_t high, float fraction);
     /// Scales the weights of the current position so that they sum to one.
     void normalize();
     void finishPosition() { m_starts.push_back(m_terms.size()); }
@@ -31,6 +34,7 @@ private:
     template <typename T> void sumTerms(std::int64_t position, T* out, const T* in, std::int64_t inner) const;
 
     std::int64_t m_inputSize;
+    bool m_hasOnlyBlends = false;
     std::vector<Term> m_terms;
     std::vector<std::size_t> m_starts{0};
 };

@@ -5,7 +5,6 @@
 #include "engine/kernels/families.h"
 #include "engine/kernels/image/resampling.h"
 #include "engine/kernels/registry.h"
-#include "engine/kernels/state/handles.h"
 
 #include <algorithm>
 #include <cmath>
@@ -56,8 +55,7 @@ void nearest(Resampling& map, const Axis& axis, std::int64_t position) { map.add
 void bilinear(Resampling& map, const Axis& axis, std::int64_t position) {
     const float source = axis.sourceOf(position);
     const float fraction = source - std::floor(source);
-    map.add(static_cast<std::int64_t>(std::floor(source)), 1 - fraction);
-    map.add(static_cast<std::int64_t>(std::ceil(source)), fraction);
+    map.addBlend(static_cast<std::int64_t>(std::floor(source)), static_cast<std::int64_t>(std::ceil(source)), fraction);
 }
 
 /// Keys' cubic, whose slope at a distance of 1 is `slope`.
@@ -75,9 +73,9 @@ void bicubic(Resampling& map, const Axis& axis, std::int64_t position) {
     const float fraction = std::nearbyint((source - std::floor(source)) * steps) / steps;
     for (int tap = -1; tap <= 2; ++tap) {
         const std::int64_t pixel = static_cast<std::int64_t>(std::floor(source)) + tap;
-        if (!axis.hasHalfPixels || (pixel >= 0 && pixel < axis.from)) {
-            map.add(pixel, cubic(std::abs(static_cast<float>(tap) - fraction), axis.hasHalfPixels ? -0.5F : -0.75F));
-        }
+        const bool counts = !axis.hasHalfPixels || (pixel >= 0 && pixel < axis.from);
+        const float weight = cubic(std::abs(static_cast<float>(tap) - fraction), axis.hasHalfPixels ? -0.5F : -0.75F);
+        map.add(pixel, counts ? weight : 0);
     }
     map.normalize();
 }
@@ -182,8 +180,9 @@ const SamplingKernel& samplingKernelNamed(const std::string& name) {
     return *found;
 }
 
-/// `side` is 0 for the height and 1 for the width.
-Resampling scaledAndTranslated(const Context& context, int side, const Axis& axis) {
+/// `side` is 0 for the height and 1 for the width. TensorFlow reads the same number of pixels for each position, some
+/// with a weight of zero, which shows when one is not finite; `readsSpans` does that too.
+Resampling scaledAndTranslated(const Context& context, int side, const Axis& axis, bool readsSpans) {
     const SamplingKernel& kernel = samplingKernelNamed(context.attr("kernel_type").asString());
     const auto scale = static_cast<float>(context.input(2).numberAt(side));
     require(scale > 0, "the scale must be greater than zero");
@@ -191,17 +190,23 @@ Resampling scaledAndTranslated(const Context& context, int side, const Axis& axi
     const auto shift = static_cast<float>(context.input(3).numberAt(side));
     const float stretch = context.attr("antialias").isTrue() ? std::max(step, 1.F) : 1;
     const auto size = static_cast<float>(axis.from);
+    const auto span = static_cast<std::int64_t>(std::min((2 * std::ceil(kernel.radius * stretch)) + 1, size));
     Resampling map(axis.from);
     for (std::int64_t position = 0; position < axis.to; ++position) {
+        std::int64_t first = 0;
+        std::int64_t pixel = 0;
         const float centre = (static_cast<float>(position) + 0.5F - shift) * step;
         if (centre >= 0 && centre <= size) {
             const auto inside = [size](float x) { return static_cast<std::int64_t>(std::clamp(x, 0.F, size - 1)); };
             const std::int64_t last = inside(std::floor(centre + (kernel.radius * stretch) - 0.5F));
-            for (std::int64_t pixel = inside(std::ceil(centre - (kernel.radius * stretch) - 0.5F)); pixel <= last;
-                 ++pixel) {
+            first = inside(std::ceil(centre - (kernel.radius * stretch) - 0.5F));
+            for (pixel = first; pixel <= last; ++pixel) {
                 map.add(pixel, kernel.weight(std::abs((static_cast<float>(pixel) + 0.5F - centre) * (1 / stretch))));
             }
             map.normalize();
+        }
+        for (; readsSpans && pixel < std::min(first + span, axis.from); ++pixel) {
+            map.add(pixel, 0);
         }
         map.finishPosition();
     }
@@ -211,8 +216,8 @@ Resampling scaledAndTranslated(const Context& context, int side, const Axis& axi
 void scaleAndTranslate(Context& context) {
     const Tensor images = cast(context.input(0, 4), DataType::Float32);
     const Dims size = sizeFrom(context);
-    context.setOutput(0, resampled(images, scaledAndTranslated(context, 0, Axis(context, images.dim(1), size[0])),
-                                   scaledAndTranslated(context, 1, Axis(context, images.dim(2), size[1])),
+    context.setOutput(0, resampled(images, scaledAndTranslated(context, 0, Axis(context, images.dim(1), size[0]), true),
+                                   scaledAndTranslated(context, 1, Axis(context, images.dim(2), size[1]), true),
                                    size[0] > images.dim(1)));
 }
 
@@ -220,7 +225,7 @@ void scaleAndTranslateGrad(Context& context) {
     const Tensor& gradient = context.input(0, 4);
     const auto back = [&](int side) {
         const Axis axis(context, context.input(1, 4).dim(side + 1), gradient.dim(side + 1));
-        return scaledAndTranslated(context, side, axis).transposed();
+        return scaledAndTranslated(context, side, axis, false).transposed();
     };
     context.setOutput(0, resampled(gradient, back(0), back(1), false));
 }

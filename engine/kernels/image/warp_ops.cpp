@@ -46,6 +46,22 @@ public:
         }
     }
 
+    /// The same as a weighted sum, which always reads the next pixel too. That differs where a value is not finite.
+    void readWeighted(Point at, float* out) const {
+        const Point low{std::floor(at.y), std::floor(at.x)};
+        const Point high{low.y + 1, low.x + 1};
+        const std::array corners{find(low), find({low.y, high.x}), find({high.y, low.x}), find(high)};
+        for (std::int64_t channel = 0; channel < m_depth; ++channel) {
+            const auto along = [&](const float* left, const float* right) {
+                return ((high.x - at.x) * valueOf(left, channel)) + ((at.x - low.x) * valueOf(right, channel));
+            };
+            out[channel] =
+                ((high.y - at.y) * along(corners[0], corners[1])) + ((at.y - low.y) * along(corners[2], corners[3]));
+        }
+    }
+
+    void readOutside(float* out) const { std::fill_n(out, m_depth, m_outside); }
+
 private:
     [[nodiscard]] const float* find(Point at) const {
         if (!contains(at)) {
@@ -64,10 +80,11 @@ private:
     float m_outside;
 };
 
-/// Fills `result` by asking `locate(sampler, image, row, column)` where each pixel comes from; a NaN there means
-/// outside.
+using Reader = void (Sampler::*)(Point, float*) const;
+
+/// Fills `result` by asking `locate(sampler, image, row, column)` where each pixel comes from, if from anywhere.
 template <typename Locate>
-void warp(Tensor& result, const Tensor& images, std::span<const std::int64_t> imageOf, bool isNearest, float outside,
+void warp(Tensor& result, const Tensor& images, std::span<const std::int64_t> imageOf, Reader read, float outside,
           const Locate& locate) {
     float* out = result.mutableData<float>();
     const std::int64_t rowSize = result.dim(2) * result.dim(3);
@@ -76,19 +93,17 @@ void warp(Tensor& result, const Tensor& images, std::span<const std::int64_t> im
             const std::int64_t index = row / result.dim(1);
             const Sampler sampler(images, imageOf.empty() ? index : imageOf[index], outside);
             for (std::int64_t column = 0; column < result.dim(2); ++column) {
-                const Point at = locate(sampler, index, row % result.dim(1), column);
+                const std::optional<Point> at = locate(sampler, index, row % result.dim(1), column);
                 float* pixel = out + (row * rowSize) + (column * result.dim(3));
-                if (isNearest || !std::isfinite(at.x + at.y)) {
-                    sampler.readNearest(at, pixel);
+                if (at) {
+                    (sampler.*read)(*at, pixel);
                 } else {
-                    sampler.readBilinear(at, pixel);
+                    sampler.readOutside(pixel);
                 }
             }
         }
     });
 }
-
-constexpr Point nowhere{std::numeric_limits<float>::quiet_NaN(), 0};
 
 Tensor outputFor(const Tensor& images, std::int64_t count, const Tensor& size) {
     requireDims(size, {2}, "the output size");
@@ -117,13 +132,14 @@ void cropAndResize(Context& context) {
         require(index >= 0 && index < images.dim(0), "the box index ", index, " is not in [0, ", images.dim(0), ")");
     }
     Tensor result = outputFor(images, std::ssize(imageOf), context.input(3));
-    warp(result, images, imageOf, context.attr("method").asString() == "nearest",
+    warp(result, images, imageOf,
+         context.attr("method").asString() == "nearest" ? &Sampler::readNearest : &Sampler::readBilinear,
          context.attr("extrapolation_value").asFloat(),
          [&](const Sampler& sampler, std::int64_t index, std::int64_t row, std::int64_t column) {
              const float* box = &boxes[4 * index];
              const Point at{alongBox(box[0], box[2], images.dim(1), row, result.dim(1)),
                             alongBox(box[1], box[3], images.dim(2), column, result.dim(2))};
-             return sampler.contains(at) ? at : nowhere;
+             return sampler.contains(at) ? std::optional(at) : std::nullopt;
          });
     context.setOutput(0, std::move(result));
 }
@@ -158,7 +174,8 @@ void projectiveTransform(Context& context) {
     requireDims(transforms, {transforms.dim(0) == 1 ? 1 : images.dim(0), 8}, "the transforms");
     const FillMode mode = fillModeNamed(context.attr("fill_mode").asString());
     Tensor result = outputFor(images, images.dim(0), context.input(2));
-    warp(result, images, {}, context.attr("interpolation").asString() == "NEAREST",
+    warp(result, images, {},
+         context.attr("interpolation").asString() == "NEAREST" ? &Sampler::readNearest : &Sampler::readWeighted,
          context.inputCount() > 3 ? context.input(3).item<float>() : 0,
          [&](const Sampler& /*sampler*/, std::int64_t index, std::int64_t row, std::int64_t column) {
              const float* t = transforms.data<float>() + (transforms.dim(0) == 1 ? 0 : 8 * index);
@@ -167,7 +184,7 @@ void projectiveTransform(Context& context) {
              const float depth = (t[6] * x) + (t[7] * y) + 1;
              const Point at{folded(((t[3] * x) + (t[4] * y) + t[5]) / depth, static_cast<float>(images.dim(1)), mode),
                             folded(((t[0] * x) + (t[1] * y) + t[2]) / depth, static_cast<float>(images.dim(2)), mode)};
-             return depth != 0 ? at : nowhere;
+             return depth != 0 ? std::optional(at) : std::nullopt;
          });
     context.setOutput(0, cast(std::move(result), context.input(0).type()));
 }

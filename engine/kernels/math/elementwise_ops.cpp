@@ -149,15 +149,6 @@ private:
     std::vector<UnaryOp> m_ops;
 };
 
-bool canBroadcast(const Dims& a, const Dims& b) {
-    for (int i = 1; i <= std::min(a.rank(), b.rank()); ++i) {
-        if (a[a.rank() - i] != b[b.rank() - i] && a[a.rank() - i] != 1 && b[b.rank() - i] != 1) {
-            return false;
-        }
-    }
-    return true;
-}
-
 class Binary final : public Kernel {
 public:
     explicit Binary(const Node& node)
@@ -165,7 +156,7 @@ public:
           m_takesAnyShapes(node.attr("incompatible_shape_error").isFalse()) {}
 
     void compute(Context& context) override {
-        if (m_takesAnyShapes && !canBroadcast(context.input(0).dims(), context.input(1).dims())) {
+        if (m_takesAnyShapes && !geometry::tryBroadcast(context.input(0).dims(), context.input(1).dims())) {
             context.setOutput(0, Tensor::scalar(m_op == BinaryOp::NotEqual));
         } else {
             context.setOutput(0, binary(m_op, context.take(0), context.take(1)));
@@ -225,8 +216,8 @@ void selectRows(Context& context) {
 }
 
 void clipByValue(Context& context) {
-    Tensor capped = binary(BinaryOp::Minimum, context.take(0), context.take(2));
-    context.setOutput(0, binary(BinaryOp::Maximum, std::move(capped), context.take(1)));
+    Tensor capped = binary(BinaryOp::AtMost, context.take(0), context.take(2));
+    context.setOutput(0, binary(BinaryOp::AtLeast, std::move(capped), context.take(1)));
 }
 
 void approximateEqual(Context& context) {

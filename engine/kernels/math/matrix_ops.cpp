@@ -3,7 +3,7 @@
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/math/einsum.h"
-#include "engine/kernels/nn/epilogue.h"
+#include "engine/kernels/math/epilogue.h"
 #include "engine/kernels/registry.h"
 
 namespace jitscope::kernels {
@@ -18,7 +18,7 @@ public:
         const Tensor a = widened(context.input(0, 2));
         const Tensor b = widened(context.input(1, 2));
         m_epilogue.prepare(context, b.dim(m_transposes.b ? 0 : 1));
-        require(!m_epilogue.scale(), "cannot fuse a batch normalisation into a matrix product");
+        require(!m_epilogue.normalizes(), "cannot fuse a batch normalisation into a matrix product");
         Tensor product = m_product.multiply(a, b, m_transposes, m_epilogue.bias());
         context.setOutput(0, cast(m_epilogue.finish(context, std::move(product)), context.input(0).type()));
     }

@@ -70,17 +70,6 @@ template <typename T> void multiplyBatches(const ProductShape& shape, const Tens
 /// Below this many multiplications, calling oneDNN costs more than the product.
 constexpr double smallestLibraryProduct = 1000;
 
-/// A product with packed weights is a convolution with a kernel of one pixel.
-Window pixelWindow(const ProductShape& shape) {
-    return {.input = {1, 1, shape.rows, shape.depth},
-            .kernel = {1, 1},
-            .strides = {1, 1},
-            .dilations = {1, 1},
-            .before = {0, 0},
-            .after = {0, 0},
-            .output = {1, shape.rows}};
-}
-
 Tensor withLastAxesSwapped(const Tensor& x) {
     const Dims batch = x.dims().slice(0, x.rank() - 2);
     const Dims matrix = x.dims().slice(x.rank() - 2);
@@ -127,7 +116,8 @@ Tensor MatrixProduct::multiply(const Tensor& a, const Tensor& b, Transposes tran
         const onednn::Filter filter{.weights = right.reshaped({1, 1, shape.depth, shape.columns}),
                                     .bias = bias ? cast(bias, type) : bias,
                                     .isTransposed = transposes.b};
-        return cast(m_packed.forward(pixelWindow(shape), left, filter).reshaped(dims), a.type());
+        return cast(m_packed.forward(geometry::Window::ofProduct(shape.rows, shape.depth), left, filter).reshaped(dims),
+                    a.type());
     }
     Tensor product;
     if (usesLibrary) {

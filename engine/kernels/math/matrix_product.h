@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/kernels/nn/onednn.h"
+#include "engine/kernels/onednn/library.h"
 
 namespace jitscope::kernels {
 

@@ -19,9 +19,9 @@ ScatterOp scatterOpOf(Reduction reduction) {
     case Reduction::Prod:
         return ScatterOp::Mul;
     case Reduction::Max:
-        return ScatterOp::Max;
+        return ScatterOp::SegmentMax;
     case Reduction::Min:
-        return ScatterOp::Min;
+        return ScatterOp::SegmentMin;
     default:
         return ScatterOp::Add;
     }
@@ -75,19 +75,6 @@ template <Reduction Kind> void sortedSegments(Context& context) {
     context.setOutput(0, cast(std::move(result), data.type()));
 }
 
-double largestFinite(DataType type) {
-    switch (type) {
-    case DataType::Float16:
-        return 65504;
-    case DataType::BFloat16:
-        return 0x1.FEp127;
-    case DataType::Float32:
-        return std::numeric_limits<float>::max();
-    default:
-        return std::numeric_limits<double>::max();
-    }
-}
-
 template <Reduction Kind> void unsortedSegments(Context& context) {
     const Tensor& data = context.input(0);
     const std::int64_t count = context.input(2).toInteger();
@@ -99,10 +86,7 @@ template <Reduction Kind> void unsortedSegments(Context& context) {
         require(id < count, "the segment id ", id, " is out of range [0, ", count, ")");
         id = id < 0 ? count : id;
     }
-    Tensor initial = identityOf(Kind, data.type());
-    if (isFloating(data.type()) && (Kind == Reduction::Max || Kind == Reduction::Min)) {
-        initial = scalarOf(data.type(), (Kind == Reduction::Max ? -1 : 1) * largestFinite(data.type()));
-    }
+    const Tensor initial = finiteIdentityOf(Kind, data.type());
     context.setOutput(0,
                       cast(reduceSegments(Kind, data, ids, checkedSum(count, 1), initial).rows(0, count), data.type()));
 }

@@ -1,59 +1,18 @@
 #include "engine/kernels/core/cast.h"
-#include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/image_format.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/movement.h"
+#include "engine/kernels/core/reduce.h"
 #include "engine/kernels/families.h"
-#include "engine/kernels/math/matrix_product.h"
-#include "engine/kernels/nn/epilogue.h"
+#include "engine/kernels/math/epilogue.h"
+#include "engine/kernels/nn/convolver.h"
+#include "engine/kernels/nn/patches.h"
 #include "engine/kernels/registry.h"
 
 #include <algorithm>
 
 namespace jitscope::kernels {
 namespace {
-
-/// A convolution as a product of matrices, one for each group of channels, for what oneDNN does not take.
-class PatchProduct {
-public:
-    PatchProduct(const Window& window, const Dims& filter)
-        : m_window(window), m_filter(filter), m_positions(window.outputDims(1).count()), m_taps(window.kernel.count()),
-          m_inputs(filter[filter.rank() - 2]), m_groups(window.channels() / m_inputs) {}
-
-    [[nodiscard]] Tensor forward(const Tensor& images, const Tensor& weights) const {
-        const Tensor product = MatrixProduct().multiply(patchesOf(images), byGroup(weights, m_taps * m_inputs));
-        return transpose(product, {1, 0, 2}).reshaped(m_window.outputDims(m_filter.back()));
-    }
-
-    [[nodiscard]] Tensor inputGradient(const Tensor& weights, const Tensor& gradient) const {
-        const Tensor product =
-            MatrixProduct().multiply(byGroup(gradient, m_positions), byGroup(weights, m_taps * m_inputs), {.b = true});
-        const Tensor patches = transpose(product.reshaped({m_groups, m_positions * m_taps, m_inputs}), {1, 0, 2});
-        return sumPatches(m_window, patches.reshaped({m_positions, m_taps, m_window.channels()}));
-    }
-
-    [[nodiscard]] Tensor filterGradient(const Tensor& images, const Tensor& gradient) const {
-        const Tensor product = MatrixProduct().multiply(patchesOf(images), byGroup(gradient, m_positions), {.a = true});
-        return transpose(product, {1, 0, 2}).reshaped(m_filter);
-    }
-
-private:
-    /// [groups, positions, taps * input channels]
-    [[nodiscard]] Tensor patchesOf(const Tensor& images) const {
-        const Tensor patches = extractPatches(m_window, images).reshaped({m_positions * m_taps, m_groups, m_inputs});
-        return transpose(patches, {1, 0, 2}).reshaped({m_groups, m_positions, m_taps * m_inputs});
-    }
-
-    /// [groups, rows, output channels]
-    [[nodiscard]] Tensor byGroup(const Tensor& x, std::int64_t rows) const {
-        return transpose(x.reshaped({rows, m_groups, m_filter.back() / m_groups}), {1, 0, 2});
-    }
-
-    const Window& m_window;
-    const Dims& m_filter;
-    std::int64_t m_positions;
-    std::int64_t m_taps;
-    std::int64_t m_inputs;
-    std::int64_t m_groups;
-};
 
 /// What a convolution and its two gradients have in common.
 class ConvolutionKernel : public Kernel {
@@ -64,7 +23,8 @@ public:
           m_isDepthwise(node.op.name().find("Depthwise") != std::string::npos) {}
 
 protected:
-    [[nodiscard]] const DataFormat& format() const { return m_format; }
+    [[nodiscard]] bool isDepthwise() const { return m_isDepthwise; }
+    [[nodiscard]] const ImageFormat& format() const { return m_format; }
     [[nodiscard]] Tensor imagesFrom(const Tensor& x) const { return m_format.toChannelsLast(widened(x)); }
 
     /// A depthwise filter is that of a convolution with a group for each channel.
@@ -90,18 +50,14 @@ protected:
         return gradient;
     }
 
-    /// Null when the convolution is not for oneDNN.
-    onednn::Convolution* library(const Window& window, const Tensor& a, const Tensor& b) {
-        requireSameType(a, b);
-        return a.type() == DataType::Float32 && window.suitsOneDnn() ? &m_library : nullptr;
-    }
+    Convolver& convolver() { return m_convolver; }
 
 private:
-    DataFormat m_format;
+    ImageFormat m_format;
     Dims m_strides;
     Dims m_dilations;
     bool m_isDepthwise;
-    onednn::Convolution m_library;
+    Convolver m_convolver;
 };
 
 class Forward final : public ConvolutionKernel {
@@ -120,22 +76,14 @@ public:
             widened(context.input(1)).reshaped(groupedFilter(context.input(1).dims(), images.dims().back()));
         m_epilogue.prepare(context, weights.dims().back());
         Tensor result =
-            format().fromChannelsLast(convolve(windowFor(context, images.dims(), weights.dims()), images, weights));
+            convolver().forward(windowFor(context, images.dims(), weights.dims()), images,
+                                {.weights = weights, .scale = m_epilogue.scale(), .bias = m_epilogue.bias()});
+        result = format().fromChannelsLast(m_epilogue.normalizeUnlessFolded(context, std::move(result)));
         result = cast(m_epilogue.finish(context, std::move(result)), x.type());
         context.setOutput(0, result.reshaped(batch + result.dims().slice(1)));
     }
 
 private:
-    Tensor convolve(const Window& window, const Tensor& images, const Tensor& weights) {
-        const Tensor& scale = m_epilogue.scale();
-        const Tensor& bias = m_epilogue.bias();
-        if (onednn::Convolution* fast = library(window, images, weights)) {
-            return fast->forward(window, images, {.weights = weights, .scale = scale, .bias = bias});
-        }
-        Tensor result = PatchProduct(window, weights.dims()).forward(images, scale ? weights * scale : weights);
-        return bias ? std::move(result) + bias : result;
-    }
-
     Epilogue m_epilogue;
 };
 
@@ -149,13 +97,23 @@ public:
         const Tensor weights = widened(context.input(1)).reshaped(groupedFilter(context.input(1).dims(), input.back()));
         const Window window = windowFor(context, input, weights.dims());
         const Tensor gradient = gradientFrom(context, window, weights.dims());
-        onednn::Convolution* fast = library(window, weights, gradient);
-        Tensor result = fast != nullptr ? fast->inputGradient(window, weights, gradient)
-                                        : PatchProduct(window, weights.dims()).inputGradient(weights, gradient);
+        Tensor result = convolver().inputGradient(window, weights, gradient);
+        if (isDepthwise() && !result.empty() && !isAllFinite(weights)) {
+            result = select(missesANonFiniteWeight(window, weights), scalarOf(result.type(), NAN), result);
+        }
         context.setOutput(0, cast(format().fromChannelsLast(std::move(result)), context.input(1).type()));
     }
 
 private:
+    /// TensorFlow's depthwise kernel multiplies each weight by zero for the pixels that it does not reach.
+    static Tensor missesANonFiniteWeight(const Window& window, const Tensor& weights) {
+        const Tensor flags = cast(unary(UnaryOp::LogicalNot, unary(UnaryOp::IsFinite, weights)), weights.type());
+        const Tensor ones = broadcastTo(scalarOf(weights.type(), 1), window.outputDims(weights.dims().back()));
+        const Dims byChannel{window.kernel.count(), window.channels(), weights.dims().back() / window.channels()};
+        return binary(BinaryOp::Less, Convolver().inputGradient(window, flags, ones),
+                      reduce(Reduction::Sum, flags.reshaped(byChannel), {0, 2}));
+    }
+
     [[nodiscard]] Dims inputDims(const Context& context) const {
         const Dims sizes = context.input(0, 1).toDims();
         // Conv2DBackpropInput may be given the height and the width alone.
@@ -176,12 +134,7 @@ public:
         const Dims filter = groupedFilter(given, images.dims().back());
         const Window window = windowFor(context, images.dims(), filter);
         const Tensor gradient = gradientFrom(context, window, filter);
-        // oneDNN 2.6 writes past its scratch memory when a strided kernel of one pixel reads part of a vector.
-        const bool overrunsLibrary =
-            window.kernel.count() == 1 && std::ranges::max(window.strides) > 1 && filter[filter.rank() - 2] % 16 != 0;
-        onednn::Convolution* fast = overrunsLibrary ? nullptr : library(window, images, gradient);
-        const Tensor result = fast != nullptr ? fast->filterGradient(window, images, filter, gradient)
-                                              : PatchProduct(window, filter).filterGradient(images, gradient);
+        const Tensor result = convolver().filterGradient(window, images, filter, gradient);
         context.setOutput(0, cast(result.reshaped(given), context.input(0).type()));
     }
 };
@@ -189,7 +142,7 @@ public:
 void extractImagePatches(Context& context) {
     const Tensor& images = context.input(0);
     const auto list = [&](std::string_view name) { return Dims(context.attr(name).asList().ints); };
-    const Dims kernel = spatialEntries(context.node, list("ksizes"), images.rank(), "ksizes");
+    const Dims kernel = geometry::spatialEntries(context.node, list("ksizes"), images.rank(), "ksizes");
     const Window window = Window::of(context.node, images.dims(), kernel, list("strides"), list("rates"));
     const Tensor patches = extractPatches(window, images);
     context.setOutput(0, patches.reshaped(window.outputDims(patches.dim(1) * patches.dim(2))));

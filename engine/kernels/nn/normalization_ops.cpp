@@ -1,9 +1,10 @@
+#include "engine/graph/geometry/data_format.h"
 #include "engine/kernels/core/cast.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/reduce.h"
 #include "engine/kernels/families.h"
-#include "engine/kernels/nn/epilogue.h"
-#include "engine/kernels/nn/window.h"
+#include "engine/kernels/math/epilogue.h"
 #include "engine/kernels/registry.h"
 
 #include <algorithm>
@@ -16,7 +17,7 @@ class Channels {
 public:
     Channels(const Context& context, const Tensor& x) {
         requireMinimumRank(x, 2, "the input");
-        const int axis = DataFormat(context.node).hasChannelsFirst() ? 1 : x.rank() - 1;
+        const int axis = geometry::DataFormat(context.node).channelAxis(x.rank());
         m_dims = Dims::filled(x.rank(), 1).with(axis, x.dim(axis));
         for (int other = 0; other < x.rank(); ++other) {
             if (other != axis) {
@@ -87,7 +88,11 @@ void batchNorm(Context& context) {
         mean = channels.spread(context.input(3), "the mean");
         variance = channels.spread(context.input(4), "the variance");
         factor = scale * inverseDeviation(context, variance);
-        offset = offset - (mean * factor);
+        if (isAllFinite(factor)) {
+            offset = offset - (mean * factor);
+        } else {
+            x = std::move(x) - mean;
+        }
         context.setOutput(1, flat(mean));
         context.setOutput(2, flat(variance));
     }
@@ -127,23 +132,24 @@ void batchNormGrad(Context& context) {
     context.allocate(4, inverse.type(), {0});
 }
 
-/// For each channel, the sum over the channels within depth_radius of it.
+/// For each channel, the sum over the other channels within depth_radius of it.
 Tensor neighbourSums(const Context& context, const Tensor& x) {
     const std::int64_t depth = x.dim(3);
     require(context.attr("depth_radius").asInt() >= 0, "depth_radius must not be negative");
     const std::int64_t radius = std::min(context.attr("depth_radius").asInt(), depth);
     const Tensor padded = pad(x, {0, 0, 0, radius}, {0, 0, 0, radius});
-    Tensor sums = sliceAxis(padded, 3, 0, depth);
-    for (std::int64_t shift = 1; shift <= 2 * radius && !x.empty(); ++shift) {
+    Tensor sums = Tensor::zeros(x.type(), x.dims());
+    for (std::int64_t shift = 1; shift <= radius && !x.empty(); ++shift) {
         context.job.throwIfStopped();
-        sums = std::move(sums) + sliceAxis(padded, 3, shift, depth);
+        sums =
+            std::move(sums) + sliceAxis(padded, 3, radius - shift, depth) + sliceAxis(padded, 3, radius + shift, depth);
     }
     return sums;
 }
 
 Tensor responseNorm(const Context& context, const Tensor& x) {
-    Tensor scaled =
-        binary(BinaryOp::Mul, neighbourSums(context, unary(UnaryOp::Square, x)), context.attr("alpha").asFloat());
+    const Tensor squares = unary(UnaryOp::Square, x);
+    Tensor scaled = binary(BinaryOp::Mul, neighbourSums(context, squares) + squares, context.attr("alpha").asFloat());
     return binary(BinaryOp::Add, std::move(scaled), context.attr("bias").asFloat());
 }
 
@@ -154,7 +160,16 @@ Tensor damping(const Context& context, Tensor norm) {
 
 void localResponseNorm(Context& context) {
     const Tensor x = widened(context.input(0, 4));
-    context.setOutput(0, cast(damping(context, responseNorm(context, x)) * x, context.input(0).type()));
+    Tensor result = damping(context, responseNorm(context, x)) * x;
+    if (!isAllFinite(x)) {
+        // TensorFlow sums with a band matrix, whose zeros turn such a value into NaN for the channels outside its
+        // reach.
+        const Tensor flags = cast(unary(UnaryOp::LogicalNot, unary(UnaryOp::IsFinite, x)), x.type());
+        const Tensor isSpoiled =
+            binary(BinaryOp::Less, neighbourSums(context, flags) + flags, reduce(Reduction::Sum, flags, {3}, true));
+        result = select(isSpoiled, scalarOf(x.type(), NAN), result);
+    }
+    context.setOutput(0, cast(std::move(result), context.input(0).type()));
 }
 
 void localResponseNormGrad(Context& context) {
@@ -163,9 +178,11 @@ void localResponseNormGrad(Context& context) {
     requireDims(context.input(2), gradient.dims(), "output_image");
     const Tensor x = widened(context.input(1));
     const Tensor norm = responseNorm(context, x);
-    const Tensor throughNorm = neighbourSums(context, gradient * widened(context.input(2)) / norm) * x;
-    const double factor = 2.0 * context.attr("alpha").asFloat() * context.attr("beta").asFloat();
-    const Tensor result = (damping(context, norm) * gradient) - binary(BinaryOp::Mul, throughNorm, factor);
+    const Tensor share = widened(context.input(2)) / norm;
+    const Tensor slope =
+        binary(BinaryOp::Mul, x, 2.0 * context.attr("alpha").asFloat() * context.attr("beta").asFloat());
+    const Tensor result =
+        ((damping(context, norm) - (slope * share)) * gradient) - (slope * neighbourSums(context, gradient * share));
     context.setOutput(0, cast(result, context.input(0).type()));
 }
 

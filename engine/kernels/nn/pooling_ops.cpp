@@ -1,9 +1,14 @@
 #include "engine/kernels/core/cast.h"
+#include "engine/kernels/core/dispatch.h"
+#include "engine/kernels/core/image_format.h"
 #include "engine/kernels/core/indexing.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/movement.h"
+#include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/reduce.h"
 #include "engine/kernels/families.h"
-#include "engine/kernels/nn/onednn.h"
+#include "engine/kernels/nn/patches.h"
+#include "engine/kernels/onednn/library.h"
 #include "engine/kernels/registry.h"
 
 namespace jitscope::kernels {
@@ -21,7 +26,7 @@ Dims listOf(const Context& context, std::string_view attr) {
 
 Window windowFor(const Context& context, const Dims& images) {
     require(images.rank() == 4 || images.rank() == 5, "cannot pool an input of the shape ", images);
-    const Dims kernel = spatialEntries(context.node, listOf(context, "ksize"), images.rank(), "ksize");
+    const Dims kernel = geometry::spatialEntries(context.node, listOf(context, "ksize"), images.rank(), "ksize");
     const Window window = Window::of(context.node, images, kernel, listOf(context, "strides"), {});
     for (int axis = 0; axis < kernel.rank(); ++axis) {
         require(window.before[axis] < kernel[axis] && window.after[axis] < kernel[axis],
@@ -63,6 +68,40 @@ Tensor addAt(const Tensor& positions, const Tensor& gradient, const Dims& dims) 
     return sums.reshaped(dims);
 }
 
+template <typename T>
+void addWhereClose(T* sums, const T* values, const T* maxima, const T* gradient, std::int64_t count) {
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) {
+        const T share = gradient[i];
+        sums[i] += std::abs(values[i] - maxima[i]) < T(1e-5) ? share : 0;
+    }
+}
+
+/// For volumes, TensorFlow gives the whole gradient to every element that is within a small distance of the maximum.
+Tensor spreadOverTies(const Window& window, const Tensor& images, const Tensor& maxima, const Tensor& gradient) {
+    requireDims(maxima, gradient.dims(), "orig_output");
+    const DataType type = gradient.type() == DataType::Float32 ? DataType::Float32 : DataType::Float64;
+    const std::array inputs{cast(images, type), cast(maxima, type), cast(gradient, type)};
+    const Tensor patches = patchPixels(window);
+    const std::int64_t channels = window.channels();
+    const std::int64_t tapsPerImage = window.output.count() * window.kernel.count();
+    Tensor sums = Tensor::zeros(type, window.input);
+    dispatchFloat(type, [&]<typename T>() {
+        T* out = sums.mutableData<T>();
+        parallelFor(window.batch(), tapsPerImage * channels, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t tap = begin * tapsPerImage; tap < end * tapsPerImage; ++tap) {
+                const std::int64_t pixel = patches.data<std::int64_t>()[tap] * channels;
+                const std::int64_t position = tap / patches.dim(1) * channels;
+                if (pixel < sums.size()) {
+                    addWhereClose(out + pixel, inputs[0].data<T>() + pixel, inputs[1].data<T>() + position,
+                                  inputs[2].data<T>() + position, channels);
+                }
+            }
+        });
+    });
+    return sums;
+}
+
 Kind kindOf(const Node& node) { return node.op.name().starts_with("Max") ? Kind::Maximum : Kind::Average; }
 
 class Pool final : public Kernel {
@@ -74,20 +113,26 @@ public:
         const Dims kernel = m_format.toChannelsLast(listOf(context, "ksize"));
         Tensor result = m_kind == Kind::Maximum && kernel.back() > 1
                             ? poolChannels(context, images, kernel)
-                            : poolPixels(windowFor(context, images.dims()), images);
+                            : poolPixels(windowFor(context, images.dims()), images, context.input(0).type());
         context.setOutput(0, cast(m_format.fromChannelsLast(std::move(result)), context.input(0).type()));
     }
 
 private:
-    Tensor poolPixels(const Window& window, const Tensor& images) {
-        if (images.type() == DataType::Float32 && window.suitsOneDnn()) {
+    Tensor poolPixels(const Window& window, const Tensor& images, DataType given) {
+        const bool isForLibrary = images.type() == DataType::Float32 && onednn::suits(window);
+        if (m_kind == Kind::Maximum) {
+            // oneDNN starts from the lowest float32. That is wrong for other types and for volumes, but only if it
+            // shows.
+            Tensor maxima = isForLibrary ? m_library.forward(window, images) : Tensor();
+            const bool startsRight = given == DataType::Float32 && window.kernel.rank() < 3;
+            const bool isRight =
+                maxima && (startsRight || largestMagnitude(maxima.values<float>()) < std::numeric_limits<float>::max());
+            return isRight ? maxima : maximaOfPatches(window, cast(images, given));
+        }
+        if (isForLibrary) {
             return m_library.forward(window, images);
         }
         const Dims dims = window.outputDims(window.channels());
-        if (m_kind == Kind::Maximum) {
-            const Tensor patches = extractPatches(window, images, identityOf(Reduction::Max, images.type()));
-            return reduce(Reduction::Max, patches, {1}).reshaped(dims);
-        }
         const Tensor sums = reduce(Reduction::Sum, extractPatches(window, images), {1});
         return (sums / pixelsPerWindow(window, images.type())).reshaped(dims);
     }
@@ -101,7 +146,7 @@ private:
         return reduce(Reduction::Max, images.reshaped(groups), {-1});
     }
 
-    DataFormat m_format;
+    ImageFormat m_format;
     Kind m_kind;
     onednn::Pooling m_library;
 };
@@ -118,12 +163,16 @@ public:
         const Window window =
             windowFor(context, isMaximum ? images.dims() : m_format.toChannelsLast(context.input(0, 1).toDims()));
         requireDims(gradient, window.outputDims(window.channels()), "the gradient");
-        context.setOutput(0, cast(m_format.fromChannelsLast(spread(window, images, gradient)), given.type()));
+        Tensor result = isMaximum && window.kernel.rank() == 3
+                            ? spreadOverTies(window, images, m_format.toChannelsLast(context.input(1)), gradient)
+                            : spread(window, images, gradient);
+        context.setOutput(0, cast(m_format.fromChannelsLast(std::move(result)), given.type()));
     }
 
 private:
     Tensor spread(const Window& window, const Tensor& images, const Tensor& gradient) {
-        if (gradient.type() == DataType::Float32 && window.suitsOneDnn()) {
+        // oneDNN never chooses NaN or minus infinity, and TensorFlow does when it comes first.
+        if (gradient.type() == DataType::Float32 && onednn::suits(window) && (!images || isAllFinite(images))) {
             return m_library.inputGradient(window, images, gradient);
         }
         if (m_kind == Kind::Maximum) {
@@ -135,7 +184,7 @@ private:
         return sumPatches(window, broadcastTo(shares.reshaped(patches.with(1, 1)), patches));
     }
 
-    DataFormat m_format;
+    ImageFormat m_format;
     Kind m_kind;
     onednn::Pooling m_library;
 };

@@ -9,7 +9,5 @@ void registerOptimizers(Registry& registry);
 void registerModelFiles(Registry& registry);
 void registerTensorLists(Registry& registry);
 void registerTensorArrays(Registry& registry);
-void registerTables(Registry& registry);
-void registerDiagnostics(Registry& registry);
 
 } // namespace jitscope::kernels

@@ -1,7 +1,6 @@
 #include "engine/kernels/state/handles.h"
 
 #include "engine/graph/basics/text.h"
-#include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/state/families.h"
 
 namespace jitscope::kernels {
@@ -33,12 +32,6 @@ Tensor& initializedValue(TensorCell& variable) {
     return variable.value;
 }
 
-void requireRoom(std::int64_t count, std::size_t bytesEach, std::string_view what) {
-    require(count >= 0, what, " cannot have the size ", count);
-    require(bytesEach == 0 || static_cast<std::size_t>(count) <= tensorMemory::limit() / bytesEach, what, " of size ",
-            count, " would pass the memory limit of ", tensorMemory::limit(), " bytes");
-}
-
 bool isTruthy(const Tensor& condition) {
     if (condition.rank() > 0) {
         return !condition.empty();
@@ -52,8 +45,6 @@ void registerStateKernels(Registry& registry) {
     registerModelFiles(registry);
     registerTensorLists(registry);
     registerTensorArrays(registry);
-    registerTables(registry);
-    registerDiagnostics(registry);
 }
 
 } // namespace jitscope::kernels

@@ -36,10 +36,6 @@ TensorCell& variableOf(const Tensor& input);
 /// Throws an Error that names the variable when it has no value.
 Tensor& initializedValue(TensorCell& variable);
 
-/// Throws an Error when that many objects would pass the memory limit. Containers and the characters of strings are
-/// not counted as tensor memory, so what makes them grow has to ask.
-void requireRoom(std::int64_t count, std::size_t bytesEach, std::string_view what);
-
 /// A condition as If and While read it: a scalar that is not zero or "", or any other tensor that is not empty.
 bool isTruthy(const Tensor& condition);
 

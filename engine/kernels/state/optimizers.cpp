@@ -30,6 +30,8 @@ template <typename T> struct Settings {
     bool nesterov = false;
     bool updateSlots = false;
     bool linearHasRate = false;
+    bool hasShrinkage = false;
+    bool isSparse = false;
 
     void set(std::string_view input, T value) {
         const std::initializer_list<std::pair<std::string_view, T*>> members = {{"lr", &rate},
@@ -54,7 +56,15 @@ template <typename T> struct Settings {
     [[nodiscard]] T adamRate() const { return rate * std::sqrt(1 - beta2Power) / (1 - beta1Power); }
 };
 
+/// TensorFlow has both forms, and they differ for an infinite average.
 template <typename T> void moveAverage(T& average, T value, T decay) { average += (value - average) * (1 - decay); }
+template <typename T> void blendAverage(T& average, T value, T decay) {
+    average = average * decay + value * (1 - decay);
+}
+
+template <typename T> void updateRmsAverage(const Settings<T>& s, T& average, T value) {
+    s.isSparse ? blendAverage(average, value, s.rho) : moveAverage(average, value, s.rho);
+}
 
 /// The proximal step of L1 and L2 regularisation.
 template <typename T> T shrunk(T value, T rate, const Settings<T>& s) {
@@ -82,19 +92,19 @@ constexpr auto proximalAdagrad = [](const auto& s, auto g, auto& var, auto& squa
     var = shrunk(var - rate * g, rate, s);
 };
 constexpr auto adadelta = [](const auto& s, auto g, auto& var, auto& squares, auto& steps) {
-    moveAverage(squares, g * g, s.rho);
-    const auto step = std::sqrt((steps + s.epsilon) / (squares + s.epsilon)) * g;
+    blendAverage(squares, g * g, s.rho);
+    const auto step = std::sqrt(steps + s.epsilon) / std::sqrt(squares + s.epsilon) * g;
     var -= s.rate * step;
-    moveAverage(steps, step * step, s.rho);
+    blendAverage(steps, step * step, s.rho);
 };
 constexpr auto rmsProp = [](const auto& s, auto g, auto& var, auto& squares, auto& velocity) {
-    moveAverage(squares, g * g, s.rho);
+    updateRmsAverage(s, squares, g * g);
     velocity = velocity * s.momentum + s.rate * g / std::sqrt(squares + s.epsilon);
     var -= velocity;
 };
 constexpr auto centeredRmsProp = [](const auto& s, auto g, auto& var, auto& mean, auto& squares, auto& velocity) {
-    moveAverage(squares, g * g, s.rho);
-    moveAverage(mean, g, s.rho);
+    updateRmsAverage(s, squares, g * g);
+    updateRmsAverage(s, mean, g);
     velocity = velocity * s.momentum + s.rate * g / std::sqrt(squares - mean * mean + s.epsilon);
     var -= velocity;
 };
@@ -120,9 +130,10 @@ constexpr auto ftrl = [](const auto& s, auto g, auto& var, auto& squares, auto& 
     const auto before = std::pow(squares, -s.ratePower);
     squares += g * g;
     const auto after = std::pow(squares, -s.ratePower);
-    linear += (g + 2 * s.l2Shrinkage * var) * scale - (after - before) / divisor * var;
+    linear += (s.hasShrinkage ? g + 2 * s.l2Shrinkage * var : g) * scale - (after - before) / divisor * var;
     const auto excess = std::copysign(s.l1 * scale, linear) - linear;
-    var = std::abs(linear) > s.l1 * scale ? excess / (after / divisor + 2 * s.l2 * scale) : 0;
+    const bool survives = std::abs(linear) > s.l1 * scale || (s.isSparse && std::isnan(linear));
+    var = survives ? excess / (after / divisor + 2 * s.l2 * scale) : 0;
 };
 
 template <typename T> using Pointers = std::array<T*, maxVariables>;
@@ -183,8 +194,10 @@ struct Update {
 template <typename T> void applyUpdate(const Context& context, const Update& update, RangeRule<T> rule) {
     Settings<T> settings{.nesterov = context.attr("use_nesterov").isTrue(),
                          .updateSlots = context.attr("update_slots").isTrue(),
-                         .linearHasRate = context.attr("multiply_linear_by_lr").isTrue()};
+                         .linearHasRate = context.attr("multiply_linear_by_lr").isTrue(),
+                         .isSparse = bool(update.indices)};
     for (const auto& [name, value] : update.scalars) {
+        settings.hasShrinkage = settings.hasShrinkage || name == "l2_shrinkage";
         settings.set(name, static_cast<T>(value));
     }
     const Tensor& first = *update.variables[0];

@@ -1,3 +1,4 @@
+#include "engine/graph/geometry/padding.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>
@@ -145,14 +146,17 @@ void invertPermutation(Site& site) {
     }
 }
 
-void pad(Site& site, int sign) {
+void pad(Site& site, bool crops) {
     Shape shape = refined(site.shape(0), unknownOfRank(dimAt(site.shape(1), 0)));
     const auto amounts = elementsOf(site.in(1));
     const bool fits = amounts && amounts->size() == 2 * shape.dims.size();
     for (std::size_t i = 0; i < shape.dims.size(); ++i) {
-        const Dim total =
-            fits ? sum((*amounts)[2 * i].value_or(unknown), (*amounts)[2 * i + 1].value_or(unknown)) : unknown;
-        shape.dims[i] = total < 0 ? unknown : plus(shape.dims[i], sign * total);
+        const auto amount = [&](std::size_t side) {
+            return fits ? (*amounts)[2 * i + side].value_or(unknown) : unknown;
+        };
+        const Dim total = sum(amount(0), amount(1));
+        Dim& size = shape.dims[i];
+        size = crops ? (total < 0 ? unknown : plus(size, -total)) : geometry::paddedSize(size, amount(0), amount(1));
     }
     site.out().shape = shape;
 }
@@ -204,21 +208,12 @@ void bitcast(Site& site) {
 
 void broadcastGradientArgs(Site& site) {
     const std::array shapes{site.asShape(0), site.asShape(1)};
-    const int rank = std::max(shapes[0].rank(), shapes[1].rank());
     for (int side = 0; side < 2; ++side) {
         site.out(side).shape = unknownOfRank(1);
-        if (!shapes[0].isFullyKnown() || !shapes[1].isFullyKnown()) {
-            continue;
-        }
-        // Equal shapes need no sums at all, not even over dimensions of 1.
-        Dims axes;
-        const Shape& own = shapes[static_cast<std::size_t>(side)];
-        for (int axis = 0; axis < rank && shapes[0] != shapes[1]; ++axis) {
-            if (rank - axis > own.rank() || dimAt(own, axis - rank) == 1) {
-                axes.push_back(axis);
-            }
-        }
-        setDims(site.out(side), Shape::of(axes));
+    }
+    for (int side = 0; side < 2 && shapes[0].isFullyKnown() && shapes[1].isFullyKnown(); ++side) {
+        const jitscope::Dims own(shapes[side].dims);
+        setDims(site.out(side), geometry::stretchedAxes(own, jitscope::Dims(shapes[1 - side].dims)).toShape());
     }
 }
 
@@ -251,6 +246,39 @@ void regrid(Site& site, const Dims& parts, bool splits) {
     }
 }
 
+void uniqueAlongAxis(Site& site) {
+    site.out(0).shape = unknownOfRank(site.shape(0).rank());
+    site.out(1).shape = site.out(2).shape = unknownOfRank(1);
+    const Element given = site.shape(1).elementCount() == 0 ? 0 : site.scalar(1);
+    if (const auto axis = axisIn(given, site.shape(0).rank())) {
+        site.out(0).shape = site.shape(0);
+        site.out(1).shape = vectorOf(std::exchange(site.out(0).shape.dims[*axis], unknown));
+    }
+}
+
+void unravelIndex(Site& site) {
+    const Shape& indices = site.shape(0);
+    if (indices.hasRank) {
+        site.out().shape =
+            joined(withRank(site.shape(1), 1), indices.rank() == 0 ? indices : vectorOf(productOf(indices.dims)));
+    }
+}
+
+void addSearchRules(RuleTable& table) {
+    table.add("Where", [](Site& site) { site.out().shape = Shape::of({unknown, site.shape(0).rank()}); });
+    table.add("Unique UniqueWithCounts", [](Site& site) {
+        site.out(0).shape = site.out(2).shape = unknownOfRank(1);
+        site.out(1).shape = site.shape(0);
+    });
+    table.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
+    table.add("ListDiff", [](Site& site) { site.out(0).shape = site.out(1).shape = unknownOfRank(1); });
+    table.add("LowerBound UpperBound", shapedLike<1>);
+    table.add("NthElement", [](Site& site) { site.out().shape = part(site.shape(0), 0, -1); });
+    table.add("InTopK InTopKV2",
+              [](Site& site) { site.out().shape = refined(vectorOf(dimAt(site.shape(0), 0)), site.shape(1)); });
+    table.add("UnravelIndex", unravelIndex);
+}
+
 void addMetadataRules(RuleTable& table) {
     table.add("Shape ShapeN", [](Site& site) {
         for (int i = 0; i < site.outputCount(); ++i) {
@@ -261,7 +289,8 @@ void addMetadataRules(RuleTable& table) {
     table.add("Rank", [](Site& site) {
         fill(site, Shape::scalar(), site.shape(0).hasRank ? Element(site.shape(0).rank()) : std::nullopt);
     });
-    table.add("BroadcastArgs", [](Site& site) { setDims(site.out(), broadcast(site.asShape(0), site.asShape(1))); });
+    table.add("BroadcastArgs",
+              [](Site& site) { setDims(site.out(), broadcastShapes(site.asShape(0), site.asShape(1))); });
     table.add("BroadcastGradientArgs", broadcastGradientArgs);
     table.add("ConcatOffset", concatOffset);
     table.add("InvertPermutation", invertPermutation);
@@ -271,6 +300,7 @@ void addMetadataRules(RuleTable& table) {
 
 void addArrayRules(RuleTable& table) {
     addMetadataRules(table);
+    addSearchRules(table);
     table.add("Identity RefIdentity IdentityN StopGradient PreventGradient Snapshot GuaranteeConst DeepCopy Enter "
               "RefEnter Exit RefExit NextIteration RefNextIteration LoopCond XlaClusterOutput _EagerConst Print "
               "XlaOptimizationBarrier XlaSharding",
@@ -284,11 +314,11 @@ void addArrayRules(RuleTable& table) {
     table.add("ZerosLike", [](Site& site) { fill(site, site.shape(0), 0); });
     table.add("OnesLike", [](Site& site) { fill(site, site.shape(0), 1); });
     table.add("Empty StridedSliceGrad", shapedBy<0>);
-    table.add("BroadcastTo SparseToDense", shapedBy<1>);
+    table.add("BroadcastTo", shapedBy<1>);
     table.add("ScatterNd", shapedBy<2>);
     table.add("Reverse ReverseV2 ReverseSequence Roll TensorStridedSliceUpdate TensorScatterUpdate TensorScatterAdd "
-              "TensorScatterSub TensorScatterMin TensorScatterMax MatrixBandPart MatrixSetDiag MatrixSetDiagV2 "
-              "MatrixSetDiagV3 InplaceUpdate InplaceAdd InplaceSub XlaDynamicUpdateSlice",
+              "TensorScatterSub TensorScatterMin TensorScatterMax InplaceUpdate InplaceAdd InplaceSub "
+              "XlaDynamicUpdateSlice DebugGradientIdentity",
               shapedLike<0>);
     table.add("Reshape", reshape);
     table.add("ExpandDims", expandDims);
@@ -297,20 +327,13 @@ void addArrayRules(RuleTable& table) {
     table.add("Concat", [](Site& site) { concat(site, 1, 0); });
     table.add("ConcatV2", [](Site& site) { concat(site, 0, site.inputCount() - 1); });
     table.add("Transpose ConjugateTranspose", transpose);
-    table.add("Pad PadV2 MirrorPad", [](Site& site) { pad(site, 1); });
-    table.add("MirrorPadGrad", [](Site& site) { pad(site, -1); });
+    table.add("Pad PadV2 MirrorPad", [](Site& site) { pad(site, false); });
+    table.add("MirrorPadGrad", [](Site& site) { pad(site, true); });
     table.add("Tile", tile);
     table.add("Range", range);
     table.add("LinSpace", [](Site& site) { site.out().shape = Shape::of({site.scalar(2).value_or(unknown)}); });
     table.add("OneHot", oneHot);
     table.add("Bitcast", bitcast);
-    table.add("Diag", [](Site& site) { site.out().shape = joined(site.shape(0), site.shape(0)); });
-    table.add("DiagPart", [](Site& site) { site.out().shape = part(site.shape(0), 0, site.shape(0).rank() / 2); });
-    table.add("Where", [](Site& site) { site.out().shape = Shape::of({unknown, site.shape(0).rank()}); });
-    table.add("Unique UniqueWithCounts", [](Site& site) {
-        site.out(0).shape = site.out(2).shape = unknownOfRank(1);
-        site.out(1).shape = site.shape(0);
-    });
     table.add("XlaSplitND", [](Site& site) { regrid(site, site.ints("num_splits"), true); });
     table.add("XlaConcatND", [](Site& site) { regrid(site, site.ints("num_concats"), false); });
 }

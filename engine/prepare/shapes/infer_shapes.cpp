@@ -1,5 +1,6 @@
 #include "engine/prepare/shapes/infer_shapes.h"
 
+#include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/load_order.h"
 #include "engine/graph/structure/signature.h"
@@ -173,7 +174,10 @@ private:
             inferCall(id, site, nesting);
         } else if (const shapes::Rule rule =
                        node.is(OpFamily::FunctionCall) ? nullptr : shapes::allRules().find(node.op)) {
-            rule(site);
+            try {
+                rule(site);
+            } catch (const Error&) { // NOLINT(bugprone-empty-catch): the node is malformed, so its shapes stay unknown.
+            }
         }
         if (node.is(OpFamily::If) || node.is(OpFamily::Case) || node.is(OpFamily::While)) {
             const std::vector<Shape>& promised = node.attr("output_shapes").asList().shapes;
@@ -255,7 +259,8 @@ private:
 const shapes::RuleTable& shapes::allRules() {
     static const RuleTable table = [] {
         RuleTable all;
-        for (const auto add : {addArrayRules, addMathRules, addNetworkRules, addSliceRules, addStateRules}) {
+        for (const auto add : {addArrayRules, addDataRules, addDiagonalRules, addMathRules, addNetworkRules,
+                               addSliceRules, addSparseRules, addStateRules}) {
             add(all);
         }
         return all;

@@ -1,4 +1,4 @@
-#include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/einsum.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>
@@ -28,7 +28,7 @@ std::optional<Elements> spread(const TensorInfo& input, const TensorInfo& output
     return elements->size() == 1 ? Elements(static_cast<std::size_t>(*count), elements->front()) : elements;
 }
 
-void binary(Site& site) { site.out().shape = broadcast(site.shape(0), site.shape(1)); }
+void binary(Site& site) { site.out().shape = broadcastShapes(site.shape(0), site.shape(1)); }
 
 template <Arithmetic Combine> void binaryOnIntegers(Site& site) {
     binary(site);
@@ -43,6 +43,22 @@ template <Arithmetic Combine> void binaryOnIntegers(Site& site) {
     }
 }
 
+/// With incompatible_shape_error off, shapes that do not fit each other give a scalar.
+template <typename Test> void equality(Site& site) {
+    binaryOnIntegers<compared<Test>>(site);
+    if (!site.node.attr("incompatible_shape_error").isFalse()) {
+        return;
+    }
+    for (Dim axis = -std::min(site.shape(0).rank(), site.shape(1).rank()); axis < 0; ++axis) {
+        const Dim low = std::min(dimAt(site.shape(0), axis), dimAt(site.shape(1), axis));
+        const Dim high = std::max(dimAt(site.shape(0), axis), dimAt(site.shape(1), axis));
+        if (low != high && low != 1 && high != 1) {
+            site.out().shape = low == unknown ? Shape() : Shape::scalar();
+            return;
+        }
+    }
+}
+
 template <typename Change> void unaryOnIntegers(Site& site, const Change& change) {
     site.out().shape = site.shape(0);
     site.out().elements = site.in(0).elements;
@@ -54,8 +70,9 @@ template <typename Change> void unaryOnIntegers(Site& site, const Change& change
 }
 
 void select(Site& site) {
-    site.out().shape = site.node.op == ops::Select ? refined(site.shape(1), site.shape(2))
-                                                   : broadcast(site.shape(0), broadcast(site.shape(1), site.shape(2)));
+    site.out().shape = site.node.op == ops::Select
+                           ? refined(site.shape(1), site.shape(2))
+                           : broadcastShapes(site.shape(0), broadcastShapes(site.shape(1), site.shape(2)));
     auto chosen = spread(site.in(0), site.out());
     const auto ifTrue = spread(site.in(1), site.out());
     const auto ifFalse = spread(site.in(2), site.out());
@@ -114,38 +131,43 @@ Shape product(const Shape& left, const Shape& right, bool turnsLeft, bool turnsR
 }
 
 void batchProduct(Site& site) {
-    site.out().shape = joined(broadcast(part(site.shape(0), 0, -2), part(site.shape(1), 0, -2)),
+    site.out().shape = joined(broadcastShapes(part(site.shape(0), 0, -2), part(site.shape(1), 0, -2)),
                               product(site.shape(0), site.shape(1), site.flag("adj_x"), site.flag("adj_y")));
 }
 
 void einsum(Site& site) {
-    const std::string_view equation = site.node.attr("equation").asString();
-    const std::size_t arrow = equation.find("->");
-    if (arrow == std::string_view::npos) {
-        return;
-    }
-    std::map<char, Dim> sizes;
-    Shape batch = Shape::scalar();
-    int input = 0;
-    for (const std::string_view labels : split(equation.substr(0, arrow), ',')) {
-        const Shape& shape = site.shape(input++);
-        const std::size_t dots = std::min(labels.find("..."), labels.size());
-        const std::size_t after = std::min(dots + 3, labels.size());
-        for (std::size_t i = 0; i < labels.size(); ++i) {
-            Dim& size = sizes.try_emplace(labels[i], unknown).first->second;
-            size = std::max(size, dimAt(shape, static_cast<Dim>(i) - (i < dots ? 0 : std::ssize(labels))));
+    const auto written = geometry::Equation::parse(site.node.attr("equation").asString(), site.inputs.size());
+    std::vector<int> ranks;
+    for (int i = 0; i < site.inputCount(); ++i) {
+        if (!site.shape(i).hasRank && geometry::hasEllipsis(written.operands[i])) {
+            return;
         }
-        if (dots < labels.size()) {
-            const Dim end = shape.rank() - static_cast<Dim>(labels.size() - after);
-            batch = broadcast(batch, end < 0 ? Shape() : part(shape, static_cast<Dim>(dots), end));
+        ranks.push_back(site.shape(i).hasRank ? site.shape(i).rank() : static_cast<int>(written.operands[i].size()));
+    }
+    const auto [operands, output] = written.spelledOut(ranks);
+    Dims dims;
+    for (const char label : output) {
+        const bool stretches = geometry::isBroadcastLabel(label);
+        Dim size = stretches ? 1 : unknown;
+        for (int i = 0; i < site.inputCount(); ++i) {
+            for (std::size_t axis = 0; axis < operands[i].size(); ++axis) {
+                if (const Dim own = dimAt(site.shape(i), static_cast<Dim>(axis)); operands[i][axis] == label) {
+                    size = stretches ? geometry::broadcastSize(size, own).value_or(unknown) : std::max(size, own);
+                }
+            }
         }
+        dims.push_back(size);
     }
-    Shape result = Shape::scalar();
-    for (std::size_t i = arrow + 2; i < equation.size(); i += equation[i] == '.' ? 3 : 1) {
-        const Dim size = sizes.try_emplace(equation[i], unknown).first->second;
-        result = joined(result, equation[i] == '.' ? batch : Shape::of({size}));
+    site.out().shape = Shape::of(dims);
+}
+
+/// The last axes get the lengths of the transform. A spectrum keeps half of the very last.
+template <int Axes, bool GivesSpectrum> void realTransform(Site& site) {
+    Shape lengths = withRank(site.asShape(1), Axes);
+    if (Dim& last = lengths.dims.back(); GivesSpectrum && last > 0) {
+        last = last / 2 + 1;
     }
-    site.out().shape = result;
+    site.out().shape = joined(part(site.shape(0), 0, -Axes), lengths);
 }
 
 void addIntegerRules(RuleTable& table) {
@@ -158,8 +180,8 @@ void addIntegerRules(RuleTable& table) {
     table.add("FloorMod", binaryOnIntegers<floorMod>);
     table.add("Maximum LogicalOr", binaryOnIntegers<larger>);
     table.add("Minimum LogicalAnd", binaryOnIntegers<smaller>);
-    table.add("Equal", binaryOnIntegers<compared<std::equal_to<>>>);
-    table.add("NotEqual", binaryOnIntegers<compared<std::not_equal_to<>>>);
+    table.add("Equal", equality<std::equal_to<>>);
+    table.add("NotEqual", equality<std::not_equal_to<>>);
     table.add("Less", binaryOnIntegers<compared<std::less<>>>);
     table.add("LessEqual", binaryOnIntegers<compared<std::less_equal<>>>);
     table.add("Greater", binaryOnIntegers<compared<std::greater<>>>);
@@ -187,7 +209,7 @@ void addMathRules(RuleTable& table) {
               "ClipByValue CollectiveReduceV2 ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Digamma Elu "
               "Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p "
               "LogSoftmax Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh "
-              "Softmax Softplus Softsign Sqrt Square Tan Tanh Bucketize Cholesky MatrixInverse FFT IFFT FFT2D IFFT2D "
+              "Softmax Softplus Softsign Sqrt Square Tan Tanh Bucketize Cholesky MatrixInverse "
               "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Dequantize "
               "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition",
               shapedLike<0>);
@@ -195,9 +217,10 @@ void addMathRules(RuleTable& table) {
               "Mod MulNoNan NextAfter Polygamma Pow RealDiv RightShift SquaredDifference TruncateDiv TruncateMod Xdivy "
               "Xlog1py Xlogy Zeta",
               binary);
-    table.add("AddN AccumulateNV2 EluGrad InvGrad LeakyReluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SeluGrad "
-              "SigmoidGrad SoftplusGrad SoftsignGrad SqrtGrad TanhGrad LRNGrad",
-              sameAsAll);
+    table.add(
+        "AddN AccumulateNV2 Cross EluGrad InvGrad LeakyReluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SeluGrad "
+        "SigmoidGrad SoftplusGrad SoftsignGrad SqrtGrad TanhGrad LRNGrad",
+        sameAsAll);
     table.add("Mean EuclideanNorm ReduceJoin", reduce);
     table.add("ArgMax ArgMin", argReduce);
     table.add("MatMul _FusedMatMul SparseMatMul", [](Site& site) {
@@ -205,6 +228,13 @@ void addMathRules(RuleTable& table) {
     });
     table.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", batchProduct);
     table.add("Einsum XlaEinsum", einsum);
+    table.add("FFT IFFT FFT2D IFFT2D FFT3D IFFT3D", shapedLike<0>);
+    table.add("RFFT", realTransform<1, true>);
+    table.add("RFFT2D", realTransform<2, true>);
+    table.add("RFFT3D", realTransform<3, true>);
+    table.add("IRFFT", realTransform<1, false>);
+    table.add("IRFFT2D", realTransform<2, false>);
+    table.add("IRFFT3D", realTransform<3, false>);
 }
 
 } // namespace jitscope::shapes

@@ -1,3 +1,4 @@
+#include "engine/graph/geometry/window.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 namespace jitscope::shapes {
@@ -21,17 +22,24 @@ struct Layout {
 Dim entry(const Dims& list, std::size_t index, Dim fallback) { return index < list.size() ? list[index] : fallback; }
 
 /// Replaces one spatial dimension by the number of places that a window takes along it.
-void slide(const Site& site, Layout& layout, std::size_t i, Dim window, Dim stride) {
+void slide(const Site& site, Layout& layout, std::size_t i, Dim window, Dim stride,
+           std::string_view dilations = "dilations") {
     const std::size_t axis = layout.axis(i);
-    Dim& size = layout.shape.dims[axis];
-    if (site.node.attr("padding").asString() == "SAME") {
-        size = over(sum(size, plus(stride, -1)), stride);
-        return;
-    }
+    const geometry::Slide along{layout.shape.dims[axis], window, stride, entry(site.ints(dilations), axis, 1)};
     const Dims& paddings = site.ints("explicit_paddings");
-    const Dim padded = sum(size, sum(entry(paddings, 2 * axis, 0), entry(paddings, 2 * axis + 1, 0)));
-    const Dim reach = plus(times(plus(window, -1), entry(site.ints("dilations"), axis, 1)), 1);
-    size = reach < 0 ? unknown : over(plus(sum(padded, stride), -reach), stride);
+    layout.shape.dims[axis] = site.node.attr("padding").asString() == "SAME"
+                                  ? along.samePlaces()
+                                  : along.places(entry(paddings, 2 * axis, 0), entry(paddings, 2 * axis + 1, 0));
+}
+
+void extractPatches(Site& site, int spatialCount) {
+    Layout layout(site, spatialCount);
+    for (std::size_t i = 0; i < layout.spatial; ++i) {
+        const Dim window = entry(site.ints("ksizes"), layout.axis(i), unknown);
+        slide(site, layout, i, window, entry(site.ints("strides"), layout.axis(i), unknown), "rates");
+        layout.channels() = times(layout.channels(), window);
+    }
+    site.out().shape = layout.shape;
 }
 
 void convolve(Site& site, int spatialCount, bool isDepthwise) {
@@ -66,9 +74,9 @@ void batchNorm(Site& site, int lastStatistic, int scaleInput) {
     }
 }
 
-void resize(Site& site) {
+template <int SizeInput> void resize(Site& site) {
     const Shape image = withRank(site.shape(0), 4);
-    const Shape size = withRank(site.asShape(1), 2);
+    const Shape size = withRank(site.asShape(SizeInput), 2);
     site.out().shape = Shape::of({image.dims[0], size.dims[0], size.dims[1], image.dims[3]});
 }
 
@@ -85,8 +93,10 @@ void moveDepth(Site& site, bool toSpace) {
 
 void moveBatch(Site& site, bool toSpace) {
     Shape shape = site.shape(0);
-    const auto blocks = site.values(1);
-    const Dims margins = site.values(2).value_or(Dims());
+    // The ops that end in ND take the block as an input; the older ones have a square one as an attribute.
+    const AttrValue& side = site.node.attr("block_size");
+    const auto blocks = side ? Dims(2, side.asInt()) : site.values(1);
+    const Dims margins = site.values(side ? 1 : 2).value_or(Dims());
     if (!blocks || blocks->size() >= shape.dims.size()) {
         site.out().shape = unknownOfRank(shape.rank());
         return;
@@ -99,6 +109,14 @@ void moveBatch(Site& site, bool toSpace) {
         shape.dims[0] = toSpace ? over(shape.dims[0], block) : times(shape.dims[0], block);
     }
     site.out().shape = shape;
+}
+
+/// The later versions add the scores and, last, the number of boxes.
+void suppressBoxes(Site& site) {
+    const Dim count = site.flag("pad_to_max_output_size") ? site.scalar(2).value_or(unknown) : unknown;
+    for (int i = 0; i < site.outputCount(); ++i) {
+        site.out(i).shape = i > 0 && i == site.outputCount() - 1 ? Shape::scalar() : vectorOf(count);
+    }
 }
 
 void crossEntropy(Site& site) {
@@ -120,9 +138,10 @@ void addNetworkRules(RuleTable& table) {
               [](Site& site) { site.out().shape = withRank(site.asShape(0), 4); });
     table.add("Conv3DBackpropInputV2 AvgPool3DGrad", shapedBy<0>);
     table.add("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter Conv3DBackpropFilterV2", shapedBy<1>);
-    table.add("BiasAdd BiasAddV1 LRN MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad BatchNormWithGlobalNormalization",
+    table.add("BiasAdd BiasAddV1 LRN MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax MaxPool3DGrad "
+              "BatchNormWithGlobalNormalization",
               shapedLike<0>);
-    table.add("ResizeBilinearGrad ResizeBicubicGrad", shapedLike<1>);
+    table.add("ResizeBilinearGrad ResizeBicubicGrad ScaleAndTranslateGrad", shapedLike<1>);
     table.add("BiasAddGrad", [](Site& site) { site.out().shape = Shape::of({channelCount(site)}); });
     table.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx",
               [](Site& site) { batchNorm(site, 4, 1); });
@@ -130,18 +149,23 @@ void addNetworkRules(RuleTable& table) {
         batchNorm(site, 2, 2);
         site.out(3).shape = site.out(4).shape = Shape::of({0});
     });
-    table.add("ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ResizeNearestNeighborGrad", resize);
+    table.add(
+        "ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate",
+        resize<1>);
+    table.add("ImageProjectiveTransformV2 ImageProjectiveTransformV3", resize<2>);
+    table.add("ExtractImagePatches", [](Site& site) { extractPatches(site, 2); });
+    table.add("ExtractVolumePatches", [](Site& site) { extractPatches(site, 3); });
     table.add("CropAndResize", [](Site& site) {
         const Shape size = withRank(site.asShape(3), 2);
         site.out().shape = Shape::of({dimAt(site.shape(1), 0), size.dims[0], size.dims[1], dimAt(site.shape(0), 3)});
     });
     table.add("DepthToSpace", [](Site& site) { moveDepth(site, true); });
     table.add("SpaceToDepth", [](Site& site) { moveDepth(site, false); });
-    table.add("BatchToSpaceND", [](Site& site) { moveBatch(site, true); });
-    table.add("SpaceToBatchND", [](Site& site) { moveBatch(site, false); });
+    table.add("BatchToSpace BatchToSpaceND", [](Site& site) { moveBatch(site, true); });
+    table.add("SpaceToBatch SpaceToBatchND", [](Site& site) { moveBatch(site, false); });
     table.add("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", crossEntropy);
-    table.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3",
-              [](Site& site) { site.out().shape = unknownOfRank(1); });
+    table.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5",
+              suppressBoxes);
 }
 
 } // namespace jitscope::shapes

@@ -41,6 +41,12 @@ Shape Site::asShape(int index) const {
     return Shape::of(std::move(dims));
 }
 
+void allScalars(Site& site) {
+    for (TensorInfo& output : site.outputs) {
+        output.shape = Shape::scalar();
+    }
+}
+
 Dim plus(Dim dim, std::int64_t amount) {
     Dim result = 0;
     return dim < 0 || __builtin_add_overflow(dim, amount, &result) || result < 0 ? unknown : result;
@@ -109,24 +115,6 @@ Shape common(const Shape& a, const Shape& b) {
     }
     Shape result = a;
     std::ranges::transform(a.dims, b.dims, result.dims.begin(), [](Dim x, Dim y) { return x == y ? x : unknown; });
-    return result;
-}
-
-Shape broadcast(const Shape& a, const Shape& b) {
-    if (!a.hasRank || !b.hasRank) {
-        return {};
-    }
-    Shape result = a.rank() >= b.rank() ? a : b;
-    const Dims& shorter = a.rank() >= b.rank() ? b.dims : a.dims;
-    auto dim = result.dims.end() - std::ssize(shorter);
-    for (const Dim other : shorter) {
-        if (*dim == 1 || (*dim == unknown && other != 1)) {
-            *dim = other;
-        } else if (other != 1 && other != unknown && other != *dim) {
-            return {};
-        }
-        ++dim;
-    }
     return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/graph/ops/op_rules.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
@@ -10,8 +11,11 @@
 #include <vector>
 
 /// What the shape rules of all op families share. A rule may be given any node, however malformed, and leaves unknown
-/// what it cannot work out.
+/// what it cannot work out, by returning or by throwing an Error. Grappler's rewrites depend on what TensorFlow infers,
+/// so a rule should know no more than that.
 namespace jitscope::shapes {
+
+using geometry::broadcastShapes;
 
 using Dim = std::int64_t;
 using Dims = std::vector<Dim>;
@@ -52,15 +56,22 @@ using Rule = void (*)(Site&);
 using RuleTable = OpRules<Rule>;
 
 void addArrayRules(RuleTable& table);
+void addDataRules(RuleTable& table);
+void addDiagonalRules(RuleTable& table);
 void addMathRules(RuleTable& table);
 void addNetworkRules(RuleTable& table);
 void addSliceRules(RuleTable& table);
+void addSparseRules(RuleTable& table);
 void addStateRules(RuleTable& table);
 const RuleTable& allRules();
 
 /// The output has the shape of one input, or the shape that one input holds.
 template <int Input> void shapedLike(Site& site) { site.out().shape = site.shape(Input); }
 template <int Input> void shapedBy(Site& site) { site.out().shape = site.asShape(Input); }
+
+void allScalars(Site& site);
+/// For the output of an op whose shape only its data can tell.
+inline void dependsOnData(Site& /*site*/) {}
 
 // Arithmetic on dimensions. Unknown, negative and overflowing results are unknown.
 Dim plus(Dim dim, std::int64_t amount);
@@ -71,6 +82,7 @@ Dim productOf(std::span<const Dim> dims);
 
 /// Unknown for an unknown or impossible rank.
 Shape unknownOfRank(Dim rank);
+inline Shape vectorOf(Dim length) { return Shape::of({length}); }
 /// The shape itself if it has that rank, else only the rank.
 Shape withRank(const Shape& shape, int rank);
 /// The dimension at an index that may count from the end.
@@ -84,7 +96,6 @@ Shape joined(const Shape& front, const Shape& back);
 Shape refined(const Shape& preferred, const Shape& other);
 /// What holds for a tensor that has one of two shapes.
 Shape common(const Shape& a, const Shape& b);
-Shape broadcast(const Shape& a, const Shape& b);
 
 /// The elements of a small tensor with a known shape, each unknown if nothing is known of them.
 std::optional<Elements> elementsOf(const TensorInfo& tensor);

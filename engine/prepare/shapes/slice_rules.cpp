@@ -1,3 +1,4 @@
+#include "engine/graph/geometry/slicing.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
 #include <algorithm>
@@ -60,33 +61,11 @@ void slice(Site& site) {
     }
     std::vector<Take> takes;
     for (std::size_t i = 0; i < shape.dims.size(); ++i) {
-        const Dim rest = begin[i] >= 0 ? plus(shape.dims[i], -*begin[i]) : unknown;
-        shape.dims[i] = size[i] == -1 ? rest : size[i].value_or(unknown);
+        shape.dims[i] = geometry::sliceLength(shape.dims[i], begin[i], size[i]);
         takes.push_back({.first = begin[i].value_or(0), .count = begin[i] ? shape.dims[i] : unknown});
     }
     site.out().shape = shape;
     site.out().elements = taken(site.in(0), takes);
-}
-
-/// One side of a range as Python writes it: left open, given, or given but not known.
-struct Bound {
-    bool isOpen = false;
-    Element index;
-};
-
-Take takeRange(Dim size, Bound begin, Bound end, Element stride) {
-    const Dim step = stride.value_or(0);
-    if (step == 0 || step == std::numeric_limits<Dim>::min() || size < 0 || !(begin.isOpen || begin.index) ||
-        !(end.isOpen || end.index)) {
-        return {};
-    }
-    const Dim low = step > 0 ? 0 : -1;
-    const Dim high = step > 0 ? size : size - 1;
-    const auto clamped = [&](Dim index) { return std::clamp(index < 0 ? index + size : index, low, high); };
-    const Dim first = begin.isOpen ? (step > 0 ? low : high) : clamped(*begin.index);
-    const Dim last = end.isOpen ? (step > 0 ? high : low) : clamped(*end.index);
-    const Dim span = step > 0 ? last - first : first - last;
-    return {.first = first, .count = span <= 0 ? 0 : (span - 1) / std::abs(step) + 1, .step = step};
 }
 
 void stridedSlice(Site& site) {
@@ -94,47 +73,16 @@ void stridedSlice(Site& site) {
     const auto begin = elementsOf(site.in(1));
     const auto end = elementsOf(site.in(2));
     const auto strides = elementsOf(site.in(3));
-    if (!shape.hasRank || !begin || !end || !strides || begin->size() != end->size() ||
-        begin->size() != strides->size() || begin->size() > 32) {
+    if (!shape.hasRank || !begin || !end || !strides) {
         return;
     }
-    const auto masked = [&](std::string_view mask, std::size_t i) {
-        return ((static_cast<std::uint64_t>(site.node.attr(mask).asInt()) >> i) & 1U) != 0;
-    };
-    std::size_t namedAxes = 0;
-    for (std::size_t i = 0; i < begin->size(); ++i) {
-        namedAxes += masked("ellipsis_mask", i) || masked("new_axis_mask", i) ? 0 : 1;
-    }
-    if (namedAxes > shape.dims.size()) {
-        return;
-    }
-
-    Dims dims;
+    const geometry::StridedSlice resolved =
+        geometry::resolveStridedSlice(site.node, jitscope::Dims(shape.dims), *begin, *end, *strides);
     std::vector<Take> takes;
-    std::size_t unnamedAxes = shape.dims.size() - namedAxes;
-    const auto takeUnnamed = [&] {
-        for (; unnamedAxes > 0; --unnamedAxes) {
-            dims.push_back(shape.dims[takes.size()]);
-            takes.push_back({.count = dims.back()});
-        }
-    };
-    for (std::size_t i = 0; i < begin->size(); ++i) {
-        const Element first = (*begin)[i];
-        if (masked("ellipsis_mask", i)) {
-            takeUnnamed();
-        } else if (masked("new_axis_mask", i)) {
-            dims.push_back(1);
-        } else if (const Dim size = shape.dims[takes.size()]; masked("shrink_axis_mask", i)) {
-            takes.push_back(first && size >= 0 ? Take{.first = *first < 0 ? *first + size : *first, .count = 1}
-                                               : Take{});
-        } else {
-            takes.push_back(
-                takeRange(size, {masked("begin_mask", i), first}, {masked("end_mask", i), (*end)[i]}, (*strides)[i]));
-            dims.push_back(takes.back().count);
-        }
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        takes.push_back({resolved.first[axis], resolved.counts[axis], resolved.steps[axis]});
     }
-    takeUnnamed();
-    site.out().shape = Shape::of(dims);
+    site.out().shape = resolved.resultDims.toShape();
     site.out().elements = taken(site.in(0), takes);
 }
 
@@ -242,11 +190,6 @@ void pickAlong(Site& site, Dim axisIndex, Dim count) {
     site.out(0).shape = site.out(1).shape = shape;
 }
 
-/// Rows of the first input, combined by segment ids that cover `idRank` of its dimensions.
-void segments(Site& site, Dim count, int idRank) {
-    site.out().shape = idRank < 0 ? Shape() : joined(Shape::of({count}), part(site.shape(0), idRank));
-}
-
 } // namespace
 
 void addSliceRules(RuleTable& table) {
@@ -267,11 +210,12 @@ void addSliceRules(RuleTable& table) {
         pickAlong(site, site.node.attr("reduction_dimension").asInt(),
                   site.flag("aggregate_to_topk") ? site.node.attr("k").asInt() : unknown);
     });
-    table.add("SegmentSum SegmentMean SegmentMax SegmentMin SegmentProd SparseSegmentSum SparseSegmentMean "
-              "SparseSegmentSqrtN",
-              [](Site& site) { segments(site, unknown, 1); });
-    table.add("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
-              [](Site& site) { segments(site, site.scalar(2).value_or(unknown), site.shape(1).rank()); });
+    table.add("DynamicPartition", [](Site& site) {
+        const Shape row = site.shape(1).hasRank ? part(site.shape(0), site.shape(1).rank()) : Shape();
+        for (TensorInfo& output : site.outputs) {
+            output.shape = joined(vectorOf(unknown), row);
+        }
+    });
 }
 
 } // namespace jitscope::shapes

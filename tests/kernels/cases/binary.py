@@ -27,7 +27,7 @@ def cases(s):
     s.op("Pow", some(8, low=0.5), some(8, low=0, high=3), types=NUMBERS)
     for exponent in (2, 3, 0.5):
         s.op("Pow", given([NAN, -1.5, 0, 3, INF]), given(exponent), case=f"by_{exponent}", types=FLOATS)
-    for op in PLAIN + DIVISIONS + ["Pow", "Xlogy", "Xlog1py", "Equal", "NotEqual"]:
+    for op in PLAIN + DIVISIONS + GRADIENTS + ["Pow", "Xlogy", "Xlog1py", "Equal", "NotEqual"]:
         s.op(op, given(LEFT), given(RIGHT), case="edges", types=["float32", "float64"])
     for op in GRADIENTS:
         s.op(op, some(8, low=0.25), some(8, low=-7, high=7), types=NUMBERS)

@@ -142,7 +142,7 @@ def tables(s):
         @s.graph(op, ["string", "int64", "int32"])
         def _(c):
             table = raw(op, key_dtype=c.dtype, value_dtype=tf.float32)
-            with after(raw(fill, table, c.resolve(given([1, 2, 3])), [0.5, 1.5, 2.5])):
+            with after(raw(fill, table, c.resolve(given([1, 2, 3])), c.resolve(given([0.5, 1.5, 2.5], "float32")))):
                 return [find(c, table, -1.0), raw("LookupTableSizeV2", table)]
 
     @s.graph("HashTableV2_two_values", ["int64"], fails="two values for one key")

@@ -37,6 +37,7 @@ def cases(s):
     convolutions(s)
     fused(s)
     pooling(s)
+    layers(s)
 
 
 def convolutions(s):
@@ -104,8 +105,8 @@ def pooling(s):
 
         @s.graph(f"MaxPool{rank}Grad_{name}", FLOAT if rank else FLOATS)
         def _(c, image=image, output=output, attrs=attrs, rank=rank):
-            # Few distinct values make ties, except where TensorFlow's 3-D kernel treats them in its own way.
-            x = c.feed(c.array(c.rng.permutation(36).reshape(image) if rank else c.rng.integers(0, 3, image)))
+            # Few distinct values make ties.
+            x = c.feed(c.array(c.rng.integers(0, 3, image)))
             return raw(f"MaxPool{rank}Grad", x, raw(f"MaxPool{rank}", x, **attrs), c.feed(c.random(output)), **attrs)
 
     size, strides = [1, 2, 2, 1], [1, 1, 2, 1]
@@ -129,3 +130,36 @@ def pooling(s):
             x = c.feed(c.random((2, 3, 3, 2)))
             y, where = raw("MaxPoolWithArgmax", x, **attrs)
             return y, where, raw("MaxPoolGradWithArgmax", x, y, where, **attrs)
+
+
+def layers(s):
+    """What the compiler puts into one call of oneDNN."""
+    def layer(name, shapes, build):
+        s.graph(f"layer_{name}", floor=4)(lambda c: build(*(c.resolve(small(*shape)) for shape in shapes)))
+
+    def padded(x):
+        return tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])
+
+    def normalized(x, scale, offset, mean, spread):
+        return raw("FusedBatchNormV3", x, scale, offset, mean, tf.square(spread), epsilon=0.5, is_training=False)[0]
+
+    image, kernel, channels = (1, 4, 4, 2), (3, 3, 2, 3), (3,)
+    layer("relu", [image, kernel, channels], lambda x, w, b: tf.nn.relu(raw("Conv2D", x, w, **UNIT) + b))
+    layer("norm_relu6", [image, kernel] + [channels] * 4,
+          lambda x, w, *norm: tf.nn.relu6(normalized(raw("Conv2D", x, w, **UNIT), *norm)))
+    layer("scaled", [image, kernel, channels], lambda x, w, scale: raw("Conv2D", x, w, **UNIT) * scale)
+    layer("depthwise", [image, (3, 3, 2, 1)], lambda x, w: tf.nn.relu6(raw("DepthwiseConv2dNative", x, w, **UNIT)))
+    layer("padded", [image, kernel], lambda x, w: raw("Conv2D", padded(x), w, padding="VALID", strides=[1, 2, 2, 1]))
+    layer("dense", [(2, 5), (5, 3), channels], lambda x, w, b: tf.nn.relu(x @ w + b))
+    layer("dense_residual", [(2, 5), (5, 3)], lambda x, w: tf.nn.relu(x[:, ::-1] @ w + tf.tanh(x[:, :3])))
+    layer("padded_pool", [image], lambda x: tf.nn.max_pool2d(padded(tf.nn.relu(x)), 3, 2, "VALID"))
+
+    def block(x, first, second, third):
+        shortcut = raw("Conv2D", x, first, **UNIT)
+        inner = tf.nn.relu(raw("Conv2D", shortcut, second, **UNIT))
+        summed = tf.nn.relu(raw("Conv2D", inner, third, **UNIT) + shortcut)
+        return tf.nn.max_pool2d(padded(summed), 2, 1, "VALID")
+
+    layer("residual_block", [image, (1, 1, 2, 3), (1, 1, 3, 3), (2, 2, 3, 3)], block)
+    layer("chain", [image, (1, 1, 2, 1), (1, 1, 1, 2)],
+          lambda x, v, w: raw("Conv2D", raw("Conv2D", x, v, **UNIT), w, **UNIT))

@@ -14,10 +14,22 @@ def cases(s):
         op(name, WORDS)
         op(name, WORDS, encoding="utf-8", case="unicode")
     op("StringStrip", WORDS)
+    zeros = given(np.array([b"a\0", b"\0", b"A\0b \0\0", b" \0 ", b"a"], object))
+    for name, rest, attrs in (("StringLength", (), {}), ("StringLower", (), {}), ("StringStrip", (), {}),
+                              ("StringUpper", (), {"encoding": "utf-8"}), ("AsString", (), {}), ("Unique", (), {}),
+                              ("StaticRegexReplace", (), {"pattern": "a", "rewrite": "b\0"}),
+                              ("StringSplit", (b"\0",), {}), ("Add", (b"\0",), {}),
+                              ("Equal", (b"a",), {}), ("StringSplitV2", ("",), {}), ("ReduceJoin", (0,), {}),
+                              ("Substr", (1, 9), {}), ("StringToHashBucketFast", (), {"num_buckets": 999}),
+                              ("StaticRegexFullMatch", (), {"pattern": "a"})):
+        op(name, zeros, *rest, case="zero_bytes", **attrs)
     for unit in ("BYTE", "UTF8_CHAR"):
         op("StringLength", WORDS, unit=unit, case=unit)
         op("Substr", [["Straße"], ["été là"]], [1, -3, 6], [4, 9, -1], unit=unit, case=unit)
     op("Substr", ["ab"], 3, 1, case="outside", fails="out of range")
+    op("StringJoin", (zeros, zeros), separator="\0", case="zero_bytes")
+    op("StringFormat", (zeros,), template="%s", summarize=9, case="zero_bytes")
+    op("AsString", zeros, width=4, case="zero_bytes_padded")
     op("StringJoin", (WORDS, "x", WORDS), separator="-")
     op("ReduceJoin", some(2, 3, 2), [2, 0], separator="|", keep_dims=True)
     op("ReduceJoin", some(2, 0), -1, case="empty")
@@ -46,6 +58,8 @@ def numbers(s):
         s.op("AsString", extremes, case=name, types=FLOAT, **attrs)
     s.op("StringToNumber", ["12", " 7 ", "+3"], out_type=TYPE, types=INDICES + ["uint32", "uint64", "float64"])
     s.op("StringToNumber", ["-1.5e3", "inf", "nan", ".5"], case="floats", types=FLOAT)
+    s.op("StringToNumber", given(np.array([b"1\0"], object), "string"), out_type=TYPE, case="zero_byte",
+         types=["int32", "float32", "float64"], fails="is not a number")
     s.op("StringToNumber", ["1.5"], out_type=TYPE, case="invalid", types=["int32"], fails="'1.5' is not a number")
     for order in (True, False):
         s.op("DecodeRaw", [b"0123abcd", b"ABCD4567"], out_type=TYPE, little_endian=order, case=f"little_{order}",
@@ -63,7 +77,7 @@ def examples(s):
         return tf.train.Example(features=tf.train.Features(feature=lists)).SerializeToString(deterministic=True)
 
     records = [record(f=[1.5, 2], i=[-1, 300, 5], s=[b"a"]), record(), record(f=[3, 4], i=[7], s=[b"", b"bc"])]
-    defaults = (np.float32([9, 8]), np.int64(-4))
+    defaults = (given([9, 8], "float32"), np.int64(-4))
     none = given(np.array([], object))
     s.op("ParseExample", records, none, ("s", "i"), ("f", "i2"), defaults, sparse_types=[tf.string, tf.int64],
          dense_shapes=[[2], []], types=["string"])

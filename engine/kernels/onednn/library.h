@@ -1,12 +1,18 @@
 #pragma once
 
-#include "engine/kernels/nn/window.h"
+#include "engine/graph/geometry/window.h"
+#include "engine/graph/tensors/tensor.h"
 
 #include <memory>
 
 /// All that is asked of oneDNN. Tensors are float32 with the channels last, their shapes have been checked, and the
-/// window suitsOneDnn(). Each object keeps the primitive of its last call, and what it packed for it.
+/// window suits(). Each object keeps the primitive of its last call, and what it packed for it.
 namespace jitscope::kernels::onednn {
+
+using geometry::Window;
+
+/// oneDNN computes offsets in 32 bits, and takes no empty tensors.
+bool suits(const Window& window);
 
 /// The sizes of c = a b, where c is rows x columns and the sum has `depth` terms. A transposed operand is stored so.
 struct ProductShape {

@@ -1,7 +1,7 @@
-#include "engine/kernels/nn/onednn.h"
+#include "engine/kernels/onednn/library.h"
 
 #include "engine/kernels/core/checks.h"
-#include "engine/kernels/nn/primitive.h"
+#include "engine/kernels/onednn/primitive.h"
 
 namespace jitscope::kernels::onednn {
 
@@ -42,6 +42,14 @@ Plan& planFor(std::shared_ptr<Plan>& kept, const Window& window, const Dims& fil
 
 } // namespace
 
+bool suits(const Window& window) {
+    constexpr std::int64_t largestStep = 1024;
+    const auto isModest = [](const Dims& list) { return std::ranges::max(list) <= largestStep; };
+    return window.input.count() > 0 && window.output.count() > 0 &&
+           window.kernel.count() <= largestStep * largestStep && isModest(window.strides) &&
+           isModest(window.dilations) && isModest(window.before) && isModest(window.after);
+}
+
 void multiply(const Matrix& a, const Matrix& b, float* c) {
     // BLAS takes a matrix whose columns are dense as a transposed one.
     const auto layoutOf = [](const Matrix& matrix) {
@@ -69,10 +77,9 @@ Tensor BatchProduct::multiply(std::int64_t batch, const ProductShape& shape, con
             using Tag = dnnl::memory::format_tag;
             return Descriptor({batch, rows, columns}, f32, isTransposed ? Tag::acb : Tag::abc);
         };
-        const dnnl::matmul::desc operation(matrices(shape.rows, shape.depth, shape.transposesA),
-                                           matrices(shape.depth, shape.columns, shape.transposesB),
-                                           matrices(shape.rows, shape.columns, false));
-        const Call call(dnnl::matmul::primitive_desc(operation, withOwnScratch(), engine()));
+        const Call call(describe<dnnl::matmul>(withOwnScratch(), matrices(shape.rows, shape.depth, shape.transposesA),
+                                               matrices(shape.depth, shape.columns, shape.transposesB),
+                                               matrices(shape.rows, shape.columns, false)));
         m_kept = std::make_shared<Kept>(Kept{batch, shape, call});
     }
     m_kept->call.run({{DNNL_ARG_SRC, &a}, {DNNL_ARG_WEIGHTS, &b}, {DNNL_ARG_DST, &result}});
@@ -99,11 +106,10 @@ Tensor Convolution::inputGradient(const Window& window, const Tensor& weights, c
     Plan& plan = planFor(m_plan, window, weights.dims(), false, [&](Plan& fresh) {
         const Geometry geometry(window);
         const Descriptor plain = weightsOf(window, weights.dims(), false);
-        const dnnl::convolution_backward_data::desc operation(
+        fresh.main = Call(describeGradient<dnnl::convolution_backward_data>(
+            describeForward(window, plain, weights.dims().back(), false), withOwnScratch(),
             dnnl::algorithm::convolution_direct, imagesOf(window.input), inAnyLayout(plain), imagesOf(gradient.dims()),
-            geometry.strides, geometry.gaps, geometry.before, geometry.after);
-        fresh.main = Call(dnnl::convolution_backward_data::primitive_desc(
-            operation, withOwnScratch(), engine(), describeForward(window, plain, weights.dims().back(), false)));
+            geometry.strides, geometry.gaps, geometry.before, geometry.after));
         fresh.helper = reorderOf(plain, fresh.main.layoutOf(DNNL_ARG_WEIGHTS));
     });
     plan.main.run({{DNNL_ARG_DIFF_DST, &gradient},
@@ -118,11 +124,10 @@ Tensor Convolution::filterGradient(const Window& window, const Tensor& images, c
     Plan& plan = planFor(m_plan, window, filter, false, [&](Plan& fresh) {
         const Geometry geometry(window);
         const Descriptor plain = weightsOf(window, filter, false);
-        const dnnl::convolution_backward_weights::desc operation(
-            dnnl::algorithm::convolution_direct, imagesOf(window.input), inAnyLayout(plain), imagesOf(gradient.dims()),
-            geometry.strides, geometry.gaps, geometry.before, geometry.after);
-        fresh.main = Call(dnnl::convolution_backward_weights::primitive_desc(
-            operation, withOwnScratch(), engine(), describeForward(window, plain, filter.back(), false)));
+        fresh.main = Call(describeGradient<dnnl::convolution_backward_weights>(
+            describeForward(window, plain, filter.back(), false), withOwnScratch(), dnnl::algorithm::convolution_direct,
+            imagesOf(window.input), inAnyLayout(plain), imagesOf(gradient.dims()), geometry.strides, geometry.gaps,
+            geometry.before, geometry.after));
         fresh.helper = reorderOf(fresh.main.layoutOf(DNNL_ARG_DIFF_WEIGHTS), plain);
     });
     const Tensor packed = blockFor(plan.main.layoutOf(DNNL_ARG_DIFF_WEIGHTS));
@@ -146,11 +151,10 @@ Tensor Pooling::inputGradient(const Window& window, const Tensor& images, const 
         const Geometry geometry(window);
         const auto training =
             describePooling(window, m_kind, dnnl::prop_kind::forward_training, imagesOf(window.input));
-        const dnnl::pooling_backward::desc operation(algorithmOf(m_kind), imagesOf(window.input),
-                                                     imagesOf(gradient.dims()), geometry.strides,
-                                                     sizesOf(window.kernel), geometry.before, geometry.after);
+        fresh.main = Call(describeGradient<PoolingBackward>(
+            training, withOwnScratch(), algorithmOf(m_kind), imagesOf(window.input), imagesOf(gradient.dims()),
+            geometry.strides, sizesOf(window.kernel), geometry.gaps, geometry.before, geometry.after));
         fresh.helper = Call(training);
-        fresh.main = Call(dnnl::pooling_backward::primitive_desc(operation, withOwnScratch(), engine(), training));
     });
     Tensor winners;
     if (m_kind == Kind::Maximum) {

@@ -1,8 +1,9 @@
-#include "engine/kernels/nn/epilogue.h"
+#include "engine/kernels/math/epilogue.h"
 
 #include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/magnitude.h"
 
 #include <numbers>
 
@@ -83,9 +84,21 @@ void Epilogue::prepare(const Context& context, std::int64_t channels) {
             m_scale =
                 wide(0) * unary(UnaryOp::Rsqrt, binary(BinaryOp::Add, wide(3), context.attr("epsilon").asFloat()));
             m_bias = wide(1) - (wide(2) * m_scale);
+            m_unfoldedScale = isAllFinite(m_scale) ? Tensor() : std::exchange(m_scale, {});
+            m_bias = m_unfoldedScale ? Tensor() : m_bias;
             m_statistics = keys;
         }
     }
+}
+
+Tensor Epilogue::normalizeUnlessFolded(const Context& context, Tensor x) const {
+    if (!m_unfoldedScale) {
+        return x;
+    }
+    const auto wide = [&](int index) {
+        return widened(context.input(firstArgument + index)).reshaped(m_unfoldedScale.dims());
+    };
+    return ((std::move(x) - wide(2)) * m_unfoldedScale) + wide(1);
 }
 
 Tensor Epilogue::finish(const Context& context, Tensor x) const {

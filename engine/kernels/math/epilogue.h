@@ -16,11 +16,16 @@ class Epilogue {
 public:
     explicit Epilogue(const Node& node);
 
+    [[nodiscard]] bool normalizes() const { return m_shift == Shift::BatchNorm; }
+
     /// Brings scale() and bias() up to date with the node's inputs. They have the wide type of the inputs.
     void prepare(const Context& context, std::int64_t channels);
     /// Either may have no value. They stay the same tensors while the inputs do.
     [[nodiscard]] const Tensor& scale() const { return m_scale; }
     [[nodiscard]] const Tensor& bias() const { return m_bias; }
+    /// A scale that is not finite does not distribute over a sum, so scale() and bias() then leave it to this. The
+    /// channels must be last.
+    [[nodiscard]] Tensor normalizeUnlessFolded(const Context& context, Tensor x) const;
     /// The rest, for a result that has had the scale and the bias.
     [[nodiscard]] Tensor finish(const Context& context, Tensor x) const;
 
@@ -34,6 +39,7 @@ private:
     std::array<ContentKey, 4> m_statistics;
     Tensor m_scale;
     Tensor m_bias;
+    Tensor m_unfoldedScale;
 };
 
 } // namespace jitscope::kernels

@@ -1,4 +1,4 @@
-#include "engine/kernels/nn/primitive.h"
+#include "engine/kernels/onednn/primitive.h"
 
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/elementwise.h"
@@ -51,7 +51,6 @@ private:
     std::multimap<WeightsKey, std::weak_ptr<const PackedWeights>> m_byKey;
     std::size_t m_sizeToSweep = 0;
 };
-
 } // namespace
 
 const dnnl::engine& engine() {
@@ -82,7 +81,7 @@ Descriptor weightsOf(const Window& window, const Dims& filter, bool isTransposed
     return {sizesOf(sizes), f32, sizesOf(strides)};
 }
 
-Descriptor inAnyLayout(const Descriptor& plain) { return {plain.dims(), f32, dnnl::memory::format_tag::any}; }
+Descriptor inAnyLayout(const Descriptor& plain) { return {dimsOf(plain), f32, dnnl::memory::format_tag::any}; }
 
 dnnl::primitive_attr withOwnScratch() {
     dnnl::primitive_attr attributes;
@@ -104,21 +103,19 @@ dnnl::convolution_forward::primitive_desc describeConvolution(const Window& wind
                                                               const Descriptor& weights, const Descriptor& result,
                                                               bool hasBias, const dnnl::primitive_attr& attributes) {
     const Geometry geometry(window);
-    const Descriptor bias = hasBias ? Descriptor({result.dims()[1]}, f32, dnnl::memory::format_tag::a) : Descriptor();
-    const dnnl::convolution_forward::desc operation(
-        dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, images, inAnyLayout(weights), bias,
-        result, geometry.strides, geometry.gaps, geometry.before, geometry.after);
-    return {operation, attributes, engine()};
+    const Descriptor bias = hasBias ? Descriptor({dimsOf(result)[1]}, f32, dnnl::memory::format_tag::a) : Descriptor();
+    return describe<dnnl::convolution_forward>(
+        attributes, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, images,
+        inAnyLayout(weights), bias, result, geometry.strides, geometry.gaps, geometry.before, geometry.after);
 }
 
-dnnl::pooling_forward::primitive_desc describePooling(const Window& window, Pooling::Kind kind, dnnl::prop_kind use,
-                                                      const Descriptor& images) {
+PoolingForward::primitive_desc describePooling(const Window& window, Pooling::Kind kind, dnnl::prop_kind use,
+                                               const Descriptor& images) {
     const Geometry geometry(window);
     const Descriptor plain = imagesOf(window.outputDims(window.channels()));
-    const dnnl::pooling_forward::desc operation(
-        use, algorithmOf(kind), images, images == imagesOf(window.input) ? plain : inAnyLayout(plain), geometry.strides,
-        sizesOf(window.kernel), geometry.before, geometry.after);
-    return {operation, withOwnScratch(), engine()};
+    return describe<PoolingForward>(withOwnScratch(), use, algorithmOf(kind), images,
+                                    images == imagesOf(window.input) ? plain : inAnyLayout(plain), geometry.strides,
+                                    sizesOf(window.kernel), geometry.gaps, geometry.before, geometry.after);
 }
 
 void Call::run(std::initializer_list<std::pair<int, const Tensor*>> arguments) {

@@ -1,9 +1,9 @@
-#include "engine/kernels/nn/planned.h"
+#include "engine/kernels/onednn/planned.h"
 
 #include "engine/graph/tensors/tensor_memory.h"
 #include "engine/kernels/core/parallel.h"
 #include "engine/kernels/core/vectorize.h"
-#include "engine/kernels/nn/primitive.h"
+#include "engine/kernels/onednn/primitive.h"
 
 #include <cmath>
 
@@ -36,12 +36,18 @@ dnnl::primitive_attr attributesFor(const PlannedWindow::Request& request) {
     }
     if (request.isRectified) {
         const bool isCapped = std::isfinite(request.ceiling);
-        epilogue.append_eltwise(1, isCapped ? dnnl::algorithm::eltwise_bounded_relu : dnnl::algorithm::eltwise_relu,
-                                isCapped ? request.ceiling : 0, 0);
+        appendEltwise(epilogue, isCapped ? dnnl::algorithm::eltwise_clip : dnnl::algorithm::eltwise_relu, 0,
+                      isCapped ? request.ceiling : 0);
     }
     dnnl::primitive_attr attributes = withOwnScratch();
     attributes.set_post_ops(epilogue);
     return attributes;
+}
+
+void copyImages(const Descriptor& fromLayout, const std::byte* from, const Descriptor& toLayout, std::byte* to) {
+    Call reorder = reorderOf(fromLayout, toLayout);
+    Tensor scratch(DataType::UInt8, {static_cast<std::int64_t>(reorder.scratchBytes())});
+    reorder.runOn({{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}}, scratch.empty() ? nullptr : scratch.mutableBytes());
 }
 
 /// oneDNN has a general implementation for everything, and it is many times slower than its generated ones.
@@ -80,7 +86,19 @@ bool ImageLayout::operator==(const ImageLayout& other) const {
                                         : m_blocked == other.m_blocked;
 }
 
+Tensor ImageLayout::read(const Dims& dims, const std::byte* from) const {
+    Tensor images(DataType::Float32, dims);
+    copyImages(m_blocked ? m_blocked->descriptor : imagesOf(dims), from, imagesOf(dims), images.mutableBytes());
+    return images;
+}
+
+void ImageLayout::write(const Tensor& images, std::byte* to) const {
+    const Descriptor plain = imagesOf(images.dims());
+    copyImages(plain, images.bytes(), m_blocked ? m_blocked->descriptor : plain, to);
+}
+
 struct PlannedWindow::State {
+    Request request;
     Call main;
     /// The reorders around it, each unset where it is not needed.
     Call intoInput;
@@ -104,6 +122,7 @@ PlannedWindow::PlannedWindow(const Request& request) : m_state(std::make_shared<
     const Descriptor plainResult = imagesOf(window.outputDims(pools ? window.channels() : request.filter.back()));
     const Descriptor input = request.input.m_blocked ? request.input.m_blocked->descriptor : imagesOf(window.input);
     State& state = *m_state;
+    state.request = request;
     const std::int64_t perPosition = pools ? window.kernel.count() * window.channels() : request.filter.count();
     state.multiplications = static_cast<double>(window.outputDims(1).count()) * static_cast<double>(perPosition);
     const ThreadsForWork threads(state.multiplications);
@@ -137,6 +156,8 @@ PlannedWindow::PlannedWindow(const Request& request) : m_state(std::make_shared<
         state.workOffset + std::max({state.main.scratchBytes(), state.intoInput.scratchBytes(),
                                      state.intoResidual.scratchBytes(), state.intoPlain.scratchBytes()});
 }
+
+const PlannedWindow::Request& PlannedWindow::request() const { return m_state->request; }
 
 const ImageLayout& PlannedWindow::resultLayout() const { return m_state->resultLayout; }
 std::size_t PlannedWindow::scratchBytes() const { return m_state->scratchBytes; }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "engine/kernels/core/content_key.h"
-#include "engine/kernels/nn/onednn.h"
-
-#include <dnnl.hpp>
+#include "engine/kernels/onednn/library.h"
+#include "engine/kernels/onednn/versions.h"
 
 /// What the sources that call oneDNN share. Nothing else includes this.
 namespace jitscope::kernels::onednn {
@@ -12,7 +11,6 @@ using Descriptor = dnnl::memory::desc;
 using Sizes = dnnl::memory::dims;
 constexpr auto f32 = dnnl::memory::data_type::f32;
 
-const dnnl::engine& engine();
 Sizes sizesOf(const Dims& dims);
 /// Images with their channels last.
 Descriptor imagesOf(const Dims& dims);
@@ -25,7 +23,7 @@ Tensor blockFor(const Descriptor& layout);
 dnnl::algorithm algorithmOf(Pooling::Kind kind);
 [[noreturn]] void failOn(const Window& window, const dnnl::error& error);
 
-/// What every convolution descriptor takes after its tensors.
+/// What every convolution and pooling takes after its tensors.
 struct Geometry {
     explicit Geometry(const Window& window)
         : strides(sizesOf(window.strides)), gaps(sizesOf(window.dilations)), before(sizesOf(window.before)),
@@ -44,8 +42,8 @@ struct Geometry {
 dnnl::convolution_forward::primitive_desc describeConvolution(const Window& window, const Descriptor& images,
                                                               const Descriptor& weights, const Descriptor& result,
                                                               bool hasBias, const dnnl::primitive_attr& attributes);
-dnnl::pooling_forward::primitive_desc describePooling(const Window& window, Pooling::Kind kind, dnnl::prop_kind use,
-                                                      const Descriptor& images);
+PoolingForward::primitive_desc describePooling(const Window& window, Pooling::Kind kind, dnnl::prop_kind use,
+                                               const Descriptor& images);
 
 /// A primitive with its arguments, which are described once and pointed at new buffers for each call.
 class Call {

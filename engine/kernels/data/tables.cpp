@@ -1,8 +1,8 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/movement.h"
+#include "engine/kernels/data/families.h"
 #include "engine/kernels/data/text_values.h"
-#include "engine/kernels/state/families.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/kernels/state/model_files.h"
 

@@ -1,7 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/data/families.h"
 #include "engine/kernels/data/text_values.h"
-#include "engine/kernels/state/families.h"
 #include "engine/kernels/state/handles.h"
 
 #include <algorithm>

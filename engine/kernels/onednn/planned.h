@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/kernels/nn/onednn.h"
+#include "engine/kernels/onednn/library.h"
 
 #include <limits>
 #include <memory>
@@ -15,6 +15,10 @@ public:
     /// A blocked layout can be larger than the plain one, which gives 0.
     [[nodiscard]] std::size_t bytes() const;
     bool operator==(const ImageLayout& other) const;
+
+    /// Copies images of these sizes out of this layout, and into it.
+    [[nodiscard]] Tensor read(const Dims& dims, const std::byte* from) const;
+    void write(const Tensor& images, std::byte* to) const;
 
 private:
     friend class PlannedWindow;
@@ -44,6 +48,7 @@ public:
     /// Throws an Error when oneDNN cannot do it.
     explicit PlannedWindow(const Request& request);
 
+    [[nodiscard]] const Request& request() const;
     [[nodiscard]] const ImageLayout& resultLayout() const;
     [[nodiscard]] std::size_t scratchBytes() const;
 
