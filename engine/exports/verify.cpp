@@ -1,6 +1,5 @@
 #include "engine/exports/verify.h"
 
-#include "engine/exports/child_process.h"
 #include "engine/exports/live_clusters.h"
 #include "engine/exports/saved_model_folder.h"
 #include "engine/exports/stored_edits.h"
@@ -9,6 +8,7 @@
 #include "engine/formats/writing/message_writer.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
+#include "engine/process/child_process.h"
 
 #include <nlohmann/json.hpp>
 
@@ -201,8 +201,11 @@ private:
                 fraction += stageShare;
             }
         };
-        const ChildExit exit =
-            runChild({m_python, path("verify_run.py"), path("request.json")}, path("errors.txt"), onLine, m_job);
+        // A Python that is killed cannot remove its own temporary files.
+        const ChildExit exit = runChild({.arguments = {m_python, path("verify_run.py"), path("request.json")},
+                                         .environment = {{"TMPDIR", m_folder.path()}},
+                                         .errorFile = path("errors.txt")},
+                                        onLine, m_job);
         if (!started) {
             throw Error(Error::Kind::Usage,
                         concat(m_python.native(), ": ",

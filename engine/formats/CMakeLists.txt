@@ -1,6 +1,11 @@
-find_package(Protobuf REQUIRED)
+# From release 22 on, only its own package knows which parts of Abseil it needs. Debian 12 does not ship that package.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+    find_package(Protobuf REQUIRED)
+endif()
 find_package(ZLIB REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 
 set(schema_folder ${PROJECT_SOURCE_DIR}/resources/proto)
 set(generated_folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -20,5 +25,5 @@ target_include_directories(jitscope_schemas SYSTEM PUBLIC ${generated_folder})
 target_link_libraries(jitscope_schemas PUBLIC protobuf::libprotobuf)
 target_compile_options(jitscope_schemas PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
-jitscope_library(formats PUBLIC jitscope_graph PRIVATE jitscope_schemas ZLIB::ZLIB absl::flat_hash_map
-    ${MINIZIP_LIBRARY})
+jitscope_library(formats PUBLIC jitscope_graph jitscope_process
+    PRIVATE jitscope_schemas ZLIB::ZLIB absl::flat_hash_map ${MINIZIP_LIBRARY} PkgConfig::ICU)

@@ -1,9 +1,9 @@
-#include "engine/exports/child_process.h"
 #include "engine/exports/live_clusters.h"
 #include "engine/exports/python_script.h"
 #include "engine/exports/verify.h"
 #include "engine/formats/writing/graph_text.h"
 #include "engine/graph/basics/text.h"
+#include "engine/process/child_process.h"
 #include "tests/formats/samples.h"
 #include "tests/scopes/sketch.h"
 
@@ -60,8 +60,9 @@ private slots:
             "for m in ('', '.python', '.python.framework'): sys.modules['tensorflow' + m] = mock.Mock()\n"
             "members = runpy.run_path(sys.argv[1])['MEMBERS']\n"
             "assert members == {sys.argv[2]: sys.argv[2]}, members";
-        const ChildExit exit =
-            runChild({"python3", "-X", "utf8", "-c", check, script, name}, scratch.path() / "errors", {}, {});
+        const ChildExit exit = runChild(
+            {.arguments = {"python3", "-X", "utf8", "-c", check, script, name}, .errorFile = scratch.path() / "errors"},
+            {}, {});
         QCOMPARE(exit.startFailure + exit.failure + readFile(scratch.path() / "errors"), "");
     }
 

@@ -1,1 +1,1 @@
-jitscope_ui_library(layout PUBLIC jitscope_graph)
+jitscope_ui_library(layout PUBLIC jitscope_graph PRIVATE jitscope_process)

@@ -1,31 +1,23 @@
 #include "ui/layout/graphviz_child.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/process/child_process.h"
 
 #include <QtGlobal>
 
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <csignal>
 #include <map>
-
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <system_error>
+#include <utility>
 
 namespace jitscope {
 namespace {
 
 constexpr double pointsPerInch = 72;
 constexpr std::size_t maxAnswerBytes = std::size_t{16} << 20U;
-constexpr int pollIntervalMs = 10;
-constexpr rlim_t maxChildSeconds = 30;
+constexpr unsigned maxChildSeconds = 30;
 
 /// Not through printf, which writes a decimal comma in some locales.
 std::string inches(double points) {
@@ -118,71 +110,35 @@ std::optional<Layout> GraphvizChild::layOut(const LayoutGraph& graph, QDeadlineT
     return layout;
 }
 
-// QProcess would fork, and copying the page tables of a big model stalls every thread.
 bool GraphvizChild::start() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    try {
+        const Child child = startChild({.arguments = {m_program, "-Tplain"}, .cpuSeconds = maxChildSeconds});
+        m_process = child.id;
+        m_socket = child.socket;
+        return true;
+    } catch (const std::system_error&) {
         return false;
     }
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    std::string format = "-Tplain";
-    const std::array<char*, 3> arguments{m_program.data(), format.data(), nullptr};
-    pid_t process = -1;
-    const int error = posix_spawnp(&process, m_program.c_str(), &files, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&files);
-    close(ends[1]);
-    if (error != 0) {
-        close(ends[0]);
-        return false;
-    }
-    m_process = process;
-    m_socket = ends[0];
-    // A child that spins must end even if we are killed first.
-    const rlimit limit{maxChildSeconds, maxChildSeconds};
-    prlimit(process, RLIMIT_CPU, &limit, nullptr);
-    return true;
 }
 
 void GraphvizChild::stop() {
-    if (m_process < 0) {
-        return;
+    if (m_process >= 0) {
+        endChild({std::exchange(m_process, -1), m_socket});
     }
-    close(m_socket);
-    kill(m_process, SIGKILL);
-    while (waitpid(m_process, nullptr, 0) < 0 && errno == EINTR) {
-    }
-    m_process = -1;
 }
 
 std::optional<std::string> GraphvizChild::exchange(std::string_view request, QDeadlineTimer deadline,
                                                    const Job& job) const {
+    constexpr std::string_view lastLine = "\nstop\n";
     std::string answer;
-    std::array<char, 16384> buffer{};
-    while (!answer.ends_with("\nstop\n")) {
-        job.throwIfStopped();
-        if (deadline.hasExpired() || answer.size() > maxAnswerBytes) {
-            return std::nullopt;
-        }
-        pollfd watch{.fd = m_socket, .events = short(request.empty() ? POLLIN : POLLIN | POLLOUT)};
-        if (poll(&watch, 1, pollIntervalMs) <= 0) {
-            continue;
-        }
-        const bool isWriting = watch.revents == POLLOUT;
-        const ssize_t count = isWriting ? send(m_socket, request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT)
-                                        : recv(m_socket, buffer.data(), buffer.size(), MSG_DONTWAIT);
-        if (count > 0 && isWriting) {
-            request.remove_prefix(std::size_t(count));
-        } else if (count > 0) {
-            answer.append(buffer.data(), std::size_t(count));
-        } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
-            return std::nullopt;
-        }
-    }
-    return answer;
+    const auto collect = [&](std::string_view output) {
+        answer += output;
+        return answer.ends_with(lastLine) || answer.size() > maxAnswerBytes;
+    };
+    const ChildDeadline end =
+        deadline.isForever() ? ChildDeadline::max() : ChildDeadline::clock::now() + deadline.remainingTimeAsDuration();
+    exchangeWith({m_process, m_socket}, request, collect, end, job);
+    return answer.ends_with(lastLine) ? std::optional(std::move(answer)) : std::nullopt;
 }
 
 } // namespace jitscope

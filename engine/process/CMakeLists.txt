@@ -1,0 +1,1 @@
+jitscope_library(process PUBLIC jitscope_graph)

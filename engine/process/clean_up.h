@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+
+namespace jitscope {
+
+/// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE first end the children and remove the folders on the CleanUpList,
+/// and then end the program as they would have. A signal that is ignored, as under nohup, stays ignored. Programs call
+/// this; a library leaves signals to its host.
+void cleanUpOnSignals();
+
+/// The program's one list of what must not outlive it. A signal waits while an object of this class lives, so make a
+/// thing and list it under the same object. One alone keeps a few quick steps from being cut in half.
+class CleanUpList {
+public:
+    CleanUpList();
+
+    void addFolder(const std::filesystem::path& folder);
+    void forgetFolder(const std::filesystem::path& folder);
+    /// A child that leads its own process group.
+    void addChild(int id);
+    void forgetChild(int id);
+
+private:
+    struct State;
+    static State& state();
+    static void watchSignals();
+    static void cleanUpAndEnd(int signal);
+
+    State& m_state;
+    std::unique_lock<std::recursive_mutex> m_lock;
+};
+
+} // namespace jitscope

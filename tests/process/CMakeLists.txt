@@ -1,0 +1,1 @@
+jitscope_tests(process LINK jitscope_process)
