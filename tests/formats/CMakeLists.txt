@@ -1,1 +1,6 @@
 jitscope_tests(formats LINK jitscope_formats)
+
+add_executable(text_speed speed/text_speed.cpp)
+target_link_libraries(text_speed PRIVATE jitscope_formats jitscope_schemas)
+jitscope_use_header(text_speed jitscope_engine_header)
+set_target_properties(text_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

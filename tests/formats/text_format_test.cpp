@@ -110,7 +110,7 @@ private slots:
         QTest::newRow("leading blank lines") << ("\n\n\t" + clean).toUtf8();
         QTest::newRow("UTF-16") << widened(marked, 2, false);
         QTest::newRow("UTF-16, big-endian") << widened(marked, 2, true);
-        QTest::newRow("UTF-16 without a mark") << widened(clean, 2, false);
+
         QTest::newRow("UTF-32") << widened(marked, 4, false);
         const std::string text = clean.toStdString();
         QTest::newRow("two gzip members") << QByteArray::fromStdString(gzip(text.substr(0, 9)) + gzip(text.substr(9)));
@@ -122,6 +122,16 @@ private slots:
         QCOMPARE(model->format, "graphdef_text");
         QCOMPARE(rewritten(*model, true).content,
                  QString::fromStdString(tinyGraph).replace("\"y\"", R"("\303\251\360\237\230\200")").toStdString());
+    }
+
+    void refusesWideTextWithoutAMark() {
+        const Scratch scratch;
+        for (const auto& [unitBytes, bigEndian] : {std::pair(2, false), {2, true}, {4, false}, {4, true}}) {
+            const auto file = scratch.write("wide", widened(tinyGraph.c_str(), unitBytes, bigEndian).toStdString());
+            VERIFY_CONTAINS(readingError(file), "without a byte order mark; save it as UTF-8");
+            VERIFY_CONTAINS(fileErrorOf([&] { readTextFile(file); }), "without a byte order mark");
+            VERIFY_CONTAINS(fileErrorOf([&] { parseModel(tinyGraph, {file}); }), "without a byte order mark");
+        }
     }
 
     void keepsUnknownTextFields() {

@@ -1,7 +1,9 @@
 #include "engine/formats/disk/files.h"
 
 #include "engine/formats/disk/replacement.h"
+#include "engine/formats/disk/text_encoding.h"
 #include "engine/graph/basics/text.h"
+#include "engine/process/clean_up.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -75,7 +77,11 @@ std::string readFile(const fs::path& path, const Job& job) {
     return bytes;
 }
 
-std::string readTextFile(const fs::path& path) { return decodeText(readFile(path)); }
+std::string readTextFile(const fs::path& path) {
+    std::string bytes = readFile(path);
+    refuseUnmarkedWideText(bytes, path);
+    return decodeText(std::move(bytes));
+}
 
 void writeFile(const fs::path& path, std::string_view content) {
     std::FILE* file = std::fopen(path.c_str(), "wbe");
@@ -119,16 +125,19 @@ bool isFolder(const fs::path& path) {
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+    CleanUpList list;
     std::string pattern = parent / ".jitscope-XXXXXX";
     if (::mkdtemp(pattern.data()) == nullptr) {
         throw writeError(parent, lastFailure());
     }
     m_path = pattern;
+    list.addFolder(m_path);
 }
 
 TemporaryFolder::~TemporaryFolder() {
     std::error_code ignored;
     fs::remove_all(m_path, ignored);
+    CleanUpList().forgetFolder(m_path);
 }
 
 } // namespace jitscope

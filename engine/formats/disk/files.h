@@ -41,7 +41,7 @@ private:
 };
 
 std::string readFile(const std::filesystem::path& path, const Job& job = {});
-/// As UTF-8 without a byte order mark and with "\n" line ends, whether it was saved as UTF-8, UTF-16 or UTF-32.
+/// As UTF-8 without a byte order mark. UTF-16 and UTF-32 are known by their mark, and refused without one.
 std::string readTextFile(const std::filesystem::path& path);
 /// What readTextFile() does to a file's bytes.
 std::string decodeText(std::string bytes);

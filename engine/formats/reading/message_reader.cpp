@@ -93,7 +93,7 @@ Message parseAnyText(std::string_view text, const fs::path& path, const Job& job
     }
     const std::size_t start = wire::TextScanner(text).position();
     throw fileError(path, concat(scanner.locate(start), ": ", notAGraph, "; its text starts with '",
-                                 printable(split(text.substr(start, 30), '\n').front()), "'"));
+                                 printable(trimmed(split(text.substr(start, 30), '\n').front())), "'"));
 }
 
 StoredGraph graphOf(const Message& message, std::string_view part, const std::vector<OpDef>& customOps, const Job& job,
@@ -156,6 +156,7 @@ Message parseMessage(std::string content, const fs::path& path, const Job& job) 
     if (isText || textKindOf(wire::TextScanner(content).takeWord())) {
         return parseAnyText(decodeText(std::move(content)), path, job);
     }
+    refuseUnmarkedWideText(content, path);
     throw fileError(path, concat(notAGraph, ", or its start is damaged"));
 }
 
@@ -209,6 +210,7 @@ std::vector<StoredGraph> graphsOf(const Message& message, const fs::path& path, 
 
 std::vector<OpDef> readOpList(const fs::path& path) {
     std::string content = readUnpacked(path);
+    refuseUnmarkedWideText(content, path);
     if (looksLikeText(content)) {
         content = transcode("OpList", decodeText(std::move(content)), path, {}).output;
     } else if (wire::inspect(wire::schemaOf("OpList"), content).flaw != wire::Inspection::Flaw::None) {

@@ -16,6 +16,9 @@ using google::protobuf::EnumDescriptor;
 using google::protobuf::FieldDescriptor;
 using Kind = FieldSchema::Kind;
 
+/// Names are strings until Protocol Buffers 29 and views after it. This is the only place that sees a difference.
+template <typename Name> std::string_view viewOf(const Name& name) { return {name.data(), name.size()}; }
+
 std::pair<Kind, Type> encodingOf(const FieldDescriptor& field) {
     switch (field.type()) {
     case FieldDescriptor::TYPE_INT32:
@@ -43,7 +46,7 @@ std::pair<Kind, Type> encodingOf(const FieldDescriptor& field) {
     case FieldDescriptor::TYPE_MESSAGE:
         return {Kind::Message, Type::Delimited};
     default:
-        throw std::logic_error(concat("the type of ", field.full_name(), " has no text form here"));
+        throw std::logic_error(concat("the type of ", viewOf(field.full_name()), " has no text form here"));
     }
 }
 
@@ -61,13 +64,13 @@ public:
 
 private:
     const MessageSchema* add(const Descriptor& descriptor) {
-        const auto [entry, isNew] = m_messages.try_emplace(descriptor.full_name());
+        const auto [entry, isNew] = m_messages.try_emplace(std::string(viewOf(descriptor.full_name())));
         MessageSchema& schema = entry->second;
-        schema.name = descriptor.name();
+        schema.name = viewOf(descriptor.name());
         for (int i = 0; isNew && i < descriptor.field_count(); ++i) {
             const FieldDescriptor& field = *descriptor.field(i);
             const auto [kind, type] = encodingOf(field);
-            schema.fields.push_back({.name = field.name(),
+            schema.fields.push_back({.name = viewOf(field.name()),
                                      .number = field.number(),
                                      .kind = kind,
                                      .type = type,
@@ -81,8 +84,8 @@ private:
     const EnumSchema* add(const EnumDescriptor& descriptor) {
         const auto [entry, isNew] = m_enums.try_emplace(&descriptor);
         for (int i = 0; isNew && i < descriptor.value_count(); ++i) {
-            entry->second.numbers.emplace(descriptor.value(i)->name(), descriptor.value(i)->number());
-            entry->second.names.emplace(descriptor.value(i)->number(), descriptor.value(i)->name());
+            entry->second.numbers.emplace(viewOf(descriptor.value(i)->name()), descriptor.value(i)->number());
+            entry->second.names.emplace(descriptor.value(i)->number(), viewOf(descriptor.value(i)->name()));
         }
         return &entry->second;
     }

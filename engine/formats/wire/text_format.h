@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 
-/// Between the text format and the binary one. The library's own parser is slower, and it loses or
-/// refuses what a newer TensorFlow wrote.
+/// Between the text format and the binary one. Protocol Buffers' own TextFormat is not used, for two reasons:
+/// - It refuses a field or a type name that its schema lacks, or at best drops the field. Files from a newer TensorFlow
+///   must open, and an export must keep what they say.
+/// - It reads ten times slower, which about doubles the wait for a dump (tests/formats/speed measures it).
 namespace jitscope::wire {
 
 struct Transcoded {

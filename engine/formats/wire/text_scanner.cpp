@@ -3,6 +3,8 @@
 #include "engine/formats/disk/text_encoding.h"
 #include "engine/graph/basics/text.h"
 
+#include <unicode/utf16.h>
+
 #include <algorithm>
 #include <array>
 
@@ -34,7 +36,7 @@ void TextScanner::skipSpace() {
         if (c == ' ' || (c >= '\t' && c <= '\r')) {
             ++at;
         } else if (c == '#') {
-            at = std::min(m_text.find('\n', at), m_text.size());
+            at = std::min(m_text.find_first_of("\r\n", at), m_text.size());
         } else {
             break;
         }
@@ -115,9 +117,10 @@ void TextScanner::takeEscape(std::string& out) {
     } else if (kind == 'u' || kind == 'U') {
         ++m_position;
         char32_t point = takeDigits(16, kind == 'u' ? 4 : 8);
-        if (isLeadSurrogate(point) && m_text.substr(m_position).starts_with("\\u")) {
+        if (U16_IS_LEAD(point) && m_text.substr(m_position).starts_with("\\u")) {
             m_position += 2;
-            point = joinSurrogates(point, takeDigits(16, 4));
+            const char32_t trail = takeDigits(16, 4);
+            point = U16_IS_TRAIL(trail) ? char32_t(U16_GET_SUPPLEMENTARY(point, trail)) : point;
         }
         appendUtf8(out, point);
     } else {
@@ -141,7 +144,7 @@ void TextScanner::failExpecting(std::string_view expected) const {
         fail(m_position, concat("expected ", expected, ", but the text ends here; the file may be truncated"));
     }
     const std::string_view ahead = m_text.substr(m_position, 20);
-    const std::string_view found = ahead.substr(0, std::max<std::size_t>(ahead.find_first_of(" \t\n"), 1));
+    const std::string_view found = ahead.substr(0, std::max<std::size_t>(ahead.find_first_of(" \t\r\n"), 1));
     fail(m_position, concat("expected ", expected, ", found '", printable(found), "'"));
 }
 

@@ -40,7 +40,7 @@ std::string inForm(std::string_view content, Form form) {
     if (form == Form::AsItIs || form == Form::Packed) {
         return form == Form::Packed ? gzip(content) : std::string(content);
     }
-    std::string wide = form == Form::Utf16 ? "\xFF\xFE" : "";
+    std::string wide = form == Form::Utf16 ? "\xFF\xFE" : std::string("\0\0\xFE\xFF", 4);
     for (const char byte : content) {
         wide += form == Form::Utf16 ? std::string{byte, '\0'} : std::string{'\0', '\0', '\0', byte};
     }
