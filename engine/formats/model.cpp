@@ -54,7 +54,7 @@ public:
         m_job.report("Reading");
         const ModelSource source = locateModel(m_model.path);
         if (source.kind == ModelSource::Kind::Message) {
-            readMessage(source.files.front());
+            readMessage(source.files.front(), source.checkpoint);
         } else if (source.kind == ModelSource::Kind::Logs) {
             readLogs(source.files);
         } else {
@@ -62,6 +62,9 @@ public:
         }
         if (!source.remark.empty()) {
             notify(codes::severalGraphs, source.remark, Severity::Remark);
+        }
+        if (!source.warning.empty()) {
+            notify(codes::partlyRead, source.warning);
         }
         finishLabels();
         return std::move(m_model);
@@ -92,7 +95,7 @@ private:
         }
     }
 
-    void readMessage(const fs::path& file) {
+    void readMessage(const fs::path& file, const fs::path& checkpoint) {
         const Message message = parseMessage(readUnpacked(file, m_job), file, m_job);
         m_model.format = message.format();
         m_model.files = {file};
@@ -106,7 +109,7 @@ private:
             attachCheckpoint(folder / "variables" / "variables");
             locateAssets(folder / "assets");
         } else if (message.kind == MessageKind::MetaGraph) {
-            attachCheckpoint(withoutExtension(file));
+            attachCheckpoint(checkpoint.empty() ? withoutExtension(file) : checkpoint);
             locateAssets(folder / "assets");
         }
     }
@@ -136,7 +139,8 @@ private:
             for (Asset& asset : stored.assets) {
                 // A name from the file must not lead out of the model's folder.
                 const fs::path name = asset.file.lexically_normal();
-                asset.file = folder / (name.is_absolute() || name.native().starts_with("..") ? name.filename() : name);
+                const fs::path last = name.filename() == ".." ? "" : name.filename();
+                asset.file = folder / (name.is_absolute() || name.native().starts_with("..") ? last : name);
                 if (!isFile(asset.file) && !isFolder(asset.file)) {
                     stored.notices.push_back({.code = codes::missingAsset,
                                               .message = concat("The asset ", asset.file.native(), " is missing.")});

@@ -3,12 +3,15 @@
 #include "engine/formats/checkpoints/sorted_table.h"
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/gzip.h"
+#include "engine/formats/disk/text_encoding.h"
+#include "engine/formats/reading/checkpoint_source.h"
 #include "engine/formats/reading/event_log.h"
 #include "engine/formats/reading/foreign_file.h"
 #include "engine/formats/wire/text_scanner.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <optional>
 
@@ -81,7 +84,9 @@ std::string startOf(const fs::path& path) {
 /// The prefix that a file named "checkpoint" gives as the latest. It is looked for beside that file, because the
 /// stored path is often one of the machine that trained the model.
 std::optional<fs::path> latestPrefix(const fs::path& stateFile) {
-    const std::string text = decodeText(startOf(stateFile));
+    const std::string start = startOf(stateFile);
+    refuseUnmarkedWideText(start, stateFile);
+    const std::string text = decodeText(start);
     wire::TextScanner scanner(text);
     if (scanner.takeWord() != "model_checkpoint_path" || !scanner.accept(':')) {
         return std::nullopt;
@@ -93,6 +98,10 @@ std::optional<fs::path> latestPrefix(const fs::path& stateFile) {
     } catch (const wire::SyntaxError&) {
         return std::nullopt;
     }
+}
+
+std::optional<fs::path> latestPrefixIn(const fs::path& folder) {
+    return isFile(folder / "checkpoint") ? latestPrefix(folder / "checkpoint") : std::nullopt;
 }
 
 Error checkpointWithoutGraph(const fs::path& path) {
@@ -107,6 +116,9 @@ ModelSource locateCheckpoint(const fs::path& given, const fs::path& prefix) {
     const fs::path folder = fs::absolute(prefix).parent_path().lexically_normal();
     if (const auto saved = prefix.filename() == "variables" ? savedModelIn(folder / "..") : std::nullopt) {
         return {.files = {saved->lexically_normal()}};
+    }
+    if (auto source = pairCheckpoint(prefix, entriesOf(prefix.parent_path()))) {
+        return *source;
     }
     throw checkpointWithoutGraph(given);
 }
@@ -125,7 +137,8 @@ ModelSource locateFile(const fs::path& path) {
         throw fileError(path, foreign);
     }
     if (const auto prefix = latestPrefix(path)) {
-        return locateCheckpoint(path, *prefix);
+        const auto source = chooseCheckpoint(prefix, entriesOf(path.parent_path()));
+        return source ? *source : locateCheckpoint(path, *prefix);
     }
     if (isSortedTable(path)) {
         return locateCheckpoint(path, path);
@@ -133,39 +146,52 @@ ModelSource locateFile(const fs::path& path) {
     if (isOneOf(name, {"fingerprint.pb", "keras_metadata.pb", "saved_model_debug_info.pb"})) {
         throw fileError(path, "this part of a SavedModel holds no graph; open the folder that has saved_model.pb");
     }
+    if (name.ends_with(".meta") && !isFile(concat(withoutExtension(path).native(), ".index"))) {
+        return pairMetaGraph(path, latestPrefixIn(path.parent_path()), entriesOf(path.parent_path()));
+    }
     return {.files = {path}};
 }
 
-std::optional<ModelSource> locateMetaGraph(const fs::path& folder, const Paths& entries) {
-    const Paths metas = filesNamed(entries, [](const std::string& name) { return name.ends_with(".meta"); });
-    if (metas.empty()) {
-        return std::nullopt;
-    }
-    const auto latest = isFile(folder / "checkpoint") ? latestPrefix(folder / "checkpoint") : std::nullopt;
-    const auto named = std::ranges::find_if(
-        metas, [&](const fs::path& meta) { return latest && withoutExtension(meta).filename() == latest->filename(); });
-    const fs::path& chosen = named != metas.end() ? *named : metas.front();
-    return ModelSource{.files = {chosen},
-                       .remark = metas.size() == 1 ? ""
-                                                   : concat("Of ", counted(metas.size(), "checkpoint"),
-                                                            ", the latest, ", chosen.filename().native(),
-                                                            ", was read; open another by its .meta file.")};
+/// TensorFlow Serving takes a folder for a version when its whole name is a number of 64 bits.
+std::optional<std::int64_t> versionOf(const fs::path& folder) {
+    const std::string name = folder.filename();
+    std::int64_t version = 0;
+    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), version);
+    return error == std::errc() && end == name.data() + name.size() ? std::optional(version) : std::nullopt;
 }
 
-/// TensorFlow Serving keeps a SavedModel for each version in a numbered folder.
-std::optional<ModelSource> locateNestedSavedModel(const Paths& entries) {
-    std::optional<ModelSource> source;
-    std::vector<std::string> others;
-    for (const fs::path& entry : entries) {
-        if (const auto saved = isFolder(entry) ? savedModelIn(entry) : std::nullopt; saved && source) {
-            others.push_back(entry.filename());
-        } else if (saved) {
-            source = {.files = {*saved},
-                      .remark = concat("The SavedModel in the folder '", entry.filename().native(), "' was read.")};
+/// The highest version, or else the only SavedModel. A version without its graph, which TensorFlow writes last, is
+/// passed over.
+std::optional<ModelSource> locateNestedSavedModel(const fs::path& parent, Paths folders) {
+    std::erase_if(folders, [](const fs::path& entry) { return !isFolder(entry); });
+    std::ranges::stable_sort(folders, std::greater(), versionOf);
+    Paths graphs;
+    std::vector<std::string> names;
+    std::vector<std::string> unfinished;
+    for (const fs::path& folder : folders) {
+        if (const auto saved = savedModelIn(folder)) {
+            graphs.push_back(*saved);
+            names.push_back(folder.filename());
+        } else if (graphs.empty() && versionOf(folder)) {
+            unfinished.push_back(folder.filename());
         }
     }
-    if (!others.empty()) {
-        source->remark += concat(" There are others in: ", join(others, ", "), ".");
+    if (graphs.empty()) {
+        return std::nullopt;
+    }
+    if (!versionOf(names.front()) && graphs.size() + unfinished.size() > 1) {
+        throw fileError(parent, concat("no numbered version in this folder holds a SavedModel; open one by its own "
+                                       "folder: ",
+                                       join(names, ", ")));
+    }
+    ModelSource source{.files = {graphs.front()},
+                       .remark = concat("The SavedModel in the folder '", names.front(), "' was read.")};
+    if (names.size() > 1) {
+        source.remark += concat(" There are others in: ", join(std::span(names).subspan(1), ", "), ".");
+    }
+    if (!unfinished.empty()) {
+        source.warning =
+            concat("Version ", unfinished.front(), " has no saved_model.pb, so version ", names.front(), " was read.");
     }
     return source;
 }
@@ -207,10 +233,10 @@ ModelSource locateInFolder(const fs::path& folder) {
         !dumps.empty()) {
         return {.kind = Kind::Dumps, .files = std::move(dumps)};
     }
-    if (auto source = locateMetaGraph(folder, entries)) {
+    if (auto source = chooseCheckpoint(latestPrefixIn(folder), entries)) {
         return *source;
     }
-    if (auto source = locateNestedSavedModel(entries)) {
+    if (auto source = locateNestedSavedModel(folder, entries)) {
         return *source;
     }
     const auto isLogName = [](const std::string& name) { return contains(name, "tfevents"); };

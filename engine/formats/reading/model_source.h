@@ -17,8 +17,12 @@ struct ModelSource {
 
     Kind kind = Kind::Message;
     std::vector<std::filesystem::path> files;
+    /// The prefix of the checkpoint to go with a MetaGraph, where that is not the one of its own name.
+    std::filesystem::path checkpoint;
     /// What was chosen, where a folder left a choice.
     std::string remark;
+    /// What looks newer than that choice, but could not be used.
+    std::string warning;
 };
 
 /// Takes a model's file, any file of a checkpoint or its prefix, or a folder. Throws a File error that says what the
