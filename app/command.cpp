@@ -5,6 +5,7 @@
 #include "app/output.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/process/clean_up.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -258,6 +259,7 @@ bool registerCommand(CommandEntry entry) noexcept {
 int runCommandLine(int argc, char** argv) {
     // Past a limit on file size, a write then fails with a message and leaves the old file whole.
     std::signal(SIGXFSZ, SIG_IGN);
+    cleanUpOnSignals();
     const std::span all(argv, static_cast<std::size_t>(argc));
     const std::vector<std::string> words(all.begin() + std::min(argc, 1), all.end());
     const bool json = std::ranges::find(words, "--json") != words.end();

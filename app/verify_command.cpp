@@ -7,46 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <iostream>
-#include <thread>
 
 namespace jitscope {
 namespace {
-
-std::atomic<int> caughtSignal{0};
-
-/// Turns Ctrl-C into a stop request, so that the child ends and the temporary files go before the program does.
-class Interruption {
-public:
-    Interruption() {
-        for (const int signal : {SIGINT, SIGTERM}) {
-            std::signal(signal, [](int caught) { caughtSignal = caught; });
-        }
-    }
-    Interruption(const Interruption&) = delete;
-    Interruption& operator=(const Interruption&) = delete;
-    ~Interruption() {
-        for (const int signal : {SIGINT, SIGTERM}) {
-            std::signal(signal, SIG_DFL);
-        }
-        if (caughtSignal != 0) {
-            std::raise(caughtSignal);
-        }
-    }
-
-    [[nodiscard]] std::stop_token token() const { return m_source.get_token(); }
-
-private:
-    std::stop_source m_source;
-    std::jthread m_watcher{[this](const std::stop_token& done) {
-        while (!done.stop_requested() && caughtSignal == 0) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        }
-        m_source.request_stop();
-    }};
-};
 
 Json toJson(const Verification::Timing& timing) {
     return {{"first_call_ms", timing.firstCallMs}, {"median_ms", timing.medianMs}};
@@ -92,15 +56,12 @@ public:
             }
         }
         const auto prediction = predict(opened.model, opened.project);
-        const Verification result = [&] {
-            const Interruption interruption;
-            const auto progress = [](std::string_view stage, double) {
-                if (stage.starts_with("Running")) {
-                    std::cerr << printable(stage) << '\n';
-                }
-            };
-            return verify(*prediction, m_verify, {.stop = interruption.token(), .progress = progress});
-        }();
+        const auto progress = [](std::string_view stage, double) {
+            if (stage.starts_with("Running")) {
+                std::cerr << printable(stage) << '\n';
+            }
+        };
+        const Verification result = verify(*prediction, m_verify, {.progress = progress});
         std::ranges::for_each(result.warnings, printWarning);
         if (json) {
             printJson(toJson(result));

@@ -1,4 +1,5 @@
 #include "engine/formats/disk/replacement.h"
+#include "engine/process/clean_up.h"
 #include "tests/formats/samples.h"
 #include "tests/support/size_limit.h"
 
@@ -84,6 +85,36 @@ private slots:
         QCOMPARE(entryCount(scratch.path()), 2);
         writeFileAtomically(file, "new");
         QCOMPARE(entryCount(scratch.path()), 1);
+    }
+
+    void aSignalLeavesNothingBehind() {
+        for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+            const Scratch scratch;
+            const fs::path file = scratch.write("model/file", "old");
+            // The child's list is a copy of ours, and this folder is to be looked at afterwards.
+            CleanUpList().forgetFolder(scratch.path());
+            const pid_t child = ::fork();
+            if (child == 0) {
+                std::signal(signal, SIG_DFL);
+                cleanUpOnSignals();
+                const TemporaryFolder temporary(scratch.path());
+                fileErrorOf([&] {
+                    replaceAtomically(file.parent_path(), [&](const fs::path& fresh) {
+                        fs::create_directory(fresh);
+                        std::raise(signal);
+                        for (int i = 0; i < 100'000; ++i) {
+                            writeFile(fresh / std::to_string(i), "busy");
+                        }
+                    });
+                });
+                std::_Exit(0);
+            }
+            int status = 0;
+            QCOMPARE(::waitpid(child, &status, 0), child);
+            QVERIFY(WIFSIGNALED(status) && WTERMSIG(status) == signal);
+            QCOMPARE(readFile(file), "old");
+            QCOMPARE(entryCount(scratch.path()) + entryCount(file.parent_path()), 2);
+        }
     }
 
     void leavesOtherWritersAndHiddenFoldersAlone() {

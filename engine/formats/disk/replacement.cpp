@@ -3,6 +3,7 @@
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/lock_file.h"
 #include "engine/graph/basics/text.h"
+#include "engine/process/clean_up.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -169,6 +170,7 @@ class Replacement::Staging {
 public:
     explicit Staging(const fs::path& parent) {
         removeAbandonedStagings(parent);
+        CleanUpList list;
         // Until it is locked, another writer may take it for abandoned.
         while (!m_lock || m_lock->state() == LockFile::State::HeldElsewhere || !isFolder(m_path)) {
             std::string pattern = parent / concat(stagingPrefix, uniqueSuffix);
@@ -178,6 +180,7 @@ public:
             m_path = pattern;
             m_lock.emplace(m_path / "lock");
         }
+        list.addFolder(m_path);
     }
     Staging(const Staging&) = delete;
     Staging& operator=(const Staging&) = delete;
@@ -186,6 +189,7 @@ public:
         m_lock.reset();
         std::error_code ignored;
         fs::remove_all(m_path, ignored);
+        CleanUpList().forgetFolder(m_path);
     }
 
     fs::path newFolder() {
@@ -203,7 +207,7 @@ private:
 Replacement::Replacement() = default;
 Replacement::~Replacement() = default;
 
-void Replacement::add(const fs::path& path, const std::function<void(const fs::path& temporary)>& write) {
+void Replacement::add(const fs::path& path, const Write& write, const Finish& finish) {
     const fs::path shown = path.has_filename() ? path : path.parent_path();
     fs::path fresh;
     try {
@@ -217,6 +221,9 @@ void Replacement::add(const fs::path& path, const std::function<void(const fs::p
         write(fresh);
         if (fs::exists(target)) {
             inheritFromOld(path, target, fresh);
+        }
+        if (finish) {
+            finish(fresh, target);
         }
         flushAll(fresh.parent_path());
         m_items.push_back({path, target, fresh});
@@ -232,7 +239,20 @@ void Replacement::add(const fs::path& path, const std::function<void(const fs::p
     }
 }
 
-void Replacement::commit() {
+void Replacement::remove(const fs::path& path) {
+    if (isFile(path) && isReadOnly(path)) {
+        throw writeError(path, "it is read-only");
+    }
+    m_removed.push_back(path);
+}
+
+void Replacement::swapIn() {
+    const CleanUpList uninterrupted;
+    for (const fs::path& path : std::exchange(m_removed, {})) {
+        if (std::error_code error; !fs::remove(path, error) && error) {
+            throw writeError(path, lowered(error.message()));
+        }
+    }
     for (const Item& item : std::exchange(m_items, {})) {
         try {
             if (isFolder(item.target) && isFolder(item.fresh)) {
@@ -244,6 +264,10 @@ void Replacement::commit() {
             throw writeError(item.path, lowered(error.code().message()));
         }
     }
+}
+
+void Replacement::commit() {
+    swapIn();
     for (const auto& [folder, staging] : m_stagings) {
         flush(folder);
     }

@@ -24,10 +24,15 @@ public:
     /// Drops what was not committed.
     ~Replacement();
 
-    /// `write` creates a file or a folder at a temporary path, which has the extension of `path`.
-    void add(const std::filesystem::path& path,
-             const std::function<void(const std::filesystem::path& temporary)>& write);
-    /// Swaps them in, in the order in which they were added.
+    using Write = std::function<void(const std::filesystem::path& temporary)>;
+    using Finish = std::function<void(const std::filesystem::path& temporary, const std::filesystem::path& target)>;
+
+    /// `write` creates a file or a folder at a temporary path, which has the extension of `path`. `finish` sees it
+    /// with the old one's permissions, and the real path that it is going to have.
+    void add(const std::filesystem::path& path, const Write& write, const Finish& finish = {});
+    /// A file that would not fit the new ones.
+    void remove(const std::filesystem::path& path);
+    /// Removes those, then swaps the new ones in, in the order in which they were added. Ctrl-C waits for all of it.
     void commit();
 
     /// Whether it is the hidden folder in which a replacement is prepared. One that a killed process has left behind
@@ -43,9 +48,12 @@ private:
         std::filesystem::path fresh;
     };
 
+    void swapIn();
+
     /// By the folder of the targets.
     std::map<std::filesystem::path, std::unique_ptr<Staging>> m_stagings;
     std::vector<Item> m_items;
+    std::vector<std::filesystem::path> m_removed;
 };
 
 } // namespace jitscope
