@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace jitscope {
 namespace {
@@ -39,7 +40,7 @@ public:
         arguments.add("-o,--output PATH", m_output,
                       concat("What to write: a SavedModel folder, or ", knownExtensions()));
         arguments.require("--output");
-        arguments.add("--overwrite", m_export.overwriteInput, "Allow the export to replace the model that was read");
+        arguments.add("--overwrite", m_export.overwrite, "Replace what is there, even if it is yours or was read");
         arguments.add("--record-clusters", m_export.recordClusters,
                       "Also write the predicted _XlaCluster of each node, for TensorBoard");
         for (const Exporter& exporter : exporters()) {
@@ -60,23 +61,8 @@ public:
     }
 
 private:
-    /// Refuses an output that would replace any file that the command reads.
-    [[nodiscard]] OpenedModel open() const {
-        OpenedModel opened = m_options.open(m_path);
-        if (!m_export.overwriteInput) {
-            refuseToOverwriteInput(*opened.model, m_output);
-            for (const std::string& input : {m_path, m_options.scopesFile(), opened.project.settings.opsFile}) {
-                if (!input.empty() && isWithin(input, m_output)) {
-                    throw Error(Error::Kind::Usage, concat(m_output, ": this would replace ", input,
-                                                           "; choose another name, or pass --overwrite"));
-                }
-            }
-        }
-        return opened;
-    }
-
     void writeModel(bool json) const {
-        const OpenedModel opened = open();
+        const OpenedModel opened = m_options.open(m_path);
         const auto prediction = predict(opened.model, opened.project);
         const ExportResult result = exportModel(*prediction, m_output, m_export);
         std::ranges::for_each(result.warnings, printWarning);
@@ -116,8 +102,13 @@ private:
             throw Error(Error::Kind::Usage, concat(m_output, ": the extension chooses the format, and must be one of ",
                                                    knownExtensions(), "; end the name with / for a SavedModel folder"));
         }
-        const OpenedModel opened = open();
-        replaceAtomically(m_output, [&](const std::filesystem::path& fresh) { exporter->write(opened, fresh); });
+        const OpenedModel opened = m_options.open(m_path);
+        OutputRules rules = outputRulesFor(*opened.model, opened.project, m_export.overwrite);
+        std::ranges::copy_if(std::array{m_path, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
+        checkOutput(m_output, rules);
+        Outputs outputs(rules);
+        outputs.add(m_output, [&](const std::filesystem::path& fresh) { exporter->write(opened, fresh); });
+        outputs.commit();
         if (json) {
             printJson({{"output", m_output}, {"format", extension.substr(1)}, {"warnings", Json::array()}});
         } else {

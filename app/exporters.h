@@ -16,7 +16,7 @@ struct Exporter {
     /// For the list of formats: "a report for the browser".
     const char* description;
     /// Writes `path` or throws an Error. The command passes a temporary path with the same extension and moves the
-    /// file into place afterwards, and it has already refused to overwrite the input.
+    /// file into place afterwards, by the rules for outputs.
     void (*write)(const OpenedModel& opened, const std::filesystem::path& path);
     /// Adds the options that this format has, and that `write` reads; may be null.
     void (*declare)(Arguments& arguments) = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/formats/disk/outputs.h"
 #include "engine/prepare/entry.h"
 #include "engine/runtime/session.h"
 
@@ -7,16 +8,26 @@
 #include <string>
 #include <vector>
 
-/// The .npy files that `run --out` writes.
 namespace jitscope {
 
-/// Names come from the model, so none may lead out of the folder or replace another's file.
-std::vector<std::string> fileNamesOf(const std::vector<Entry::Tensor>& fetches);
-/// Throws a Usage error if one of the files of any step is that feed.
-void refuseToReplace(const std::filesystem::path& feed, const std::filesystem::path& out,
-                     const std::vector<std::string>& files, int steps);
-/// Replaces all the files or none.
-void saveOutputs(const std::vector<runtime::Output>& outputs, const std::filesystem::path& folder,
-                 const std::vector<std::string>& files);
+/// The folder of `run --out`, which holds the .npy files of one run. An earlier run's go when the first step is saved.
+/// The user's files stay.
+class ResultFolder {
+public:
+    /// Changes nothing yet. Throws WouldOverwrite for a file of the user's that any step would replace, or that would
+    /// pass for a result.
+    ResultFolder(std::filesystem::path folder, const std::vector<Entry::Tensor>& fetches, int steps, OutputRules rules);
+
+    /// Saves all the files of a step or none.
+    void save(int step, const std::vector<runtime::Output>& outputs);
+
+private:
+    void examine(const std::filesystem::path& folder, bool isInRun);
+
+    std::filesystem::path m_folder;
+    std::vector<std::string> m_names;
+    OutputRules m_rules;
+    std::vector<std::filesystem::path> m_earlierResults;
+};
 
 } // namespace jitscope

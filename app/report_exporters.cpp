@@ -7,7 +7,7 @@ namespace {
 
 template <std::string (*Report)(const Analysis&)>
 void writeReport(const OpenedModel& opened, const std::filesystem::path& path) {
-    writeFileAtomically(path, Report(*measureGains(*analyse(opened.model, opened.project))));
+    writeFile(path, Report(*measureGains(*analyse(opened.model, opened.project))));
 }
 
 const bool html = registerExporter({".html", "a report for the browser", writeReport<htmlReport>});

@@ -1,6 +1,9 @@
 #include "app/output_files.h"
 #include "app/run_report.h"
 #include "app/trial_options.h"
+#include "engine/exports/export_model.h"
+#include "engine/formats/disk/files.h"
+#include "engine/formats/notice_codes.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
 
@@ -8,6 +11,21 @@
 
 namespace jitscope {
 namespace {
+
+OutputRules rulesFor(const runtime::Trial& trial, bool overwrite) {
+    OutputRules rules = outputRulesFor(*trial.model, *trial.project, overwrite);
+    // Any part of the model can be fetched.
+    rules.sources = rules.inputs;
+    for (const Asset& asset : chooseGraph(*trial.model, trial.project->settings.entry.graph).assets) {
+        if (isFile(asset.file)) {
+            rules.sources.push_back(asset.file);
+        }
+    }
+    for (const auto& [name, file] : trial.sources.files) {
+        rules.inputs.push_back(file);
+    }
+    return rules;
+}
 
 class RunCommand : public Command {
 public:
@@ -18,6 +36,7 @@ public:
                       "Run every variable's initializer if there is no checkpoint");
         arguments.add("--steps N", m_steps, "How many times to run");
         arguments.add("--out DIR", m_out, "A folder for NAME.npy, and stepK/NAME.npy from the second step on");
+        arguments.add("--overwrite", m_overwrite, "Let --out replace files of yours");
         arguments.add("--profile", m_profile, "Time each node in the last step, and each compiled unit");
         arguments.add("--show-ir", m_showCode, "Print the IR and the kernels of each compiled unit");
         arguments.add("--find-nan", m_findNan,
@@ -54,9 +73,14 @@ private:
     void runSteps(const runtime::Trial& trial, measure::Way way, bool json, const Job& job) const {
         measure::Runner runner(trial, way, job);
         runtime::Session& session = runner.session();
-        const std::vector<std::string> files = fileNamesOf(session.prediction().entry.fetches);
-        for (const auto& [name, file] : trial.sources.files) {
-            refuseToReplace(file, m_out, m_out.empty() ? std::vector<std::string>() : files, m_steps);
+        for (const Notice& notice : session.prediction().stored->notices) {
+            if (notice.code == codes::partlyRead) {
+                printWarning(notice.message);
+            }
+        }
+        std::optional<ResultFolder> results;
+        if (!m_out.empty()) {
+            results.emplace(m_out, session.prediction().entry.fetches, m_steps, rulesFor(trial, m_overwrite));
         }
         const auto [feeds, generated] = gatherFeeds(session.inputs(), trial.sources, job);
         for (const std::string& name : generated) {
@@ -73,8 +97,8 @@ private:
             const Stopwatch stopwatch;
             report.outputs = session.step(feeds, job, observer);
             report.stepMilliseconds.push_back(1000 * stopwatch.seconds());
-            if (const std::filesystem::path out = m_out; !out.empty()) {
-                saveOutputs(report.outputs, step == 1 ? out : out / concat("step", step), files);
+            if (results) {
+                results->save(step, report.outputs);
             }
         }
         json ? printJson(toJson(report, runner)) : print(report, runner);
@@ -86,6 +110,7 @@ private:
     int m_steps = 1;
     double m_tolerance = measure::defaultTolerance;
     bool m_initializeVariables = false;
+    bool m_overwrite = false;
     bool m_profile = false;
     bool m_showCode = false;
     bool m_findNan = false;

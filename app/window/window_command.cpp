@@ -2,6 +2,7 @@
 #include "app/model_options.h"
 #include "app/output.h"
 #include "engine/analysis/analysis.h"
+#include "engine/exports/export_model.h"
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "ui/document/background_job.h"
@@ -78,6 +79,7 @@ public:
         arguments.add("MODEL", m_path, modelHelp);
         arguments.add("--screenshot FILE", m_screenshot,
                       "Save the window as this PNG file once it is drawn and analysed, then quit");
+        arguments.add("--overwrite", m_overwrite, "Let --screenshot replace a file of yours");
         arguments.add("--size WIDTHxHEIGHT", m_size, "The size of the window, in pixels");
         arguments.addChoice("--theme", m_theme, {"light", "dark"}, "The colours of the window");
         arguments.add("--select NODE", m_select, "With --screenshot, a node to select and show");
@@ -89,6 +91,9 @@ public:
         const QSize size = m_size.empty() ? QSize() : parseSize(m_size);
         if (!m_screenshot.empty() && extensionOf(m_screenshot) != ".png") {
             throw Error(Error::Kind::Usage, "--screenshot writes a .png file");
+        }
+        if (!m_screenshot.empty()) {
+            checkOutput(m_screenshot, {.overwrite = m_overwrite});
         }
         if (!isSet("QT_QPA_PLATFORM")) {
             if (!m_screenshot.empty()) {
@@ -147,7 +152,9 @@ private:
         }
         QBuffer png;
         window.grab().save(&png, "PNG");
-        writeFileAtomically(m_screenshot, png.data().toStdString());
+        writeOutput(m_screenshot, png.data().toStdString(),
+                    document.isOpen() ? outputRulesFor(*document.model(), document.project(), m_overwrite)
+                                      : OutputRules{.overwrite = m_overwrite});
     }
 
     std::optional<std::string> m_path;
@@ -156,6 +163,7 @@ private:
     std::string m_theme;
     std::string m_select;
     bool m_gains = false;
+    bool m_overwrite = false;
     ModelOptions m_options;
 };
 

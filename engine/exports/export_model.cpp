@@ -6,7 +6,6 @@
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
 #include "engine/formats/disk/gzip.h"
-#include "engine/formats/disk/replacement.h"
 #include "engine/formats/notice_codes.h"
 #include "engine/formats/reading/message_reader.h"
 #include "engine/formats/reading/model_source.h"
@@ -62,6 +61,7 @@ class ModelExporter {
 public:
     ModelExporter(const Prediction& prediction, const ExportOptions& options, const Job& job)
         : m_prediction(prediction), m_model(*prediction.model), m_stored(*prediction.stored), m_job(job),
+          m_rules(outputRulesFor(m_model, prediction.project, options.overwrite)),
           m_edits(storedEditsOf(prediction, options.recordClusters, job)) {
         m_result.changedNodes = m_edits.topLevel.changedNodes();
         for (const auto& [function, variants] : m_edits.functions) {
@@ -70,7 +70,7 @@ public:
                 m_result.copiedFunctions += name == function ? 0 : 1;
             }
         }
-        warnOf({codes::editMatchesNothing, codes::paintLost});
+        warnOf({codes::editMatchesNothing, codes::paintLost, codes::partlyRead});
         if (prediction.failure) {
             m_result.warnings.push_back(
                 concat("TensorFlow will not run this model: ", split(prediction.failure->message, '\n').front()));
@@ -84,7 +84,7 @@ public:
     ExportResult writeFolder(const fs::path& folder) {
         const bool isText = m_model.format == formatName(MessageKind::SavedModel, true);
         const std::string message = serialize({MessageKind::SavedModel, isText, signatureOf(m_prediction)});
-        writeSavedModel(m_model, m_stored, {message, isText, m_edits.empty()}, folder, m_job);
+        writeSavedModel(m_model, m_stored, {message, isText, m_edits.empty()}, folder, m_rules, m_job);
         warnOf({codes::missingVariables, codes::missingAsset});
         if (m_stored.signatures.empty() && !m_prediction.entry.targets.empty()) {
             m_result.warnings.push_back(
@@ -104,29 +104,29 @@ public:
         const MessageKind kind = extension == ".meta"                                 ? MessageKind::MetaGraph
                                  : withoutExtension(path).filename() == "saved_model" ? MessageKind::SavedModel
                                                                                       : MessageKind::GraphDef;
-        const bool isLoaded = isLoadedWithItsFolder(path);
-        if (isLoaded) {
-            refuseOtherVariables(path.parent_path());
+        const bool isText = extension == ".pbtxt";
+        std::string content = serialize({kind, isText, signatureOf(m_prediction)});
+        if (extensionOf(path) == ".gz") {
+            content = gzip(content);
         }
-        const std::string content = serialize({kind, extension == ".pbtxt", signatureOf(m_prediction)});
-        Replacement together;
-        if (m_model.checkpoint && kind == MessageKind::MetaGraph) {
-            placeCheckpoint(withoutExtension(path), together);
+        const bool isInPlace = !m_model.files.empty() && isWithin(m_model.files.front(), path);
+        if (kind == MessageKind::MetaGraph) {
+            writeMetaGraph(m_model, m_stored, content, path, m_rules, m_job);
+            warnOf({codes::missingVariables});
+        } else if (isLoadedWithItsFolder(path)) {
+            writeSavedModelMessage(m_model, {content, isText, m_edits.empty()}, path, m_rules);
+        } else {
+            writeOutput(path, content, m_rules);
         }
-        together.add(path, [&](const fs::path& fresh) {
-            writeFile(fresh, extensionOf(path) == ".gz" ? gzip(content) : content);
-        });
-        together.commit();
-        if (isLoaded && !(m_edits.empty() && wouldOverwriteInput(m_model, path))) {
-            std::error_code absent;
-            fs::remove(path.parent_path() / "fingerprint.pb", absent);
+        if (!m_stored.assets.empty() && kind == MessageKind::MetaGraph && !isInPlace) {
+            m_result.warnings.emplace_back(
+                "The assets are not copied; export to a folder for a SavedModel that has them.");
         }
         if (kind == MessageKind::GraphDef && !m_stored.signatures.empty()) {
             m_result.warnings.emplace_back("A GraphDef has no signatures and is run by a session, so its clusters may "
                                            "differ from those predicted for the model.");
         }
-        if (m_model.checkpoint && kind != MessageKind::MetaGraph && hasVariables(m_stored.graph) &&
-            !wouldOverwriteInput(m_model, path)) {
+        if (m_model.checkpoint && kind != MessageKind::MetaGraph && hasVariables(m_stored.graph) && !isInPlace) {
             m_result.warnings.emplace_back(
                 "This file holds no values of variables; export to a folder for a SavedModel that does.");
         }
@@ -154,40 +154,11 @@ private:
         return std::move(written.content);
     }
 
-    /// An index holds the checksum of every value, so equal indexes stand for equal checkpoints.
-    [[nodiscard]] bool isOwnIndex(const fs::path& index) const {
-        const fs::path own = m_model.checkpoint ? m_model.checkpoint->files().front() : fs::path();
-        return isFile(own) && readFile(index) == readFile(own);
-    }
-
-    void refuseOtherVariables(const fs::path& folder) const {
-        const fs::path index = folder / "variables" / "variables.index";
-        const bool isOwnFolder =
-            !m_model.savedModelFolder.empty() && isWithin(index, m_model.savedModelFolder / "variables");
-        if (isFile(index) && !isOwnFolder && !isOwnIndex(index)) {
-            throw fileError(index.parent_path(),
-                            "these variables are another model's, and would not fit the exported graph; "
-                            "to replace that model, export to its folder");
-        }
-    }
-
-    /// Weights are never replaced: the user named only the graph's file.
-    void placeCheckpoint(const fs::path& prefix, Replacement& together) {
-        const fs::path index = concat(prefix.native(), ".index");
-        if (!isFile(index)) {
-            copyCheckpoint(*m_model.checkpoint, prefix, together, m_job);
-            checkBelongingsAreIntact(m_model, m_stored);
-        } else if (!isOwnIndex(index)) {
-            m_result.warnings.push_back(concat("Another checkpoint, ", prefix.native(),
-                                               ", lies beside the export and was left as it is. The model's own is ",
-                                               m_model.checkpoint->prefix().native(), '.'));
-        }
-    }
-
     const Prediction& m_prediction;
     const Model& m_model;
     const StoredGraph& m_stored;
     const Job& m_job;
+    OutputRules m_rules;
     GraphEdits m_edits;
     ExportResult m_result;
 };
@@ -199,24 +170,22 @@ bool isModelExportPath(const fs::path& path) {
                              isOneOf(contentExtension(path), {".pb", ".pbtxt", ".meta"}));
 }
 
-bool wouldOverwriteInput(const Model& model, const fs::path& path) {
-    std::vector<fs::path> inputs = model.files;
+OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite) {
+    OutputRules rules{.overwrite = overwrite, .inputs = model.files, .sources = model.files};
     if (model.checkpoint) {
-        std::ranges::copy(model.checkpoint->files(), std::back_inserter(inputs));
+        std::ranges::copy(model.checkpoint->files(), std::back_inserter(rules.inputs));
     }
-    const auto holdsPath = [&](std::string_view part) {
-        return !model.savedModelFolder.empty() && isWithin(path, model.savedModelFolder / part);
-    };
-    return std::ranges::any_of(inputs, [&](const fs::path& input) { return isWithin(input, path); }) ||
-           std::ranges::any_of(savedModelParts, holdsPath) || holdsPath("fingerprint.pb") ||
-           (!model.savedModelFolder.empty() && isWithin(model.savedModelFolder, path));
-}
-
-void refuseToOverwriteInput(const Model& model, const fs::path& path) {
-    if (wouldOverwriteInput(model, path)) {
-        throw Error(Error::Kind::Usage, concat(path.native(), ": the model was read from here; choose another name, "
-                                                              "or pass --overwrite to replace it"));
+    if (!model.savedModelFolder.empty()) {
+        for (const std::string_view part : savedModelParts) {
+            rules.inputs.push_back(model.savedModelFolder / part);
+        }
+        rules.inputs.push_back(model.savedModelFolder / fingerprintName);
     }
+    if (!project.settings.opsFile.empty()) {
+        rules.inputs.emplace_back(project.settings.opsFile);
+    }
+    std::erase_if(rules.inputs, [](const fs::path& input) { return !isFile(input) && !isFolder(input); });
+    return rules;
 }
 
 ExportResult exportModel(const Prediction& prediction, const fs::path& path, const ExportOptions& options,
@@ -224,14 +193,6 @@ ExportResult exportModel(const Prediction& prediction, const fs::path& path, con
     if (!isModelExportPath(path)) {
         throw Error(Error::Kind::Usage,
                     concat(path.native(), ": a model is exported as .pb, .pbtxt, .meta, .py or a folder"));
-    }
-    if (!options.overwriteInput) {
-        refuseToOverwriteInput(*prediction.model, path);
-        if (const std::string& ops = prediction.project.settings.opsFile; !ops.empty() && isWithin(ops, path)) {
-            throw Error(Error::Kind::Usage,
-                        concat(path.native(), ": the custom ops were read from here; choose another "
-                                              "name, or pass --overwrite to replace them"));
-        }
     }
     job.report("Exporting");
     if (namesFolder(path)) {
@@ -241,7 +202,8 @@ ExportResult exportModel(const Prediction& prediction, const fs::path& path, con
         return ModelExporter(prediction, options, job).writeOneFile(path);
     }
     ExportResult result{.format = "python"};
-    writeFileAtomically(path, pythonScript(prediction, &result.warnings));
+    writeOutput(path, pythonScript(prediction, &result.warnings),
+                outputRulesFor(*prediction.model, prediction.project, options.overwrite));
     return result;
 }
 

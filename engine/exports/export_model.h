@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/formats/disk/outputs.h"
 #include "engine/predict/prediction.h"
 
 #include <cstddef>
@@ -10,8 +11,8 @@
 namespace jitscope {
 
 struct ExportOptions {
-    /// Allows the export to replace a file that the model was read from.
-    bool overwriteInput = false;
+    /// As OutputRules::overwrite.
+    bool overwrite = false;
     /// Also writes the predicted cluster of each node as _XlaCluster, for TensorBoard to colour by.
     bool recordClusters = false;
 };
@@ -30,14 +31,12 @@ struct ExportResult {
 bool isModelExportPath(const std::filesystem::path& path);
 
 /// Writes the model with the project's edits and nothing else changed; a path without an extension, or an existing
-/// folder, gets a SavedModel. What was at `path` is replaced whole or left as it was. Throws a Usage or a File error,
-/// or a Model error when an edit could not be applied.
+/// folder, gets a SavedModel. What was at `path` is replaced whole or left as it was. Throws WouldOverwrite, another
+/// Usage or File error, or a Model error when an edit could not be applied.
 ExportResult exportModel(const Prediction& prediction, const std::filesystem::path& path,
                          const ExportOptions& options = {}, const Job& job = {});
 
-/// Whether writing `path` would replace something that the model was read from.
-bool wouldOverwriteInput(const Model& model, const std::filesystem::path& path);
-/// Throws a Usage error if it would.
-void refuseToOverwriteInput(const Model& model, const std::filesystem::path& path);
+/// For any file that is made from a model's graph. Add what else the command reads to `inputs`.
+OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite);
 
 } // namespace jitscope

@@ -1,9 +1,10 @@
 #include "engine/exports/saved_model_folder.h"
 
+#include "engine/exports/belongings.h"
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
-#include "engine/formats/disk/replacement.h"
-#include "engine/formats/notice_codes.h"
+#include "engine/formats/disk/output_marks.h"
+#include "engine/formats/reading/model_source.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>
@@ -12,33 +13,6 @@ namespace jitscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view fingerprint = "fingerprint.pb";
-
-/// A copy of a read-only model must not be read-only, or the next export could not replace it.
-void copyFile(const fs::path& from, const fs::path& to, const Job& job) {
-    job.throwIfStopped();
-    fs::create_directories(to.parent_path());
-    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
-    fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
-}
-
-/// Does nothing for a path that does not exist.
-void copyTree(const fs::path& from, const fs::path& to, const Job& job) {
-    if (isFile(from)) {
-        copyFile(from, to, job);
-    } else if (isFolder(from)) {
-        fs::create_directories(to);
-        for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
-            // A link to a folder may lead in a circle, or to far more than the model.
-            if (entry.is_symlink() && isFolder(entry)) {
-                fs::create_directory_symlink(fs::canonical(entry), to / entry.path().filename());
-            } else {
-                copyTree(entry.path(), to / entry.path().filename(), job);
-            }
-        }
-    }
-}
 
 void checkHoldsOnlyAModel(const fs::path& folder) {
     if (!isFolder(folder)) {
@@ -50,7 +24,7 @@ void checkHoldsOnlyAModel(const fs::path& folder) {
         if (Replacement::isStagingFolder(entry.path())) {
             continue;
         }
-        if (!isModel || (!isOneOf(name, {"saved_model.pb", "saved_model.pbtxt", fingerprint}) &&
+        if (!isModel || (!isOneOf(name, {"saved_model.pb", "saved_model.pbtxt", fingerprintName}) &&
                          std::ranges::count(savedModelParts, name) == 0)) {
             throw fileError(folder, concat("an export would replace this whole folder, and with it '", name,
                                            "'; name a new folder"));
@@ -58,88 +32,125 @@ void checkHoldsOnlyAModel(const fs::path& folder) {
     }
 }
 
-void copyBelongings(const Model& model, const StoredGraph& stored, const fs::path& folder, const Job& job) {
-    if (!model.savedModelFolder.empty()) {
-        for (const std::string_view part : savedModelParts) {
-            copyTree(model.savedModelFolder / part, folder / part, job);
+/// An index holds the checksum of every value, so equal indexes stand for equal checkpoints.
+bool isIndexOf(const Model& model, const fs::path& index) {
+    const fs::path own = model.checkpoint ? model.checkpoint->files().front() : fs::path();
+    return isFile(own) && isFile(index) && readFile(index) == readFile(own);
+}
+
+bool isOwnFolder(const Model& model, const fs::path& folder) {
+    std::error_code absent;
+    return fs::equivalent(folder, model.savedModelFolder, absent);
+}
+
+std::vector<fs::path> checkpointFilesAt(const fs::path& prefix) {
+    std::vector<fs::path> files;
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(prefix).parent_path(), absent)) {
+        const std::string extension = entry.path().extension();
+        if (entry.path().stem() == prefix.filename() && isFile(entry) &&
+            (extension == ".index" || extension.starts_with(".data-"))) {
+            files.emplace_back(concat(prefix.native(), extension));
         }
-        return;
     }
-    fs::create_directory(folder / "variables");
-    if (model.checkpoint) {
-        Replacement variables;
-        copyCheckpoint(*model.checkpoint, folder / "variables" / "variables", variables, job);
-        variables.commit();
-    }
-    for (const Asset& asset : stored.assets) {
-        copyTree(asset.file, folder / "assets" / asset.file.filename(), job);
-    }
+    return files;
 }
 
-/// Other values in variables of the same names and shapes still fit the graph.
-bool stillFits(const Checkpoint& opened) {
-    const auto isSame = [](const Checkpoint::Entry& left, const Checkpoint::Entry& right) {
-        return left.key == right.key && left.type == right.type && left.shape == right.shape;
-    };
-    try {
-        const std::shared_ptr<const Checkpoint> now = Checkpoint::open(opened.prefix());
-        return std::ranges::equal(opened.entries(), now->entries(), isSame) && now->files() == opened.files() &&
-               now->incompleteShards().size() <= opened.incompleteShards().size();
-    } catch (const Error&) {
-        return false;
-    }
-}
-
-Error changedError(const fs::path& path, std::string_view what) {
-    return fileError(path, concat(what, " since the model was opened; reload it, then export again"));
+void addSources(OutputRules& rules, const std::vector<Belonging>& belongings) {
+    std::ranges::transform(belongings, std::back_inserter(rules.sources), &Belonging::source);
 }
 
 } // namespace
 
 void writeSavedModel(const Model& model, const StoredGraph& stored, const SavedModelContent& content,
-                     const fs::path& folder, const Job& job) {
+                     const fs::path& folder, OutputRules rules, const Job& job) {
     const std::string_view messageName = content.isText ? "saved_model.pbtxt" : "saved_model.pb";
     checkBelongingsAreIntact(model, stored);
-    if (std::error_code error; fs::equivalent(folder, model.savedModelFolder, error)) {
-        writeFileAtomically(folder / messageName, content.message);
-        if (!content.isUnchanged) {
-            fs::remove(folder / fingerprint, error);
-        }
+    if (isOwnFolder(model, folder)) {
+        writeSavedModelMessage(model, content, folder / messageName, rules);
         return;
     }
-    replaceAtomically(folder, [&](const fs::path& fresh) {
-        checkHoldsOnlyAModel(folder);
+    const auto checkFolder = [&] {
+        try {
+            checkHoldsOnlyAModel(folder);
+        } catch (const fs::filesystem_error& error) {
+            throw writeError(folder, lowered(error.code().message()));
+        }
+    };
+    checkFolder();
+    checkOutput(folder, rules);
+    const std::vector<Belonging> belongings = savedModelBelongings(model, stored, content.isUnchanged);
+    addSources(rules, belongings);
+    if (!model.savedModelFolder.empty()) {
+        rules.sources.push_back(model.savedModelFolder);
+    }
+    Outputs outputs(std::move(rules));
+    outputs.add(folder, [&](const fs::path& fresh) {
         fs::create_directory(fresh);
         writeFile(fresh / messageName, content.message);
-        copyBelongings(model, stored, fresh, job);
-        // They may have been rewritten while they were copied.
-        checkBelongingsAreIntact(model, stored);
-        if (content.isUnchanged && !model.savedModelFolder.empty()) {
-            copyTree(model.savedModelFolder / fingerprint, fresh / fingerprint, job);
+        if (model.savedModelFolder.empty()) {
+            fs::create_directory(fresh / "variables");
+        }
+        for (const Belonging& belonging : belongings) {
+            job.throwIfStopped();
+            copyBelonging(belonging, fresh / belonging.name);
         }
     });
+    // Either side may have changed while the weights were copied.
+    checkBelongingsAreIntact(model, stored);
+    checkFolder();
+    outputs.commit();
 }
 
-void copyCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, Replacement& replacement, const Job& job) {
-    std::vector<fs::path> files = checkpoint.files();
-    std::ranges::reverse(files);
-    for (const fs::path& file : files) {
-        if (isFile(file)) {
-            replacement.add(concat(prefix.native(), file.extension().native()),
-                            [&](const fs::path& fresh) { copyFile(file, fresh, job); });
+void writeMetaGraph(const Model& model, const StoredGraph& stored, std::string_view content, const fs::path& path,
+                    OutputRules rules, const Job& job) {
+    const fs::path prefix = withoutExtension(path);
+    const std::vector<fs::path> old = checkpointFilesAt(prefix);
+    const auto isOurs = [&](const fs::path& file) {
+        return isOwnOutput(file) &&
+               std::ranges::none_of(rules.inputs, [&](const fs::path& input) { return isWithin(input, file); });
+    };
+    if (!std::ranges::all_of(old, isOurs)) {
+        const bool isInPlace = !model.checkpoint && !model.files.empty() && isWithin(model.files.front(), path);
+        if (!isInPlace && !isIndexOf(model, concat(prefix.native(), ".index"))) {
+            throw fileError(prefix, "another checkpoint has this name, and the exported graph would be loaded with its "
+                                    "weights; choose another name, or move that checkpoint away");
+        }
+        writeOutput(path, content, rules);
+        return;
+    }
+    checkOutput(path, rules);
+    const std::vector<Belonging> belongings = checkpointBelongings(model, prefix);
+    addSources(rules, belongings);
+    Outputs outputs(std::move(rules));
+    for (const fs::path& file : old) {
+        if (std::ranges::count(belongings, file, &Belonging::name) == 0) {
+            outputs.remove(file);
         }
     }
+    for (const Belonging& belonging : belongings) {
+        job.throwIfStopped();
+        outputs.add(belonging.name, [&](const fs::path& fresh) { copyBelonging(belonging, fresh); });
+    }
+    outputs.add(path, content);
+    checkBelongingsAreIntact(model, stored);
+    outputs.commit();
 }
 
-void checkBelongingsAreIntact(const Model& model, const StoredGraph& stored) {
-    if (model.checkpoint && !stillFits(*model.checkpoint)) {
-        throw changedError(model.checkpoint->prefix(), "these variables were replaced, cut short or removed");
+void writeSavedModelMessage(const Model& model, const SavedModelContent& content, const fs::path& path,
+                            const OutputRules& rules) {
+    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    const fs::path index = folder / "variables" / "variables.index";
+    if (isFile(index) && !isOwnFolder(model, folder) && !isIndexOf(model, index)) {
+        throw fileError(index.parent_path(), "these variables are another model's, and would not fit the exported "
+                                             "graph; to replace that model, export to its folder");
     }
-    const auto isMissing = [](const Asset& asset) { return !isFile(asset.file) && !isFolder(asset.file); };
-    if (std::ranges::count_if(stored.assets, isMissing) >
-        std::ranges::count(stored.notices, codes::missingAsset, &Notice::code)) {
-        throw changedError(std::ranges::find_if(stored.assets, isMissing)->file, "this asset was removed");
+    Outputs outputs(rules);
+    outputs.add(path, content.message);
+    if (isFile(folder / fingerprintName) && !(content.isUnchanged && isOwnFolder(model, folder))) {
+        outputs.remove(folder / fingerprintName);
     }
+    outputs.commit();
 }
 
 } // namespace jitscope

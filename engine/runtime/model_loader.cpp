@@ -2,7 +2,6 @@
 
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/checkpoints/object_graph.h"
-#include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/name_index.h"
@@ -14,13 +13,6 @@
 
 namespace jitscope::runtime {
 namespace {
-
-std::filesystem::path folderOf(const Model& model) {
-    if (!model.savedModelFolder.empty() || model.path.empty()) {
-        return model.savedModelFolder;
-    }
-    return isFolder(model.path) ? model.path : std::filesystem::absolute(model.path).parent_path();
-}
 
 /// TensorFlow names the initializer of a variable after it.
 std::vector<NodeId> initializersOf(const Graph& graph, const NameIndex& names) {
@@ -62,7 +54,7 @@ ModelLoader::ModelLoader(const std::shared_ptr<const Model>& model, const Stored
                          const std::vector<std::string>& captures, bool initializeVariables,
                          kernels::Resources& resources)
     : m_model(model), m_stored(&stored) {
-    resources.modelFolder = folderOf(*model);
+    kernels::shareModelFolder(resources, *model);
     const NameIndex names(stored.graph);
     const auto find = [&](const std::string& name) {
         const Endpoint tensor = names.findTensor(name);

@@ -37,7 +37,7 @@ private slots:
         const fs::path file = scratch.write(out.has_extension() ? out : out / "saved_model.pb", "old");
         const auto before = contentOf(scratch.path());
         const auto prediction = predict(readModel(fixture("saved_model")), {});
-        const auto error = [&] { return fileErrorOf([&] { exportModel(*prediction, out); }); };
+        const auto error = [&] { return fileErrorOf([&] { exportModel(*prediction, out, {.overwrite = true}); }); };
 
         VERIFY_CONTAINS(withFileSizeLimit(100, error), "cannot be written: file too large");
         QVERIFY(contentOf(scratch.path()) == before);
@@ -56,7 +56,7 @@ private slots:
         const fs::path out = scratch.write("out.meta", "old");
         scratch.write("out.data-00000-of-00001/in the way", "");
         const auto prediction = predict(readModel(fixture("saved_model")), {});
-        VERIFY_CONTAINS(fileErrorOf([&] { exportModel(*prediction, out); }), "it is a folder");
+        VERIFY_CONTAINS(fileErrorOf([&] { exportModel(*prediction, out, {.overwrite = true}); }), "it is a folder");
         QCOMPARE(readFile(out), "old");
     }
 

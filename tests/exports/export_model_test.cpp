@@ -193,15 +193,18 @@ private slots:
         fs::create_symlink(folder / "saved_model.pb", scratch.path() / "link.pb");
         const auto prediction = predict(readModel(folder), painting({"StatefulPartitionedCall/"}));
         for (const fs::path& path :
-             {folder, folder / "saved_model.pb", folder / "variables/x", scratch.path(), scratch.path() / "link.pb"}) {
+             {folder, folder / "saved_model.pb", folder / "variables/x", scratch.path() / "link.pb"}) {
             VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, path); }), "--overwrite");
         }
         const fs::path other = scratch.write("papers/thesis.tex", "mine");
-        VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, other.parent_path()); }), "'thesis.tex'");
+        VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, other.parent_path(), {.overwrite = true}); }),
+                        "'thesis.tex'");
+        VERIFY_CONTAINS(errorOf([&] { exportModel(*prediction, scratch.path(), {.overwrite = true}); }),
+                        "name a new folder");
 
         exportModel(*prediction, folder / "painted");
         exportModel(*prediction, folder / "painted");
-        exportModel(*prediction, folder, {.overwriteInput = true});
+        exportModel(*prediction, folder, {.overwrite = true});
         QVERIFY(readFile(folder / "saved_model.pb") == readFile(folder / "painted/saved_model.pb"));
         QVERIFY(isFile(notes) && isFile(other) && !isFile(folder / "fingerprint.pb"));
     }
@@ -220,7 +223,7 @@ private slots:
             exportModel(*prediction, folder / notLoaded);
             QVERIFY(isFile(folder / "fingerprint.pb"));
         }
-        exportModel(*prediction, folder / "saved_model.pb", {.overwriteInput = true});
+        exportModel(*prediction, folder / "saved_model.pb", {.overwrite = true});
         QVERIFY(!isFile(folder / "fingerprint.pb"));
     }
 
@@ -245,15 +248,6 @@ private slots:
         const std::string error = errorOf([&] { exportModel(*prediction, "."); });
         fs::current_path(before);
         VERIFY_CONTAINS(error, "would replace the current folder");
-    }
-
-    void doesNotFollowLinksToFolders() {
-        const Scratch scratch;
-        const fs::path folder = scratch.copyOfFixture("saved_model");
-        fs::create_directory_symlink(".", folder / "assets/circle");
-        exportModel(*predict(readModel(folder), {}), scratch.path() / "out");
-        QVERIFY(fs::is_symlink(scratch.path() / "out/assets/circle") &&
-                isFile(scratch.path() / "out/assets/words.txt"));
     }
 
     void refusesAFailedPainting() {

@@ -23,6 +23,7 @@ std::set<std::set<std::string>> clustersOf(const Prediction& prediction) {
 }
 
 void cancelQuestion(Driver& user) {
+    waitFor("a question", [] { return qobject_cast<QMessageBox*>(QApplication::activeModalWidget()) != nullptr; });
     QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Escape);
     user.settle();
 }
@@ -165,9 +166,23 @@ private slots:
         QFETCH(QString, content);
         Driver user;
         user.openChain();
-        user.chooseMenu({"File", "Export", entry});
-        user.chooseFile(user.path(file));
-        QVERIFY(toQt(readFile(pathFromQt(user.path(file)))).contains(content));
+        const std::filesystem::path path = pathFromQt(user.write(file, "mine"));
+        const auto exportIt = [&] {
+            user.chooseMenu({"File", "Export", entry});
+            user.chooseFile(user.path(file));
+        };
+        exportIt();
+        cancelQuestion(user);
+        QCOMPARE(readFile(path), "mine");
+        exportIt();
+        user.click("Replace");
+        QVERIFY(toQt(readFile(path)).contains(content));
+
+        // Its own export is replaced without a question.
+        const auto longAgo = std::filesystem::last_write_time(path) - std::chrono::hours(1);
+        std::filesystem::last_write_time(path, longAgo);
+        exportIt();
+        QVERIFY(QApplication::activeModalWidget() == nullptr && std::filesystem::last_write_time(path) > longAgo);
     }
 
     void exportAsksBeforeReplacingItsInput() {

@@ -55,6 +55,8 @@ void askForFile(QWidget& parent, const FileQuestion& question, const std::functi
         dialog->setFileMode(QFileDialog::Directory);
         break;
     case FileQuestion::Kind::Save:
+    case FileQuestion::Kind::Export:
+        dialog->setOption(QFileDialog::DontConfirmOverwrite, question.kind == FileQuestion::Kind::Export);
         dialog->setAcceptMode(QFileDialog::AcceptSave);
         dialog->setNameFilters(question.filters);
         dialog->setDefaultSuffix(suffixOf(question.filters.value(0)));

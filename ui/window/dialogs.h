@@ -20,7 +20,8 @@ struct Answer {
 void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Answer>& answers);
 
 struct FileQuestion {
-    enum class Kind : std::uint8_t { OpenFile, OpenFolder, Save };
+    /// Save asks before it takes the name of an existing file. Export leaves that to the caller.
+    enum class Kind : std::uint8_t { OpenFile, OpenFolder, Save, Export };
 
     Kind kind = Kind::OpenFile;
     QString title;

@@ -26,9 +26,11 @@ Banner exported(const std::filesystem::path& path) {
     return {"export", Severity::Remark, ExportActions::tr("Exported %1.").arg(pathToQt(path.filename()))};
 }
 
-Banner writeReport(const Analysis& analysis, const std::filesystem::path& path, const Job& job) {
+Banner writeReport(const Analysis& analysis, const std::filesystem::path& path, const OutputRules& rules,
+                   const Job& job) {
+    checkOutput(path, rules);
     const std::shared_ptr<const Analysis> measured = measureGains(analysis, job);
-    writeFileAtomically(path, extensionOf(path) == ".html" ? htmlReport(*measured) : jsonReport(*measured));
+    writeOutput(path, extensionOf(path) == ".html" ? htmlReport(*measured) : jsonReport(*measured), rules);
     return exported(path);
 }
 
@@ -103,54 +105,72 @@ void ExportActions::chooseModelFile() {
 
 void ExportActions::chooseFile(const QString& title, const QString& suffix, const QStringList& filters,
                                PictureExtent extent) {
-    askForFile(m_context.window, {FileQuestion::Kind::Save, title, suggestedStem(m_context.document) + suffix, filters},
-               [this, extent](const QString& path) { exportTo(pathFromQt(path), extent); });
-}
-
-void ExportActions::exportTo(std::filesystem::path path, PictureExtent extent) {
-    // A dialog enters an existing folder instead of choosing it, so its main file stands for it.
-    if (path.filename() == "saved_model.pb") {
-        path = path.parent_path();
-    }
     if (!m_context.document.isOpen()) {
         return;
     }
-    if (wouldOverwriteInput(*m_context.document.model(), path)) {
-        ask(m_context.window, tr("%1 is the model that you opened. Replace it?").arg(pathToQt(path.filename())),
-            tr("The original will be lost."),
-            {{tr("Choose &Another Name…"), [this] { chooseModelFile(); }},
-             {tr("&Replace"), [this, path, extent] { write(path, extent, true); }}});
-    } else {
-        write(path, extent, false);
-    }
+    const auto chooseAgain = [=, this] { chooseFile(title, suffix, filters, extent); };
+    askForFile(m_context.window,
+               {FileQuestion::Kind::Export, title, suggestedStem(m_context.document) + suffix, filters},
+               [this, extent, chooseAgain](const QString& chosen) {
+                   // A dialog enters an existing folder instead of choosing it, so its main file stands for it.
+                   const std::filesystem::path path = pathFromQt(chosen);
+                   write({path.filename() == "saved_model.pb" ? path.parent_path() : path, extent, false, chooseAgain});
+               });
 }
 
-void ExportActions::write(const std::filesystem::path& path, PictureExtent extent, bool overwriteInput) {
+void ExportActions::write(const Request& request) {
     if (!m_context.document.isOpen()) {
         return;
     }
     m_context.banners.dismiss("export");
+    try {
+        // Telling an earlier export from the user's files means reading it, so the worker finds out.
+        m_job.start([this, request, writer = writerFor(request)](const Job& job) -> BackgroundJob::Delivery {
+            try {
+                return [this, banner = writer(job)] { announce(banner); };
+            } catch (const WouldOverwrite& refusal) {
+                return [this, request, loss = displayText(refusal.loss())] { askToOverwrite(request, loss); };
+            }
+        });
+    } catch (const std::runtime_error& error) {
+        fail(displayText(error.what()));
+    }
+}
+
+std::function<Banner(const Job&)> ExportActions::writerFor(const Request& request) const {
+    const Document& document = m_context.document;
+    const std::filesystem::path& path = request.path;
     const std::string extension = extensionOf(path);
+    OutputRules rules = outputRulesFor(*document.model(), document.project(), request.overwrite);
+    if (isFile(document.projectFile())) {
+        rules.inputs.push_back(document.projectFile());
+    }
     if (isOneOf(extension, {".svg", ".png", ".pdf", ".dot"})) {
         if (m_context.view.canvas().scene() == nullptr) {
-            fail(tr("The graph is still being laid out."));
-            return;
+            throw Error(Error::Kind::Usage, tr("The graph is still being laid out.").toStdString());
         }
-        m_job.start([this, path, draw = m_context.view.pictureExporter(pathToQt(path), extent)](
-                        const Job&) -> BackgroundJob::Delivery {
+        const auto scratch = std::make_shared<TemporaryFolder>();
+        const std::filesystem::path drawn = scratch->path() / path.filename();
+        return [=, draw = m_context.view.pictureExporter(pathToQt(drawn), request.extent)](const Job&) {
+            checkOutput(path, rules);
             draw();
-            return [this, path] { announce(exported(path)); };
-        });
-        return;
+            writeOutput(path, readFile(scratch->path() / path.filename()), rules);
+            return exported(path);
+        };
     }
-    const ExportOptions options{.overwriteInput = overwriteInput, .recordClusters = m_recordClusters->isChecked()};
-    m_job.start([this, path, extension, options,
-                 analyse = m_context.document.currentAnalysis()](const Job& job) -> BackgroundJob::Delivery {
+    const ExportOptions options{.overwrite = request.overwrite, .recordClusters = m_recordClusters->isChecked()};
+    return [=, analyse = document.currentAnalysis()](const Job& job) {
         const std::shared_ptr<const Analysis> analysis = analyse(job);
-        const bool isReport = isOneOf(extension, {".html", ".json"});
-        return [this, banner = isReport ? writeReport(*analysis, path, job)
-                                        : writeModel(*analysis->prediction, path, options, job)] { announce(banner); };
-    });
+        return isOneOf(extension, {".html", ".json"}) ? writeReport(*analysis, path, rules, job)
+                                                      : writeModel(*analysis->prediction, path, options, job);
+    };
+}
+
+void ExportActions::askToOverwrite(Request request, const QString& loss) {
+    request.overwrite = true;
+    ask(m_context.window, tr("Replace %1?").arg(pathToQt(request.path.filename())),
+        loss.left(1).toUpper() + loss.mid(1) + '.',
+        {{tr("Choose &Another Name…"), request.chooseAgain}, {tr("&Replace"), [this, request] { write(request); }}});
 }
 
 void ExportActions::announce(const Banner& banner) const {

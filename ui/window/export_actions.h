@@ -7,6 +7,7 @@
 #include <QList>
 
 #include <filesystem>
+#include <functional>
 
 class QAction;
 class QMenu;
@@ -26,11 +27,20 @@ public:
     [[nodiscard]] QAction* modelAction() const { return m_actions.front(); }
 
 private:
+    struct Request {
+        std::filesystem::path path;
+        PictureExtent extent = PictureExtent::WholeGraph;
+        bool overwrite = false;
+        std::function<void()> chooseAgain;
+    };
+
     void chooseModelFile();
     void chooseFile(const QString& title, const QString& suffix, const QStringList& filters,
                     PictureExtent extent = PictureExtent::WholeGraph);
-    void exportTo(std::filesystem::path path, PictureExtent extent);
-    void write(const std::filesystem::path& path, PictureExtent extent, bool overwriteInput);
+    void write(const Request& request);
+    /// The worker's part of a request. Throws an Error.
+    [[nodiscard]] std::function<Banner(const Job&)> writerFor(const Request& request) const;
+    void askToOverwrite(Request request, const QString& loss);
     void announce(const Banner& banner) const;
     void fail(const QString& message) const;
 

@@ -2,11 +2,10 @@
 
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
+#include "engine/formats/model_folder.h"
 #include "engine/graph/basics/text.h"
 #include "engine/kernels/state/families.h"
 #include "engine/kernels/state/handles.h"
-
-#include <algorithm>
 
 namespace jitscope::kernels {
 namespace {
@@ -20,23 +19,34 @@ struct OpenCheckpoint : Payload {
     std::shared_ptr<const Checkpoint> checkpoint;
 };
 
+struct SharedFolder : Payload {
+    explicit SharedFolder(const Model& model) : folder(model) {}
+    [[nodiscard]] std::string describe() const override { return "a folder"; }
+
+    ModelFolder folder;
+};
+
+constexpr std::string_view folderKey = "model\nfolder";
+
 std::string checkpointKey(const std::string& prefix) { return concat("checkpoint\n", prefix); }
 
+const ModelFolder* folderOf(const Resources& resources) {
+    const PayloadPtr shared = resources.find(folderKey);
+    const auto* found = dynamic_cast<const SharedFolder*>(shared.get());
+    return found != nullptr ? &found->folder : nullptr;
+}
+
 fs::path insideModelFolder(const Resources& resources, const std::string& path) {
-    std::error_code folderError;
-    std::error_code fileError;
-    const fs::path folder = fs::canonical(resources.modelFolder, folderError);
-    fs::path file = fs::weakly_canonical(folder / path, fileError);
-    const bool isInside = !folderError && !fileError && path.find('\0') == std::string::npos &&
-                          std::ranges::mismatch(folder, file).in1 == folder.end();
-    require(isInside, "a model may read only inside its own folder, and '", path, "' is not there");
-    return file;
+    const ModelFolder* folder = folderOf(resources);
+    const std::optional<fs::path> file = folder != nullptr ? folder->resolve(path) : std::nullopt;
+    require(file.has_value(), "a model may read only inside its own folder, and '", path, "' leads out of it");
+    return file.value_or("");
 }
 
 std::shared_ptr<const Checkpoint> checkpointAt(Resources& resources, const std::string& prefix) {
     const PayloadPtr open = resources.findOrCreate(checkpointKey(prefix), [&] {
         insideModelFolder(resources, prefix + ".index");
-        std::shared_ptr<const Checkpoint> checkpoint = Checkpoint::open(fs::absolute(resources.modelFolder) / prefix);
+        std::shared_ptr<const Checkpoint> checkpoint = Checkpoint::open(folderOf(resources)->path() / prefix);
         for (const fs::path& file : checkpoint->files()) {
             insideModelFolder(resources, file.string());
         }
@@ -64,6 +74,10 @@ void restore(Context& context) {
 }
 
 } // namespace
+
+void shareModelFolder(Resources& resources, const Model& model) {
+    resources.findOrCreate(folderKey, [&] { return std::make_shared<SharedFolder>(model); });
+}
 
 void shareCheckpoint(Resources& resources, std::shared_ptr<const Checkpoint> checkpoint) {
     resources.findOrCreate(checkpointKey(checkpoint->prefix().string()),
