@@ -1,17 +1,35 @@
+#include "app/report_exporters.h"
+
 #include "app/exporters.h"
-#include "engine/analysis/reports.h"
 #include "engine/formats/disk/files.h"
 
 namespace jitscope {
 namespace {
 
-template <std::string (*Report)(const Analysis&)>
-void writeReport(const OpenedModel& opened, const std::filesystem::path& path) {
-    writeFileAtomically(path, Report(*measureGains(*analyse(opened.model, opened.project))));
+ReportPainter& reportPainter() {
+    static ReportPainter registered = nullptr;
+    return registered;
 }
 
-const bool html = registerExporter({".html", "a report for the browser", writeReport<htmlReport>});
-const bool json = registerExporter({".json", "a report for programs", writeReport<jsonReport>});
+std::string pageOf(const std::shared_ptr<const Analysis>& analysis) {
+    return htmlReport(*analysis, reportPainter() != nullptr ? reportPainter()(analysis) : ReportPicture());
+}
+
+std::string jsonOf(const std::shared_ptr<const Analysis>& analysis) { return jsonReport(*analysis); }
+
+template <std::string (*Report)(const std::shared_ptr<const Analysis>&)>
+void writeReport(const OpenedModel& opened, const std::filesystem::path& path) {
+    writeFileAtomically(path, Report(measureGains(*analyse(opened.model, opened.project))));
+}
+
+const bool html = registerExporter({".html", "a report for the browser", writeReport<pageOf>});
+const bool json = registerExporter({".json", "a report for programs", writeReport<jsonOf>});
 
 } // namespace
+
+bool registerReportPainter(ReportPainter painter) noexcept {
+    reportPainter() = painter;
+    return true;
+}
+
 } // namespace jitscope

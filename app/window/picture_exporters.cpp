@@ -1,9 +1,12 @@
 #include "app/exporters.h"
 #include "app/output.h"
+#include "app/report_exporters.h"
 #include "engine/analysis/analysis.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
-#include "ui/canvas/picture_export.h"
+#include "ui/canvas/exports/picture_export.h"
+#include "ui/canvas/exports/report_picture.h"
+#include "ui/canvas/scene/picture_request.h"
 
 #include <QGuiApplication>
 
@@ -53,9 +56,8 @@ template <typename Enum> Enum chosen(const std::vector<std::string>& names, cons
     return Enum(std::ranges::find(names, name) - names.begin());
 }
 
-void writePicture(const OpenedModel& opened, const std::filesystem::path& path) {
-    const std::optional<std::uint32_t> levels = parseLevels(options().levels);
-    // Fonts need an application, but nothing is shown, so Qt's remarks on the desktop are beside the point.
+/// Fonts need an application, but nothing is shown, so Qt's remarks on the desktop are beside the point.
+std::unique_ptr<QGuiApplication> startWithoutDisplay() {
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
@@ -63,10 +65,20 @@ void writePicture(const OpenedModel& opened, const std::filesystem::path& path) 
             printError(text.toStdString());
         }
     });
-    int argumentCount = 1;
-    std::string name = "jitscope";
-    std::array<char*, 2> arguments{name.data(), nullptr};
-    const QGuiApplication application(argumentCount, arguments.data());
+    static int argumentCount = 1;
+    static std::string name = "jitscope";
+    static std::array<char*, 2> arguments{name.data(), nullptr};
+    return std::make_unique<QGuiApplication>(argumentCount, arguments.data());
+}
+
+ReportPicture paintForReport(const std::shared_ptr<const Analysis>& analysis) {
+    const std::unique_ptr<QGuiApplication> application = startWithoutDisplay();
+    return reportPicture(analysis);
+}
+
+void writePicture(const OpenedModel& opened, const std::filesystem::path& path) {
+    const std::optional<std::uint32_t> levels = parseLevels(options().levels);
+    const std::unique_ptr<QGuiApplication> application = startWithoutDisplay();
 
     PictureRequest request = PictureRequest::of(analyse(opened.model, opened.project));
     if (const std::optional<Notice>& failure = request.colours.analysis->prediction->failure) {
@@ -85,6 +97,7 @@ const bool svg = registerExporter({".svg", "a picture of the graph", writePictur
 const bool png = registerExporter({".png", "a picture of the graph", writePicture});
 const bool pdf = registerExporter({".pdf", "a picture of the graph", writePicture});
 const bool dot = registerExporter({".dot", "the graph for Graphviz", writePicture});
+const bool report = registerReportPainter(paintForReport);
 
 } // namespace
 } // namespace jitscope

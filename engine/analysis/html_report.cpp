@@ -1,5 +1,3 @@
-#include "engine/analysis/cluster_picture.h"
-#include "engine/analysis/html_text.h"
 #include "engine/analysis/reports.h"
 #include "engine/explain/figures/cluster_table.h"
 #include "engine/explain/findings/finding_text.h"
@@ -16,6 +14,16 @@ namespace {
 
 /// Keeps the page quick to open; the JSON report has everything.
 constexpr std::size_t mostRows = 1000;
+
+/// Text that stays text in an element or a quoted attribute.
+std::string escapedHtml(std::string_view text) {
+    std::string html;
+    for (const char each : printable(text)) {
+        const bool isMarkup = std::string_view("<>&\"'").find(each) != std::string_view::npos;
+        html += isMarkup ? concat("&#", static_cast<int>(each), ';') : std::string(1, each);
+    }
+    return html;
+}
 
 std::string element(std::string_view tag, std::string_view text, std::string_view style = {}) {
     return concat('<', tag, style.empty() ? "" : concat(" class='", style, '\''), '>', escapedHtml(text), "</", tag,
@@ -63,7 +71,7 @@ std::string findingHtml(const Prediction& prediction, const Finding& finding) {
     return html + "</article>\n";
 }
 
-std::string tableHtml(const Analysis& analysis) {
+std::string tableHtml(const Analysis& analysis, const ReportPicture& picture) {
     const std::vector<ClusterRow> rows = clusterTable(*analysis.prediction, analysis.shapes);
     std::string html = "<table><tr><th>Cluster<th>Where<th class='number'>Nodes<th class='number'>Ops"
                        "<th class='number'>Inputs<th class='number'>Outputs<th class='number'>Work"
@@ -71,8 +79,10 @@ std::string tableHtml(const Analysis& analysis) {
     for (const ClusterRow& row : std::span(rows).first(std::min(mostRows, rows.size()))) {
         std::vector<std::string> keys;
         std::ranges::transform(row.keys, std::back_inserter(keys), &CompilationKey::text);
-        html += concat("<tr><td><i style='background:", clusterColour(row.id), "'></i>", escapedHtml(row.name), "</td>",
-                       element("td", row.extent, "names"));
+        const std::string swatch = picture.clusterColours.contains(row.id)
+                                       ? concat("<i style='background:", picture.clusterColours[row.id], "'></i>")
+                                       : "";
+        html += concat("<tr><td>", swatch, escapedHtml(row.name), "</td>", element("td", row.extent, "names"));
         for (const std::string& cell :
              {concat(row.nodes), concat(row.computeOps), concat(row.inputs.size(), " · ", row.inputBytes.asBytes()),
               concat(row.outputs.size(), " · ", row.outputBytes.asBytes()), row.work.asWork()}) {
@@ -86,16 +96,7 @@ std::string tableHtml(const Analysis& analysis) {
 
 } // namespace
 
-std::string escapedHtml(std::string_view text) {
-    std::string html;
-    for (const char each : printable(text)) {
-        const bool isMarkup = std::string_view("<>&\"'").find(each) != std::string_view::npos;
-        html += isMarkup ? concat("&#", static_cast<int>(each), ';') : std::string(1, each);
-    }
-    return html;
-}
-
-std::string htmlReport(const Analysis& analysis) {
+std::string htmlReport(const Analysis& analysis, const ReportPicture& picture) {
     const Prediction& prediction = *analysis.prediction;
     const std::string name = prediction.model->path.empty() ? "Model" : prediction.model->path.string();
     std::string html = concat("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
@@ -108,12 +109,10 @@ std::string htmlReport(const Analysis& analysis) {
         html += findingHtml(prediction, finding);
     }
     html += analysis.findings.empty() ? "<p>Nothing is in the way.</p>\n" : "";
-    if (const std::string picture = clusterPicture(prediction); !picture.empty()) {
-        html += concat("<h2>Clusters</h2>\n<p>In the order in which they run. Dashed boxes are ops that are not "
-                       "compiled.</p>\n",
-                       picture, '\n');
-    }
-    html += prediction.clustering.clusters.empty() ? "" : tableHtml(analysis);
+    const bool hasClusters = !prediction.clustering.clusters.empty();
+    html += hasClusters || !picture.svg.empty() ? "<h2>Clusters</h2>\n" : "";
+    html += picture.svg.empty() ? "" : concat("<figure tabindex='0'>", picture.svg, "</figure>\n");
+    html += hasClusters ? tableHtml(analysis, picture) : "";
     return html + "\n<footer>Predicted by Jitscope.</footer></body></html>\n";
 }
 

@@ -6,8 +6,6 @@
 
 #include <QAction>
 
-#include <csignal>
-
 namespace jitscope::test {
 
 std::shared_ptr<const Model> sketchModel(const QString& sketch) {
@@ -67,20 +65,6 @@ QString describeTree(const Outline& outline, ItemId group) {
     }
     parts.sort();
     return parts.join(' ');
-}
-
-FakeGraphviz::FakeGraphviz(const QByteArray& commands) {
-    QFile script(m_folder.filePath("dot"));
-    QVERIFY(script.open(QIODevice::WriteOnly));
-    script.write("#!/bin/sh\necho $$ >> \"$0.pids\"\n" + commands + '\n');
-    script.setPermissions(QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
-}
-
-bool FakeGraphviz::hasRunAndEnded() const {
-    QFile pids(m_folder.filePath("dot.pids"));
-    return pids.open(QIODevice::ReadOnly) &&
-           std::ranges::none_of(pids.readAll().split('\n'),
-                                [](const QByteArray& pid) { return pid.toInt() > 0 && kill(pid.toInt(), 0) == 0; });
 }
 
 Easel::Easel(const std::shared_ptr<const Model>& model, const Project& project) {

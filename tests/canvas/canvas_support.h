@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/analysis/analysis.h"
-#include "ui/canvas/canvas.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/canvas.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/document.h"
 #include "ui/tools/tool_box.h"
 
@@ -21,18 +21,6 @@ Project plainProject(bool clustersAutomatically = true);
 
 /// "x a[b c]": the labels of the items in a group, with the children of each inner group in brackets.
 QString describeTree(const Outline& outline, ItemId group = Outline::root);
-
-/// A shell script to run in place of Graphviz.
-class FakeGraphviz {
-public:
-    explicit FakeGraphviz(const QByteArray& commands);
-    [[nodiscard]] std::string path() const { return m_folder.filePath("dot").toStdString(); }
-    /// Whether it was started, and every copy of it is gone.
-    [[nodiscard]] bool hasRunAndEnded() const;
-
-private:
-    QTemporaryDir m_folder;
-};
 
 /// A document, a view and its tools on screen, driven as a user would.
 class Easel {

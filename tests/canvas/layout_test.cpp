@@ -1,17 +1,86 @@
-#include "tests/canvas/canvas_support.h"
 #include "tests/support/test.h"
 #include "ui/layout/arrangement.h"
 #include "ui/layout/layered_layout.h"
+#include "ui/layout/springs.h"
+
+#include <QLineF>
+#include <QRectF>
 
 #include <random>
 
 namespace jitscope::test {
 namespace {
 
-constexpr LayoutEffort patient{std::chrono::seconds(100), true};
+LayoutGraph graphOf(std::size_t count, std::vector<LayoutEdge> edges) {
+    return {.nodes = std::vector(count, LayoutNode{.size = {80, 30}}), .edges = std::move(edges)};
+}
 
-LayoutGraph diamond() {
-    return {.nodes = std::vector(4, LayoutNode{.size = {80, 30}}), .edges = {{0, 1}, {0, 2}, {1, 3}, {2, 3}, {0, 3}}};
+LayoutGraph randomGraph(std::mt19937& random) {
+    LayoutGraph graph;
+    for (std::size_t node = 0, count = 1 + random() % 70; node < count; ++node) {
+        const bool isBig = random() % 12 == 0;
+        const std::size_t width = 60 + random() % (isBig ? 600 : 90);
+        graph.nodes.push_back({.size = QSizeF(double(width), double(28 + random() % (isBig ? 400 : 20)))});
+        for (std::size_t inputs = node == 0 ? 0 : random() % 4; inputs > 0; --inputs) {
+            const std::size_t other = node - 1 - random() % std::min<std::size_t>(node, 6);
+            graph.edges.push_back(random() % 10 == 0 ? LayoutEdge{node, other} : LayoutEdge{other, node});
+        }
+    }
+    return graph;
+}
+
+std::vector<QPointF> pointsOn(const Route& route) {
+    std::vector<QPointF> points{route.front()};
+    for (std::size_t start = 0; start + 3 < route.size(); start += 3) {
+        for (int step = 1; step <= 9; ++step) {
+            points.push_back(pointOnCurve(route, start, step / 9.0));
+        }
+    }
+    return points;
+}
+
+int crossingsOf(const Layout& layout) {
+    std::vector<std::pair<const Route*, QLineF>> lines;
+    int crossings = 0;
+    for (const Route& route : layout.routes) {
+        const std::vector<QPointF> points = pointsOn(route);
+        for (std::size_t i = 1; i < points.size(); ++i) {
+            const QLineF line(points[i - 1], points[i]);
+            for (const auto& [owner, other] : lines) {
+                crossings += owner != &route && line.intersects(other) == QLineF::BoundedIntersection ? 1 : 0;
+            }
+            lines.emplace_back(&route, line);
+        }
+    }
+    return crossings;
+}
+
+std::int64_t costOf(const std::vector<Spring>& springs, const std::vector<std::int64_t>& positions) {
+    std::int64_t cost = 0;
+    for (const Spring& spring : springs) {
+        const std::int64_t stretch = positions[spring.to] - positions[spring.from] - spring.length;
+        cost += stretch > 0 ? stretch * spring.pull : -stretch * spring.push;
+    }
+    return cost;
+}
+
+/// By trying every position within 6 of the first point for three others.
+Rest restByTrial(const std::vector<Spring>& springs) {
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    Rest rest;
+    for (int code = 0; code < 13 * 13 * 13; ++code) {
+        const std::vector<std::int64_t> positions{0, code % 13 - 6, code / 13 % 13 - 6, code / 169 - 6};
+        const std::int64_t cost = costOf(springs, positions);
+        if (cost < least) {
+            least = cost;
+            rest = {positions, positions};
+        }
+        for (std::size_t i = 0; i < positions.size() && cost == least; ++i) {
+            rest.earliest[i] = std::min(rest.earliest[i], positions[i]);
+            rest.latest[i] = std::max(rest.latest[i], positions[i]);
+        }
+    }
+    return rest;
 }
 
 QRectF rectOf(const LayoutGraph& graph, const Layout& layout, std::size_t node) {
@@ -20,7 +89,7 @@ QRectF rectOf(const LayoutGraph& graph, const Layout& layout, std::size_t node) 
     return rect;
 }
 
-/// Empty for a layout in which no boxes overlap and every edge joins its two.
+/// Empty for a layout in which no boxes overlap and every edge joins its two without running through any.
 QString faultOf(const LayoutGraph& graph, const Layout& layout) {
     const auto near = [](const QRectF& rect) { return rect.adjusted(-3, -3, 3, 3); };
     for (std::size_t a = 0; a < graph.nodes.size(); ++a) {
@@ -39,6 +108,13 @@ QString faultOf(const LayoutGraph& graph, const Layout& layout) {
             !near(rectOf(graph, layout, graph.edges[i].to)).contains(route.back())) {
             return QString("edge %1 misses its nodes").arg(i);
         }
+        for (const QPointF point : pointsOn(route)) {
+            for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
+                if (rectOf(graph, layout, node).adjusted(1, 1, -1, -1).contains(point)) {
+                    return QString("edge %1 runs through node %2").arg(i).arg(node);
+                }
+            }
+        }
     }
     return {};
 }
@@ -49,31 +125,71 @@ class LayoutTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void randomGraphsComeOutSound_data() {
-        QTest::addColumn<bool>("usesGraphviz");
-        QTest::newRow("Graphviz") << true;
-        QTest::newRow("plain") << false;
+    void springsRestWhereTrialFindsThemCheapest() {
+        std::mt19937 random(3);
+        const auto below = [&](unsigned limit) { return std::int64_t(random() % limit); };
+        for (int round = 0; round < 200; ++round) {
+            std::vector<Spring> springs;
+            for (std::size_t to = 1; to < 4; ++to) {
+                springs.push_back({to - 1, to, below(3), 1 + below(2), 1 + below(2)});
+                springs.push_back({random() % to, to, below(3), below(3) == 0 ? Spring::rigid : below(3), below(3)});
+            }
+            const Rest rest = relax(4, springs, 0);
+            const Rest expected = restByTrial(springs);
+            QCOMPARE(rest.earliest, expected.earliest);
+            QCOMPARE(rest.latest, expected.latest);
+        }
     }
+
     void randomGraphsComeOutSound() {
-        QFETCH(bool, usesGraphviz);
         std::mt19937 random(7);
         LayoutCache cache;
-        Layouter layouter(cache, usesGraphviz ? patient : LayoutEffort());
         for (int round = 0; round < 40; ++round) {
-            LayoutGraph graph;
-            for (std::size_t node = 0, count = 1 + random() % 70; node < count; ++node) {
-                const bool isBig = random() % 12 == 0;
-                graph.nodes.push_back(
-                    {.size = QSizeF(60 + random() % (isBig ? 600 : 90), 28 + random() % (isBig ? 400 : 20))});
-                for (std::size_t inputs = node == 0 ? 0 : random() % 3; inputs > 0; --inputs) {
-                    const std::size_t other = node - 1 - random() % std::min<std::size_t>(node, 6);
-                    graph.edges.push_back(random() % 10 == 0 ? LayoutEdge{node, other} : LayoutEdge{other, node});
+            const LayoutGraph graph = randomGraph(random);
+            QCOMPARE(faultOf(graph, arrange(graph, 1.6, cache)), "");
+        }
+    }
+
+    void earlierLayoutsChangeNothing() {
+        std::mt19937 random(11);
+        LayoutCache used;
+        for (int round = 0; round < 10; ++round) {
+            LayoutGraph graph = randomGraph(random);
+            arrange(graph, 1.6, used);
+            graph.nodes.front().size += QSizeF(0.5, 0.5);
+            LayoutCache fresh;
+            const Layout expected = arrange(graph, 1.6, fresh);
+            const Layout layout = arrange(graph, 1.6, used);
+            QVERIFY(layout.centres == expected.centres && layout.routes == expected.routes);
+        }
+    }
+
+    void nestedBranchesDoNotCross() {
+        std::mt19937 random(5);
+        for (int round = 0; round < 20; ++round) {
+            // Each step puts a node into an edge, or beside it.
+            std::vector<LayoutEdge> edges{{0, 1}};
+            for (std::size_t node = 2; node < 24; ++node) {
+                const std::size_t index = random() % edges.size();
+                const LayoutEdge edge = edges[index];
+                edges.insert(edges.end(), {{edge.from, node}, {node, edge.to}});
+                if (random() % 3 > 0) {
+                    edges.erase(edges.begin() + std::ptrdiff_t(index));
                 }
             }
-            QCOMPARE(faultOf(graph, arrange(graph, 1.6, layouter)), "");
+            QCOMPARE(crossingsOf(layeredLayout(graphOf(24, edges))), 0);
         }
-        QVERIFY(!layouter.hasGraphvizFailed());
-        QCOMPARE(layouter.isSettled(), usesGraphviz);
+        QCOMPARE(crossingsOf(layeredLayout(graphOf(4, {{0, 2}, {0, 3}, {1, 2}, {1, 3}}))), 1);
+    }
+
+    void forkIsCentredAndChainIsStraight() {
+        const std::vector<QPointF> fork = layeredLayout(graphOf(4, {{0, 1}, {0, 2}, {1, 3}, {2, 3}})).centres;
+        QCOMPARE(fork[0].x(), (fork[1].x() + fork[2].x()) / 2);
+        QCOMPARE(fork[3].x(), fork[0].x());
+        const Layout skip = layeredLayout(graphOf(4, {{0, 1}, {1, 2}, {2, 3}, {0, 3}}));
+        for (const QPointF centre : skip.centres) {
+            QCOMPARE(centre.x(), skip.centres.front().x());
+        }
     }
 
     void longChainWrapsIntoColumns() {
@@ -82,90 +198,28 @@ private slots:
             graph.edges.push_back({node - 1, node});
         }
         LayoutCache cache;
-        Layouter layouter(cache, patient);
-        const Layout layout = arrange(graph, 1.6, layouter);
+        const Layout layout = arrange(graph, 1.6, cache);
         QCOMPARE(faultOf(graph, layout), "");
         QVERIFY(layout.size.width() > layout.size.height() && layout.size.width() < 2 * layout.size.height());
     }
 
-    void oneChildServesManyGraphs() {
-        const FakeGraphviz counting("[ -e \"$0.used\" ] && exit 1; touch \"$0.used\"; exec dot \"$@\"");
-        {
-            GraphvizChild child(counting.path());
-            for (int i = 0; i < 3; ++i) {
-                const std::optional<Layout> layout = child.layOut(diamond(), QDeadlineTimer(patient.time), {});
-                QVERIFY(layout);
-                QCOMPARE(faultOf(diamond(), *layout), "");
-            }
+    void tangleWithTooManyLongEdgesStillJoinsItsNodes() {
+        std::mt19937 random(9);
+        LayoutGraph graph = graphOf(700, {});
+        for (std::size_t node = 1; node < graph.nodes.size(); ++node) {
+            graph.edges.insert(graph.edges.end(), {{node - 1, node}, {random() % node, node}, {random() % node, node}});
         }
-        QVERIFY(counting.hasRunAndEnded());
+        const Layout layout = layeredLayout(graph);
+        for (std::size_t i = 0; i < graph.edges.size(); ++i) {
+            QCOMPARE(layout.routes[i].front().y(), rectOf(graph, layout, graph.edges[i].from).bottom());
+            QCOMPARE(layout.routes[i].back().y(), rectOf(graph, layout, graph.edges[i].to).top());
+        }
     }
 
-    void brokenChildCostsOnlyLooks_data() {
-        QTest::addColumn<QByteArray>("commands");
-        QTest::newRow("exits") << QByteArray("exit 1");
-        QTest::newRow("is killed halfway") << QByteArray("read -r line; echo graph 1 2 3; kill -9 $$");
-        QTest::newRow("leaves nodes out") << QByteArray("printf 'node 0 1 1\\nstop\\n'; exec sleep 500");
-        QTest::newRow("invents edges") << QByteArray("printf 'edge 9 9 4000000 nan\\nstop\\n'; exec sleep 500");
-        QTest::newRow("never stops talking") << QByteArray("exec yes");
-    }
-    void brokenChildCostsOnlyLooks() {
-        QFETCH(QByteArray, commands);
-        const FakeGraphviz fake(commands);
-        LayoutCache cache;
-        Layouter layouter(cache, patient, {}, fake.path());
-        QCOMPARE(layouter.layOut(diamond())->centres, layeredLayout(diamond()).centres);
-        QVERIFY(layouter.hasGraphvizFailed());
-        QVERIFY(layouter.isSettled());
-        QVERIFY(fake.hasRunAndEnded());
-    }
-
-    void missingProgramCostsOnlyLooks() {
-        const QTemporaryDir empty;
-        LayoutCache cache;
-        Layouter layouter(cache, patient, {}, empty.filePath("dot").toStdString());
-        QCOMPARE(faultOf(diamond(), *layouter.layOut(diamond())), "");
-        QVERIFY(layouter.hasGraphvizFailed());
-    }
-
-    void hangingChildGetsOneMoreTry() {
-        const FakeGraphviz hanging("exec sleep 500");
-        LayoutCache cache;
-        Layouter first(cache, LayoutEffort::quick(), {}, hanging.path());
-        QCOMPARE(faultOf(diamond(), *first.layOut(diamond())), "");
-        QVERIFY(!first.isSettled());
-
-        Layouter last(cache, LayoutEffort::thorough(), {}, hanging.path());
-        const std::shared_ptr<const Layout> settled = last.layOut(diamond());
-        QVERIFY(last.isSettled());
-        QVERIFY(hanging.hasRunAndEnded());
-        QCOMPARE(Layouter(cache, patient).layOut(diamond()), settled);
-    }
-
-    void cancellingEndsTheWait() {
-        const FakeGraphviz hanging("exec sleep 500");
+    void canBeCancelled() {
         std::stop_source stop;
         stop.request_stop();
-        GraphvizChild child(hanging.path());
-        QVERIFY_THROWS_EXCEPTION(Cancelled,
-                                 child.layOut(diamond(), QDeadlineTimer::Forever, {.stop = stop.get_token()}));
-    }
-
-    void viewOutlivesItsGraphviz_data() {
-        QTest::addColumn<QByteArray>("commands");
-        QTest::newRow("hangs") << QByteArray("exec sleep 500");
-        QTest::newRow("dies") << QByteArray("kill -9 $$");
-    }
-    void viewOutlivesItsGraphviz() {
-        QFETCH(QByteArray, commands);
-        const FakeGraphviz fake(commands);
-        qputenv("JITSCOPE_DOT", fake.path().c_str());
-        const auto restore = qScopeGuard([] { qunsetenv("JITSCOPE_DOT"); });
-        Easel easel(sketchModel("x = Placeholder(); a = Neg(x); b = Tanh(x); c = Mul(a, b)"), plainProject(false));
-        easel.key(Qt::Key_B);
-        easel.click(easel.at("c"));
-        QCOMPARE(easel.painted(), "c");
-        QTRY_VERIFY_WITH_TIMEOUT(fake.hasRunAndEnded(), 60'000);
+        QVERIFY_THROWS_EXCEPTION(Cancelled, layeredLayout(graphOf(2, {{0, 1}}), {.stop = stop.get_token()}));
     }
 };
 

@@ -1,10 +1,10 @@
 #include "tests/canvas/canvas_support.h"
 #include "tests/support/test.h"
-#include "ui/canvas/cluster_palette.h"
-#include "ui/canvas/labels.h"
-#include "ui/canvas/op_kinds.h"
-#include "ui/canvas/picture_export.h"
-#include "ui/canvas/selection.h"
+#include "ui/canvas/colours/cluster_palette.h"
+#include "ui/canvas/colours/op_kinds.h"
+#include "ui/canvas/outline/selection.h"
+#include "ui/canvas/scene/labels.h"
+#include "ui/canvas/scene/picture_request.h"
 #include "ui/document/qt_text.h"
 
 #include <random>

@@ -1,19 +1,17 @@
 #include "engine/graph/basics/error.h"
 #include "tests/canvas/canvas_support.h"
-#include "tests/support/child_process.h"
 #include "tests/support/test.h"
-#include "ui/canvas/breadcrumbs.h"
-#include "ui/canvas/detour.h"
-#include "ui/canvas/drawing.h"
-#include "ui/canvas/legend.h"
-#include "ui/canvas/minimap.h"
-#include "ui/canvas/tool_tip.h"
+#include "ui/canvas/drawing/primitives.h"
+#include "ui/canvas/scene/detour.h"
+#include "ui/canvas/view/breadcrumbs.h"
+#include "ui/canvas/view/legend.h"
+#include "ui/canvas/view/minimap.h"
+#include "ui/canvas/view/tool_tip.h"
 
 #include <QMenu>
 #include <QPainter>
 #include <QSignalSpy>
 #include <QToolButton>
-#include <QXmlStreamReader>
 
 namespace jitscope::test {
 namespace {
@@ -46,23 +44,6 @@ QString markedOps(const Easel& easel) {
         }
     }
     return easel.names(nodes);
-}
-
-QByteArray contentOf(const QString& path) {
-    QFile file(path);
-    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-}
-
-/// The words in an SVG file, or nothing if it is malformed.
-QStringList textsOf(const QByteArray& svg) {
-    QStringList texts;
-    QXmlStreamReader reader(svg);
-    while (!reader.atEnd()) {
-        if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text") {
-            texts << reader.readElementText();
-        }
-    }
-    return reader.hasError() ? QStringList() : texts;
 }
 
 std::shared_ptr<const Model> branches() {
@@ -345,60 +326,6 @@ private slots:
         }
         QVERIFY(easel.canvas().scene() == nullptr && !easel.view.grab().isNull());
         QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter("graph.svg", PictureExtent::View)());
-    }
-
-    void exportsKeepNamesAsText() {
-        Easel easel(sketchModel("x = Placeholder(); <b>&lt\"\\\\N = Neg(x)"), plainProject());
-        const QString name = "<b>&lt\"\\N";
-        const QTemporaryDir folder;
-        for (const char* file : {"g.svg", "g.PNG", "g.pdf", "g.dot"}) {
-            easel.view.pictureExporter(folder.filePath(file), PictureExtent::WholeGraph)();
-        }
-        QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains(name));
-        QVERIFY(QImage(folder.filePath("g.PNG")).height() > easel.scene().bounds().height());
-        QVERIFY(contentOf(folder.filePath("g.pdf")).startsWith("%PDF"));
-        ChildProcess dot;
-        dot.start("dot", {"-Tsvg", folder.filePath("g.dot")});
-        QVERIFY(dot.waitForFinished(120'000));
-        QVERIFY(textsOf(dot.readAllStandardOutput()).contains(name));
-
-        QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter(folder.filePath("g.bmp"), PictureExtent::View)());
-        QVERIFY_THROWS_EXCEPTION(Error, easel.view.pictureExporter(folder.filePath("no/g.svg"), PictureExtent::View)());
-    }
-
-    void exportOfTheViewLeavesTheRestOut() {
-        Easel easel(sketchModel(layerChain("g", 200)), plainProject());
-        easel.trigger("openAll");
-        easel.view.reveal(easel.node("g_0/neg"));
-        easel.settle();
-        const QTemporaryDir folder;
-        easel.view.pictureExporter(folder.filePath("view.svg"), PictureExtent::View)();
-        easel.view.pictureExporter(folder.filePath("all.svg"), PictureExtent::WholeGraph)();
-        const QStringList part = textsOf(contentOf(folder.filePath("view.svg")));
-        QVERIFY(part.contains("g_0") && !part.contains("g_199"));
-        QVERIFY(textsOf(contentOf(folder.filePath("all.svg"))).contains("g_199"));
-    }
-
-    void exportsFromTheCommandLineWithoutADisplay() {
-        const QTemporaryDir folder;
-        const auto run = [&](const QString& file, const QStringList& options) {
-            ChildProcess program;
-            program.setEnvironment({"PATH=" + qEnvironmentVariable("PATH"), "LANG=C.UTF-8"});
-            program.start(QCoreApplication::applicationDirPath() + "/jitscope",
-                          QStringList{"export", sourcePath("resources/examples/tour.pbtxt").c_str(), "-o",
-                                      folder.filePath(file)} +
-                              options);
-            return program.waitForFinished(120'000) && program.exitStatus() == QProcess::NormalExit ? program.exitCode()
-                                                                                                    : -1;
-        };
-        QCOMPARE(run("g.png", {"--theme", "dark"}), 0);
-        QCOMPARE(QImage(folder.filePath("g.png")).pixelColor(1, 1), Theme::dark().background);
-        QCOMPARE(run("g.svg", {"--colour", "op-family", "--levels", "all"}), 0);
-        QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains("Elementwise"));
-        QCOMPARE(run("g.dot", {"--view", "clusters", "--levels", "0"}), 0);
-        QVERIFY(contentOf(folder.filePath("g.dot")).contains("label=\"cluster_0"));
-        QCOMPARE(run("g.pdf", {"--levels", "many"}), 2);
-        QVERIFY(!QFile::exists(folder.filePath("g.pdf")));
     }
 };
 

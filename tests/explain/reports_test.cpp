@@ -79,7 +79,7 @@ private slots:
                      0);
         }
         const std::string html = readFile(folder.filePath("report.html").toStdString());
-        for (const char* part : {"<svg", "cluster_1", "splits-cluster", "1 cluster · 100% of ops compiled"}) {
+        for (const char* part : {"cluster_1", "splits-cluster", "1 cluster · 100% of ops compiled"}) {
             VERIFY_CONTAINS(html, part);
         }
         const ProgramResult report{.out = readFile(folder.filePath("report.json").toStdString())};

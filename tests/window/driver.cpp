@@ -2,8 +2,8 @@
 
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
-#include "ui/canvas/canvas.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/canvas.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/details_view.h"
 #include "ui/window/banners.h"

@@ -1,8 +1,8 @@
 #include "engine/formats/disk/files.h"
 #include "engine/scopes/project_file.h"
 #include "tests/window/driver.h"
-#include "ui/canvas/canvas.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/canvas.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/window/disk_watcher.h"
 

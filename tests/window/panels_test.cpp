@@ -1,5 +1,5 @@
 #include "tests/window/driver.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
 #include "ui/window/banners.h"

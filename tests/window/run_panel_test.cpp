@@ -1,5 +1,5 @@
 #include "tests/window/driver.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/background_job.h"
 #include "ui/panels/run_value_view.h"
 

@@ -1,7 +1,7 @@
 #include "engine/analysis/reports.h"
 #include "tests/window/storm.h"
-#include "ui/canvas/canvas.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/canvas.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/background_job.h"
 #include "ui/document/qt_text.h"
 

@@ -2,7 +2,7 @@
 #include "engine/graph/basics/text.h"
 #include "tests/support/child_process.h"
 #include "tests/window/driver.h"
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 #include "ui/document/background_job.h"
 #include "ui/document/qt_text.h"
 #include "ui/window/examples.h"

@@ -67,10 +67,10 @@ public:
         }
     }
 
-    Layout layOut(Layouter& layouter) {
+    Layout layOut(LayoutCache& cache, const Job& job) {
         double left = 0;
         for (Column& column : m_columns) {
-            column.layout = layouter.layOut(column.graph);
+            column.layout = cache.layOut(column.graph, job);
             // The first column has no row of ports above it.
             column.shift = {left, column.entries.empty() ? portSize.height() + rankGap : 0};
             left += column.layout->size.width() + gutterWidth + laneGap * double(column.exits.size());
@@ -152,12 +152,12 @@ private:
     std::vector<std::size_t> m_lastLeg;
 };
 
-Layout layOutConnected(const LayoutGraph& graph, double aspect, Layouter& layouter) {
+Layout layOutConnected(const LayoutGraph& graph, double aspect, LayoutCache& cache, const Job& job) {
     if (graph.nodes.size() == 1) {
         const QSizeF size = graph.nodes.front().size;
         return {.size = size, .centres = {{size.width() / 2, size.height() / 2}}};
     }
-    return Columns(graph, chooseColumns(graph, aspect)).layOut(layouter);
+    return Columns(graph, chooseColumns(graph, aspect)).layOut(cache, job);
 }
 
 /// Fills shelves of one width from left to right. Short parts stack up beside a tall one.
@@ -213,7 +213,7 @@ std::vector<QPointF> pack(const std::vector<Layout>& parts, double aspect) {
 
 } // namespace
 
-Layout arrange(LayoutGraph graph, double aspect, Layouter& layouter) {
+Layout arrange(LayoutGraph graph, double aspect, LayoutCache& cache, const Job& job) {
     const std::vector<bool> turned = breakCycles(graph.nodes.size(), graph.edges);
     const Components components = findComponents(graph.nodes.size(), graph.edges);
     std::vector<LayoutGraph> pieces(components.count);
@@ -232,7 +232,7 @@ Layout arrange(LayoutGraph graph, double aspect, Layouter& layouter) {
     std::vector<Layout> parts;
     parts.reserve(pieces.size());
     for (const LayoutGraph& piece : pieces) {
-        parts.push_back(layOutConnected(piece, aspect, layouter));
+        parts.push_back(layOutConnected(piece, aspect, cache, job));
     }
 
     const std::vector<QPointF> corners = pack(parts, aspect);

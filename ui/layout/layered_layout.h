@@ -1,11 +1,12 @@
 #pragma once
 
+#include "engine/graph/basics/job.h"
 #include "ui/layout/layout.h"
 
 namespace jitscope {
 
-/// The plain layout of an acyclic graph, in near-linear time: rows by longest path, a few barycentre sweeps, and each
-/// row moved as near to its neighbours as fits. It has more crossings and bends than Graphviz leaves.
-Layout layeredLayout(const LayoutGraph& graph);
+/// Lays out an acyclic graph with at least one node, in four steps: rows, the order in each row, the places in each
+/// row, and the routes. The result depends on nothing but the graph.
+Layout layeredLayout(const LayoutGraph& graph, const Job& job = {});
 
 } // namespace jitscope

@@ -3,7 +3,7 @@
 #include "engine/analysis/analysis.h"
 #include "engine/explain/figures/cluster_table.h"
 #include "engine/graph/basics/text.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/row_view.h"
 

@@ -1,7 +1,7 @@
 #include "ui/panels/inspector_panel.h"
 
 #include "engine/analysis/analysis.h"
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/panels/inspection.h"
 
 namespace jitscope {

@@ -2,7 +2,7 @@
 
 #include "engine/graph/basics/text.h"
 #include "engine/runtime/statistics.h"
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 #include "ui/document/qt_text.h"
 
 namespace jitscope {

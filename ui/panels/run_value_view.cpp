@@ -1,7 +1,7 @@
 #include "ui/panels/run_value_view.h"
 
 #include "engine/runtime/statistics.h"
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 

@@ -1,7 +1,7 @@
 #include "ui/tools/canvas_tools.h"
 
 #include "engine/analysis/analysis.h"
-#include "ui/canvas/selection.h"
+#include "ui/canvas/outline/selection.h"
 #include "ui/document/background_job.h"
 #include "ui/document/document.h"
 

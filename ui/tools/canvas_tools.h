@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/canvas/canvas.h"
+#include "ui/canvas/view/canvas.h"
 #include "ui/tools/node_edits.h"
 
 #include <set>

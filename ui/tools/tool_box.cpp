@@ -1,7 +1,7 @@
 #include "ui/tools/tool_box.h"
 
-#include "ui/canvas/graph_view.h"
-#include "ui/canvas/selection.h"
+#include "ui/canvas/outline/selection.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/document.h"
 #include "ui/tools/canvas_tools.h"
 

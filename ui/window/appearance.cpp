@@ -1,6 +1,6 @@
 #include "ui/window/appearance.h"
 
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 
 #include <QApplication>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/canvas/view_options.h"
+#include "ui/canvas/outline/view_options.h"
 #include "ui/document/background_job.h"
 #include "ui/window/window_context.h"
 

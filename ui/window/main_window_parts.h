@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/tools/tool_box.h"
 #include "ui/window/banners.h"
 #include "ui/window/edit_backup.h"

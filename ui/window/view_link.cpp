@@ -1,6 +1,6 @@
 #include "ui/window/view_link.h"
 
-#include "ui/canvas/graph_view.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/document.h"
 
 #include <QAction>

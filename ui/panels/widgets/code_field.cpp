@@ -1,6 +1,6 @@
 #include "ui/panels/widgets/code_field.h"
 
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 #include "ui/panels/widgets/controls.h"
 
 #include <QFontDatabase>

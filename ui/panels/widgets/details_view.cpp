@@ -1,6 +1,6 @@
 #include "ui/panels/widgets/details_view.h"
 
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 #include "ui/panels/widgets/controls.h"
 
 #include <QEvent>

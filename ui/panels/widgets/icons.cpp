@@ -1,6 +1,6 @@
 #include "ui/panels/widgets/icons.h"
 
-#include "ui/canvas/theme.h"
+#include "ui/canvas/colours/theme.h"
 
 #include <QApplication>
 #include <QFile>

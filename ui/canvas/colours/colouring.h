@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ui/canvas/colours/categories.h"
+#include "ui/canvas/outline/outline.h"
+
+namespace jitscope {
+
+struct Share {
+    CategoryId category;
+    float fraction = 0;
+};
+
+/// How one item is coloured and badged.
+struct Tone {
+    /// The category with the largest share.
+    CategoryId main;
+    /// For a group, in the order in which they occur in it. Empty when there is only `main`.
+    std::vector<Share> mix;
+    std::uint32_t clusters = 0;
+    /// The nodes in it that stop compilation, and those that split clusters or have a warning.
+    std::uint32_t errors = 0;
+    std::uint32_t warnings = 0;
+    /// The colour of a scope that is painted in it, or 0, and the share of its ops that are in some scope.
+    QRgb scope = 0;
+    float scopeShare = 0;
+    bool isNeverCompiled = false;
+    float seconds = 0;
+};
+
+/// The colours of one outline for one analysis. They suit both themes. Immutable, and shared between threads.
+class Colouring {
+public:
+    Colouring(std::shared_ptr<const Outline> outline, ColourSource source);
+
+    [[nodiscard]] const Outline& outline() const { return *m_outline; }
+    [[nodiscard]] const ColourSource& source() const { return m_source; }
+    const Tone& operator[](ItemId id) const { return m_tones[id]; }
+    const Category& operator[](CategoryId id) const { return m_categories.all[id]; }
+    [[nodiscard]] CategoryId categoryOf(NodeId shown) const { return m_categories.of[shown]; }
+
+    /// In the order of the legend.
+    [[nodiscard]] std::span<const CategoryId> legend() const { return m_legend; }
+    /// Its compute ops.
+    [[nodiscard]] std::size_t sizeOf(CategoryId id) const { return m_sizes[id]; }
+    /// The line under the title of a closed group, after its size: "9 clusters", "3.1 ms". May be empty.
+    [[nodiscard]] QString noteOn(ItemId id) const;
+
+private:
+    void mixGroup(ItemId id, IdVector<CategoryId, double>& weights);
+    void markPaint();
+    void countFindings();
+
+    std::shared_ptr<const Outline> m_outline;
+    ColourSource m_source;
+    Categories m_categories;
+    IdVector<CategoryId, std::size_t> m_sizes;
+    std::vector<CategoryId> m_legend;
+    IdVector<ItemId, Tone> m_tones;
+};
+
+} // namespace jitscope

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "engine/cluster/clustering.h"
+#include "engine/graph/basics/job.h"
+#include "ui/canvas/outline/shown_graph.h"
+
+#include <string>
+
+namespace jitscope {
+
+struct Tucking;
+
+using ItemId = Id<struct ItemTag>;
+/// Names a group across the outlines of one model, as its path would.
+using ItemKey = std::uint64_t;
+
+enum class ItemKind : std::uint8_t { Op, Scope, Call, Series, Section, Cluster };
+
+/// All the edges from within one item to within a sibling.
+struct Link {
+    ItemId from;
+    ItemId to;
+    /// Data if any of them is.
+    EdgeKind kind = EdgeKind::Data;
+    /// The first tensor, and the number of different ones; or the number of nodes that control edges start at.
+    Endpoint tensor;
+    std::uint32_t count = 1;
+};
+
+/// An op or a group: what a box stands for.
+struct Item {
+    ItemKind kind = ItemKind::Scope;
+    ItemId parent;
+    /// The op or the call itself.
+    NodeId node;
+    ClusterId cluster;
+    /// Its name within the enclosing name scope.
+    std::string label;
+    ItemKey key = 0;
+    std::uint32_t depth = 0;
+    /// The compute ops in it.
+    std::uint32_t ops = 0;
+    /// Whether data comes to it from outside its group, or leaves the group from it.
+    bool hasOuterInput = false;
+    bool hasOuterOutput = false;
+    /// Its nodes among all; see Outline::nodesOf().
+    std::uint32_t firstNode = 0;
+    std::uint32_t endOfConstants = 0;
+    std::uint32_t endNode = 0;
+    std::vector<ItemId> children;
+    /// Between its children.
+    std::vector<Link> links;
+
+    [[nodiscard]] bool isGroup() const { return !children.empty(); }
+};
+
+/// The nested groups of a shown graph. Immutable, and shared between threads. Node ids are shown ids.
+class Outline {
+public:
+    static constexpr ItemId root{0};
+
+    Outline(ShownGraph shown, bool tucksConstants, const Job& job = {});
+
+    [[nodiscard]] const ShownGraph& shown() const { return m_shown; }
+    [[nodiscard]] bool tucksConstants() const { return m_tucksConstants; }
+    const Item& operator[](ItemId id) const { return m_items[id]; }
+    [[nodiscard]] std::size_t size() const { return m_items.size(); }
+    /// Every item, each before those in it.
+    [[nodiscard]] std::span<const ItemId> items() const { return m_order; }
+
+    /// Between the nodes that have an item of their own.
+    [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
+    /// For a tucked node, the item of its host.
+    [[nodiscard]] ItemId itemOf(NodeId node) const { return m_itemOf[node]; }
+    [[nodiscard]] ItemId itemOfPainted(NodeId painted) const;
+    [[nodiscard]] bool isTucked(NodeId node) const { return m_items[m_itemOf[node]].node != node; }
+    /// Whether it is counted in Item::ops.
+    [[nodiscard]] bool isCounted(NodeId node) const { return m_isCounted[node]; }
+    /// Its own node, those tucked into that, then the nodes of its children.
+    [[nodiscard]] std::span<const NodeId> nodesOf(ItemId id) const;
+    /// The constants and variables among those, without plumbing.
+    [[nodiscard]] std::span<const NodeId> tuckedInto(ItemId id) const;
+    /// True also for the item itself.
+    [[nodiscard]] bool contains(ItemId outer, ItemId inner) const;
+    /// The groups around an item from the outside in, then the item; without the root.
+    [[nodiscard]] std::vector<ItemId> pathTo(ItemId id) const;
+
+private:
+    void addLinks();
+    void markOuterEdges();
+    void number(const Tucking& tucking);
+
+    ShownGraph m_shown;
+    bool m_tucksConstants;
+    EdgeIndex m_edges;
+    IdVector<ItemId, Item> m_items;
+    std::vector<ItemId> m_order;
+    PerNode<ItemId> m_itemOf;
+    PerNode<bool> m_isCounted;
+    std::vector<NodeId> m_nodes;
+};
+
+} // namespace jitscope

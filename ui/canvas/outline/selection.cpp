@@ -1,0 +1,59 @@
+#include "ui/canvas/outline/selection.h"
+
+#include "ui/canvas/outline/tucking.h"
+
+namespace jitscope {
+
+std::vector<NodeId> paintedNodesOf(const Outline& outline, std::span<const ItemId> items) {
+    if (items.size() == 1 && !outline[items.front()].isGroup()) {
+        const NodeId painted = outline.shown().paintedOf(outline[items.front()].node);
+        return painted ? std::vector{painted} : std::vector<NodeId>();
+    }
+    std::vector<NodeId> shown;
+    for (const ItemId id : items) {
+        const std::span<const NodeId> nodes = outline.nodesOf(id);
+        shown.insert(shown.end(), nodes.begin(), outline[id].isGroup() ? nodes.end() : nodes.begin() + 1);
+    }
+    return outline.shown().allPaintedOf(shown);
+}
+
+std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const NodeId> painted) {
+    std::vector<ItemId> items;
+    IdVector<ItemId, bool> isChosen(outline.size());
+    IdVector<ItemId, std::uint32_t> chosenChildren(painted.size() > 1 ? outline.size() : 0);
+    for (const NodeId node : painted) {
+        for (ItemId id = outline.itemOfPainted(node); id && id != Outline::root && !isChosen[id];) {
+            isChosen[id] = true;
+            items.push_back(id);
+            const ItemId parent = outline[id].parent;
+            const bool isComplete = painted.size() > 1 && ++chosenChildren[parent] == outline[parent].children.size();
+            id = isComplete ? parent : ItemId();
+        }
+    }
+    std::erase_if(items, [&](ItemId id) { return bool(isChosen[outline[id].parent]); });
+    return items;
+}
+
+std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const NodeId> painted) {
+    auto marks = std::make_shared<Marks>(outline.size());
+    for (const NodeId node : painted) {
+        for (ItemId id = outline.itemOfPainted(node); id && !(*marks)[id]; id = outline[id].parent) {
+            (*marks)[id] = true;
+        }
+    }
+    return (*marks)[Outline::root] ? marks : nullptr;
+}
+
+std::vector<NodeId> editedNodesOf(const Outline& outline, std::span<const ItemId> items) {
+    std::vector<NodeId> shown;
+    for (const ItemId id : items) {
+        for (const NodeId node : outline.nodesOf(id)) {
+            if (!outline.isTucked(node) || !isVariableHandle(outline.shown().graph()[node])) {
+                shown.push_back(node);
+            }
+        }
+    }
+    return outline.shown().allPaintedOf(shown);
+}
+
+} // namespace jitscope

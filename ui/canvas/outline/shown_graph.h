@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ui/canvas/outline/edge_index.h"
+#include "ui/canvas/outline/view_options.h"
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace jitscope {
+
+struct Prediction;
+struct WrittenGraph;
+
+/// The graph that one view mode shows: the written one, with its edges led through the bodies of calls, or the
+/// rewritten one. Its own ids are called "shown" ids, against the "painted" ids that the rest of the window uses.
+class ShownGraph {
+public:
+    ShownGraph(const std::shared_ptr<const Prediction>& prediction, ViewMode mode);
+
+    /// Whether it is what that prediction would give in that mode.
+    [[nodiscard]] bool shows(const Prediction& prediction, ViewMode mode) const;
+    [[nodiscard]] ViewMode mode() const { return m_mode; }
+    [[nodiscard]] const Graph& graph() const { return *m_graph; }
+    /// The graph that painted ids refer to, in every mode.
+    [[nodiscard]] const std::shared_ptr<const WrittenGraph>& written() const { return m_written; }
+    /// Null in the written view, which outlives its predictions.
+    [[nodiscard]] const Prediction* prediction() const { return m_prediction.get(); }
+    /// Whether the node is a call that opens in place.
+    [[nodiscard]] bool hasBody(NodeId shown) const;
+    /// What the signature calls a result of the entry; empty for any other node.
+    [[nodiscard]] std::string_view outputNameOf(NodeId shown) const;
+
+    [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
+
+    /// The node that is it or does its work; invalid when there is none.
+    [[nodiscard]] NodeId shownOf(NodeId painted) const;
+    /// The node that it came from; may be invalid.
+    [[nodiscard]] NodeId paintedOf(NodeId shown) const;
+    /// The nodes that these came from and those that they absorbed, without repeats.
+    [[nodiscard]] std::vector<NodeId> allPaintedOf(std::span<const NodeId> shown) const;
+    /// The starts, with all that they depend on or all that depends on them.
+    [[nodiscard]] std::vector<NodeId> reach(std::vector<NodeId> starts, TraceDirection direction) const;
+
+private:
+    void addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const;
+
+    ViewMode m_mode;
+    std::shared_ptr<const WrittenGraph> m_written;
+    std::shared_ptr<const Prediction> m_prediction;
+    const Graph* m_graph;
+    EdgeIndex m_edges;
+    /// By the name of a written node.
+    std::map<std::string, std::string, std::less<>> m_outputNames;
+};
+
+} // namespace jitscope

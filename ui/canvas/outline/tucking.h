@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ui/canvas/outline/shown_graph.h"
+
+namespace jitscope {
+
+/// A variable, or the argument through which a function gets one.
+bool isVariableHandle(const Node& node);
+
+/// The nodes that get no box of their own.
+struct Tucking {
+    /// The node that each is drawn as a part of, which is never tucked itself; invalid for those that get a box.
+    /// Constants, variables and their reads go with a consumer.
+    PerNode<NodeId> hosts;
+    /// Plumbing is what TensorFlow wraps around every function: its arguments and results, and the Identity and NoOp
+    /// nodes before the results. It goes with the call, or with the output of the model, and edges pass through it.
+    PerNode<bool> isPlumbing;
+
+    static Tucking none(const ShownGraph& shown);
+    static Tucking of(const ShownGraph& shown);
+
+    /// The edges between the nodes that get a box.
+    [[nodiscard]] EdgeIndex visibleEdges(const ShownGraph& shown) const;
+};
+
+} // namespace jitscope
