@@ -9,6 +9,8 @@ namespace {
 /// Edges meet a node this share of its width from the middle at most, and this far from each other.
 constexpr double portReach = 0.32;
 constexpr double portGap = 10;
+/// They may go this much further if that makes them vertical.
+constexpr double portStretch = 8;
 constexpr double clearance = 4;
 /// Rows move apart where edges run far sideways, which would otherwise lie on top of each other.
 constexpr double easyRun = 160;
@@ -66,7 +68,9 @@ private:
             const Cell& other = m_rows.cells[areStarts ? path[1] : path[path.size() - 2]];
             ports.emplace_back(node, other.x, places.size());
             const double reach = std::max(reachOf(own) + reachOf(other), 1.0);
-            places.push_back(own.x + reachOf(own) * std::clamp((other.x - own.x) / reach, -1.0, 1.0));
+            const double offset = other.x - own.x;
+            const bool meets = std::abs(offset) <= reach + portStretch;
+            places.push_back(own.x + reachOf(own) * (meets ? offset / reach : std::copysign(1.0, offset)));
         }
         std::ranges::sort(ports);
         for (std::size_t first = 0, end = 0; first < ports.size(); first = end) {
@@ -76,10 +80,11 @@ private:
             const Cell& cell = m_rows.cells[std::get<0>(ports[first])];
             const double gap = std::min(portGap, 2 * reachOf(cell) / double(end - first));
             const auto placeOf = [&](std::size_t port) -> double& { return places[std::get<2>(ports[port])]; };
+            double limit = std::max(cell.x + reachOf(cell), placeOf(end - 1));
             for (std::size_t port = first + 1; port < end; ++port) {
                 placeOf(port) = std::max(placeOf(port), placeOf(port - 1) + gap);
             }
-            double limit = cell.x + reachOf(cell);
+
             for (std::size_t port = end; port-- > first;) {
                 placeOf(port) = std::min(placeOf(port), limit);
                 limit = placeOf(port) - gap;
