@@ -14,8 +14,8 @@ constexpr double portStretch = 8;
 constexpr double clearance = 4;
 /// Rows move apart where edges run far sideways, which would otherwise lie on top of each other.
 constexpr double easyRun = 160;
-constexpr double gapPerRun = 0.06;
-constexpr double maxExtraGap = 60;
+constexpr double gapPerRun = 0.04;
+constexpr double maxExtraGap = 30;
 
 double reachOf(const Cell& cell) { return cell.size.width() > 1 ? portReach * cell.size.width() : 0; }
 
