@@ -13,7 +13,6 @@ HOMES = {
     r"google/protobuf|.*\.pb\.h": ("engine/formats/",),
     r"oneapi/|dnnl": ("engine/kernels/",),
     r"llvm": ("engine/jit/",),
-    r"graphviz/|gvc\.h|cgraph\.h": ("ui/layout/",),
     r"CLI/": ("app/command.cpp",),
 }
 

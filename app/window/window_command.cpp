@@ -71,6 +71,8 @@ void waitUntilSettled(const MainWindow& window) {
     });
     poll.start(5);
     loop.exec();
+    // The panels may have asked for a new layout just now.
+    QCoreApplication::sendPostedEvents();
 }
 
 class WindowCommand : public Command {

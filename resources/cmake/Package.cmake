@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS python3)
 if(JITSCOPE_WINDOW)
     # What dpkg-shlibdeps cannot see: a font, the dot program, and the plugins that Qt loads. Its SVG plugins
     # come with libqt6svg6.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, graphviz, hicolor-icon-theme, qt6-qpa-plugins")
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, hicolor-icon-theme, qt6-qpa-plugins")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, shared-mime-info")
 endif()
 

@@ -1,1 +1,1 @@
-jitscope_ui_library(layout PUBLIC jitscope_graph PRIVATE jitscope_process)
+jitscope_ui_library(layout PUBLIC jitscope_graph)

@@ -15,9 +15,9 @@ constexpr std::size_t maxChildren = 50;
 /// Boxes without edges read well as a grid, and the cluster view is meant to show every cluster.
 constexpr std::size_t maxUnconnectedChildren = 700;
 
-class NameTree {
+class ItemsByName {
 public:
-    NameTree() { m_items.add({}); }
+    ItemsByName() { m_items.add({}); }
 
     ItemId scope(ItemId parent, std::string_view name) {
         const auto [entry, isNew] = m_scopes.try_emplace({parent, name});
@@ -168,7 +168,7 @@ private:
 
 ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts) {
     const Graph& graph = shown.graph();
-    NameTree tree;
+    ItemsByName tree;
     PerNode<std::pair<ItemId, std::string_view>> places(graph.size());
     for (const NodeId id : graph.ids()) {
         const std::string_view name = graph[id].name;
