@@ -15,10 +15,10 @@ namespace jitscope {
 namespace {
 
 /// The checker's verdict on each node of a stored graph, in the form of TensorFlow's own.
-Json verdictsJson(const Graph& graph, const CheckOptions& options) {
+Json verdictsJson(const GraphOf<StoredId>& graph, const CheckOptions& options) {
     Checker checker(graph.sharedLibrary(), options);
     Json nodes = Json::object();
-    for (const NodeId id : graph.ids()) {
+    for (const StoredId id : graph.ids()) {
         Json faults = Json::array();
         for (const Uncompilable& fault : checker.findings(graph, id)) {
             Json stack = Json::array();
@@ -86,7 +86,7 @@ public:
 private:
     [[nodiscard]] std::string subject(const Prediction& prediction, const Blockers& blockers) const {
         std::vector<std::string> names;
-        for (const NodeId id : blockers.units) {
+        for (const WrittenId id : blockers.units) {
             names.push_back(prediction.painting.painted->graph[id].name);
         }
         if (!names.empty()) {

@@ -90,7 +90,7 @@ private:
         for (const Comparison::Regrouping& each : comparison.joined) {
             lists["joined"].push_back(concat(listed(each.parts, limit(4)), " into ", each.whole));
         }
-        NodeId firstLost;
+        WrittenId firstLost;
         for (const Comparison::Move& move : comparison.moved) {
             const std::string name = pathOf(before, move.before);
             if (move.to.empty()) {
@@ -102,10 +102,10 @@ private:
                 lists["moved"].push_back(concat(name, " from ", move.from, " to ", move.to));
             }
         }
-        for (const NodeId id : comparison.onlyBefore) {
+        for (const WrittenId id : comparison.onlyBefore) {
             lists["gone"].push_back(pathOf(before, id));
         }
-        for (const NodeId id : comparison.onlyAfter) {
+        for (const WrittenId id : comparison.onlyAfter) {
             lists["added"].push_back(pathOf(after, id));
         }
         if (!lists.empty()) {

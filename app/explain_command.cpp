@@ -14,8 +14,8 @@
 namespace jitscope {
 namespace {
 
-bool isAbout(const WrittenGraph& painted, const Finding& finding, NodeId id) {
-    for (NodeId inner = finding.node; inner; inner = painted.enclosingCall(inner)) {
+bool isAbout(const WrittenGraph& painted, const Finding& finding, WrittenId id) {
+    for (WrittenId inner = finding.node; inner; inner = painted.enclosingCall(inner)) {
         if (inner == id) {
             return true;
         }
@@ -26,7 +26,7 @@ bool isAbout(const WrittenGraph& painted, const Finding& finding, NodeId id) {
 /// The node's own fate, the findings that are about it, and why its cluster ends where it does.
 std::vector<Finding> explainOne(const Analysis& analysis, const NamedNode& named) {
     const Prediction& prediction = *analysis.prediction;
-    const NodeId id = named.painted;
+    const WrittenId id = named.painted;
     std::vector<Finding> findings{named.rewritten ? explainRewrittenNode(prediction, named.rewritten)
                                                   : explainNode(prediction, id)};
     for (const Finding& finding : analysis.findings) {

@@ -22,7 +22,7 @@ struct Census {
     std::set<std::string> scopes;
     std::set<std::string> recordedClusters;
 
-    explicit Census(const Graph& graph) {
+    explicit Census(const GraphOf<StoredId>& graph) {
         for (const Node& node : graph) {
             add(node.op.name(), node.device, node.attrs);
         }
@@ -96,7 +96,7 @@ Json toJson(const Model& model, const StoredGraph& stored, const Census& census)
         result["signatures"][signature.name] = {{"inputs", toJson(signature.inputs)},
                                                 {"outputs", toJson(signature.outputs)}};
     }
-    for (const Notice& notice : stored.notices) {
+    for (const NoticeAbout<StoredId>& notice : stored.notices) {
         result["notices"].push_back({{"code", notice.code.name}, {"message", notice.message}});
     }
     return result;
@@ -135,10 +135,10 @@ void printSignature(const Signature& signature) {
 }
 
 /// A few of each kind, so that one common flaw does not bury the rest.
-void printNotices(const std::vector<Notice>& notices) {
+void printNotices(const std::vector<NoticeAbout<StoredId>>& notices) {
     constexpr std::size_t shownOfAKind = 3;
     std::map<Code, std::size_t> counts;
-    for (const Notice& notice : notices) {
+    for (const NoticeAbout<StoredId>& notice : notices) {
         if (++counts[notice.code] > shownOfAKind) {
             continue;
         }

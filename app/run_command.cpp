@@ -73,7 +73,7 @@ private:
     void runSteps(const runtime::Trial& trial, measure::Way way, bool json, const Job& job) const {
         measure::Runner runner(trial, way, job);
         runtime::Session& session = runner.session();
-        for (const Notice& notice : session.prediction().stored->notices) {
+        for (const auto& notice : session.prediction().stored->notices) {
             if (notice.code == codes::partlyRead) {
                 printWarning(notice.message);
             }

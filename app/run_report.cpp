@@ -52,7 +52,7 @@ void printUnit(const jit::UnitReport& unit, bool withCode) {
 
 Json toJson(const RunReport& report, const measure::Runner& runner) {
     const runtime::Session& session = runner.session();
-    const Graph& written = session.prediction().painting.painted->graph;
+    const GraphOf<WrittenId>& written = session.prediction().painting.painted->graph;
     Json result = {
         {"entry", session.prediction().entry.description},   {"compiled_nodes", runner.compiledNodeCount()},
         {"units", toJson(runner.units(), report.showsCode)}, {"interpreted_nodes", runner.interpretedNodeCount()},
@@ -64,7 +64,7 @@ Json toJson(const RunReport& report, const measure::Runner& runner) {
     }
     if (report.profiler) {
         Json& profile = result["profile"] = Json::array();
-        for (const NodeId id : report.profiler->slowest(written.size())) {
+        for (const WrittenId id : report.profiler->slowest(written.size())) {
             profile.push_back({{"node", written[id].name},
                                {"op", written[id].op.name()},
                                {"ms", 1000 * report.profiler->seconds()[id]}});
@@ -82,7 +82,7 @@ Json toJson(const RunReport& report, const measure::Runner& runner) {
 
 void print(const RunReport& report, const measure::Runner& runner) {
     const runtime::Session& session = runner.session();
-    const Graph& written = session.prediction().painting.painted->graph;
+    const GraphOf<WrittenId>& written = session.prediction().painting.painted->graph;
     for (const runtime::Output& output : report.outputs) {
         const auto statistics = output.value.size() > 1 ? runtime::statisticsOf(output.value) : std::nullopt;
         printLine(concat(output.name, ": ", output.value.describe(), statistics ? "  " + statistics->toString() : ""));
@@ -96,7 +96,7 @@ void print(const RunReport& report, const measure::Runner& runner) {
     }
     if (report.profiler && !report.profiler->slowest(1).empty()) {
         printLine("Slowest nodes of the last step:");
-        for (const NodeId id : report.profiler->slowest(shownNodes)) {
+        for (const WrittenId id : report.profiler->slowest(shownNodes)) {
             std::string time = shortNumber(1000 * report.profiler->seconds()[id]);
             time.insert(0, 10 - std::min<std::size_t>(time.size(), 10), ' ');
             printLine(concat(time, " ms  ", written[id].name, " (", written[id].op.name(), ')'));

@@ -144,8 +144,8 @@ private:
             throw Error(Error::Kind::File, failure->toStdString());
         }
         if (!m_select.empty()) {
-            const NodeId node =
-                document.isOpen() ? document.analysis()->prediction->written->graph.find(m_select) : NodeId();
+            const WrittenId node =
+                document.isOpen() ? document.analysis()->prediction->written->graph.find(m_select) : WrittenId();
             if (!node) {
                 throw Error(Error::Kind::Usage, concat("--select: there is no node ", m_select));
             }

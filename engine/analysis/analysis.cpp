@@ -130,7 +130,7 @@ std::shared_ptr<const std::vector<Finding>> entryBlockersOf(const Prediction& pr
 
 /// One remark for all, since they stop nothing that was asked for.
 Finding wordEntryBlockers(const Prediction& prediction, const std::vector<Finding>& blockers) {
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
     for (const Finding& blocker : blockers) {
         if (blocker.severity == Severity::Error) {
             const std::span own =

@@ -63,7 +63,7 @@ std::string findingHtml(const Prediction& prediction, const Finding& finding) {
     if (finding.instances.size() > 3) {
         html +=
             "<details>" + element("summary", "All " + counted(finding.instances.size(), "node")) + "<ul class='names'>";
-        for (const NodeId id : std::span(finding.instances).first(std::min(mostRows, finding.instances.size()))) {
+        for (const WrittenId id : std::span(finding.instances).first(std::min(mostRows, finding.instances.size()))) {
             html += element("li", pathOf(prediction, id));
         }
         html += finding.instances.size() > mostRows ? "<li>…</li></ul></details>" : "</ul></details>";

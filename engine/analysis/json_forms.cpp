@@ -16,18 +16,18 @@ namespace {
 using Json = nlohmann::json;
 
 /// A name in the file is unique only within its function, so each list also comes with the call paths.
-void addNames(Json& object, const std::string& key, const Prediction& prediction, std::span<const NodeId> nodes) {
+void addNames(Json& object, const std::string& key, const Prediction& prediction, std::span<const WrittenId> nodes) {
     Json& local = object[key] = Json::array();
     Json& full = object["full_" + key] = Json::array();
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         local.push_back(localNameOf(prediction, id));
         full.push_back(pathOf(prediction, id));
     }
 }
 
-Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
+Json pathsJson(const Prediction& prediction, std::span<const WrittenId> nodes) {
     Json list = Json::array();
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         list.push_back(pathOf(prediction, id));
     }
     return list;
@@ -35,7 +35,7 @@ Json pathsJson(const Prediction& prediction, std::span<const NodeId> nodes) {
 
 Json findingJson(const Prediction& prediction, const Finding& finding) {
     const WrittenGraph& painted = *prediction.painting.painted;
-    const NodeId id = finding.node;
+    const WrittenId id = finding.node;
     Json object;
     object["code"] = finding.code.name;
     object["severity"] = severityName(finding.severity);
@@ -52,7 +52,7 @@ Json findingJson(const Prediction& prediction, const Finding& finding) {
     }
     addNames(object, "path", prediction, finding.path);
 
-    std::vector<NodeId> related = finding.instances;
+    std::vector<WrittenId> related = finding.instances;
     related.insert(related.end(), finding.related.begin(), finding.related.end());
     std::erase(related, id);
     addNames(object, "related", prediction, distinct(std::move(related)));
@@ -82,7 +82,7 @@ Json findingJson(const Prediction& prediction, const Finding& finding) {
     return object;
 }
 
-Json tensorsJson(const Graph& graph, std::span<const Endpoint> tensors) {
+Json tensorsJson(const GraphOf<RewrittenId>& graph, std::span<const Endpoint> tensors) {
     Json names = Json::array();
     for (const Endpoint tensor : tensors) {
         names.push_back(concat(graph[tensor.node].name, ':', tensor.port));
@@ -96,7 +96,7 @@ Json estimateJson(const Estimate& estimate) {
 
 Json clustersJson(const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
-    const Graph& graph = prediction.graph;
+    const GraphOf<RewrittenId>& graph = prediction.graph;
     Json clusters = Json::array();
     for (const ClusterRow& row : clusterTable(prediction, analysis.shapes)) {
         const Cluster& cluster = prediction.clustering.clusters[row.id];
@@ -104,7 +104,7 @@ Json clustersJson(const Analysis& analysis) {
         object["name"] = cluster.name;
         object["device"] = cluster.device;
         Json& nodes = object["nodes"] = Json::array();
-        for (const NodeId id : cluster.nodes) {
+        for (const RewrittenId id : cluster.nodes) {
             nodes.push_back(graph[id].name);
         }
         object["ops"] = row.computeOps;
@@ -169,7 +169,7 @@ Json toJson(const Analysis& analysis) {
     object["would_fail"] = analysis.wouldFail();
     object["clusters"] = clustersJson(analysis);
     Json& unclustered = object["unclustered"] = Json::object();
-    for (const NodeId id : prediction.clustering.reasonOf.ids()) {
+    for (const RewrittenId id : prediction.clustering.reasonOf.ids()) {
         if (const Code reason = prediction.clustering.reasonOf[id]) {
             unclustered[prediction.graph[id].name] = reason.name;
         }

@@ -17,7 +17,7 @@ Finding publicFinding(const Prediction& prediction, const jitscope::Finding& fin
                                                                        : Finding::Severity::Remark,
                    .message = finding.message,
                    .remedy = finding.remedy};
-    if (const NodeId id = finding.node) {
+    if (const WrittenId id = finding.node) {
         const WrittenGraph& painted = *prediction.painting.painted;
         result.node = localNameOf(prediction, id);
         result.fullNode = pathOf(prediction, id);
@@ -54,7 +54,7 @@ std::vector<Cluster> Analysis::clusters() const {
     std::vector<Cluster> result;
     for (const jitscope::Cluster& cluster : prediction.clustering.clusters) {
         result.push_back({.name = cluster.name, .device = cluster.device});
-        for (const NodeId id : cluster.nodes) {
+        for (const RewrittenId id : cluster.nodes) {
             result.back().nodes.push_back(prediction.graph[id].name);
         }
     }
@@ -64,7 +64,7 @@ std::vector<Cluster> Analysis::clusters() const {
 std::vector<UnclusteredNode> Analysis::unclustered() const {
     const Prediction& prediction = *m_state->analysis->prediction;
     std::vector<UnclusteredNode> result;
-    for (const NodeId id : prediction.clustering.reasonOf.ids()) {
+    for (const RewrittenId id : prediction.clustering.reasonOf.ids()) {
         if (const Code code = prediction.clustering.reasonOf[id]) {
             const Node& node = prediction.graph[id];
             result.push_back(

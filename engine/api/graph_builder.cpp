@@ -132,7 +132,7 @@ std::string GraphBuilder::op(const std::string& op, const std::vector<std::strin
 Model GraphBuilder::model() const {
     auto model = std::make_shared<jitscope::Model>();
     model->format = "graphdef";
-    model->graphs.push_back({.graph = m_state->builder.graph(), .producer = producer});
+    model->graphs.push_back({.graph = GraphOf<StoredId>(m_state->builder.graph()), .producer = producer});
     return Model(Model::State{{.model = std::move(model)}});
 }
 

@@ -89,7 +89,7 @@ private:
     }
 
     PassState& m_state;
-    Graph& m_graph;
+    GraphOf<RewrittenId>& m_graph;
     Topology& m_topology;
     PerVertex<int> m_useCount;
     std::unordered_set<std::string> m_takenNames;

@@ -9,7 +9,7 @@
 namespace jitscope {
 namespace {
 
-Clustering runPasses(Graph& graph, const ClusterOptions& options, const Job& job) {
+Clustering runPasses(GraphOf<RewrittenId>& graph, const ClusterOptions& options, const Job& job) {
     const Stopwatch numbering;
     cluster::PassState state{.graph = graph,
                              .topology = std::make_shared<cluster::Topology>(graph),
@@ -41,12 +41,12 @@ Clustering runPasses(Graph& graph, const ClusterOptions& options, const Job& job
 } // namespace
 
 Clustering cluster::leftAlone(std::size_t nodeCount, Code reason) {
-    return {.clusterOf = PerNode<ClusterId>(nodeCount),
-            .reasonOf = PerNode<Code>(nodeCount, reason),
-            .groupOf = PerNode<GroupId>(nodeCount)};
+    return {.clusterOf = IdVector<RewrittenId, ClusterId>(nodeCount),
+            .reasonOf = IdVector<RewrittenId, Code>(nodeCount, reason),
+            .groupOf = IdVector<RewrittenId, GroupId>(nodeCount)};
 }
 
-Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& job) {
+Clustering clusterGraph(GraphOf<RewrittenId>& graph, const ClusterOptions& options, const Job& job) {
     job.report("Clustering");
     try {
         return runPasses(graph, options, job);
@@ -60,7 +60,7 @@ Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& 
 Clustering recordedClusters(const Graph& graph) {
     Clustering result = cluster::leftAlone(graph.size(), codes::notRecorded);
     std::unordered_map<std::string_view, ClusterId> byName;
-    for (const NodeId id : graph.ids()) {
+    for (const RewrittenId id : graph.ids()) {
         const std::string& name = graph[id].attrs["_XlaCluster"].asString();
         if (name.empty()) {
             continue;

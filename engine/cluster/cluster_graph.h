@@ -20,7 +20,7 @@ struct ClusterOptions {
 
 /// Runs TensorFlow's clustering passes on a graph whose order is that of a file. Cloning and declustering add nodes
 /// to the graph, and declustering may replace one by its copy in place; no id changes.
-Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& job = {});
+Clustering clusterGraph(GraphOf<RewrittenId>& graph, const ClusterOptions& options, const Job& job = {});
 
 /// The clusters that a dump's _XlaCluster attributes record.
 Clustering recordedClusters(const Graph& graph);

@@ -37,7 +37,7 @@ public:
 
     void run(const ClusterOptions& options) {
         if (const std::vector<VertexId> picked = pickHostCopies(); !picked.empty()) {
-            PerVertex<NodeId> copyOf(topology().size());
+            PerVertex<RewrittenId> copyOf(topology().size());
             for (const VertexId id : picked) {
                 makeHostCopy(id, copyOf);
             }
@@ -66,7 +66,7 @@ private:
                                     [&](const Edge& edge) { return clusterOf(edge.from) == clusterOf(id); });
     }
 
-    void takeOut(NodeId id, Code reason) {
+    void takeOut(RewrittenId id, Code reason) {
         m_clustering.clusterOf[id] = {};
         m_clustering.reasonOf[id] = reason;
     }
@@ -98,18 +98,18 @@ private:
     }
 
     /// A node that only its copy would need becomes that copy, so that no id changes.
-    void makeHostCopy(VertexId id, PerVertex<NodeId>& copyOf) {
+    void makeHostCopy(VertexId id, PerVertex<RewrittenId>& copyOf) {
         const std::span<const Edge> outgoing = topology().outgoing(id);
         const auto leaves = [&](const Edge& edge) { return !edge.isControl() && clusterOf(edge.to) != clusterOf(id); };
-        NodeId copy = topology().nodeOf(id);
+        RewrittenId copy = topology().nodeOf(id);
         if (!std::ranges::all_of(outgoing, leaves)) {
             copy = copyOf[id] = m_graph.add(m_graph[copy]);
             m_clustering.clusterOf.add({});
             m_clustering.reasonOf.add({});
             m_clustering.groupOf.add({});
             for (const Edge& edge : outgoing) {
-                const NodeId outside = leaves(edge) ? topology().nodeOf(edge.to) : NodeId();
-                for (const NodeId consumer : {outside, copyOf[edge.to]}) {
+                const RewrittenId outside = leaves(edge) ? topology().nodeOf(edge.to) : RewrittenId();
+                for (const RewrittenId consumer : {outside, copyOf[edge.to]}) {
                     if (consumer && !edge.isControl()) {
                         m_graph[consumer].inputs[static_cast<std::size_t>(edge.input)].node = copy;
                     }
@@ -143,8 +143,8 @@ private:
     void dropEmptyClusters() {
         IdVector<ClusterId, Cluster> kept;
         for (Cluster& cluster : m_clustering.clusters) {
-            std::erase_if(cluster.nodes, [&](NodeId id) { return !m_clustering.clusterOf[id]; });
-            for (const NodeId id : cluster.nodes) {
+            std::erase_if(cluster.nodes, [&](RewrittenId id) { return !m_clustering.clusterOf[id]; });
+            for (const RewrittenId id : cluster.nodes) {
                 m_clustering.clusterOf[id] = ClusterId(kept.size());
             }
             if (!cluster.nodes.empty()) {
@@ -155,7 +155,7 @@ private:
     }
 
     PassState& m_state;
-    Graph& m_graph;
+    GraphOf<RewrittenId>& m_graph;
     Clustering& m_clustering;
     std::vector<VertexId> m_order;
 };

@@ -14,7 +14,7 @@ public:
     explicit RecordedEvidence(PassRecord record)
         : m_record(std::move(record)), m_topology(*m_record.topology), m_groups(m_record.groups) {}
 
-    [[nodiscard]] std::vector<NodeId> detour(NodeId from, NodeId to) const override {
+    [[nodiscard]] std::vector<RewrittenId> detour(RewrittenId from, RewrittenId to) const override {
         if (!isKnown(from) || !isKnown(to)) {
             return {};
         }
@@ -37,15 +37,16 @@ public:
         }
         path.erase(std::unique(path.begin(), path.end()), path.end());
         std::ranges::reverse(path);
-        return m_topology.nodesOf(path);
+        return idsAs<RewrittenId>(m_topology.nodesOf(path));
     }
 
-    [[nodiscard]] std::string condition(NodeId node, const std::function<std::string(NodeId)>& name) const override {
+    [[nodiscard]] std::string condition(RewrittenId node,
+                                        const std::function<std::string(RewrittenId)>& name) const override {
         const TermId term = isKnown(node) ? m_record.deadness.termOf[m_topology.vertexOf(node)] : TermId();
         return term ? m_record.deadness.terms.inWords(term, name) : "always";
     }
 
-    [[nodiscard]] std::vector<NodeId> hazard(NodeId from, NodeId to) const override {
+    [[nodiscard]] std::vector<RewrittenId> hazard(RewrittenId from, RewrittenId to) const override {
         if (!isKnown(from) || !isKnown(to) || !m_groups.mustPrecede(homeOf(from), homeOf(to))) {
             return {};
         }
@@ -66,7 +67,7 @@ public:
                         path.push_back(id);
                     }
                     std::ranges::reverse(path);
-                    return m_topology.nodesOf(path);
+                    return idsAs<RewrittenId>(m_topology.nodesOf(path));
                 }
                 queue.push_back(edge.to);
             }
@@ -74,16 +75,17 @@ public:
         return {};
     }
 
-    [[nodiscard]] std::vector<NodeId> constantDemand(NodeId node) const override {
-        return isKnown(node) ? m_topology.nodesOf(m_record.demand.pathFrom(m_topology.vertexOf(node)))
-                             : std::vector<NodeId>();
+    [[nodiscard]] std::vector<RewrittenId> constantDemand(RewrittenId node) const override {
+        return isKnown(node)
+                   ? idsAs<RewrittenId>(m_topology.nodesOf(m_record.demand.pathFrom(m_topology.vertexOf(node))))
+                   : std::vector<RewrittenId>();
     }
 
-    [[nodiscard]] std::string scope(NodeId node) const override {
+    [[nodiscard]] std::string scope(RewrittenId node) const override {
         return isKnown(node) ? m_groups.scopeName(homeOf(node)) : std::string();
     }
 
-    [[nodiscard]] Code obstacle(NodeId first, NodeId second) const override {
+    [[nodiscard]] Code obstacle(RewrittenId first, RewrittenId second) const override {
         if (!isKnown(first) || !isKnown(second) || homeOf(first) == homeOf(second) ||
             !m_groups.holdsGroup(homeOf(first)) || !m_groups.holdsGroup(homeOf(second))) {
             return {};
@@ -108,8 +110,8 @@ private:
     };
 
     /// Declustering adds nodes after the pass.
-    [[nodiscard]] bool isKnown(NodeId id) const { return id && id.index() + 2 < m_topology.size(); }
-    [[nodiscard]] VertexId homeOf(NodeId id) const { return m_groups.homeOf(m_topology.vertexOf(id)); }
+    [[nodiscard]] bool isKnown(RewrittenId id) const { return id && id.index() + 2 < m_topology.size(); }
+    [[nodiscard]] VertexId homeOf(RewrittenId id) const { return m_groups.homeOf(m_topology.vertexOf(id)); }
 
     const Index& index() const {
         std::call_once(m_indexOnce, [&] {

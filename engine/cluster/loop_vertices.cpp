@@ -14,7 +14,8 @@ namespace {
         const char* lead = id == path.front() ? "+-> " : id == path.back() ? "+-- " : "|   ";
         text += concat(lead, id.index() < graph.topology.size() ? graph[id].name : "(null)", '\n');
     }
-    throw PassFailure(codes::errorIllegalCycle, text, graph.topology.nodeOf(edge.to), graph.topology.nodesOf(path));
+    throw PassFailure(codes::errorIllegalCycle, text, graph.topology.nodeOf(edge.to),
+                      idsAs<RewrittenId>(graph.topology.nodesOf(path)));
 }
 
 } // namespace

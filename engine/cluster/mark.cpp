@@ -9,7 +9,7 @@
 namespace jitscope::cluster {
 namespace {
 
-Code reasonToSkip(const Graph& graph) {
+Code reasonToSkip(const GraphOf<RewrittenId>& graph) {
     for (const Node& node : graph) {
         if (node.attrs["_XlaAlreadyClustered"]) {
             return codes::alreadyClustered;
@@ -56,7 +56,7 @@ void nameClusters(const NumberedGraph& graph, const Groups& groups, const Cluste
         if (!groups.holdsGroup(home)) {
             continue;
         }
-        const NodeId node = graph.topology.nodeOf(id);
+        const RewrittenId node = graph.topology.nodeOf(id);
         groupAt[home] = groupAt[home] ? groupAt[home] : GroupId(groupCount++);
         result.groupOf[node] = groupAt[home];
         result.reasonOf[node] = reasonToDrop(graph, groups, id, options);
@@ -96,15 +96,15 @@ std::vector<Refusal> placeOnEdges(std::vector<GroupRefusal> refusals, const Topo
 
 PassFailure loadFailureOf(const Topology& topology) {
     CycleGraph cycles(topology);
-    std::vector<NodeId> path;
+    std::vector<RewrittenId> path;
     for (const Edge& edge : topology.edges()) {
         if (!topology.isBackEdge(edge) && !cycles.addEdge(edge.from, edge.to)) {
-            path = topology.nodesOf(cycles.findPath(edge.to, edge.from));
+            path = idsAs<RewrittenId>(topology.nodesOf(cycles.findPath(edge.to, edge.from)));
             break;
         }
     }
     return {codes::errorGraphCycle, concat(topology.unloadableCount(), " nodes in a cycle"),
-            path.empty() ? NodeId() : path.front(), path};
+            path.empty() ? RewrittenId() : path.front(), path};
 }
 
 Clustering markForCompilation(const PassState& state, const ClusterOptions& options, const Job& job) {
@@ -116,7 +116,7 @@ Clustering markForCompilation(const PassState& state, const ClusterOptions& opti
     ConstantDemand demand = findConstantDemand(graph, *state.bodies);
     const PerVertex<Candidacy> candidacy = chooseCandidates(graph, state.placement, demand, state.bodies, options, job);
     Clustering result = leftAlone(state.graph.size(), codes::loopFrameCycle);
-    for (const NodeId id : state.graph.ids()) {
+    for (const RewrittenId id : state.graph.ids()) {
         if (const Code rejection = candidacy[topology.vertexOf(id)].rejection) {
             result.reasonOf[id] = rejection;
         }
@@ -128,7 +128,7 @@ Clustering markForCompilation(const PassState& state, const ClusterOptions& opti
     const LoopFrames loops = findLoopFrames(graph);
     CycleGraph cycles(topology);
     LoopVertices loopVertices(graph, loops, cycles);
-    result.loopFrameCycle = loopVertices.cycle();
+    result.loopFrameCycle = idsAs<RewrittenId>(loopVertices.cycle());
     if (!result.loopFrameCycle.empty()) {
         return result;
     }

@@ -11,7 +11,7 @@ namespace jitscope::cluster {
 
 /// What the passes hand on to one another.
 struct PassState {
-    Graph& graph;
+    GraphOf<RewrittenId>& graph;
     std::shared_ptr<Topology> topology;
     Placement placement;
     std::shared_ptr<FunctionBodies> bodies;

@@ -91,9 +91,9 @@ struct NumberedGraph {
     static const Node& terminal(VertexId id);
 };
 
-/// Thrown where TensorFlow's pass would fail. The ids are those of the graph.
+/// Thrown where TensorFlow's pass would fail.
 struct PassFailure : std::exception {
-    PassFailure(Code code, std::string message, NodeId node = {}, std::vector<NodeId> path = {})
+    PassFailure(Code code, std::string message, RewrittenId node = {}, std::vector<RewrittenId> path = {})
         : notice{.code = code,
                  .severity = Severity::Error,
                  .message = std::move(message),
@@ -101,7 +101,7 @@ struct PassFailure : std::exception {
                  .path = std::move(path)} {}
     [[nodiscard]] const char* what() const noexcept override { return notice.message.c_str(); }
 
-    Notice notice;
+    NoticeAbout<RewrittenId> notice;
 };
 
 } // namespace jitscope::cluster

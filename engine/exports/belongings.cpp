@@ -139,7 +139,7 @@ void checkBelongingsAreIntact(const Model& model, const StoredGraph& stored) {
     }
     const auto isMissing = [](const Asset& asset) { return !isFile(asset.file) && !isFolder(asset.file); };
     if (std::ranges::count_if(stored.assets, isMissing) >
-        std::ranges::count(stored.notices, codes::missingAsset, &Notice::code)) {
+        std::ranges::count(stored.notices, codes::missingAsset, &NoticeAbout<StoredId>::code)) {
         throw changedError(std::ranges::find_if(stored.assets, isMissing)->file, "this asset was removed");
     }
 }

@@ -17,7 +17,7 @@ public:
 
     BodyEdit run() {
         BodyEdit edit;
-        for (const NodeId id : m_body.nodes) {
+        for (const WrittenId id : m_body.nodes) {
             const Node& node = m_painted.graph[id];
             if (id.index() >= m_written.graph.size()) {
                 edit.added.push_back(
@@ -29,7 +29,7 @@ public:
             }
         }
         for (std::size_t i = 0; i < m_body.results.size(); ++i) {
-            if (const NodeId id = m_body.results[i]; isRewired(id)) {
+            if (const WrittenId id = m_body.results[i]; isRewired(id)) {
                 if (m_body.results.size() != m_function->signature.outputs.size()) {
                     refuse("it returns a list of tensors under one name");
                 }
@@ -47,25 +47,25 @@ private:
     }
 
     /// The position of an argument wraps around, so it is past the stored nodes like that of a result.
-    [[nodiscard]] bool isBoundary(NodeId id) const {
+    [[nodiscard]] bool isBoundary(WrittenId id) const {
         return m_function != nullptr && storedPosition(m_written, id) >= m_function->nodes.size();
     }
 
-    [[nodiscard]] bool isRenamed(NodeId id) const {
+    [[nodiscard]] bool isRenamed(WrittenId id) const {
         return id && id.index() < m_written.graph.size() && m_written.graph[id].name != m_painted.graph[id].name;
     }
 
-    [[nodiscard]] bool isRewired(NodeId id) const {
+    [[nodiscard]] bool isRewired(WrittenId id) const {
         const Node& before = m_written.graph[id];
         const Node& after = m_painted.graph[id];
         // Only a region renames nodes, and it always adds some.
         return before.inputs != after.inputs || before.controlInputs != after.controlInputs ||
                (m_painted.graph.size() > m_written.graph.size() &&
                 (std::ranges::any_of(after.inputs, [&](Endpoint input) { return isRenamed(input.node); }) ||
-                 std::ranges::any_of(after.controlInputs, [&](NodeId input) { return isRenamed(input); })));
+                 std::ranges::any_of(after.controlInputs, [&](WrittenId input) { return isRenamed(input); })));
     }
 
-    NodeEdit compare(NodeId id) {
+    NodeEdit compare(WrittenId id) {
         NodeEdit change{.attrs = attrDifference(m_written.graph[id].attrs, m_painted.graph[id].attrs)};
         if (isRenamed(id)) {
             change.name = m_painted.localName(id);
@@ -76,7 +76,7 @@ private:
         return change;
     }
 
-    std::vector<std::string> inputsOf(NodeId id) {
+    std::vector<std::string> inputsOf(WrittenId id) {
         const Node& node = m_painted.graph[id];
         std::vector<std::string> inputs;
         for (const Endpoint input : node.inputs) {
@@ -85,7 +85,7 @@ private:
             }
             inputs.push_back(nameOf(input));
         }
-        for (const NodeId control : node.controlInputs) {
+        for (const WrittenId control : node.controlInputs) {
             inputs.push_back(concat('^', m_painted.localName(control)));
         }
         return inputs;
@@ -145,7 +145,7 @@ BodyEdit bodyDifference(const WrittenGraph& written, const WrittenGraph& painted
     return BodyComparison(written, painted, body).run();
 }
 
-std::size_t storedPosition(const WrittenGraph& written, NodeId node) {
+std::size_t storedPosition(const WrittenGraph& written, WrittenId node) {
     const Body& body = written.bodies[written.bodyOf[node]];
     return node.index() - body.nodes.front().index() - body.args.size();
 }

@@ -13,6 +13,6 @@ std::vector<Attr> attrDifference(const AttrMap& before, const AttrMap& after);
 BodyEdit bodyDifference(const WrittenGraph& written, const WrittenGraph& painted, BodyId body);
 
 /// The position in the file of a node that is stored, and so no argument, result or addition.
-std::size_t storedPosition(const WrittenGraph& written, NodeId node);
+std::size_t storedPosition(const WrittenGraph& written, WrittenId node);
 
 } // namespace jitscope

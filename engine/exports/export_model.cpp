@@ -41,11 +41,11 @@ std::optional<Signature> signatureOf(const Prediction& prediction) {
     if (!entry.function.empty() || entry.fetches.empty()) {
         return std::nullopt;
     }
-    const Graph& graph = prediction.stored->graph;
+    const GraphOf<StoredId>& graph = prediction.stored->graph;
     const NameIndex names(graph);
     const auto convert = [&](const Entry::Tensor& tensor) {
         const TensorName name = TensorName::parse(tensor.tensor);
-        const NodeId node = names.find(name.node);
+        const StoredId node = names.find(name.node);
         const std::string_view key = tensor.name.empty() ? tensor.tensor : tensor.name;
         return SignatureTensor{std::string(key.ends_with(":0") ? key.substr(0, key.size() - 2) : key),
                                concat(name.node, ':', name.port),

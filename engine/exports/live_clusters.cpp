@@ -64,7 +64,7 @@ void compareWithLive(const Prediction& prediction, const Graph& live, Verificati
     const Clustering& clustering = prediction.clustering;
     result.predictedClusters = clustering.clusters.size();
     std::unordered_map<std::string, std::string> predicted;
-    for (const NodeId id : prediction.graph.ids()) {
+    for (const RewrittenId id : prediction.graph.ids()) {
         const ClusterId cluster = clustering.clusterOf[id];
         predicted[withoutCounters(prediction.graph[id].name)] = cluster ? clustering.clusters[cluster].name : "";
     }

@@ -43,7 +43,7 @@ std::vector<std::string> otherRoots(const Library& library, const WrittenGraph& 
 
 /// A node's op and its path without the calls that TensorFlow named, since copies differ in how they nest them.
 /// Calls after the first in one name scope have a number, and stay unless they lead to a signature from top level.
-std::string keyOf(const WrittenGraph& written, NodeId id, bool skipOuterScope) {
+std::string keyOf(const WrittenGraph& written, WrittenId id, bool skipOuterScope) {
     std::vector<std::string_view> parts = split(written.graph[id].name, '/');
     const bool fromTopLevel = written.bodies[WrittenGraph::entry].function.name.empty();
     std::string key = written.graph[id].op.name();
@@ -60,10 +60,10 @@ std::string keyOf(const WrittenGraph& written, NodeId id, bool skipOuterScope) {
 class CopyPainter {
 public:
     CopyPainter(const WrittenGraph& written, const WrittenGraph& painted) : m_written(written), m_painted(painted) {
-        for (const NodeId id : written.graph.ids()) {
+        for (const WrittenId id : written.graph.ids()) {
             // Keras 2 puts the model's name before the nodes of the signature's copy only.
             for (const bool skipOuterScope : {false, true}) {
-                NodeId& known = m_originals[skipOuterScope ? 1 : 0][keyOf(written, id, skipOuterScope)];
+                WrittenId& known = m_originals[skipOuterScope ? 1 : 0][keyOf(written, id, skipOuterScope)];
                 known = known && written.graph[known].attrs != painted.graph[known].attrs ? known : id;
             }
         }
@@ -72,15 +72,15 @@ public:
     /// Nothing when most of its compute ops are not the entry's.
     [[nodiscard]] std::optional<PaintedEntry> paint(WrittenGraph copy) const {
         std::vector<std::string> keys;
-        for (const NodeId id : copy.graph.ids()) {
+        for (const WrittenId id : copy.graph.ids()) {
             keys.push_back(keyOf(copy, id, false));
         }
         for (const auto& originals : m_originals) {
-            PerNode<NodeId> matches(copy.graph.size());
+            IdVector<WrittenId, WrittenId> matches(copy.graph.size());
             std::ptrdiff_t balance = 0;
-            for (const NodeId id : copy.graph.ids()) {
+            for (const WrittenId id : copy.graph.ids()) {
                 const auto found = originals.find(keys[id.index()]);
-                matches[id] = found != originals.end() ? found->second : NodeId();
+                matches[id] = found != originals.end() ? found->second : WrittenId();
                 if (isComputeOp(copy.graph[id]) && !copy.firstBodyOf[id]) {
                     balance += matches[id] ? 1 : -1;
                 }
@@ -94,10 +94,10 @@ public:
     }
 
 private:
-    [[nodiscard]] WrittenGraph transferPaint(WrittenGraph copy, const PerNode<NodeId>& matches) const {
-        std::map<std::string, std::vector<NodeId>> regions;
-        for (const NodeId id : matches.ids()) {
-            const NodeId original = matches[id];
+    [[nodiscard]] WrittenGraph transferPaint(WrittenGraph copy, const IdVector<WrittenId, WrittenId>& matches) const {
+        std::map<std::string, std::vector<WrittenId>> regions;
+        for (const WrittenId id : matches.ids()) {
+            const WrittenId original = matches[id];
             if (!original) {
                 continue;
             }
@@ -122,7 +122,7 @@ private:
 
     const WrittenGraph& m_written;
     const WrittenGraph& m_painted;
-    std::array<std::unordered_map<std::string, NodeId>, 2> m_originals;
+    std::array<std::unordered_map<std::string, WrittenId>, 2> m_originals;
 };
 
 } // namespace

@@ -104,7 +104,7 @@ public:
     explicit ScriptWriter(const Prediction& prediction)
         : m_prediction(prediction), m_project(prediction.project), m_recipe(recipeOf(prediction)) {
         const WrittenGraph& written = *prediction.written;
-        for (const NodeId id : written.graph.ids()) {
+        for (const WrittenId id : written.graph.ids()) {
             if (canPaint(written, id)) {
                 addNode(written, id);
             }
@@ -172,7 +172,7 @@ public:
     }
 
 private:
-    void addNode(const WrittenGraph& written, NodeId id) {
+    void addNode(const WrittenGraph& written, WrittenId id) {
         const Node& node = written.graph[id];
         const Paint& paint = m_prediction.painting.paints[id];
         const Scope* scope = paint.rule == PaintRule::Plumbing ? nullptr : m_project.findScope(paint.scope);

@@ -96,7 +96,7 @@ public:
             Variant variant{.function = written.bodies[body].function.name,
                             .edit = bodyDifference(written, painted, body)};
             variant.isUntouched = variant.edit.empty();
-            for (const NodeId node : written.bodies[body].nodes) {
+            for (const WrittenId node : written.bodies[body].nodes) {
                 if (written.firstBodyOf[node]) {
                     addCalls(variant, written, node, variants);
                 }
@@ -141,7 +141,7 @@ public:
     }
 
 private:
-    void addCalls(Variant& caller, const WrittenGraph& written, NodeId node,
+    void addCalls(Variant& caller, const WrittenGraph& written, WrittenId node,
                   const IdVector<BodyId, Variant*>& variants) const {
         const std::size_t position = storedPosition(written, node);
         const Function* function = m_library.findFunction(caller.function);
@@ -175,7 +175,7 @@ private:
 WrittenGraph withClusters(const Prediction& prediction) {
     constexpr std::string_view clusterAttr = "_XlaCluster";
     WrittenGraph recorded = *prediction.painting.painted;
-    for (const NodeId id : prediction.fates.ids()) {
+    for (const WrittenId id : prediction.fates.ids()) {
         if (const Fate& fate = prediction.fates[id]; fate.cluster && fate.kind == Fate::Kind::Clustered) {
             recorded.graph[id].attrs.set(clusterAttr,
                                          AttrValue::ofString(prediction.clustering.clusters[fate.cluster].name));
@@ -197,7 +197,7 @@ GraphEdits storedEditsOf(const Prediction& prediction, bool recordClusters, cons
     if (!isPainted && !recordClusters) {
         return {};
     }
-    const Graph& stored = prediction.stored->graph;
+    const GraphOf<StoredId>& stored = prediction.stored->graph;
     EditPlanner planner(stored.library(), job);
     if (recordClusters) {
         planner.addEntry(*prediction.written, withClusters(prediction));

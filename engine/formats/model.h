@@ -41,7 +41,7 @@ struct Asset {
 struct StoredGraph {
     /// Tells it from the file's other graphs: its tags, or where in a log or a dump folder it is.
     std::string label;
-    Graph graph;
+    GraphOf<StoredId> graph;
     int producer = 0;
     std::vector<Signature> signatures;
     /// Saved by TensorFlow 2 with its Python objects, so tf.saved_model.load calls its functions directly.
@@ -60,7 +60,7 @@ struct StoredGraph {
     /// In a dump folder, the graph that records this one's clusters; empty if there is none.
     std::string recordedLabel;
     /// What is imperfect about it, with ids of `graph`.
-    std::vector<Notice> notices;
+    std::vector<NoticeAbout<StoredId>> notices;
     std::shared_ptr<const StoredMessage> message;
 };
 

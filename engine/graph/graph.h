@@ -24,7 +24,7 @@ struct Endpoint {
 /// Where a node of a rewritten graph came from.
 struct Origin {
     /// The node of the written graph that it is, or that it was made for. That gives its call path and function.
-    NodeId written;
+    WrittenId written;
     /// The rewrite that made or last changed it; empty when it is the user's node as written.
     Code rewrite;
 };
@@ -73,6 +73,23 @@ public:
 private:
     PerNode<Node> m_nodes;
     std::shared_ptr<const Library> m_library;
+};
+
+/// A graph of a known kind: it gives ids of that kind, and refuses those of another.
+template <typename IdType> class GraphOf : public Graph {
+public:
+    GraphOf() = default;
+    explicit GraphOf(std::shared_ptr<const Library> library) : Graph(std::move(library)) {}
+    explicit GraphOf(Graph graph) : Graph(std::move(graph)) {}
+    template <typename Other> explicit GraphOf(const GraphOf<Other>&) = delete;
+
+    IdType add(Node node) { return Graph::add(std::move(node)); }
+    void setOp(IdType id, OpType op) { Graph::setOp(id, op); }
+
+    Node& operator[](IdType id) { return Graph::operator[](id); }
+    const Node& operator[](IdType id) const { return Graph::operator[](id); }
+    [[nodiscard]] IdRange<IdType> ids() const { return IdRange<IdType>(size()); }
+    [[nodiscard]] IdType find(std::string_view name) const { return Graph::find(name); }
 };
 
 } // namespace jitscope

@@ -47,9 +47,10 @@ runtime::Program writtenProgram(const Prediction& prediction) {
     const std::shared_ptr<const WrittenGraph>& written = prediction.painting.painted;
     const Body& entry = written->bodies[WrittenGraph::entry];
     const NameIndex names(written->graph);
-    runtime::Program program{
-        .graph = {written, &written->graph}, .ports = {.targets = entry.controlResults}, .written = written};
-    for (const NodeId argument : entry.args) {
+    runtime::Program program{.graph = {written, &written->graph},
+                             .ports = {.targets = idsAs<NodeId>(entry.controlResults)},
+                             .written = written};
+    for (const WrittenId argument : entry.args) {
         program.ports.feeds.push_back({.node = argument});
     }
     if (prediction.entry.function.empty()) {
@@ -83,7 +84,7 @@ struct Compiler::State : std::enable_shared_from_this<State> {
             Shared{.options = options, .bodies = Subgraphs(graph.sharedLibrary()), .written = program.written});
 
         Outlined outlined = outline(graph, program.ports, parts);
-        std::vector<NodeId> folded;
+        std::vector<FoldedId> folded;
         for (std::size_t i = 0; i < parts.size(); ++i) {
             UnitReport report{.name = parts[i].name, .mustCompile = mustCompile[i]};
             for (const NodeId id : parts[i].nodes) {

@@ -30,7 +30,7 @@ struct UnitReport {
     /// The cluster's, the region's or the call's; "entry" for the whole entry.
     std::string name;
     /// Ids of the prediction's painted graph: the nodes of a cluster or of the entry, else the call. May be empty.
-    std::vector<NodeId> written;
+    std::vector<WrittenId> written;
     bool mustCompile = false;
     std::int64_t calls = 0;
     std::int64_t cacheHits = 0;

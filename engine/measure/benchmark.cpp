@@ -19,10 +19,10 @@ std::shared_ptr<const Project> withTargetsFetched(const runtime::Trial& trial) {
     auto project = std::make_shared<Project>(*trial.project);
     EntryRequest& entry = project->settings.entry;
     if (entry.function.empty() && entry.signature.empty() && !entry.targets.empty()) {
-        const Graph& graph = chooseGraph(*trial.model, entry.graph).graph;
+        const GraphOf<StoredId>& graph = chooseGraph(*trial.model, entry.graph).graph;
         const NameIndex names(graph);
         for (const std::string& target : entry.targets) {
-            const NodeId id = names.findTensor(target).node;
+            const StoredId id = names.findTensor(target).node;
             if (id && byteSize(baseType(outputType(graph[id], 0))) > 0) {
                 entry.fetches.push_back({.tensor = graph[id].name});
             }

@@ -73,7 +73,7 @@ struct Recorded {
     std::vector<Tensor> outputs;
 };
 /// For each node, a value for each time that it ran.
-using Recording = std::unordered_map<NodeId, std::vector<Recorded>>;
+using Recording = std::unordered_map<WrittenId, std::vector<Recorded>>;
 
 class Recorder final : public runtime::WrittenObserver {
 public:
@@ -130,7 +130,7 @@ private:
 
     const Recording& m_reference;
     Numerics& m_result;
-    std::unordered_map<NodeId, std::size_t> m_runsSeen;
+    std::unordered_map<WrittenId, std::size_t> m_runsSeen;
     std::size_t m_firstSequence = SIZE_MAX;
 };
 

@@ -28,7 +28,7 @@ struct Numerics {
         bool agrees = true;
     };
     struct Culprit {
-        NodeId node;
+        WrittenId node;
         Deviation deviation;
     };
 

@@ -26,10 +26,10 @@ void moveScope(Project& project, const Scope& scope, bool down) {
     reorderScope(project, scope.id, down ? position + 1 : std::max<std::size_t>(position, 1) - 1);
 }
 
-void repaintFileScopes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+void repaintFileScopes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes) {
     adoptFileScopes(project, written);
-    std::map<FilePaint, std::vector<NodeId>> byPaint;
-    for (const NodeId id : nodes) {
+    std::map<FilePaint, std::vector<WrittenId>> byPaint;
+    for (const WrittenId id : nodes) {
         if (const auto paint = ScopeAttrs::of(written.graph[id]).asFilePaint()) {
             byPaint[*paint].push_back(id);
         }

@@ -11,7 +11,7 @@ struct OpenedGraph::Facts {
     Lazy<std::string> fingerprint;
 };
 
-OpenedGraph::OpenedGraph(const Graph& stored, std::shared_ptr<const WrittenGraph> written)
+OpenedGraph::OpenedGraph(const GraphOf<StoredId>& stored, std::shared_ptr<const WrittenGraph> written)
     : m_stored(stored), m_written(std::move(written)), m_facts(std::make_unique<Facts>()) {}
 
 OpenedGraph::~OpenedGraph() = default;

@@ -15,7 +15,7 @@ class Shapes;
 class OpenedGraph {
 public:
     /// The stored graph must outlive it.
-    OpenedGraph(const Graph& stored, std::shared_ptr<const WrittenGraph> written);
+    OpenedGraph(const GraphOf<StoredId>& stored, std::shared_ptr<const WrittenGraph> written);
     OpenedGraph(const OpenedGraph&) = delete;
     OpenedGraph& operator=(const OpenedGraph&) = delete;
     ~OpenedGraph();
@@ -28,7 +28,7 @@ public:
 
 private:
     struct Facts;
-    const Graph& m_stored;
+    const GraphOf<StoredId>& m_stored;
     std::shared_ptr<const WrittenGraph> m_written;
     std::unique_ptr<Facts> m_facts;
 };

@@ -14,11 +14,11 @@
 namespace jitscope {
 namespace {
 
-bool isPaintedForXla(const Graph& graph) {
+bool isPaintedForXla(const GraphOf<WrittenId>& graph) {
     return std::ranges::any_of(graph, [](const Node& node) { return node.attrs[paintAttrs::compile].isTrue(); });
 }
 
-Passes passesFor(const Settings& settings, const Graph& stored) {
+Passes passesFor(const Settings& settings, const GraphOf<StoredId>& stored) {
     if (settings.showRecordedClusters) {
         return {};
     }
@@ -28,7 +28,7 @@ Passes passesFor(const Settings& settings, const Graph& stored) {
     return isClusteringDump(stored) ? Passes{.mark = true, .decluster = true} : Passes::all();
 }
 
-XlaFlags flagsFor(const Settings& settings, const Graph& painted) {
+XlaFlags flagsFor(const Settings& settings, const GraphOf<WrittenId>& painted) {
     if (settings.xlaFlags) {
         return XlaFlags::parse(*settings.xlaFlags);
     }
@@ -63,23 +63,33 @@ PrepareOptions prepareOptionsFor(const Prediction& prediction) {
 
 /// The reader's ids are those of the top-level graph, which is not there when a function is the entry.
 std::vector<Notice> readerNotices(const Prediction& prediction) {
-    std::vector<Notice> notices = prediction.stored->notices;
-    if (!prediction.entry.function.empty()) {
-        for (Notice& notice : notices) {
-            notice = {.code = notice.code, .severity = notice.severity, .message = std::move(notice.message)};
+    std::vector<Notice> notices;
+    for (const NoticeAbout<StoredId>& read : prediction.stored->notices) {
+        Notice notice{.code = read.code, .severity = read.severity, .message = read.message};
+        if (prediction.entry.function.empty()) {
+            notice.node = sameIdIn<WrittenId>(read.node);
+            std::ranges::transform(read.related, std::back_inserter(notice.related), sameIdIn<WrittenId>);
+            std::ranges::transform(read.path, std::back_inserter(notice.path), sameIdIn<WrittenId>);
         }
+        notices.push_back(std::move(notice));
     }
     return notices;
 }
 
-Notice withWrittenIds(Notice notice, const Graph& graph) {
-    const auto toWritten = [&](NodeId id) { return id ? graph[id].origin.written : id; };
-    notice.node = toWritten(notice.node);
-    for (std::vector<NodeId>* ids : {&notice.related, &notice.path}) {
-        std::ranges::transform(*ids, ids->begin(), toWritten);
-        std::erase(*ids, NodeId());
-    }
-    return notice;
+Notice withWrittenIds(const NoticeAbout<RewrittenId>& notice, const GraphOf<RewrittenId>& graph) {
+    const auto originOf = [&](RewrittenId id) { return id ? graph[id].origin.written : WrittenId(); };
+    const auto originsOf = [&](const std::vector<RewrittenId>& ids) {
+        std::vector<WrittenId> origins;
+        std::ranges::transform(ids, std::back_inserter(origins), originOf);
+        std::erase(origins, WrittenId());
+        return origins;
+    };
+    return {.code = notice.code,
+            .severity = notice.severity,
+            .message = notice.message,
+            .node = originOf(notice.node),
+            .related = originsOf(notice.related),
+            .path = originsOf(notice.path)};
 }
 
 Fate fateOf(const Outcome& outcome, const Clustering& clustering) {
@@ -132,7 +142,7 @@ void open(Prediction& prediction, const Job& job, const Prediction* previous) {
         prediction.opened = previous->opened;
     } else {
         job.report("Opening functions");
-        const Graph& stored = prediction.stored->graph;
+        const GraphOf<StoredId>& stored = prediction.stored->graph;
         prediction.opened = std::make_shared<const OpenedGraph>(
             stored, std::make_shared<const WrittenGraph>(openCalls(stored, prediction.entry.function, job)));
     }
@@ -163,7 +173,7 @@ void addCaveats(Prediction& prediction) {
                                       .message = "The casts that auto_mixed_precision adds are not predicted. They "
                                                  "have no scope, so they can split these clusters."});
     } else if (prediction.settings.target == Target::Gpu) {
-        if (std::vector<NodeId> nodes = preservedContractions(prediction); !nodes.empty()) {
+        if (std::vector<WrittenId> nodes = preservedContractions(prediction); !nodes.empty()) {
             prediction.notices.push_back(
                 {.code = codes::paintStopsMixedPrecision,
                  .message = concat(
@@ -174,7 +184,7 @@ void addCaveats(Prediction& prediction) {
         }
     }
     const auto isOnGpu = [](const Node& node) { return Machine().deviceNamed(node.device).hasGpuKernels(); };
-    const Graph& stored = prediction.stored->graph;
+    const GraphOf<StoredId>& stored = prediction.stored->graph;
     if (prediction.passes.mark &&
         (prediction.project.settings.target == Target::Gpu || std::ranges::any_of(stored, isOnGpu))) {
         prediction.notices.push_back({.code = codes::gpuSimulated,
@@ -186,8 +196,9 @@ void addCaveats(Prediction& prediction) {
 /// In a dump folder, the graph after the pass holds the record.
 Clustering recordedClustersOf(const Prediction& prediction) {
     const std::string& label = prediction.stored->recordedLabel;
-    const Graph& record = label.empty() ? prediction.graph : chooseGraph(*prediction.model, label).graph;
-    return recordedClusters(record.size() == prediction.graph.size() ? record : prediction.graph);
+    const Graph& own = prediction.graph;
+    const Graph& record = label.empty() ? own : chooseGraph(*prediction.model, label).graph;
+    return recordedClusters(record.size() == own.size() ? record : own);
 }
 
 void cluster(Prediction& prediction, const Job& job) {
@@ -204,7 +215,7 @@ void cluster(Prediction& prediction, const Job& job) {
                                                job);
     // The pass alone may never meet a cycle, but loading the graph to run it does.
     const Clustering& result = prediction.clustering;
-    const std::optional<Notice>& failure =
+    const std::optional<NoticeAbout<RewrittenId>>& failure =
         result.failure || !prediction.passes.lower ? result.failure : result.loadFailure;
     if (failure && !prediction.failure) {
         prediction.failure = withWrittenIds(*failure, prediction.graph);
@@ -212,7 +223,7 @@ void cluster(Prediction& prediction, const Job& job) {
 }
 
 /// Exactly as jit_scope marks it in the source, where a lone constant does become a cluster.
-bool isConstantUnderPrefix(const Prediction& prediction, NodeId id) {
+bool isConstantUnderPrefix(const Prediction& prediction, WrittenId id) {
     const Node& node = prediction.written->graph[id];
     const Scope* scope = prediction.project.findScope(prediction.painting.paints[id].scope);
     return node.is(OpFamily::Constant) && prediction.written->functionOf(id).empty() && scope != nullptr &&
@@ -222,13 +233,14 @@ bool isConstantUnderPrefix(const Prediction& prediction, NodeId id) {
 }
 
 /// The nodes whose scope makes a cluster that computes nothing. Each such cluster costs a launch and a copy.
-std::vector<NodeId> paintedPlumbing(const Prediction& prediction) {
+std::vector<WrittenId> paintedPlumbing(const Prediction& prediction) {
     IdVector<ClusterId, bool> computes;
     for (const Cluster& cluster : prediction.clustering.clusters) {
-        computes.add(std::ranges::any_of(cluster.nodes, [&](NodeId id) { return isComputeOp(prediction.graph[id]); }));
+        computes.add(
+            std::ranges::any_of(cluster.nodes, [&](RewrittenId id) { return isComputeOp(prediction.graph[id]); }));
     }
-    std::vector<NodeId> nodes;
-    for (const NodeId id : prediction.written->graph.ids()) {
+    std::vector<WrittenId> nodes;
+    for (const WrittenId id : prediction.written->graph.ids()) {
         const Fate& fate = prediction.fates[id];
         const Paint& paint = prediction.painting.paints[id];
         if (fate.cluster && !computes[fate.cluster] && paint.scope && paint.compile == true &&
@@ -242,7 +254,7 @@ std::vector<NodeId> paintedPlumbing(const Prediction& prediction) {
     return nodes;
 }
 
-void paintAndCluster(Prediction& prediction, std::span<const NodeId> plumbing, const Job& job) {
+void paintAndCluster(Prediction& prediction, std::span<const WrittenId> plumbing, const Job& job) {
     const Stopwatch stopwatch;
     prediction.painting =
         applyProject(prediction.written, prediction.project, job, prediction.stored->signatures, plumbing);
@@ -269,9 +281,9 @@ void paintAndCluster(Prediction& prediction, std::span<const NodeId> plumbing, c
 
 } // namespace
 
-std::vector<NodeId> preservedContractions(const Prediction& prediction) {
-    std::vector<NodeId> nodes;
-    for (const NodeId id : prediction.written->graph.ids()) {
+std::vector<WrittenId> preservedContractions(const Prediction& prediction) {
+    std::vector<WrittenId> nodes;
+    for (const WrittenId id : prediction.written->graph.ids()) {
         const Node& node = prediction.painting.painted->graph[id];
         if ((node.is(traits::matrixProduct) || node.is(traits::convolution) || node.op == ops::Einsum) &&
             node.attr("T").asType() == DataType::Float32 && node.attrs[paintAttrs::preserve].isTrue() &&
@@ -304,11 +316,11 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
 
     // Taking paint off plumbing can leave other plumbing alone, but never for long.
     constexpr int mostRounds = 6;
-    std::vector<NodeId> plumbing;
+    std::vector<WrittenId> plumbing;
     for (int round = 0; round < mostRounds; ++round) {
         paintAndCluster(prediction, plumbing, job);
-        const std::vector<NodeId> more =
-            settings.showRecordedClusters ? std::vector<NodeId>() : paintedPlumbing(prediction);
+        const std::vector<WrittenId> more =
+            settings.showRecordedClusters ? std::vector<WrittenId>() : paintedPlumbing(prediction);
         if (more.empty()) {
             break;
         }

@@ -37,7 +37,7 @@ struct Fate {
 
     Kind kind = Kind::Pruned;
     /// The node of the rewritten graph that is it or does its work, if there is one.
-    NodeId node;
+    RewrittenId node;
     /// The cluster of `node`, if it has one.
     ClusterId cluster;
     /// The clustering reason or the rewrite.
@@ -66,13 +66,13 @@ struct Prediction {
     std::shared_ptr<const Shapes> grapplerShapes;
     Painting painting;
     /// By the ids of `painting.painted`, of which those of `written` are the first.
-    PerNode<Fate> fates;
+    IdVector<WrittenId, Fate> fates;
 
     /// As TensorFlow runs it. Origins are ids of `painting.painted`.
-    Graph graph;
+    GraphOf<RewrittenId> graph;
     Boundary boundary;
     /// What computes the folded constants of `graph`; see foldedAttr.
-    Graph folded;
+    GraphOf<FoldedId> folded;
     Clustering clustering;
 
     /// From reading, painting and rewriting, with ids of `painting.painted`.
@@ -92,6 +92,6 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
 bool isClusteringDump(const Graph& graph);
 
 /// The float32 products and convolutions that the project preserves, and auto_mixed_precision would pass over.
-std::vector<NodeId> preservedContractions(const Prediction& prediction);
+std::vector<WrittenId> preservedContractions(const Prediction& prediction);
 
 } // namespace jitscope

@@ -46,13 +46,13 @@ Draft::Draft(std::shared_ptr<const Library> library, Machine machine)
     m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
 }
 
-std::vector<NodeId> Draft::nodes() const {
+std::vector<DraftId> Draft::nodes() const {
     if (m_order.size() == m_size) {
         return m_order;
     }
-    std::vector<NodeId> result;
+    std::vector<DraftId> result;
     result.reserve(m_size);
-    std::ranges::copy_if(m_order, std::back_inserter(result), [](NodeId id) { return static_cast<bool>(id); });
+    std::ranges::copy_if(m_order, std::back_inserter(result), [](DraftId id) { return static_cast<bool>(id); });
     return result;
 }
 
@@ -61,8 +61,8 @@ std::size_t Draft::useCount(Endpoint tensor) const {
         std::ranges::count_if(uses(tensor.node), [&](Use use) { return portOf(use) == tensor.port; }));
 }
 
-std::vector<NodeId> Draft::consumers(NodeId id) const {
-    std::vector<NodeId> result;
+std::vector<DraftId> Draft::consumers(DraftId id) const {
+    std::vector<DraftId> result;
     result.reserve(uses(id).size());
     std::ranges::transform(uses(id), std::back_inserter(result), [](Use use) { return use.consumer; });
     std::ranges::sort(result);
@@ -70,7 +70,7 @@ std::vector<NodeId> Draft::consumers(NodeId id) const {
     return result;
 }
 
-bool Draft::joins(NodeId consumer, NodeId producer, bool controlOnly) const {
+bool Draft::joins(DraftId consumer, DraftId producer, bool controlOnly) const {
     // Either end may have a huge number of edges, so look from the one that has fewer.
     const Node& node = (*this)[consumer];
     if (uses(producer).size() < node.inputs.size() + node.controlInputs.size()) {
@@ -88,12 +88,12 @@ const TensorInfo& Draft::info(Endpoint tensor) const {
     return port < state.outputs.size() ? state.outputs[port] : unknown;
 }
 
-void Draft::setShape(NodeId id, DataType type, Shape shape) {
+void Draft::setShape(DraftId id, DataType type, Shape shape) {
     m_ownInfos.push_back({.type = type, .shape = std::move(shape)});
     setInfo(id, {&m_ownInfos.back(), 1});
 }
 
-void Draft::lookUpOp(NodeId id) {
+void Draft::lookUpOp(DraftId id) {
     State& state = stateOf(id);
     const auto [entry, isNew] = m_ops.try_emplace(state.node.op);
     if (isNew) {
@@ -104,13 +104,13 @@ void Draft::lookUpOp(NodeId id) {
     headOf(id).pure = entry->second.pure;
 }
 
-NodeId Draft::add(Node node) {
-    const NodeId id(m_idLimit++);
+DraftId Draft::add(Node node) {
+    const DraftId id(m_idLimit++);
     if (m_idLimit % blockSize == 0) {
         m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
     }
     std::vector<Endpoint> inputs = std::exchange(node.inputs, {});
-    const std::vector<NodeId> controls = std::exchange(node.controlInputs, {});
+    const std::vector<DraftId> controls = idsAs<DraftId>(std::exchange(node.controlInputs, {}));
     State& state = stateOf(id);
     state.node = std::move(node);
     m_heads.push_back({.position = static_cast<std::uint32_t>(m_order.size()),
@@ -126,8 +126,8 @@ NodeId Draft::add(Node node) {
     return id;
 }
 
-NodeId Draft::derive(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
-                     AttrMap attrs) {
+DraftId Draft::derive(DraftId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
+                      AttrMap attrs) {
     return add({.name = std::move(name),
                 .op = op,
                 .device = (*this)[source].device,
@@ -136,7 +136,7 @@ NodeId Draft::derive(NodeId source, Code rewrite, std::string name, OpType op, s
                 .origin = {.written = (*this)[source].origin.written, .rewrite = rewrite}});
 }
 
-void Draft::become(NodeId id, Code rewrite, OpType op, AttrMap attrs) {
+void Draft::become(DraftId id, Code rewrite, OpType op, AttrMap attrs) {
     State& state = stateOf(id);
     state.node.op = op;
     state.node.attrs = std::move(attrs);
@@ -144,7 +144,7 @@ void Draft::become(NodeId id, Code rewrite, OpType op, AttrMap attrs) {
     lookUpOp(id);
 }
 
-void Draft::setAttr(NodeId id, std::string_view name, AttrValue value) {
+void Draft::setAttr(DraftId id, std::string_view name, AttrValue value) {
     stateOf(id).node.attrs.set(name, std::move(value));
 }
 
@@ -155,7 +155,7 @@ void Draft::addFunction(Function function) {
     m_ownLibrary->addFunction(std::move(function));
 }
 
-std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, bool isControl) {
+std::uint32_t Draft::link(DraftId producer, DraftId consumer, std::size_t input, bool isControl) {
     m_isSorted = false;
     if (!producer) {
         ++m_missingInputs;
@@ -172,7 +172,7 @@ std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, b
     return static_cast<std::uint32_t>(state.uses.size() - 1);
 }
 
-void Draft::unlink(NodeId producer, std::uint32_t slot) {
+void Draft::unlink(DraftId producer, std::uint32_t slot) {
     m_isSorted = false;
     if (!producer) {
         --m_missingInputs;
@@ -186,14 +186,14 @@ void Draft::unlink(NodeId producer, std::uint32_t slot) {
     (last.isControl ? moved.controlSlots : moved.dataSlots)[last.input] = slot;
 }
 
-void Draft::setInput(NodeId id, std::size_t index, Endpoint tensor) {
+void Draft::setInput(DraftId id, std::size_t index, Endpoint tensor) {
     State& state = stateOf(id);
     unlink(state.node.inputs[index].node, state.dataSlots[index]);
     state.node.inputs[index] = tensor;
     state.dataSlots[index] = link(tensor.node, id, index, false);
 }
 
-void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
+void Draft::setInputs(DraftId id, std::vector<Endpoint> inputs) {
     State& state = stateOf(id);
     for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
         unlink(state.node.inputs[i].node, state.dataSlots[i]);
@@ -206,43 +206,43 @@ void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
     }
 }
 
-void Draft::appendControl(NodeId id, NodeId producer) {
+void Draft::appendControl(DraftId id, DraftId producer) {
     State& state = stateOf(id);
     state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
     state.node.controlInputs.push_back(producer);
     ++headOf(id).controls;
 }
 
-void Draft::addControl(NodeId id, NodeId producer) {
+void Draft::addControl(DraftId id, DraftId producer) {
     if (producer && !joins(id, producer, true)) {
         appendControl(id, producer);
     }
 }
 
-void Draft::addControls(NodeId id, std::span<const NodeId> producers) {
+void Draft::addControls(DraftId id, std::span<const DraftId> producers) {
     constexpr std::size_t few = 32;
     if (producers.size() <= few || producers.size() * few < controlInputCount(id)) {
-        std::ranges::for_each(producers, [&](NodeId producer) { addControl(id, producer); });
+        std::ranges::for_each(producers, [&](DraftId producer) { addControl(id, producer); });
         return;
     }
     std::vector<bool>& isControl = m_scratchFlags;
     isControl.resize(m_idLimit);
     const std::vector<NodeId>& controls = (*this)[id].controlInputs;
-    std::ranges::for_each(controls, [&](NodeId control) { isControl[control.index()] = true; });
-    for (const NodeId producer : producers) {
+    std::ranges::for_each(controls, [&](DraftId control) { isControl[control.index()] = true; });
+    for (const DraftId producer : producers) {
         if (producer && !isControl[producer.index()]) {
             isControl[producer.index()] = true;
             appendControl(id, producer);
         }
     }
-    std::ranges::for_each(controls, [&](NodeId control) { isControl[control.index()] = false; });
+    std::ranges::for_each(controls, [&](DraftId control) { isControl[control.index()] = false; });
 }
 
-void Draft::removeControlAt(NodeId id, std::size_t index) {
+void Draft::removeControlAt(DraftId id, std::size_t index) {
     State& state = stateOf(id);
     std::vector<NodeId>& controls = state.node.controlInputs;
     unlink(controls[index], state.controlSlots[index]);
-    const NodeId last = controls.back();
+    const DraftId last = controls.back();
     if (index + 1 < controls.size()) {
         unlink(last, state.controlSlots.back());
         controls[index] = last;
@@ -253,7 +253,7 @@ void Draft::removeControlAt(NodeId id, std::size_t index) {
     --headOf(id).controls;
 }
 
-void Draft::setControls(NodeId id, const std::vector<NodeId>& controls) {
+void Draft::setControls(DraftId id, const std::vector<DraftId>& controls) {
     while (controlInputCount(id) > 0) {
         removeControlAt(id, controlInputCount(id) - 1);
     }
@@ -261,12 +261,12 @@ void Draft::setControls(NodeId id, const std::vector<NodeId>& controls) {
 }
 
 void Draft::dropRepeatedControls() {
-    for (const NodeId id : m_order) {
+    for (const DraftId id : m_order) {
         dropRepeatedControls(id);
     }
 }
 
-void Draft::dropRepeatedControls(NodeId id) {
+void Draft::dropRepeatedControls(DraftId id) {
     if (controlInputCount(id) == 0 || inputCount(id) == 0) {
         return;
     }
@@ -282,7 +282,7 @@ void Draft::dropRepeatedControls(NodeId id) {
     }
 }
 
-void Draft::moveDataUses(NodeId from, std::span<const Endpoint> byPort) {
+void Draft::moveDataUses(DraftId from, std::span<const Endpoint> byPort) {
     for (const Use use : std::vector(stateOf(from).uses)) {
         if (!use.isControl) {
             const auto port = static_cast<std::size_t>(portOf(use));
@@ -299,7 +299,7 @@ void Draft::moveUses(Endpoint from, Endpoint to) {
     }
 }
 
-void Draft::moveControlUses(NodeId from, NodeId to) {
+void Draft::moveControlUses(DraftId from, DraftId to) {
     if (controlUseCount(from) == 0) {
         return;
     }
@@ -312,14 +312,14 @@ void Draft::moveControlUses(NodeId from, NodeId to) {
     }
 }
 
-void Draft::supersede(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor) {
-    Outcome& end = stateOf(id).end;
+void Draft::supersede(DraftId id, Outcome::Kind kind, Code rewrite, DraftId successor) {
+    OutcomeIn<DraftId>& end = stateOf(id).end;
     if (end.kind == Outcome::Kind::Kept) {
         end = {.kind = kind, .node = successor, .rewrite = rewrite};
     }
 }
 
-void Draft::remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor) {
+void Draft::remove(DraftId id, Outcome::Kind kind, Code rewrite, DraftId successor) {
     supersede(id, kind, rewrite, successor);
     setInputs(id, {});
     setControls(id, {});
@@ -336,7 +336,7 @@ void Draft::remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor
     --m_size;
 }
 
-void Draft::setOrder(std::vector<NodeId> order) {
+void Draft::setOrder(std::vector<DraftId> order) {
     m_order = std::move(order);
     for (std::size_t i = 0; i < m_order.size(); ++i) {
         headOf(m_order[i]).position = static_cast<std::uint32_t>(i);
@@ -344,7 +344,7 @@ void Draft::setOrder(std::vector<NodeId> order) {
     m_isSorted = false;
 }
 
-void Draft::moveToEnd(NodeId id) {
+void Draft::moveToEnd(DraftId id) {
     m_order[std::exchange(headOf(id).position, static_cast<std::uint32_t>(m_order.size()))] = {};
     m_order.push_back(id);
     m_isSorted = false;
@@ -365,15 +365,15 @@ bool Draft::sort() {
     if (m_isSorted && m_order.size() == m_size) {
         return true;
     }
-    const std::vector<NodeId> listed = nodes();
-    PerNode<int> waiting(m_idLimit);
-    std::vector<NodeId> sorted;
+    const std::vector<DraftId> listed = nodes();
+    IdVector<DraftId, int> waiting(m_idLimit);
+    std::vector<DraftId> sorted;
     sorted.reserve(listed.size());
-    for (const NodeId id : listed) {
+    for (const DraftId id : listed) {
         waiting[id] = static_cast<int>(inputCount(id) + controlInputCount(id));
         if (m_missingInputs > 0 || def(id).family == OpFamily::Merge) {
             waiting[id] = 0;
-            forEachProducer((*this)[id], [&](NodeId from) { waiting[id] += isBackEdge(from, id) ? 0 : 1; });
+            forEachProducer((*this)[id], [&](DraftId from) { waiting[id] += isBackEdge(from, id) ? 0 : 1; });
         }
         if (waiting[id] == 0) {
             sorted.push_back(id);
@@ -381,14 +381,14 @@ bool Draft::sort() {
     }
     for (std::size_t next = 0; next < sorted.size(); ++next) {
         const auto firstReady = static_cast<std::ptrdiff_t>(sorted.size());
-        const NodeId id = sorted[next];
+        const DraftId id = sorted[next];
         for (const Use use : uses(id)) {
             if (!isBackEdge(id, use.consumer) && --waiting[use.consumer] == 0) {
                 sorted.push_back(use.consumer);
             }
         }
         std::sort(sorted.begin() + firstReady, sorted.end(),
-                  [&](NodeId left, NodeId right) { return positionOf(left) < positionOf(right); });
+                  [&](DraftId left, DraftId right) { return positionOf(left) < positionOf(right); });
     }
     if (sorted.size() != listed.size()) {
         return false;
@@ -398,30 +398,33 @@ bool Draft::sort() {
     return true;
 }
 
-void Draft::adopt(NodeId written, NodeId id) {
+void Draft::adopt(WrittenId written, DraftId id) {
     if (!m_standIns.contains(written)) {
         m_standIns.resize(written.index() + 1);
     }
     m_standIns[written] = id;
 }
 
-NodeId Draft::standInFor(NodeId written) const { return m_standIns.contains(written) ? m_standIns[written] : NodeId(); }
+DraftId Draft::standInFor(WrittenId written) const {
+    return m_standIns.contains(written) ? m_standIns[written] : DraftId();
+}
 
-/// With ids of the draft. The first thing that happened to a node names its outcome, and the last of its successors
+/// The first thing that happened to a node names its outcome, and the last of its successors
 /// does its work.
-PerNode<Outcome> Draft::resolveOutcomes() const {
-    PerNode<Outcome> outcomes(m_idLimit);
+IdVector<DraftId, OutcomeIn<DraftId>> Draft::resolveOutcomes() const {
+    IdVector<DraftId, OutcomeIn<DraftId>> outcomes(m_idLimit);
     std::vector<bool> done(m_idLimit);
-    std::vector<NodeId> chain;
-    for (const NodeId start : outcomes.ids()) {
-        for (NodeId id = start; id && !done[id.index()]; id = has(id) ? NodeId() : stateOf(id).end.node) {
+    std::vector<DraftId> chain;
+    for (const DraftId start : outcomes.ids()) {
+        for (DraftId id = start; id && !done[id.index()]; id = has(id) ? DraftId() : stateOf(id).end.node) {
             done[id.index()] = true;
             chain.push_back(id);
         }
         for (; !chain.empty(); chain.pop_back()) {
             const State& state = stateOf(chain.back());
-            const Outcome after = has(chain.back()) || !state.end.node ? state.end : outcomes[state.end.node];
-            Outcome& outcome = outcomes[chain.back()];
+            const OutcomeIn<DraftId> after =
+                has(chain.back()) || !state.end.node ? state.end : outcomes[state.end.node];
+            OutcomeIn<DraftId>& outcome = outcomes[chain.back()];
             outcome = has(chain.back()) || state.change.kind != Outcome::Kind::Kept ? state.change : state.end;
             outcome.node = has(chain.back()) ? chain.back() : after.node;
             const bool needsNode = outcome.kind == Outcome::Kind::Fused || outcome.kind == Outcome::Kind::Merged ||
@@ -434,31 +437,32 @@ PerNode<Outcome> Draft::resolveOutcomes() const {
     return outcomes;
 }
 
-Prepared Draft::finish(const Boundary& boundary, std::size_t writtenSize) && {
-    const std::vector<NodeId> listed = nodes();
-    PerNode<NodeId> newIds(m_idLimit);
+Prepared Draft::finish(const BoundaryIn<DraftId>& boundary, std::size_t writtenSize) && {
+    const std::vector<DraftId> listed = nodes();
+    IdVector<DraftId, RewrittenId> newIds(m_idLimit);
     for (std::size_t i = 0; i < listed.size(); ++i) {
-        newIds[listed[i]] = NodeId(i);
+        newIds[listed[i]] = RewrittenId(i);
     }
-    const auto renumber = [&](NodeId& id) { id = id ? newIds[id] : id; };
+    const auto newIdOf = [&](DraftId id) { return id ? newIds[id] : RewrittenId(); };
+    const auto renumber = [&](NodeId& id) { id = newIdOf(id); };
 
-    Prepared prepared{.graph = Graph(m_library),
-                      .boundary = boundary,
+    Prepared prepared{.graph = GraphOf<RewrittenId>(m_library),
                       .folded = std::move(m_folded),
-                      .outcomes = PerNode<Outcome>(writtenSize)};
-    const PerNode<Outcome> outcomes = resolveOutcomes();
-    for (const NodeId written : m_standIns.ids()) {
+                      .outcomes = IdVector<WrittenId, Outcome>(writtenSize)};
+    const IdVector<DraftId, OutcomeIn<DraftId>> outcomes = resolveOutcomes();
+    for (const WrittenId written : m_standIns.ids()) {
         if (m_standIns[written]) {
-            prepared.outcomes[written] = outcomes[m_standIns[written]];
-            renumber(prepared.outcomes[written].node);
+            const OutcomeIn<DraftId>& outcome = outcomes[m_standIns[written]];
+            prepared.outcomes[written] = {
+                .kind = outcome.kind, .node = newIdOf(outcome.node), .rewrite = outcome.rewrite};
         }
     }
-    for (std::vector<NodeId>* ids : {&prepared.boundary.args, &prepared.boundary.results, &prepared.boundary.targets}) {
-        std::ranges::for_each(*ids, renumber);
-    }
-    std::erase(prepared.boundary.targets, NodeId());
+    std::ranges::transform(boundary.args, std::back_inserter(prepared.boundary.args), newIdOf);
+    std::ranges::transform(boundary.results, std::back_inserter(prepared.boundary.results), newIdOf);
+    std::ranges::transform(boundary.targets, std::back_inserter(prepared.boundary.targets), newIdOf);
+    std::erase(prepared.boundary.targets, RewrittenId());
     prepared.graph.reserve(listed.size());
-    for (const NodeId id : listed) {
+    for (const DraftId id : listed) {
         Node& node = stateOf(id).node;
         std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
         std::ranges::for_each(node.controlInputs, renumber);

@@ -20,7 +20,7 @@ class Draft {
 public:
     /// One edge, seen from its producer.
     struct Use {
-        NodeId consumer;
+        DraftId consumer;
         /// The position among the consumer's data inputs, or among its control inputs.
         std::uint32_t input : 31;
         bool isControl : 1;
@@ -42,108 +42,108 @@ public:
 
     Draft(std::shared_ptr<const Library> library, Machine machine);
 
-    const Node& operator[](NodeId id) const { return stateOf(id).node; }
-    [[nodiscard]] bool has(NodeId id) const { return headOf(id).alive; }
+    const Node& operator[](DraftId id) const { return stateOf(id).node; }
+    [[nodiscard]] bool has(DraftId id) const { return headOf(id).alive; }
     /// The same as the node's, but quicker to reach when passing over a whole graph.
-    [[nodiscard]] const OpDef& def(NodeId id) const { return *headOf(id).def; }
-    [[nodiscard]] std::size_t inputCount(NodeId id) const { return headOf(id).inputs; }
-    [[nodiscard]] std::size_t controlInputCount(NodeId id) const { return headOf(id).controls; }
+    [[nodiscard]] const OpDef& def(DraftId id) const { return *headOf(id).def; }
+    [[nodiscard]] std::size_t inputCount(DraftId id) const { return headOf(id).inputs; }
+    [[nodiscard]] std::size_t controlInputCount(DraftId id) const { return headOf(id).controls; }
     /// The ids that were ever given out.
     [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
     [[nodiscard]] std::size_t size() const { return m_size; }
     /// In TensorFlow's list order, which decides ties.
-    [[nodiscard]] std::vector<NodeId> nodes() const;
+    [[nodiscard]] std::vector<DraftId> nodes() const;
     /// Grows along the list.
-    [[nodiscard]] std::size_t positionOf(NodeId id) const { return headOf(id).position; }
+    [[nodiscard]] std::size_t positionOf(DraftId id) const { return headOf(id).position; }
     [[nodiscard]] const Library& library() const { return *m_library; }
     [[nodiscard]] const Machine& machine() const { return m_machine; }
-    [[nodiscard]] const DeviceType& deviceOf(NodeId id) const { return m_machine.deviceNamed((*this)[id].device); }
+    [[nodiscard]] const DeviceType& deviceOf(DraftId id) const { return m_machine.deviceNamed((*this)[id].device); }
 
     /// Invalid past the last input.
-    [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const {
+    [[nodiscard]] Endpoint input(DraftId id, std::size_t index) const {
         return index < inputCount(id) ? (*this)[id].inputs[index] : Endpoint();
     }
-    [[nodiscard]] NodeId producer(NodeId id, std::size_t index) const { return input(id, index).node; }
+    [[nodiscard]] DraftId producer(DraftId id, std::size_t index) const { return input(id, index).node; }
     /// In no particular order, and only until the next edit.
-    [[nodiscard]] std::span<const Use> uses(NodeId id) const { return stateOf(id).uses; }
-    [[nodiscard]] std::size_t controlUseCount(NodeId id) const { return headOf(id).controlUses; }
-    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return headOf(id).dataUses; }
+    [[nodiscard]] std::span<const Use> uses(DraftId id) const { return stateOf(id).uses; }
+    [[nodiscard]] std::size_t controlUseCount(DraftId id) const { return headOf(id).controlUses; }
+    [[nodiscard]] std::size_t dataUseCount(DraftId id) const { return headOf(id).dataUses; }
     [[nodiscard]] std::size_t useCount(Endpoint tensor) const;
     [[nodiscard]] int portOf(Use use) const { return use.isControl ? -1 : input(use.consumer, use.input).port; }
-    [[nodiscard]] bool isBackEdge(NodeId producer, NodeId consumer) const {
+    [[nodiscard]] bool isBackEdge(DraftId producer, DraftId consumer) const {
         return def(producer).family == OpFamily::NextIteration && def(consumer).family == OpFamily::Merge;
     }
     /// Each once, by id.
-    [[nodiscard]] std::vector<NodeId> consumers(NodeId id) const;
+    [[nodiscard]] std::vector<DraftId> consumers(DraftId id) const;
     /// Whether an edge of either kind joins them.
-    [[nodiscard]] bool reads(NodeId consumer, NodeId producer) const { return joins(consumer, producer, false); }
-    [[nodiscard]] bool hasControlEdges(NodeId id) const { return controlUseCount(id) + controlInputCount(id) > 0; }
+    [[nodiscard]] bool reads(DraftId consumer, DraftId producer) const { return joins(consumer, producer, false); }
+    [[nodiscard]] bool hasControlEdges(DraftId id) const { return controlUseCount(id) + controlInputCount(id) > 0; }
 
-    [[nodiscard]] const Marks& marks(NodeId id) const { return headOf(id).marks; }
+    [[nodiscard]] const Marks& marks(DraftId id) const { return headOf(id).marks; }
     /// The reference lasts until a node is added.
-    [[nodiscard]] Marks& marks(NodeId id) { return headOf(id).marks; }
+    [[nodiscard]] Marks& marks(DraftId id) { return headOf(id).marks; }
     /// Without state or side effects, so it can be moved, merged or dropped.
-    [[nodiscard]] bool isPure(NodeId id) const { return headOf(id).pure; }
+    [[nodiscard]] bool isPure(DraftId id) const { return headOf(id).pure; }
 
     [[nodiscard]] const TensorInfo& info(Endpoint tensor) const;
     [[nodiscard]] const Shape& shape(Endpoint tensor) const { return info(tensor).shape; }
     /// The facts must outlive the draft. One fact stands for every output of a switch.
-    void setInfo(NodeId id, std::span<const TensorInfo> outputs) { stateOf(id).outputs = outputs; }
-    void setInfo(NodeId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
-    void setShape(NodeId id, DataType type, Shape shape);
+    void setInfo(DraftId id, std::span<const TensorInfo> outputs) { stateOf(id).outputs = outputs; }
+    void setInfo(DraftId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
+    void setShape(DraftId id, DataType type, Shape shape);
 
     /// Adds a node, edges included, at the end of the list.
-    NodeId add(Node node);
+    DraftId add(Node node);
     /// Adds a node that `rewrite` makes on behalf of `source`, on the same device.
-    NodeId derive(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs = {},
-                  AttrMap attrs = {});
+    DraftId derive(DraftId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs = {},
+                   AttrMap attrs = {});
     /// Changes what a node does, under the same name.
-    void become(NodeId id, Code rewrite, OpType op, AttrMap attrs);
-    void setAttr(NodeId id, std::string_view name, AttrValue value);
-    void setDevice(NodeId id, const std::string& device) { stateOf(id).node.device = device; }
-    void setOrigin(NodeId id, Origin origin) { stateOf(id).node.origin = origin; }
+    void become(DraftId id, Code rewrite, OpType op, AttrMap attrs);
+    void setAttr(DraftId id, std::string_view name, AttrValue value);
+    void setDevice(DraftId id, const std::string& device) { stateOf(id).node.device = device; }
+    void setOrigin(DraftId id, Origin origin) { stateOf(id).node.origin = origin; }
     void addFunction(Function function);
 
-    void setInput(NodeId id, std::size_t index, Endpoint tensor);
-    void setInputs(NodeId id, std::vector<Endpoint> inputs);
+    void setInput(DraftId id, std::size_t index, Endpoint tensor);
+    void setInputs(DraftId id, std::vector<Endpoint> inputs);
     /// Does nothing if that control edge exists.
-    void addControl(NodeId id, NodeId producer);
+    void addControl(DraftId id, DraftId producer);
     /// As addControl() for each, in time that does not grow with the edges that either end has already.
-    void addControls(NodeId id, std::span<const NodeId> producers);
+    void addControls(DraftId id, std::span<const DraftId> producers);
     /// The last control input takes its place.
-    void removeControlAt(NodeId id, std::size_t index);
-    void setControls(NodeId id, const std::vector<NodeId>& controls);
+    void removeControlAt(DraftId id, std::size_t index);
+    void setControls(DraftId id, const std::vector<DraftId>& controls);
     /// Drops, from every node, the control inputs that repeat a data input.
     void dropRepeatedControls();
-    void dropRepeatedControls(NodeId id);
+    void dropRepeatedControls(DraftId id);
     /// Gives every data consumer of `from` the tensor that stands at its port.
-    void moveDataUses(NodeId from, std::span<const Endpoint> byPort);
+    void moveDataUses(DraftId from, std::span<const Endpoint> byPort);
     void moveUses(Endpoint from, Endpoint to);
-    void moveControlUses(NodeId from, NodeId to);
+    void moveControlUses(DraftId from, DraftId to);
 
     /// Records, for a node that stays, that it is no longer what the user wrote.
-    void note(NodeId id, Outcome::Kind kind, Code rewrite) { stateOf(id).change = {.kind = kind, .rewrite = rewrite}; }
+    void note(DraftId id, Outcome::Kind kind, Code rewrite) { stateOf(id).change = {.kind = kind, .rewrite = rewrite}; }
     /// Records what will have become of a node once it is removed. The first record counts.
-    void supersede(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor = {});
+    void supersede(DraftId id, Outcome::Kind kind, Code rewrite, DraftId successor = {});
     /// Its control consumers lose the edge; any data consumer is left with a missing input.
-    void remove(NodeId id, Outcome::Kind kind, Code rewrite, NodeId successor = {});
+    void remove(DraftId id, Outcome::Kind kind, Code rewrite, DraftId successor = {});
 
     /// Lists the nodes, which must be all of them, in this order.
-    void setOrder(std::vector<NodeId> order);
-    void moveToEnd(NodeId id);
+    void setOrder(std::vector<DraftId> order);
+    void moveToEnd(DraftId id);
     /// Lets the last nodes of the list take the places of removed ones, as some of Grappler's passes do.
     void fillGaps();
     /// Sorts the list breadth first, producers before consumers. False, with no change, if there is a cycle.
     bool sort();
 
     /// What computes the folded constants.
-    [[nodiscard]] Graph& folded() { return m_folded; }
+    [[nodiscard]] GraphOf<FoldedId>& folded() { return m_folded; }
 
     /// Notes that a node stands for one of the written graph.
-    void adopt(NodeId written, NodeId id);
-    [[nodiscard]] NodeId standInFor(NodeId written) const;
-    /// Moves the nodes out. `boundary` has ids of the draft; nodes that were never adopted are left as pruned.
-    Prepared finish(const Boundary& boundary, std::size_t writtenSize) &&;
+    void adopt(WrittenId written, DraftId id);
+    [[nodiscard]] DraftId standInFor(WrittenId written) const;
+    /// Moves the nodes out. Nodes that were never adopted are left as pruned.
+    Prepared finish(const BoundaryIn<DraftId>& boundary, std::size_t writtenSize) &&;
 
 private:
     /// What every pass looks at, packed so that it stays in the cache.
@@ -166,8 +166,8 @@ private:
         std::vector<std::uint32_t> controlSlots;
         std::span<const TensorInfo> outputs;
 
-        Outcome change{.kind = Outcome::Kind::Kept};
-        Outcome end{.kind = Outcome::Kind::Kept};
+        OutcomeIn<DraftId> change{.kind = Outcome::Kind::Kept};
+        OutcomeIn<DraftId> end{.kind = Outcome::Kind::Kept};
     };
     struct Op {
         const OpDef* def = nullptr;
@@ -176,18 +176,18 @@ private:
     static constexpr std::size_t blockSize = 128;
 
     // The entry before the first is that of the invalid id.
-    [[nodiscard]] const Head& headOf(NodeId id) const { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
-    [[nodiscard]] Head& headOf(NodeId id) { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
-    [[nodiscard]] State& stateOf(NodeId id) const {
+    [[nodiscard]] const Head& headOf(DraftId id) const { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
+    [[nodiscard]] Head& headOf(DraftId id) { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
+    [[nodiscard]] State& stateOf(DraftId id) const {
         const auto position = static_cast<std::size_t>(id.value() + 1);
         return (*m_blocks[position / blockSize])[position % blockSize];
     }
-    void lookUpOp(NodeId id);
-    void appendControl(NodeId id, NodeId producer);
-    std::uint32_t link(NodeId producer, NodeId consumer, std::size_t input, bool isControl);
-    void unlink(NodeId producer, std::uint32_t slot);
-    [[nodiscard]] bool joins(NodeId consumer, NodeId producer, bool controlOnly) const;
-    [[nodiscard]] PerNode<Outcome> resolveOutcomes() const;
+    void lookUpOp(DraftId id);
+    void appendControl(DraftId id, DraftId producer);
+    std::uint32_t link(DraftId producer, DraftId consumer, std::size_t input, bool isControl);
+    void unlink(DraftId producer, std::uint32_t slot);
+    [[nodiscard]] bool joins(DraftId consumer, DraftId producer, bool controlOnly) const;
+    [[nodiscard]] IdVector<DraftId, OutcomeIn<DraftId>> resolveOutcomes() const;
 
     std::shared_ptr<const Library> m_library;
     /// The same, once a function has been added.
@@ -198,7 +198,7 @@ private:
     std::size_t m_idLimit = 0;
     std::size_t m_size = 0;
     /// Has an invalid id where a node was removed.
-    std::vector<NodeId> m_order;
+    std::vector<DraftId> m_order;
     bool m_isSorted = false;
     std::size_t m_missingInputs = 0;
     std::size_t m_linksMade = 0;
@@ -206,8 +206,8 @@ private:
     std::vector<bool> m_scratchFlags;
     std::unordered_map<OpType, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
-    PerNode<NodeId> m_standIns;
-    Graph m_folded;
+    IdVector<WrittenId, DraftId> m_standIns;
+    GraphOf<FoldedId> m_folded;
 };
 
 /// The attributes {T: type}, shared between all nodes that have just those.

@@ -179,7 +179,7 @@ public:
 
     /// Enters the function behind a signature, if all that is fed and fetched is its arguments and results.
     bool enterFunction(Entry& entry) const {
-        const NodeId call = entry.fetches.empty() ? NodeId() : m_names.find(entry.fetches.front().tensor).node;
+        const StoredId call = entry.fetches.empty() ? StoredId() : m_names.find(entry.fetches.front().tensor).node;
         if (!call || !m_graph[call].is(OpFamily::PartitionedCall) || !entry.targets.empty()) {
             return false;
         }
@@ -253,7 +253,7 @@ private:
                 }
             }
         } else {
-            for (const NodeId id : naturalOutputs(m_graph)) {
+            for (const StoredId id : naturalOutputs(m_graph)) {
                 addResult({id}, [&] { return describeTensor(m_graph, m_graph[id].name, {id}); });
             }
             m_entry.isAssumed = true;
@@ -295,13 +295,13 @@ private:
         const std::vector<bool> needed = neededNodes(fed);
         for (const SignatureTensor& input :
              m_signature != nullptr ? m_signature->inputs : std::vector<SignatureTensor>()) {
-            const NodeId id = m_names.find(input.tensor).node;
+            const StoredId id = m_names.find(input.tensor).node;
             if (id && needed[id.index()] && (m_request.feeds.empty() || m_graph[id].op == ops::Placeholder)) {
                 feed(resolve(&Signature::inputs, input.key, input.key));
             }
         }
         const std::vector<bool> stillNeeded = neededNodes(fed);
-        for (const NodeId id : m_graph.ids()) {
+        for (const StoredId id : m_graph.ids()) {
             if (stillNeeded[id.index()] && m_graph[id].is(traits::placeholder)) {
                 feed(describeTensor(m_graph, m_graph[id].name, {id}));
             }
@@ -310,7 +310,7 @@ private:
 
     [[nodiscard]] std::vector<bool> neededNodes(const std::set<Endpoint>& fed) const {
         std::vector<bool> needed(m_graph.size());
-        std::vector<NodeId> stack;
+        std::vector<StoredId> stack;
         const auto need = [&](Endpoint tensor) {
             if (tensor.node && !needed[tensor.node.index()] && !fed.contains(tensor)) {
                 needed[tensor.node.index()] = true;
@@ -327,14 +327,14 @@ private:
             const Node& node = m_graph[stack.back()];
             stack.pop_back();
             std::ranges::for_each(node.inputs, need);
-            for (const NodeId control : node.controlInputs) {
+            for (const StoredId control : node.controlInputs) {
                 need({control, TensorName::controlPort});
             }
         }
         return needed;
     }
 
-    const Graph& m_graph;
+    const GraphOf<StoredId>& m_graph;
     const EntryRequest& m_request;
     const Signature* m_signature;
     Names m_names;

@@ -30,15 +30,15 @@ void checkOptimizers(const std::set<std::string>& disabled) {
 
 /// The entry's nodes, in file order and unchanged.
 Prepared asWritten(const WrittenGraph& written) {
-    const std::vector<NodeId>& nodes = written.bodies[WrittenGraph::entry].nodes;
-    Prepared prepared{.graph = Graph(written.graph.sharedLibrary()),
-                      .outcomes = PerNode<Outcome>(written.graph.size())};
+    const std::vector<WrittenId>& nodes = written.bodies[WrittenGraph::entry].nodes;
+    Prepared prepared{.graph = GraphOf<RewrittenId>(written.graph.sharedLibrary()),
+                      .outcomes = IdVector<WrittenId, Outcome>(written.graph.size())};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-        prepared.outcomes[nodes[i]] = {.kind = Outcome::Kind::Kept, .node = NodeId(i)};
+        prepared.outcomes[nodes[i]] = {.kind = Outcome::Kind::Kept, .node = RewrittenId(i)};
     }
-    const auto renumber = [&](NodeId& id) { id = id ? prepared.outcomes[id].node : id; };
+    const auto renumber = [&](NodeId& id) { id = id ? prepared.outcomes[id].node : RewrittenId(); };
     prepared.graph.reserve(nodes.size());
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         Node& node = prepared.graph[prepared.graph.add(written.graph[id])];
         std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
         std::ranges::for_each(node.controlInputs, renumber);
@@ -106,7 +106,7 @@ void settleKeptCalls(const WrittenGraph& written, Prepared& prepared) {
     };
     for (const Body& body : written.bodies) {
         const Outcome* call = body.call ? &prepared.outcomes[body.call] : nullptr;
-        for (const NodeId id : body.nodes) {
+        for (const WrittenId id : body.nodes) {
             if (call != nullptr && call->kind != Outcome::Kind::Inlined) {
                 prepared.outcomes[id] = *call;
             } else {
@@ -118,8 +118,8 @@ void settleKeptCalls(const WrittenGraph& written, Prepared& prepared) {
 
 /// One notice for each rewrite that made painted work lose its scope.
 void noteLostPaint(const WrittenGraph& written, Prepared& prepared) {
-    std::map<Code, std::vector<NodeId>> lost;
-    for (const NodeId id : written.graph.ids()) {
+    std::map<Code, std::vector<WrittenId>> lost;
+    for (const WrittenId id : written.graph.ids()) {
         const Outcome& outcome = prepared.outcomes[id];
         const bool isFused = outcome.kind == Outcome::Kind::Fused;
         if ((isFused || outcome.kind == Outcome::Kind::Kept) && written.graph[id].attrs[paintAttrs::compile].isTrue() &&

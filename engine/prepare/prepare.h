@@ -35,35 +35,38 @@ struct PrepareOptions {
     const Shapes* shapes = nullptr;
 };
 
-/// How the rewrites disposed of a node of the written graph.
-struct Outcome {
-    enum class Kind : std::uint8_t { Kept, Compiled, Fused, Folded, Merged, Bypassed, Inlined, Pruned };
+enum class OutcomeKind : std::uint8_t { Kept, Compiled, Fused, Folded, Merged, Bypassed, Inlined, Pruned };
+
+/// How the rewrites disposed of a node.
+template <typename IdType> struct OutcomeIn {
+    using Kind = OutcomeKind;
 
     Kind kind = Kind::Pruned;
-    /// The node of the rewritten graph that is it or does its work, if there is one.
-    NodeId node;
+    /// The node that is it or does its work, if there is one.
+    IdType node;
     Code rewrite;
 };
+using Outcome = OutcomeIn<RewrittenId>;
 
 /// Where values enter and leave a rewritten graph. Empty when it was not lowered.
-struct Boundary {
+template <typename IdType> struct BoundaryIn {
     /// By the `index` of their _Arg; invalid for one that is unused and gone. They follow Entry::feeds in a session,
     /// and the function's arguments otherwise.
-    std::vector<NodeId> args;
+    std::vector<IdType> args;
     /// A _Retval for each of Entry::fetches.
-    std::vector<NodeId> results;
+    std::vector<IdType> results;
     /// What must run besides: targets or control results.
-    std::vector<NodeId> targets;
+    std::vector<IdType> targets;
 };
+using Boundary = BoundaryIn<RewrittenId>;
 
 /// The graph that TensorFlow hands to its clustering passes.
 struct Prepared {
-    Graph graph;
+    GraphOf<RewrittenId> graph;
     Boundary boundary;
     /// Pure ops over stored constants, producers first; see foldedAttr.
-    Graph folded;
-    /// By the ids of the written graph.
-    PerNode<Outcome> outcomes;
+    GraphOf<FoldedId> folded;
+    IdVector<WrittenId, Outcome> outcomes;
     std::vector<Notice> notices;
     /// Set when TensorFlow would fail. The graph is then as far as it got.
     std::optional<Notice> failure;

@@ -66,7 +66,7 @@ Examination examine(const Trial& trial, const Job& job) {
     return result;
 }
 
-std::vector<Tensor> replayFor(NodeId node, const Trial& trial, const Feeds& feeds, const Job& job) {
+std::vector<Tensor> replayFor(WrittenId node, const Trial& trial, const Feeds& feeds, const Job& job) {
     Session session = open(trial, false, job);
     Tracer tracer(session.prediction().painting.painted, 0, node);
     try {

@@ -23,7 +23,7 @@ struct Trial {
 struct Examination {
     struct Failure {
         std::string message;
-        NodeId node;
+        WrittenId node;
     };
 
     std::shared_ptr<const WrittenGraph> written;
@@ -44,6 +44,6 @@ std::vector<Input> inputsOf(const Trial& trial, const Job& job = {});
 /// Throws an Error for a model that cannot start and for a wrong feed, and Cancelled.
 Examination examine(const Trial& trial, const Job& job = {});
 /// Repeats the trial for the outputs of a node that were too large to keep with the others.
-std::vector<Tensor> replayFor(NodeId node, const Trial& trial, const Feeds& feeds, const Job& job = {});
+std::vector<Tensor> replayFor(WrittenId node, const Trial& trial, const Feeds& feeds, const Job& job = {});
 
 } // namespace jitscope::runtime

@@ -55,7 +55,7 @@ void checkCalledNodes(const Routine& entry) {
 
 } // namespace
 
-OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written)
+OpError::OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, WrittenId written)
     : Error(Kind::Model, describeFailure(cause, op, stack), codes::opFailed), m_cause(cause), m_op(op),
       m_stack(std::move(stack)), m_written(written) {}
 
@@ -91,18 +91,18 @@ struct Executable::State {
     void planAll() {
         missing = program.missing;
         routines.push_back(std::make_unique<Routine>(Routine{.graph = program.graph, .ports = program.ports}));
-        std::vector<NodeId> foldedValues;
+        std::vector<FoldedId> foldedValues;
         for (std::size_t next = 0; next < routines.size(); ++next) {
             plan(*routines[next], foldedValues);
         }
         checkCalledNodes(*routines.front());
         folded = FoldedConstants(program.folded, foldedValues);
-        for (const NodeId id : folded.needed()) {
+        for (const FoldedId id : folded.needed()) {
             checkKernel((*program.folded)[id]);
         }
     }
 
-    void plan(Routine& routine, std::vector<NodeId>& foldedValues) {
+    void plan(Routine& routine, std::vector<FoldedId>& foldedValues) {
         routine.plan = makePlan(*routine.graph, routine.ports);
         for (Instruction& instruction : routine.plan.instructions) {
             Routine::Kept& kept = routine.kept.emplace_back();

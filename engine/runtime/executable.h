@@ -28,7 +28,7 @@ struct Program {
     std::shared_ptr<const Graph> graph;
     Ports ports;
     /// As Prepared::folded; may be null.
-    std::shared_ptr<const Graph> folded;
+    std::shared_ptr<const GraphOf<FoldedId>> folded;
     /// What the origins of the nodes refer to, for the stack of a failure; may be null.
     std::shared_ptr<const WrittenGraph> written;
     /// Offered every call, if, while, case and launch node. A kernel that it gives runs in place of the functions.
@@ -40,12 +40,12 @@ struct Program {
 /// An op that failed while it ran.
 class OpError : public Error {
 public:
-    OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, NodeId written);
+    OpError(const std::string& cause, const std::string& op, std::vector<StackFrame> stack, WrittenId written);
 
     /// From the outside in; the last frame is the op.
     [[nodiscard]] const std::vector<StackFrame>& stack() const { return m_stack; }
     /// The node of the written graph that failed, or the call around it. Invalid without a written graph.
-    [[nodiscard]] NodeId written() const { return m_written; }
+    [[nodiscard]] WrittenId written() const { return m_written; }
     [[nodiscard]] const std::string& cause() const { return m_cause; }
     [[nodiscard]] const std::string& op() const { return m_op; }
 
@@ -53,7 +53,7 @@ private:
     std::string m_cause;
     std::string m_op;
     std::vector<StackFrame> m_stack;
-    NodeId m_written;
+    WrittenId m_written;
 };
 
 /// Watches a step, on the thread that runs it.

@@ -7,15 +7,15 @@
 
 namespace jitscope::runtime {
 
-FoldedConstants::FoldedConstants(std::shared_ptr<const Graph> graph, std::span<const NodeId> wanted)
+FoldedConstants::FoldedConstants(std::shared_ptr<const GraphOf<FoldedId>> graph, std::span<const FoldedId> wanted)
     : m_graph(std::move(graph)), m_values(m_graph ? m_graph->size() : 0) {
-    const auto addReader = [&](NodeId id) {
+    const auto addReader = [&](FoldedId id) {
         kernels::require(m_values.contains(id), "a folded constant refers to nothing");
         if (m_values[id].readersLeft++ == 0) {
             m_needed.push_back(id);
         }
     };
-    for (const NodeId id : wanted) {
+    for (const FoldedId id : wanted) {
         addReader(id);
     }
     for (std::size_t next = 0; next < m_needed.size(); ++next) {
@@ -27,15 +27,15 @@ FoldedConstants::FoldedConstants(std::shared_ptr<const Graph> graph, std::span<c
 
 Tensor FoldedConstants::constantOf(const Node& node, kernels::Resources& resources, const Job& job) {
     if (const AttrValue& folded = node.attrs[foldedAttr]) {
-        return valueOf(NodeId(folded.asInt()), resources, job);
+        return valueOf(FoldedId(folded.asInt()), resources, job);
     }
     return Tensor::fromLiteral(node.attrs["value"].asTensor());
 }
 
-Tensor FoldedConstants::valueOf(NodeId id, kernels::Resources& resources, const Job& job) {
-    std::vector<NodeId> pending{id};
+Tensor FoldedConstants::valueOf(FoldedId id, kernels::Resources& resources, const Job& job) {
+    std::vector<FoldedId> pending{id};
     while (!pending.empty()) {
-        const NodeId top = pending.back();
+        const FoldedId top = pending.back();
         if (m_values[top].isComputed) {
             pending.pop_back();
             continue;
@@ -52,7 +52,7 @@ Tensor FoldedConstants::valueOf(NodeId id, kernels::Resources& resources, const 
     return m_values[id].outputs.at(0);
 }
 
-void FoldedConstants::compute(NodeId id, kernels::Resources& resources, const Job& job) {
+void FoldedConstants::compute(FoldedId id, kernels::Resources& resources, const Job& job) {
     job.throwIfStopped();
     const Node& node = (*m_graph)[id];
     std::vector<Tensor> inputs;

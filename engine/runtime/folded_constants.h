@@ -17,10 +17,10 @@ class FoldedConstants {
 public:
     FoldedConstants() = default;
     /// `graph` is as Prepared::folded, and `wanted` are the nodes that will be asked for.
-    FoldedConstants(std::shared_ptr<const Graph> graph, std::span<const NodeId> wanted);
+    FoldedConstants(std::shared_ptr<const GraphOf<FoldedId>> graph, std::span<const FoldedId> wanted);
 
     /// The nodes that it may have to compute.
-    [[nodiscard]] const std::vector<NodeId>& needed() const { return m_needed; }
+    [[nodiscard]] const std::vector<FoldedId>& needed() const { return m_needed; }
     /// The value of a Const node, whether it is stored or folded.
     Tensor constantOf(const Node& node, kernels::Resources& resources, const Job& job);
 
@@ -31,12 +31,12 @@ private:
         std::vector<Tensor> outputs;
     };
 
-    Tensor valueOf(NodeId id, kernels::Resources& resources, const Job& job);
-    void compute(NodeId id, kernels::Resources& resources, const Job& job);
+    Tensor valueOf(FoldedId id, kernels::Resources& resources, const Job& job);
+    void compute(FoldedId id, kernels::Resources& resources, const Job& job);
 
-    std::shared_ptr<const Graph> m_graph;
-    PerNode<Value> m_values;
-    std::vector<NodeId> m_needed;
+    std::shared_ptr<const GraphOf<FoldedId>> m_graph;
+    IdVector<FoldedId, Value> m_values;
+    std::vector<FoldedId> m_needed;
 };
 
 } // namespace jitscope::runtime

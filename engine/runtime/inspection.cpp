@@ -25,7 +25,7 @@ std::size_t bytesOf(const std::vector<Tensor>& tensors) {
 
 } // namespace
 
-NodeId WrittenObserver::find(const Node& node) {
+WrittenId WrittenObserver::find(const Node& node) {
     if (m_calls.empty()) {
         return node.origin.written;
     }
@@ -37,8 +37,8 @@ NodeId WrittenObserver::find(const Node& node) {
 
 void WrittenObserver::nodeRan(const Node& node, std::span<const Tensor> outputs, double seconds) {
     const bool isCall = std::exchange(m_hasJustReturned, false);
-    const NodeId found = find(node);
-    const NodeId id = found || m_calls.empty() ? found : m_calls.back().written;
+    const WrittenId found = find(node);
+    const WrittenId id = found || m_calls.empty() ? found : m_calls.back().written;
     if (id) {
         observe({.written = id,
                  .isItself = found && (node.op == m_written->graph[id].op || node.is(OpFamily::Arg)),
@@ -48,7 +48,7 @@ void WrittenObserver::nodeRan(const Node& node, std::span<const Tensor> outputs,
 }
 
 void WrittenObserver::enterCall(const Node& call, std::string_view role) {
-    const NodeId found = find(call);
+    const WrittenId found = find(call);
     Call entered{.written = found || m_calls.empty() ? found : m_calls.back().written};
     if (found) {
         // The nodes of a compile region keep the names that they had beside it.
@@ -71,16 +71,17 @@ Profiler::Profiler(const std::shared_ptr<const WrittenGraph>& written)
 
 void Profiler::observe(const Event& event) { m_seconds[event.written] += event.seconds; }
 
-std::vector<NodeId> Profiler::slowest(std::size_t count) const {
-    std::vector<NodeId> ids = m_seconds.ids().toVector();
-    std::erase_if(ids, [&](NodeId id) { return m_seconds[id] == 0; });
+std::vector<WrittenId> Profiler::slowest(std::size_t count) const {
+    std::vector<WrittenId> ids = m_seconds.ids().toVector();
+    std::erase_if(ids, [&](WrittenId id) { return m_seconds[id] == 0; });
     const auto end = ids.begin() + std::ptrdiff_t(std::min(count, ids.size()));
-    std::partial_sort(ids.begin(), end, ids.end(), [&](NodeId a, NodeId b) { return m_seconds[a] > m_seconds[b]; });
+    std::partial_sort(ids.begin(), end, ids.end(),
+                      [&](WrittenId a, WrittenId b) { return m_seconds[a] > m_seconds[b]; });
     ids.erase(end, ids.end());
     return ids;
 }
 
-Tracer::Tracer(const std::shared_ptr<const WrittenGraph>& written, std::size_t budgetBytes, NodeId wanted)
+Tracer::Tracer(const std::shared_ptr<const WrittenGraph>& written, std::size_t budgetBytes, WrittenId wanted)
     : WrittenObserver(written), m_bytesLeft(budgetBytes) {
     for (int port = 0; wanted && port < std::max(outputCount(written->graph[wanted]), 1); ++port) {
         for (const Endpoint source : withSources({wanted, port})) {
@@ -154,7 +155,7 @@ std::vector<Endpoint> Tracer::withSources(Endpoint tensor) const {
     return all;
 }
 
-std::vector<Tensor> Tracer::outputsOf(NodeId id) const {
+std::vector<Tensor> Tracer::outputsOf(WrittenId id) const {
     const Node& node = written().graph[id];
     std::vector<Tensor> values(std::size_t(node.is(OpFamily::Retval) ? 1 : outputCount(node)));
     for (std::size_t port = 0; port < values.size(); ++port) {

@@ -20,7 +20,7 @@ public:
 
 protected:
     struct Event {
-        NodeId written;
+        WrittenId written;
         /// False for a node that a rewrite made for the written one, or that stands inside it.
         bool isItself = false;
         std::span<const Tensor> outputs;
@@ -33,11 +33,11 @@ protected:
 
 private:
     struct Call {
-        NodeId written;
+        WrittenId written;
         std::string prefix;
     };
 
-    NodeId find(const Node& node);
+    WrittenId find(const Node& node);
 
     std::shared_ptr<const WrittenGraph> m_written;
     std::optional<NameIndex> m_names;
@@ -50,31 +50,31 @@ class Profiler final : public WrittenObserver {
 public:
     explicit Profiler(const std::shared_ptr<const WrittenGraph>& written);
 
-    [[nodiscard]] const PerNode<double>& seconds() const { return m_seconds; }
+    [[nodiscard]] const IdVector<WrittenId, double>& seconds() const { return m_seconds; }
     /// At most `count` nodes that took time, the slowest first.
-    [[nodiscard]] std::vector<NodeId> slowest(std::size_t count) const;
+    [[nodiscard]] std::vector<WrittenId> slowest(std::size_t count) const;
 
 private:
     void observe(const Event& event) override;
 
-    PerNode<double> m_seconds;
+    IdVector<WrittenId, double> m_seconds;
 };
 
 /// Keeps the outputs of the nodes, and notices the first NaN or infinity. In a loop, a node's last value counts.
 class Tracer final : public WrittenObserver {
 public:
     struct NonFinite {
-        NodeId node;
+        WrittenId node;
         Tensor value;
     };
 
     /// Values are kept while they fit into the budget, and always those of `wanted`, which may be invalid.
-    Tracer(const std::shared_ptr<const WrittenGraph>& written, std::size_t budgetBytes, NodeId wanted = {});
+    Tracer(const std::shared_ptr<const WrittenGraph>& written, std::size_t budgetBytes, WrittenId wanted = {});
 
     /// An infinity in a constant or an input is taken to be meant, as in a mask; a NaN there is not.
     [[nodiscard]] const std::optional<NonFinite>& firstNonFinite() const { return m_firstNonFinite; }
     /// One for each output; unset where it did not run or was not kept.
-    [[nodiscard]] std::vector<Tensor> outputsOf(NodeId id) const;
+    [[nodiscard]] std::vector<Tensor> outputsOf(WrittenId id) const;
     /// Whether the budget made it drop any value.
     [[nodiscard]] bool isPartial() const { return m_isPartial; }
 
@@ -86,7 +86,7 @@ private:
     [[nodiscard]] std::vector<Endpoint> withSources(Endpoint tensor) const;
 
     std::size_t m_bytesLeft;
-    std::unordered_map<NodeId, std::vector<Tensor>> m_outputs;
+    std::unordered_map<WrittenId, std::vector<Tensor>> m_outputs;
     std::optional<NonFinite> m_firstNonFinite;
     bool m_isPartial = false;
 };

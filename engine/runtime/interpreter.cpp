@@ -24,7 +24,7 @@ struct Unwinding : std::exception {
     std::string cause;
     std::string op;
     std::vector<StackFrame> innermostFirst;
-    NodeId written;
+    WrittenId written;
 };
 
 void readIfReference(Tensor& value) {

@@ -15,11 +15,11 @@ namespace jitscope::runtime {
 namespace {
 
 /// TensorFlow names the initializer of a variable after it.
-std::vector<NodeId> initializersOf(const Graph& graph, const NameIndex& names) {
-    std::vector<NodeId> initializers;
+std::vector<StoredId> initializersOf(const GraphOf<StoredId>& graph, const NameIndex& names) {
+    std::vector<StoredId> initializers;
     for (const Node& node : graph) {
         if (node.is(traits::variable)) {
-            if (const NodeId assign = names.find(node.name + "/Assign")) {
+            if (const StoredId assign = names.find(node.name + "/Assign")) {
                 initializers.push_back(assign);
             }
         }
@@ -28,7 +28,7 @@ std::vector<NodeId> initializersOf(const Graph& graph, const NameIndex& names) {
 }
 
 /// The handles that are passed to calls, those of the saver too.
-std::vector<Endpoint> handlesPassedToCalls(const Graph& graph) {
+std::vector<Endpoint> handlesPassedToCalls(const GraphOf<StoredId>& graph) {
     std::set<Endpoint> handles;
     for (const Node& node : graph) {
         for (const Endpoint input : node.inputs) {
@@ -65,10 +65,10 @@ ModelLoader::ModelLoader(const std::shared_ptr<const Model>& model, const Stored
         return tensor;
     };
     std::vector<Endpoint> pathFeeds;
-    const auto addStep = [&](std::vector<NodeId> targets, std::vector<Endpoint> fetches = {}) {
+    const auto addStep = [&](const std::vector<StoredId>& targets, std::vector<Endpoint> fetches = {}) {
         m_steps.push_back(std::make_unique<Executable>(
             Program{.graph = {model, &stored.graph},
-                    .ports = {.feeds = pathFeeds, .fetches = std::move(fetches), .targets = std::move(targets)}},
+                    .ports = {.feeds = pathFeeds, .fetches = std::move(fetches), .targets = idsAs<NodeId>(targets)}},
             resources));
     };
 
@@ -105,7 +105,7 @@ MissingKernels ModelLoader::missingKernels() const {
 std::vector<Tensor> ModelLoader::run(const Job& job) {
     job.report("Restoring variables");
     std::vector<Tensor> fetched;
-    std::map<NodeId, Tensor> bound;
+    std::map<StoredId, Tensor> bound;
     for (const std::unique_ptr<Executable>& step : m_steps) {
         fetched = step->run(m_paths, job);
         if (step == m_steps.front() && !m_handles.empty()) {
@@ -120,27 +120,27 @@ std::vector<Tensor> ModelLoader::run(const Job& job) {
     return fetched;
 }
 
-std::map<NodeId, Tensor> ModelLoader::bindVariables(const std::vector<Tensor>& handles, const Job& job) const {
+std::map<StoredId, Tensor> ModelLoader::bindVariables(const std::vector<Tensor>& handles, const Job& job) const {
     const auto hasValue = [](const Tensor& handle) { return bool(kernels::variableOf(handle).value); };
     // Most savers fill every variable, and then the Python objects need no parsing. That of a Keras 3 layer inside a
     // tf.Module fills a copy which no function reads.
     if (std::ranges::all_of(handles, hasValue)) {
         return {};
     }
-    std::map<NodeId, Tensor> own;
+    std::map<StoredId, Tensor> own;
     for (std::size_t i = 0; i < handles.size(); ++i) {
         own[m_handles[i].node] = handles[i];
     }
-    std::map<NodeId, Tensor> bound;
+    std::map<StoredId, Tensor> bound;
     for (const CapturedVariable& variable : capturedVariables(*m_stored, *m_model->checkpoint)) {
         job.throwIfStopped();
-        const NodeId first = variable.handles.front();
+        const StoredId first = variable.handles.front();
         const Tensor& handle = own.at(first);
         if (!hasValue(handle)) {
             kernels::variableOf(handle).value = readVariable(*m_model->checkpoint, variable.checkpointKey,
                                                              m_stored->graph[first].attr("dtype").asType());
         }
-        for (const NodeId node : variable.handles) {
+        for (const StoredId node : variable.handles) {
             bound[node] = handle;
         }
     }

@@ -25,7 +25,7 @@ public:
 private:
     /// Fills the variables that the saver left empty, given the values of `m_handles`. Returns the handle to pass in
     /// place of each node that stands for a captured variable.
-    [[nodiscard]] std::map<NodeId, Tensor> bindVariables(const std::vector<Tensor>& handles, const Job& job) const;
+    [[nodiscard]] std::map<StoredId, Tensor> bindVariables(const std::vector<Tensor>& handles, const Job& job) const;
 
     std::shared_ptr<const Model> m_model;
     const StoredGraph* m_stored;

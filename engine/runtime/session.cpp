@@ -32,13 +32,13 @@ Program programOf(const std::shared_ptr<const Prediction>& prediction) {
         throw Error(Error::Kind::Model, failure->message, failure->code);
     }
     Program program{.graph = {prediction, &prediction->graph},
-                    .ports = {.targets = prediction->boundary.targets},
+                    .ports = {.targets = idsAs<NodeId>(prediction->boundary.targets)},
                     .folded = {prediction, &prediction->folded},
                     .written = prediction->painting.painted};
-    for (const NodeId arg : prediction->boundary.args) {
+    for (const RewrittenId arg : prediction->boundary.args) {
         program.ports.feeds.push_back({.node = arg});
     }
-    for (const NodeId result : prediction->boundary.results) {
+    for (const RewrittenId result : prediction->boundary.results) {
         program.ports.fetches.push_back({.node = result});
     }
     return program;
@@ -136,7 +136,7 @@ private:
             }
         } else {
             const WrittenGraph& written = *prediction->written;
-            for (const NodeId arg : written.bodies[WrittenGraph::entry].args) {
+            for (const WrittenId arg : written.bodies[WrittenGraph::entry].args) {
                 const Node& node = written.graph[arg];
                 const std::size_t position = stage.sources.size();
                 const std::string tensor = position < entry.arguments.size() ? entry.arguments[position] : "";

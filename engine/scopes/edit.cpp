@@ -57,7 +57,7 @@ std::string_view nameOf(Edit::Kind kind) {
 std::string describe(const Edit& edit, const WrittenGraph& written) {
     constexpr std::size_t mostNamed = 3;
     std::vector<std::string> names;
-    for (const NodeId id : std::span(edit.nodes).first(std::min(mostNamed, edit.nodes.size()))) {
+    for (const WrittenId id : std::span(edit.nodes).first(std::min(mostNamed, edit.nodes.size()))) {
         names.push_back(written.bodyOf.contains(id) ? written.graph[id].name : "");
     }
     if (edit.nodes.size() > mostNamed) {

@@ -48,7 +48,7 @@ struct Edit {
     std::string subject;
     SettingValue value;
     /// Of the written graph.
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
 
     static Edit set(std::string_view key, SettingValue value);
     bool operator==(const Edit&) const = default;

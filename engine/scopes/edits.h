@@ -18,11 +18,11 @@ namespace jitscope {
 Scope& requireScope(Project& project, ScopeId scope);
 
 /// Moves the nodes into a scope, out of any other, and drops their overrides.
-void paintNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes, ScopeId scope);
+void paintNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes, ScopeId scope);
 /// Takes the nodes out of every scope, the file's own too, and drops their overrides.
-void eraseNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes);
+void eraseNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes);
 /// Always compile (true), never compile (false), or leave it to the scopes again (nothing).
-void overrideNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes,
+void overrideNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes,
                    std::optional<bool> compile);
 /// The checkbox of an op type.
 void setOpCompiled(Project& project, std::string_view op, bool compiled);
@@ -59,20 +59,20 @@ struct RegionResult {
 };
 /// Makes a compile region of a selection. Feeds, variable handles and the arguments and results of functions stay
 /// outside as its boundary.
-[[nodiscard]] RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes);
+[[nodiscard]] RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes);
 void removeRegion(Project& project, std::string_view name);
 
 /// Whether it is a call of a function, as jit_compile needs.
-bool canJitCompile(const WrittenGraph& written, NodeId node);
+bool canJitCompile(const WrittenGraph& written, WrittenId node);
 /// Throws a Usage error unless canJitCompile().
-void setJitCompile(Project& project, const WrittenGraph& written, NodeId call, bool compile);
+void setJitCompile(Project& project, const WrittenGraph& written, WrittenId call, bool compile);
 
 /// Forgets the edits of Painting::unmatched.
 void dropEdits(Project& project, std::span<const UnmatchedEdit> edits);
 
 enum class ClusteringMode : std::uint8_t { ScopesOnly, Auto };
 /// `painted` decides only while the flags are unset.
-ClusteringMode clusteringMode(const Settings& settings, const Graph& painted);
+ClusteringMode clusteringMode(const Settings& settings, const GraphOf<WrittenId>& painted);
 /// Changes the flags that turn auto-clustering on, and keeps the others. Flags with a mistake count as none.
 void setClusteringMode(Project& project, ClusteringMode mode);
 

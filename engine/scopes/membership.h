@@ -13,7 +13,7 @@ namespace jitscope {
 enum class Hold : std::uint8_t { None, File, Rule, Painted };
 
 struct HeldNode {
-    NodeId node;
+    WrittenId node;
     Hold hold = Hold::None;
 };
 
@@ -27,21 +27,21 @@ public:
     /// the calls around a node, the nearest that is listed counts. An exception is returned with Hold::None. Throws a
     /// Usage error for a malformed pattern.
     std::vector<HeldNode> nodesOf(const Scope& scope);
-    PerNode<std::optional<bool>> overrides();
-    PerNode<bool> erasures();
+    IdVector<WrittenId, std::optional<bool>> overrides();
+    IdVector<WrittenId, bool> erasures();
     /// Without the bodies of calls.
-    std::span<const NodeId> find(const std::string& path, UnmatchedEdit::Kind kind, const std::string& owner = {});
+    std::span<const WrittenId> find(const std::string& path, UnmatchedEdit::Kind kind, const std::string& owner = {});
 
     std::vector<UnmatchedEdit>& unmatched() { return m_unmatched; }
 
 private:
-    std::vector<NodeId> matching(const std::string& pattern) const;
+    std::vector<WrittenId> matching(const std::string& pattern) const;
 
     const WrittenGraph& m_written;
     const Project& m_project;
     NodeFinder m_finder;
     /// The last call of nodesOf() that decided each node.
-    PerNode<std::uint32_t> m_decidedIn;
+    IdVector<WrittenId, std::uint32_t> m_decidedIn;
     std::uint32_t m_round = 0;
     std::vector<UnmatchedEdit> m_unmatched;
 };

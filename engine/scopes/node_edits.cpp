@@ -29,7 +29,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::string pathOf(NodeId id) const { return m_pathStart + m_written.graph[id].name; }
+    [[nodiscard]] std::string pathOf(WrittenId id) const { return m_pathStart + m_written.graph[id].name; }
     [[nodiscard]] const std::string& pathStart() const { return m_pathStart; }
 
     /// Another root alone is no change.
@@ -50,22 +50,22 @@ private:
 
 /// The nodes that were picked, and everything in the calls among them.
 struct Selection {
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
     /// Those that are in no picked call.
-    std::vector<NodeId> roots;
+    std::vector<WrittenId> roots;
     /// Outer ones first.
-    std::set<NodeId> callsAround;
+    std::set<WrittenId> callsAround;
     /// Invalid for other nodes.
-    PerNode<NodeId> rootOf;
+    IdVector<WrittenId, WrittenId> rootOf;
 
-    Selection(const WrittenGraph& written, std::span<const NodeId> picked) : rootOf(written.graph.size()) {
-        std::vector<NodeId> callsFirst(picked.begin(), picked.end());
+    Selection(const WrittenGraph& written, std::span<const WrittenId> picked) : rootOf(written.graph.size()) {
+        std::vector<WrittenId> callsFirst(picked.begin(), picked.end());
         std::ranges::sort(callsFirst);
-        for (const NodeId root : callsFirst) {
+        for (const WrittenId root : callsFirst) {
             if (!canPaint(written, root) || rootOf[root]) {
                 continue;
             }
-            const auto add = [&](NodeId id) {
+            const auto add = [&](WrittenId id) {
                 nodes.push_back(id);
                 rootOf[id] = root;
                 return true;
@@ -73,7 +73,7 @@ struct Selection {
             roots.push_back(root);
             add(root);
             forEachNodeBelow(written, root, add);
-            NodeId call = written.enclosingCall(root);
+            WrittenId call = written.enclosingCall(root);
             while (call && callsAround.insert(call).second) {
                 call = written.enclosingCall(call);
             }
@@ -87,9 +87,9 @@ void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& s
         return;
     }
     // The override of a call around the selection passes to the nodes in it, from the outside in.
-    for (const NodeId call : selection.callsAround) {
+    for (const WrittenId call : selection.callsAround) {
         if (const auto entry = overrides.extract(draft.pathOf(call))) {
-            forEachNodeBelow(written, call, [&](NodeId id) {
+            forEachNodeBelow(written, call, [&](WrittenId id) {
                 if (canPaint(written, id)) {
                     overrides.try_emplace(draft.pathOf(id), entry.mapped());
                 }
@@ -97,7 +97,7 @@ void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& s
             });
         }
     }
-    for (const NodeId id : selection.nodes) {
+    for (const WrittenId id : selection.nodes) {
         overrides.erase(draft.pathOf(id));
     }
 }
@@ -107,10 +107,10 @@ Project scopesAround(const Draft& draft, const Selection& selection) {
     Project part;
     const std::string_view start = draft.pathStart();
     std::vector<std::string> paths{std::string(start.substr(0, start.size() - 1))};
-    for (const NodeId id : selection.nodes) {
+    for (const WrittenId id : selection.nodes) {
         paths.push_back(draft.pathOf(id));
     }
-    for (const NodeId id : selection.callsAround) {
+    for (const WrittenId id : selection.callsAround) {
         paths.push_back(draft.pathOf(id));
     }
     for (const Scope& scope : draft.project.scopes) {
@@ -131,7 +131,7 @@ Project scopesAround(const Draft& draft, const Selection& selection) {
 void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selection, ScopeId target) {
     Project& project = draft.project;
     dropOverrides(draft, written, selection);
-    for (const NodeId id : selection.nodes) {
+    for (const WrittenId id : selection.nodes) {
         const std::string path = draft.pathOf(id);
         for (Scope& scope : project.scopes) {
             (scope.id == target ? scope.exceptNodes : scope.nodes).erase(path);
@@ -145,7 +145,7 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
         if (scope.id != target && project.isWithin(target, scope.id)) {
             continue;
         }
-        std::unordered_set<NodeId> listed;
+        std::unordered_set<WrittenId> listed;
         if (scope.id == target) {
             listed.insert(selection.roots.begin(), selection.roots.end());
         }
@@ -159,7 +159,7 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
                 listed.erase(id);
             }
         }
-        for (const NodeId id : listed) {
+        for (const WrittenId id : listed) {
             (scope.id == target ? scope.nodes : scope.exceptNodes).insert(draft.pathOf(id));
         }
     }
@@ -167,25 +167,25 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
 
 } // namespace
 
-void paintNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes, ScopeId scope) {
+void paintNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes, ScopeId scope) {
     requireScope(project, scope);
     Draft draft(project, written);
     const Selection selection(written, nodes);
     moveTo(draft, written, selection, scope);
-    for (const NodeId id : selection.nodes) {
+    for (const WrittenId id : selection.nodes) {
         draft.project.erasedNodes.erase(draft.pathOf(id));
     }
     draft.commit();
 }
 
-void eraseNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+void eraseNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes) {
     Draft draft(project, written);
     const Selection selection(written, nodes);
     moveTo(draft, written, selection, {});
 
     // Gradient ops go second: those that only followed an erased op should follow it again when it is repainted.
-    std::vector<NodeId> gradientOps;
-    for (const NodeId id : selection.nodes) {
+    std::vector<WrittenId> gradientOps;
+    for (const WrittenId id : selection.nodes) {
         const ScopeAttrs stored = ScopeAttrs::of(written.graph[id]);
         const std::optional<FilePaint> paint = stored.asFilePaint();
         if (mayBeGradientOp(written.graph[id])) {
@@ -196,7 +196,7 @@ void eraseNodes(Project& project, const WrittenGraph& written, std::span<const N
     }
     if (!gradientOps.empty()) {
         const Painting painting = applyProject(borrowed(written), draft.project);
-        for (const NodeId id : gradientOps) {
+        for (const WrittenId id : gradientOps) {
             if (painting.painted->graph[id].attrs[paintAttrs::scope] || painting.paints[id].compile == true) {
                 draft.project.erasedNodes.insert(draft.pathOf(id));
             }
@@ -205,7 +205,7 @@ void eraseNodes(Project& project, const WrittenGraph& written, std::span<const N
     draft.commit();
 }
 
-void overrideNodes(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes,
+void overrideNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes,
                    std::optional<bool> compile) {
     Draft draft(project, written);
     const Selection selection(written, nodes);
@@ -214,8 +214,9 @@ void overrideNodes(Project& project, const WrittenGraph& written, std::span<cons
         draft.commit();
         return;
     }
-    const PerNode<std::optional<bool>> before = Membership(written, project, pathShift(written, project)).overrides();
-    for (const NodeId id : selection.nodes) {
+    const IdVector<WrittenId, std::optional<bool>> before =
+        Membership(written, project, pathShift(written, project)).overrides();
+    for (const WrittenId id : selection.nodes) {
         if (before[id] != compile) {
             draft.project.overrides.erase(draft.pathOf(id));
             draft.project.overrides[draft.pathOf(selection.rootOf[id])] = *compile;
@@ -246,12 +247,12 @@ void setScopeRules(Project& project, const WrittenGraph& written, ScopeId scope,
     draft.commit();
 }
 
-RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span<const NodeId> nodes) {
+RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes) {
     const Painting painting =
         applyProject(borrowed(written), {.regions = project.regions, .pathRoot = project.pathRoot});
     const WrittenGraph& painted = *painting.painted;
     std::unordered_set<std::string_view> taken;
-    for (const NodeId id : painted.graph.ids()) {
+    for (const WrittenId id : painted.graph.ids()) {
         taken.insert(painted.graph[id].attrs[paintAttrs::region].asString());
         if (const std::string_view name = painted.localName(id); name.starts_with("region")) {
             taken.insert(name.substr(0, name.find('/')));
@@ -265,32 +266,32 @@ RegionResult makeRegion(Project& project, const WrittenGraph& written, std::span
         name = concat("region_", suffix);
     }
 
-    const auto isWritten = [&](NodeId id) { return written.bodyOf.contains(id); };
-    std::vector<NodeId> selection;
+    const auto isWritten = [&](WrittenId id) { return written.bodyOf.contains(id); };
+    std::vector<WrittenId> selection;
     std::ranges::copy_if(nodes, std::back_inserter(selection), isWritten);
     RegionPlan plan = planRegion(painted, name, selection);
     if (plan.refusal) {
         std::erase_if(plan.refusal->path, std::not_fn(isWritten));
         if (!isWritten(plan.refusal->node)) {
-            plan.refusal->node = plan.refusal->path.empty() ? NodeId() : plan.refusal->path.front();
+            plan.refusal->node = plan.refusal->path.empty() ? WrittenId() : plan.refusal->path.front();
         }
         return {.refusal = std::move(plan.refusal)};
     }
     Draft draft(project, written);
     CompileRegion& region = draft.project.regions.emplace_back(CompileRegion{.name = name});
-    for (const NodeId id : plan.members) {
+    for (const WrittenId id : plan.members) {
         region.nodes.insert(draft.pathOf(id));
     }
     draft.commit();
     return {.name = name};
 }
 
-bool canJitCompile(const WrittenGraph& written, NodeId node) {
+bool canJitCompile(const WrittenGraph& written, WrittenId node) {
     return written.bodyOf.contains(node) &&
            (written.graph[node].is(OpFamily::PartitionedCall) || written.graph[node].is(OpFamily::FunctionCall));
 }
 
-void setJitCompile(Project& project, const WrittenGraph& written, NodeId call, bool compile) {
+void setJitCompile(Project& project, const WrittenGraph& written, WrittenId call, bool compile) {
     if (!canJitCompile(written, call)) {
         throw Error(Error::Kind::Usage, "only a call of a function can have jit_compile");
     }

@@ -6,11 +6,11 @@
 
 namespace jitscope {
 
-std::string describePaint(const Painting& painting, const Project& project, NodeId node) {
+std::string describePaint(const Painting& painting, const Project& project, WrittenId node) {
     if (!painting.paints.contains(node)) {
         return {};
     }
-    const Graph& graph = painting.painted->graph;
+    const GraphOf<WrittenId>& graph = painting.painted->graph;
     const Paint& paint = painting.paints[node];
     const Scope* scope = project.findScope(paint.scope);
     const std::string scopeName = concat("scope '", scope == nullptr ? "" : scope->name, '\'');

@@ -71,9 +71,9 @@ public:
         : m_written(*written), m_project(project), m_job(job),
           m_membership(*written, project, pathShift(*written, project)), m_holders(written->graph.size()),
           m_edited(written->graph.size()),
-          m_painting{.painted = written, .paints = PerNode<Paint>(written->graph.size())} {}
+          m_painting{.painted = written, .paints = IdVector<WrittenId, Paint>(written->graph.size())} {}
 
-    Painting run(std::span<const Signature> signatures, std::span<const NodeId> plumbing) {
+    Painting run(std::span<const Signature> signatures, std::span<const WrittenId> plumbing) {
         m_plumbing.insert(plumbing.begin(), plumbing.end());
         m_overrides = m_membership.overrides();
         m_erased = m_membership.erasures();
@@ -100,7 +100,7 @@ private:
         /// Unset when it has a mistake.
         std::optional<Predicate> predicate;
         /// The nodes that the file cannot bring in.
-        std::unordered_set<NodeId> exceptions;
+        std::unordered_set<WrittenId> exceptions;
         bool matchesFile = false;
     };
     struct Holder {
@@ -116,7 +116,7 @@ private:
         return *m_copy;
     }
 
-    void fail(Code code, const Scope& scope, const Error& error, NodeId node = {}) {
+    void fail(Code code, const Scope& scope, const Error& error, WrittenId node = {}) {
         if (!m_painting.failure) {
             m_painting.failure = {.code = code,
                                   .severity = Severity::Error,
@@ -154,11 +154,11 @@ private:
 
     void paintNodes() {
         const std::vector<GradientOp> gradientOps = findGradientOps(m_written);
-        PerNode<bool> isGradientOp(m_written.graph.size());
+        IdVector<WrittenId, bool> isGradientOp(m_written.graph.size());
         for (const GradientOp& op : gradientOps) {
             isGradientOp[op.node] = true;
         }
-        for (const NodeId id : m_written.graph.ids()) {
+        for (const WrittenId id : m_written.graph.ids()) {
             if (!isGradientOp[id] && canPaint(m_written, id)) {
                 paintNode(id, nullptr);
             }
@@ -176,7 +176,7 @@ private:
     }
 
     /// Each step overrules those before it.
-    void paintNode(NodeId id, const GradientOp* gradient) {
+    void paintNode(WrittenId id, const GradientOp* gradient) {
         m_job.throwIfStopped();
         const Node& node = m_written.graph[id];
         const ScopeAttrs stored = ScopeAttrs::of(node);
@@ -218,7 +218,7 @@ private:
     }
 
     /// Also gives the node to the scope that stands for its paint, unless another holds it.
-    bool keepsFilePaint(NodeId id, const ScopeAttrs& stored) {
+    bool keepsFilePaint(WrittenId id, const ScopeAttrs& stored) {
         const std::optional<FilePaint> paint = stored.asFilePaint();
         if (const auto found = paint ? m_brushOfFilePaint.find(*paint) : m_brushOfFilePaint.end();
             found != m_brushOfFilePaint.end()) {
@@ -232,7 +232,7 @@ private:
         return !m_erased[id] && !(paint && m_project.erasedPaints.contains(*paint));
     }
 
-    void applyScope(NodeId id, ScopeAttrs& attrs) {
+    void applyScope(WrittenId id, ScopeAttrs& attrs) {
         const Brush& brush = *m_holders[id].brush;
         const Scope& scope = *brush.scope;
         // What the file leaves out stays out, so that adopting its scopes changes nothing.
@@ -252,7 +252,7 @@ private:
         }
     }
 
-    bool ask(const Brush& brush, NodeId id) {
+    bool ask(const Brush& brush, WrittenId id) {
         // Throwing is slow, and a predicate that fails on one node may fail on all.
         constexpr int maxFailures = 100;
         try {
@@ -279,9 +279,9 @@ private:
 
     void markJitCompileCalls() {
         for (const auto& [path, compile] : m_project.jitCompileCalls) {
-            const std::span<const NodeId> nodes = m_membership.find(path, UnmatchedEdit::Kind::JitCompile);
+            const std::span<const WrittenId> nodes = m_membership.find(path, UnmatchedEdit::Kind::JitCompile);
             bool foundCall = nodes.empty();
-            for (const NodeId id : nodes) {
+            for (const WrittenId id : nodes) {
                 const bool isCall = canJitCompile(m_written, id);
                 foundCall |= isCall;
                 if (isCall && m_written.graph[id].attrs[paintAttrs::mustCompile].isTrue() != compile) {
@@ -306,9 +306,9 @@ private:
         }
         std::vector<RegionRequest> requests;
         for (const CompileRegion& region : m_project.regions) {
-            std::vector<NodeId> selection;
+            std::vector<WrittenId> selection;
             for (const std::string& path : region.nodes) {
-                const std::span<const NodeId> nodes =
+                const std::span<const WrittenId> nodes =
                     m_membership.find(path, UnmatchedEdit::Kind::RegionNode, region.name);
                 selection.insert(selection.end(), nodes.begin(), nodes.end());
             }
@@ -329,12 +329,12 @@ private:
     std::vector<Brush> m_brushes;
     std::map<FilePaint, Brush*> m_brushOfFilePaint;
     std::unordered_map<const Brush*, int> m_failures;
-    PerNode<Holder> m_holders;
-    PerNode<std::optional<bool>> m_overrides;
-    PerNode<bool> m_erased;
-    std::unordered_set<NodeId> m_plumbing;
+    IdVector<WrittenId, Holder> m_holders;
+    IdVector<WrittenId, std::optional<bool>> m_overrides;
+    IdVector<WrittenId, bool> m_erased;
+    std::unordered_set<WrittenId> m_plumbing;
     /// The project, not the file, is why the node has its attributes.
-    PerNode<bool> m_edited;
+    IdVector<WrittenId, bool> m_edited;
     AttrWriter m_writer;
     std::shared_ptr<WrittenGraph> m_copy;
     Painting m_painting;
@@ -342,9 +342,9 @@ private:
 
 } // namespace
 
-std::vector<NodeId> Painting::nodesOf(ScopeId scope) const {
-    std::vector<NodeId> nodes;
-    for (const NodeId id : paints.ids()) {
+std::vector<WrittenId> Painting::nodesOf(ScopeId scope) const {
+    std::vector<WrittenId> nodes;
+    for (const WrittenId id : paints.ids()) {
         if (scope && paints[id].scope == scope) {
             nodes.push_back(id);
         }
@@ -353,11 +353,11 @@ std::vector<NodeId> Painting::nodesOf(ScopeId scope) const {
 }
 
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job,
-                      std::span<const Signature> signatures, std::span<const NodeId> plumbing) {
+                      std::span<const Signature> signatures, std::span<const WrittenId> plumbing) {
     return Painter(written, project, job).run(signatures, plumbing);
 }
 
-bool canPaint(const WrittenGraph& written, NodeId node) {
+bool canPaint(const WrittenGraph& written, WrittenId node) {
     return written.bodyOf.contains(node) && !written.graph[node].is(OpFamily::Arg) &&
            !written.graph[node].is(OpFamily::Retval);
 }

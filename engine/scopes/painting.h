@@ -44,7 +44,7 @@ struct Paint {
     std::optional<bool> compile;
     PaintRule rule = PaintRule::None;
     /// Set when it has its scope from this forward op.
-    NodeId forward;
+    WrittenId forward;
     bool operator==(const Paint&) const = default;
 };
 
@@ -55,7 +55,7 @@ struct Painting {
     /// fetched from a region is renamed, and a new node outside the region takes its name.
     std::shared_ptr<const WrittenGraph> painted;
     /// By the ids of `painted`.
-    PerNode<Paint> paints;
+    IdVector<WrittenId, Paint> paints;
     std::vector<UnmatchedEdit> unmatched;
     /// Unmatched edits in summary, and what is wrong with compile regions, the file's own included.
     std::vector<Notice> notices;
@@ -64,18 +64,18 @@ struct Painting {
     std::optional<Notice> failure;
 
     /// The nodes that a scope decides: not those of the scopes nested in it.
-    [[nodiscard]] std::vector<NodeId> nodesOf(ScopeId scope) const;
+    [[nodiscard]] std::vector<WrittenId> nodesOf(ScopeId scope) const;
 };
 
 /// Throws only when cancelled. The outputs of `signatures` can still be fetched when a compile region holds them.
 /// Scopes pass over the nodes of `plumbing`.
 Painting applyProject(const std::shared_ptr<const WrittenGraph>& written, const Project& project, const Job& job = {},
-                      std::span<const Signature> signatures = {}, std::span<const NodeId> plumbing = {});
+                      std::span<const Signature> signatures = {}, std::span<const WrittenId> plumbing = {});
 
 /// False for an id that the graph lacks, and for arguments and results, which have no node in a stored function.
-bool canPaint(const WrittenGraph& written, NodeId node);
+bool canPaint(const WrittenGraph& written, WrittenId node);
 
 /// A sentence for people on what decided a node's paint; empty for PaintRule::None.
-std::string describePaint(const Painting& painting, const Project& project, NodeId node);
+std::string describePaint(const Painting& painting, const Project& project, WrittenId node);
 
 } // namespace jitscope

@@ -140,17 +140,18 @@ struct NodeFinder::Tables {
     /// One spelling of a prefix, and the list in `prefixed` that its matches go to.
     struct Stem {
         std::string text;
-        std::vector<NodeId>* nodes = nullptr;
+        std::vector<WrittenId>* nodes = nullptr;
         /// The nearest earlier stem that this one starts with.
         const Stem* shorter = nullptr;
     };
 
     PathShift shift;
     /// By path, without `shift.inProject`. A flawed graph can have several nodes of one name.
-    absl::flat_hash_map<std::string_view, absl::InlinedVector<NodeId, 2>, std::hash<std::string_view>, std::equal_to<>>
+    absl::flat_hash_map<std::string_view, absl::InlinedVector<WrittenId, 2>, std::hash<std::string_view>,
+                        std::equal_to<>>
         named;
-    std::map<std::string_view, std::vector<NodeId>> prefixed;
-    std::span<const NodeId> entryNodes;
+    std::map<std::string_view, std::vector<WrittenId>> prefixed;
+    std::span<const WrittenId> entryNodes;
 
     /// Sorted, so that one search and a walk along `shorter` find every stem that a name starts with.
     std::vector<Stem> stemsOf(const Project& project) {
@@ -197,7 +198,7 @@ NodeFinder::NodeFinder(const WrittenGraph& written, const Project& project, cons
     if (stems.empty() && tables->named.empty()) {
         return;
     }
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         std::string_view name = written.graph[id].name;
         if (!name.starts_with(shift.inGraph)) {
             continue;
@@ -214,16 +215,18 @@ NodeFinder::NodeFinder(const WrittenGraph& written, const Project& project, cons
     }
 }
 
-std::span<const NodeId> NodeFinder::atPath(std::string_view path) const {
+std::span<const WrittenId> NodeFinder::atPath(std::string_view path) const {
     const std::string& call = m_tables->shift.inProject;
     if (!path.starts_with(call)) {
         const bool isThatCall = path.size() + 1 == call.size() && call.starts_with(path);
-        return isThatCall ? m_tables->entryNodes : std::span<const NodeId>();
+        return isThatCall ? m_tables->entryNodes : std::span<const WrittenId>();
     }
     const auto found = m_tables->named.find(path.substr(call.size()));
-    return found == m_tables->named.end() ? std::span<const NodeId>() : found->second;
+    return found == m_tables->named.end() ? std::span<const WrittenId>() : found->second;
 }
 
-std::span<const NodeId> NodeFinder::withPrefix(std::string_view prefix) const { return m_tables->prefixed.at(prefix); }
+std::span<const WrittenId> NodeFinder::withPrefix(std::string_view prefix) const {
+    return m_tables->prefixed.at(prefix);
+}
 
 } // namespace jitscope

@@ -38,25 +38,25 @@ public:
     NodeFinder(const WrittenGraph& written, const Project& project, const PathShift& shift);
 
     /// The argument has to be one of the project's.
-    [[nodiscard]] std::span<const NodeId> atPath(std::string_view path) const;
-    [[nodiscard]] std::span<const NodeId> withPrefix(std::string_view prefix) const;
+    [[nodiscard]] std::span<const WrittenId> atPath(std::string_view path) const;
+    [[nodiscard]] std::span<const WrittenId> withPrefix(std::string_view prefix) const;
 
 private:
     struct Tables;
     std::shared_ptr<const Tables> m_tables;
 };
 
-/// Calls `visit(NodeId)` for the nodes of a call's bodies. It goes into an inner call only if that returns true.
-template <typename Visit> void forEachNodeBelow(const WrittenGraph& written, NodeId call, const Visit& visit) {
+/// Calls `visit(WrittenId)` for the nodes of a call's bodies. It goes into an inner call only if that returns true.
+template <typename Visit> void forEachNodeBelow(const WrittenGraph& written, WrittenId call, const Visit& visit) {
     if (!written.firstBodyOf[call]) {
         return;
     }
-    std::vector<NodeId> calls{call};
+    std::vector<WrittenId> calls{call};
     while (!calls.empty()) {
         const std::vector<BodyId> bodies = written.bodiesOf(calls.back());
         calls.pop_back();
         for (const BodyId body : bodies) {
-            for (const NodeId id : written.bodies[body].nodes) {
+            for (const WrittenId id : written.bodies[body].nodes) {
                 if (visit(id) && written.firstBodyOf[id]) {
                     calls.push_back(id);
                 }

@@ -44,11 +44,11 @@ std::string Predicate::toPython() const {
     return m_program->expression.type == predicate::Type::Bool ? text : concat("bool(", text, ')');
 }
 
-PredicateMatches matchPredicate(std::string_view text, const WrittenGraph& written, std::span<const NodeId> among) {
+PredicateMatches matchPredicate(std::string_view text, const WrittenGraph& written, std::span<const WrittenId> among) {
     try {
         const Predicate predicate = Predicate::parse(text);
         PredicateMatches matches;
-        for (const NodeId id : among) {
+        for (const WrittenId id : among) {
             if (canPaint(written, id) && predicate.evaluate(written.graph[id], written.localName(id))) {
                 matches.matched.push_back(id);
             }

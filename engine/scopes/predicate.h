@@ -56,11 +56,11 @@ private:
 
 /// What an editor shows while the user types.
 struct PredicateMatches {
-    std::vector<NodeId> matched;
+    std::vector<WrittenId> matched;
     /// The first mistake, in the text or on a node. Nothing is matched then.
     std::optional<PredicateError> error;
 };
-PredicateMatches matchPredicate(std::string_view text, const WrittenGraph& written, std::span<const NodeId> among);
+PredicateMatches matchPredicate(std::string_view text, const WrittenGraph& written, std::span<const WrittenId> among);
 
 /// A place where a predicate compares node_def.op with a string.
 struct OpTest {

@@ -19,7 +19,7 @@ std::optional<bool> asBool(const AttrValue& value) {
 }
 
 /// Both G and F may have several levels, and F is itself a gradient op in a second derivative. The longest F wins.
-GradientOp readName(const WrittenGraph& written, const NameIndex& names, NodeId id, std::string& path) {
+GradientOp readName(const WrittenGraph& written, const NameIndex& names, WrittenId id, std::string& path) {
     const std::string_view name = written.localName(id);
     const std::string& bodyPrefix = written.bodies[written.bodyOf[id]].prefix;
     std::size_t slash = name.find('/');
@@ -31,7 +31,7 @@ GradientOp readName(const WrittenGraph& written, const NameIndex& names, NodeId 
                 break;
             }
             forward = forward.substr(0, mark);
-            if (const NodeId found = names.find(path.assign(bodyPrefix).append(forward))) {
+            if (const WrittenId found = names.find(path.assign(bodyPrefix).append(forward))) {
                 return {.node = id, .forward = found, .computation = name.substr(0, slash)};
             }
         }
@@ -76,7 +76,7 @@ ScopeAttrs ScopeAttrs::forGradient(std::string_view computation) const {
     return {.compile = true, .scope = AttrValue::ofString(concat(scope.asString(), "_grad_", suffix))};
 }
 
-bool GradientOp::followsInFile(const Graph& graph) const {
+bool GradientOp::followsInFile(const GraphOf<WrittenId>& graph) const {
     const ScopeAttrs stored = ScopeAttrs::of(graph[node]);
     return !isInCall && !stored.empty() && stored == ScopeAttrs::of(graph[forward]).forGradient(computation);
 }
@@ -84,18 +84,18 @@ bool GradientOp::followsInFile(const Graph& graph) const {
 bool mayBeGradientOp(const Node& node) { return node.name.find(gradientMark) != std::string::npos; }
 
 std::vector<GradientOp> findGradientOps(const WrittenGraph& written) {
-    const Graph& graph = written.graph;
+    const GraphOf<WrittenId>& graph = written.graph;
     if (std::none_of(graph.begin(), graph.end(), mayBeGradientOp)) {
         return {};
     }
     const NameIndex names(graph);
     std::vector<GradientOp> ops;
     std::string path;
-    for (const NodeId id : graph.ids()) {
+    for (const WrittenId id : graph.ids()) {
         if (!canPaint(written, id) || !mayBeGradientOp(graph[id])) {
             continue;
         }
-        const NodeId call = written.enclosingCall(id);
+        const WrittenId call = written.enclosingCall(id);
         if (const GradientOp op = readName(written, names, id, path); op.node) {
             ops.push_back(op);
         } else if (const auto outer = std::ranges::lower_bound(ops, call, {}, &GradientOp::node);

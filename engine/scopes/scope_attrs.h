@@ -26,15 +26,15 @@ struct ScopeAttrs {
 };
 
 struct GradientOp {
-    NodeId node;
-    NodeId forward;
+    WrittenId node;
+    WrittenId forward;
     /// The name scope of the gradient computation. It points into the graph.
     std::string_view computation;
     /// It is in the body of a call that is a gradient op, where TensorFlow's own scopes do not reach.
     bool isInCall = false;
 
     /// Whether its attributes in the file are just those that follow from its forward op's.
-    [[nodiscard]] bool followsInFile(const Graph& graph) const;
+    [[nodiscard]] bool followsInFile(const GraphOf<WrittenId>& graph) const;
 };
 
 bool mayBeGradientOp(const Node& node);

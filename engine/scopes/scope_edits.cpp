@@ -64,13 +64,13 @@ void insertTree(Project& project, std::vector<Scope> tree, std::size_t position 
 
 /// In the order of the file, with the paints of gradient ops left to their forward ops.
 std::vector<FilePaint> filePaintsOf(const WrittenGraph& written) {
-    PerNode<bool> follows(written.graph.size());
+    IdVector<WrittenId, bool> follows(written.graph.size());
     for (const GradientOp& op : findGradientOps(written)) {
         follows[op.node] = op.followsInFile(written.graph);
     }
     std::set<FilePaint> seen;
     std::vector<FilePaint> paints;
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         const std::optional<FilePaint> paint = ScopeAttrs::of(written.graph[id]).asFilePaint();
         if (paint && !follows[id] && canPaint(written, id) && seen.insert(*paint).second) {
             paints.push_back(*paint);
@@ -248,7 +248,7 @@ void dropEdits(Project& project, std::span<const UnmatchedEdit> edits) {
     }
 }
 
-ClusteringMode clusteringMode(const Settings& settings, const Graph& painted) {
+ClusteringMode clusteringMode(const Settings& settings, const GraphOf<WrittenId>& painted) {
     const auto asksToCompile = [](const Node& node) { return node.attrs[paintAttrs::compile].isTrue(); };
     const bool byDefault = !settings.xlaFlags && std::none_of(painted.begin(), painted.end(), asksToCompile);
     return byDefault || turnsAutoClusteringOn(settings) ? ClusteringMode::Auto : ClusteringMode::ScopesOnly;

@@ -16,7 +16,7 @@ using enum UnmatchedEdit::Kind;
 constexpr std::size_t maxListed = 5;
 
 /// TensorFlow's and the graph's.
-std::vector<std::string_view> opNames(const Graph& graph) {
+std::vector<std::string_view> opNames(const GraphOf<WrittenId>& graph) {
     std::vector<std::string_view> names(builtinOpNames().begin(), builtinOpNames().end());
     std::unordered_set<OpType> others;
     for (const auto& node : graph) {
@@ -27,7 +27,7 @@ std::vector<std::string_view> opNames(const Graph& graph) {
     return names;
 }
 
-void addUnknownOps(std::vector<UnmatchedEdit>& edits, const Graph& graph, const Project& project) {
+void addUnknownOps(std::vector<UnmatchedEdit>& edits, const GraphOf<WrittenId>& graph, const Project& project) {
     std::vector<std::string_view> names;
     const auto check = [&](UnmatchedEdit::Kind kind, const std::string& owner, const OpTest& test) {
         if (test.isExact() && graph.library().findOp(test.text).isRegistered) {
@@ -52,7 +52,7 @@ void addUnknownOps(std::vector<UnmatchedEdit>& edits, const Graph& graph, const 
 }
 
 /// Corrects a path part by part, so that each part is compared only with the names beside it.
-std::string nearestPath(const Graph& graph, std::string_view path) {
+std::string nearestPath(const GraphOf<WrittenId>& graph, std::string_view path) {
     constexpr std::size_t longestPart = 200;
     std::vector<std::string_view> rests;
     std::ranges::transform(graph, std::back_inserter(rests), &jitscope::Node::name);
@@ -79,7 +79,7 @@ std::string nearestPath(const Graph& graph, std::string_view path) {
 }
 
 /// The name of a node or a name scope anywhere in the graph, for a path that leaves out the calls around it.
-std::string pathEndingIn(const Graph& graph, std::string_view path) {
+std::string pathEndingIn(const GraphOf<WrittenId>& graph, std::string_view path) {
     const std::string tail = concat('/', path);
     for (const auto& node : graph) {
         if (const std::size_t at = node.name.find(tail); at != std::string::npos) {

@@ -85,7 +85,7 @@ void Easel::settle() {
     QCoreApplication::processEvents();
 }
 
-NodeId Easel::node(const char* name) const { return document.analysis()->prediction->written->graph.find(name); }
+WrittenId Easel::node(const char* name) const { return document.analysis()->prediction->written->graph.find(name); }
 
 const Box& Easel::box(const char* name) const {
     const Outline& outline = scene().outline();
@@ -103,9 +103,9 @@ QPoint Easel::at(const char* name) const {
     return canvas().camera().toScreen((found.isOpen() ? found.header() : found.rect).center()).toPoint();
 }
 
-QString Easel::names(const std::vector<NodeId>& nodes) const {
+QString Easel::names(const std::vector<WrittenId>& nodes) const {
     QStringList list;
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         list << toQt(document.analysis()->prediction->written->graph[id].name);
     }
     list.sort();
@@ -113,9 +113,9 @@ QString Easel::names(const std::vector<NodeId>& nodes) const {
 }
 
 QString Easel::painted(bool compile) const {
-    const PerNode<Paint>& paints = document.analysis()->prediction->painting.paints;
-    std::vector<NodeId> nodes = paints.ids().toVector();
-    std::erase_if(nodes, [&](NodeId id) { return paints[id].compile != compile; });
+    const IdVector<WrittenId, Paint>& paints = document.analysis()->prediction->painting.paints;
+    std::vector<WrittenId> nodes = paints.ids().toVector();
+    std::erase_if(nodes, [&](WrittenId id) { return paints[id].compile != compile; });
     return names(nodes);
 }
 

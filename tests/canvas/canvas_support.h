@@ -31,13 +31,13 @@ public:
     void settle();
     [[nodiscard]] Canvas& canvas() const { return view.canvas(); }
     [[nodiscard]] const Scene& scene() const { return *canvas().scene(); }
-    [[nodiscard]] NodeId node(const char* name) const;
+    [[nodiscard]] WrittenId node(const char* name) const;
     /// The box on show with that label, or of the node with that name.
     [[nodiscard]] const Box& box(const char* name) const;
     /// On screen: the middle of a box, or of the header of an open one.
     [[nodiscard]] QPoint at(const char* name) const;
     /// Sorted and joined by spaces.
-    [[nodiscard]] QString names(const std::vector<NodeId>& nodes) const;
+    [[nodiscard]] QString names(const std::vector<WrittenId>& nodes) const;
     /// Those that the analysis has as to be compiled, or as never to be.
     [[nodiscard]] QString painted(bool compile = true) const;
 

@@ -112,7 +112,7 @@ private slots:
             sketch += QString("%1 = Neg(hub);").arg(name);
         }
         const Picture picture = pictureOf(sketchModel(sketch));
-        QCOMPARE(picture.scene->boxShowing(picture.scene->outline().itemOf(NodeId(0))).linksOutAside, 17);
+        QCOMPARE(picture.scene->boxShowing(picture.scene->outline().itemOf(ShownId(0))).linksOutAside, 17);
         QVERIFY((*picture.scene)[Scene::root].wires.empty());
     }
 
@@ -129,7 +129,7 @@ private slots:
         const Picture picture = pictureOf(sketchModel(layerChain("g", 2)), ViewMode::Written, project);
         const auto isOpen = [&](int node) {
             return picture.scene
-                ->boxShowing(picture.scene->outline()[picture.scene->outline().itemOf(NodeId(node))].parent)
+                ->boxShowing(picture.scene->outline()[picture.scene->outline().itemOf(ShownId(node))].parent)
                 .isOpen();
         };
         QVERIFY(isOpen(1) && !isOpen(3));
@@ -140,10 +140,11 @@ private slots:
         const Outline& outline = picture.scene->outline();
         const WrittenGraph& written = *outline.shown().written();
         QVERIFY(written.bodies.size() > 3);
-        for (const NodeId id : written.graph.ids()) {
-            if (const NodeId call = written.enclosingCall(id); call && !outline.isTucked(id)) {
-                QCOMPARE(outline[outline.itemOf(call)].kind, ItemKind::Call);
-                QVERIFY(outline.contains(outline.itemOf(call), outline.itemOf(id)));
+        for (const WrittenId id : written.graph.ids()) {
+            if (const WrittenId call = written.enclosingCall(id);
+                call && !outline.isTucked(outline.shown().shownOf(id))) {
+                QCOMPARE(outline[outline.itemOfPainted(call)].kind, ItemKind::Call);
+                QVERIFY(outline.contains(outline.itemOfPainted(call), outline.itemOfPainted(id)));
             }
         }
         // Edges pass through arguments and results.
@@ -151,11 +152,12 @@ private slots:
             QVERIFY(!outline.isTucked(edge.from.node) && !outline.isTucked(edge.to));
         }
         QVERIFY(std::ranges::any_of(outline.edges().all(), [&](const ShownEdge& edge) {
-            return written.bodyOf[edge.from.node] != written.bodyOf[edge.to];
+            return written.bodyOf[edge.from.node] != written.bodyOf[outline.shown().paintedOf(edge.to)];
         }));
         // Tracing passes through the loop and the branch.
-        const std::vector<NodeId> reached = outline.shown().reach({NodeId(0)}, TraceDirection::Downstream);
-        QCOMPARE(std::ranges::count(reached, written.bodies[WrittenGraph::entry].nodes.back()), 1);
+        const std::vector<ShownId> reached = outline.shown().reach({ShownId(0)}, TraceDirection::Downstream);
+        QCOMPARE(std::ranges::count(reached, outline.shown().shownOf(written.bodies[WrittenGraph::entry].nodes.back())),
+                 1);
     }
 
     void clusterViewHasOneBoxForEach() {
@@ -190,7 +192,7 @@ private slots:
             }
             const Picture picture = pictureOf(sketchModel(sketch), ViewMode(round % 3));
             const Outline& outline = picture.scene->outline();
-            const std::vector<NodeId> all = paintedNodesOf(outline, std::vector{Outline::root});
+            const std::vector<WrittenId> all = paintedNodesOf(outline, std::vector{Outline::root});
             QCOMPARE(outline.nodesOf(Outline::root).size(), names.size());
             QCOMPARE(all.size(), names.size());
             QCOMPARE(itemsOfPainted(outline, all).size(), outline[Outline::root].children.size());
@@ -236,7 +238,7 @@ private slots:
         const ClusterPalette first(*before->prediction, nullptr);
         const ClusterPalette second(*after->prediction, &first);
         const auto colour = [](const ClusterPalette& palette, const Analysis& analysis, int layer) {
-            const NodeId node = analysis.prediction->written->graph.find("a_" + std::to_string(layer));
+            const WrittenId node = analysis.prediction->written->graph.find("a_" + std::to_string(layer));
             return palette.colourOf(analysis.prediction->fates[node].cluster);
         };
         QCOMPARE(after->summary.clusters, 24);

@@ -37,10 +37,10 @@ QStringList crumbsOf(const Easel& easel) {
 
 QString markedOps(const Easel& easel) {
     const Picture& picture = easel.canvas().picture();
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
     for (const ItemId id : easel.scene().outline().items()) {
-        if (const NodeId node = easel.scene().outline()[id].node; node && picture.marks && (*picture.marks)[id]) {
-            nodes.push_back(node);
+        if (const ShownId node = easel.scene().outline()[id].node; node && picture.marks && (*picture.marks)[id]) {
+            nodes.push_back(easel.scene().outline().shown().paintedOf(node));
         }
     }
     return easel.names(nodes);
@@ -162,7 +162,7 @@ private slots:
         easel.key(Qt::Key_4);
         QCOMPARE(easel.canvas().picture().colouring->legend().size(), 3);
 
-        PerNode<double> seconds(5);
+        IdVector<WrittenId, double> seconds(5);
         seconds[easel.node("a")] = 0.004;
         seconds[easel.node("b")] = 0.0002;
         easel.view.setHeat(seconds);

@@ -30,6 +30,9 @@ NodeDef parseNode(std::string_view line) {
     return node;
 }
 
+/// The cases are what the clustering passes get, so nothing has to be rewritten.
+GraphOf<RewrittenId> asRewritten(const Graph& graph) { return GraphOf<RewrittenId>(graph); }
+
 } // namespace
 
 void addCaseRows(std::initializer_list<const char*> folders) {
@@ -48,35 +51,36 @@ StoredCase readCase(const QString& name) {
     file.open(QIODevice::ReadOnly);
     const auto model = readModel(stem + (std::filesystem::exists(stem + ".pbtxt") ? ".pbtxt" : ".pbtxt.gz"),
                                  {.opsFile = casePath("extra_ops.pbtxt")});
-    return {.graph = model->graphs.front().graph, .answers = QJsonDocument::fromJson(file.readAll()).object()};
+    return {.graph = asRewritten(model->graphs.front().graph),
+            .answers = QJsonDocument::fromJson(file.readAll()).object()};
 }
 
-Graph sketch(std::string_view text) {
+GraphOf<RewrittenId> sketch(std::string_view text) {
     std::vector<NodeDef> nodes;
     for (const std::string_view line : split(text, ';')) {
         nodes.push_back(parseNode(line));
     }
-    std::vector<Notice> notices;
-    return resolveGraph(std::move(nodes), std::make_shared<Library>(), notices);
+    std::vector<NoticeAbout<StoredId>> notices;
+    return asRewritten(resolveGraph(std::move(nodes), std::make_shared<Library>(), notices));
 }
 
 ClusterOptions optionsFor(std::string_view flags, std::string_view passes) {
     return {.flags = XlaFlags::parse(flags), .passes = Passes::parse(passes)};
 }
 
-std::string namesOf(const Graph& graph, std::span<const NodeId> nodes) {
+std::string namesOf(const GraphOf<RewrittenId>& graph, std::span<const RewrittenId> nodes) {
     std::vector<std::string> names;
-    for (const NodeId id : nodes) {
+    for (const RewrittenId id : nodes) {
         names.push_back(graph[id].name);
     }
     return join(names, " ");
 }
 
-std::string partitionOf(const Graph& graph, const Clustering& clustering) {
+std::string partitionOf(const GraphOf<RewrittenId>& graph, const Clustering& clustering) {
     std::vector<std::string> parts;
     for (const Cluster& cluster : clustering.clusters) {
-        std::vector<NodeId> nodes = cluster.nodes;
-        std::ranges::sort(nodes, {}, [&](NodeId id) { return graph[id].name; });
+        std::vector<RewrittenId> nodes = cluster.nodes;
+        std::ranges::sort(nodes, {}, [&](RewrittenId id) { return graph[id].name; });
         parts.push_back(concat('{', namesOf(graph, nodes), '}'));
     }
     std::ranges::sort(parts);

@@ -11,7 +11,7 @@ namespace jitscope::test {
 
 /// A graph with TensorFlow's answers.
 struct StoredCase {
-    Graph graph;
+    GraphOf<RewrittenId> graph;
     QJsonObject answers;
 };
 
@@ -21,12 +21,12 @@ StoredCase readCase(const QString& name);
 
 /// Nodes separated by ";", each "name = Op(input, input:1, ^control) attr=value @device". T defaults to float32.
 /// A value is a type, true, false, an integer, "[integers]" for an int32 tensor, or else a string.
-Graph sketch(std::string_view text);
+GraphOf<RewrittenId> sketch(std::string_view text);
 
 ClusterOptions optionsFor(std::string_view flags, std::string_view passes = "mark");
 
 /// "{a b} {c d}", sorted.
-std::string partitionOf(const Graph& graph, const Clustering& clustering);
-std::string namesOf(const Graph& graph, std::span<const NodeId> nodes);
+std::string partitionOf(const GraphOf<RewrittenId>& graph, const Clustering& clustering);
+std::string namesOf(const GraphOf<RewrittenId>& graph, std::span<const RewrittenId> nodes);
 
 } // namespace jitscope::test

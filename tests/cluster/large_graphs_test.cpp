@@ -92,7 +92,7 @@ private slots:
         QFETCH(QByteArray, nodes);
         QFETCH(QByteArray, flags);
         QFETCH(QByteArray, sizes);
-        Graph graph = test::sketch(nodes.toStdString());
+        GraphOf<RewrittenId> graph = test::sketch(nodes.toStdString());
         const Clustering result = clusterGraph(graph, test::optionsFor(concat(autoClustering, ' ', flags.data())));
         QCOMPARE(sizesOf(result), sizes.toStdString());
     }

@@ -12,24 +12,24 @@ namespace {
 
 const std::string automatic = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=2";
 
-bool feeds(const Graph& graph, NodeId producer, NodeId consumer) {
+bool feeds(const GraphOf<RewrittenId>& graph, RewrittenId producer, RewrittenId consumer) {
     bool found = false;
     forEachProducer(graph[consumer], [&](NodeId id) { found = found || id == producer; });
     return found;
 }
 
-Graph shuffled(const Graph& graph, unsigned seed) {
-    std::vector<NodeId> order = graph.ids().toVector();
+GraphOf<RewrittenId> shuffled(const GraphOf<RewrittenId>& graph, unsigned seed) {
+    std::vector<RewrittenId> order = graph.ids().toVector();
     std::ranges::shuffle(order, std::mt19937(seed));
-    PerNode<NodeId> newIds(graph.size());
+    IdVector<RewrittenId, RewrittenId> newIds(graph.size());
     for (std::size_t i = 0; i < order.size(); ++i) {
-        newIds[order[i]] = NodeId(i);
+        newIds[order[i]] = RewrittenId(i);
     }
-    Graph result(graph.sharedLibrary());
-    for (const NodeId id : order) {
+    GraphOf<RewrittenId> result(graph.sharedLibrary());
+    for (const RewrittenId id : order) {
         Node node = graph[id];
         for (Endpoint& input : node.inputs) {
-            input.node = input.node ? newIds[input.node] : NodeId();
+            input.node = input.node ? newIds[input.node] : RewrittenId();
         }
         for (NodeId& control : node.controlInputs) {
             control = newIds[control];
@@ -86,7 +86,7 @@ private slots:
     void nodeIsLeftOut() {
         QFETCH(QString, text);
         QFETCH(QString, flags);
-        Graph graph = test::sketch(text.toStdString());
+        GraphOf<RewrittenId> graph = test::sketch(text.toStdString());
         const Clustering result =
             clusterGraph(graph, test::optionsFor(automatic + ' ' + flags.toStdString(), "mark,decluster"));
         QCOMPARE(std::string(result.reasonOf[graph.find("x")].name), QTest::currentDataTag());
@@ -110,7 +110,7 @@ private slots:
     void mergeIsRefused() {
         QFETCH(QString, text);
         QFETCH(QString, flags);
-        Graph graph = test::sketch(text.toStdString());
+        GraphOf<RewrittenId> graph = test::sketch(text.toStdString());
         const Clustering result = clusterGraph(graph, test::optionsFor(automatic + ' ' + flags.toStdString()));
         QVERIFY(!result.refusals.empty());
         const Refusal& refusal = result.refusals.front();
@@ -139,7 +139,7 @@ private slots:
         QFETCH(QString, text);
         QFETCH(QString, flags);
         QFETCH(QString, words);
-        Graph graph = test::sketch(text.toStdString());
+        GraphOf<RewrittenId> graph = test::sketch(text.toStdString());
         const Clustering result = clusterGraph(graph, test::optionsFor(automatic + ' ' + flags.toStdString()));
         QVERIFY(result.failure && result.clusters.empty());
         QCOMPARE(std::string(result.failure->code.name), QTest::currentDataTag());
@@ -147,7 +147,7 @@ private slots:
     }
 
     void aCycleIsReportedEvenWithoutCandidates() {
-        Graph graph = test::sketch("a = Neg(b); b = Neg(a); c = Neg(b)");
+        GraphOf<RewrittenId> graph = test::sketch("a = Neg(b); b = Neg(a); c = Neg(b)");
         const Clustering result = clusterGraph(graph, test::optionsFor(""));
         QVERIFY(!result.failure && result.loadFailure);
         QCOMPARE(result.loadFailure->message, "3 nodes in a cycle");
@@ -155,16 +155,18 @@ private slots:
     }
 
     void conditionsReadAsWords() {
-        Graph graph = test::sketch("p = Placeholder(); q = Placeholder(); s = Switch(p, p); t = Switch(s, q); "
-                                   "a = Neg(t:1); m = Merge(s, s:1); b = Neg(m)");
+        GraphOf<RewrittenId> graph =
+            test::sketch("p = Placeholder(); q = Placeholder(); s = Switch(p, p); t = Switch(s, q); "
+                         "a = Neg(t:1); m = Merge(s, s:1); b = Neg(m)");
         const Clustering result = clusterGraph(graph, test::optionsFor(automatic));
-        const auto name = [&](NodeId id) { return graph[id].name; };
+        const auto name = [&](RewrittenId id) { return graph[id].name; };
         QCOMPARE(result.evidence->condition(graph.find("a"), name), "when p is false and q is true");
         QCOMPARE(result.evidence->condition(graph.find("b"), name), "always");
     }
 
     void stagesSeparateScopes() {
-        Graph graph = test::sketch("u = Unstage(); a = Neg(u); b = Neg(a); c = Neg(b); d = Neg(c); s = Stage(b)");
+        GraphOf<RewrittenId> graph =
+            test::sketch("u = Unstage(); a = Neg(u); b = Neg(a); c = Neg(b); d = Neg(c); s = Stage(b)");
         const Clustering result = clusterGraph(graph, test::optionsFor(automatic, "scope,mark"));
         QCOMPARE(test::partitionOf(graph, result), "{a b} {c d}");
         QCOMPARE(result.evidence->scope(graph.find("a")), "_0&_1");
@@ -189,11 +191,11 @@ private slots:
         QFETCH(QString, name);
         const test::StoredCase stored = test::readCase(name);
         for (const unsigned seed : {1U, 2U, 3U}) {
-            Graph graph = shuffled(stored.graph, seed);
+            GraphOf<RewrittenId> graph = shuffled(stored.graph, seed);
             ClusterOptions options = test::optionsFor(stored.answers["xla_flags"].toString().toStdString());
             options.rules = seed == 3 ? Rules::Legacy : Rules::Current;
             const Clustering result = clusterGraph(graph, options);
-            for (const NodeId id : graph.ids()) {
+            for (const RewrittenId id : graph.ids()) {
                 QVERIFY(!result.clusterOf[id] != !result.reasonOf[id]);
                 if (result.evidence && result.reasonOf[id] == codes::statefulMustBeConstant) {
                     verifyPath(graph, result, result.evidence->constantDemand(id), false);
@@ -206,8 +208,8 @@ private slots:
     }
 
 private:
-    static void verifyPath(const Graph& graph, const Clustering& result, const std::vector<NodeId>& path,
-                           bool mayJump) {
+    static void verifyPath(const GraphOf<RewrittenId>& graph, const Clustering& result,
+                           const std::vector<RewrittenId>& path, bool mayJump) {
         QVERIFY(path.size() >= 2);
         for (std::size_t i = 1; i < path.size(); ++i) {
             const bool shareGroup = result.groupOf[path[i]] && result.groupOf[path[i]] == result.groupOf[path[i - 1]];
@@ -216,13 +218,13 @@ private:
         }
     }
 
-    static void verifyRefusal(const Graph& graph, const Clustering& result, const Refusal& refusal) {
+    static void verifyRefusal(const GraphOf<RewrittenId>& graph, const Clustering& result, const Refusal& refusal) {
         const auto [code, from, to] = refusal;
         QVERIFY(feeds(graph, from, to) && result.groupOf[from] != result.groupOf[to]);
         QVERIFY(result.evidence->obstacle(to, from) == (code == codes::notRetried ? Code() : code));
         if (code == codes::wouldCreateCycle || code == codes::resourceHazard) {
             const bool isCycle = code == codes::wouldCreateCycle;
-            const std::vector<NodeId> path =
+            const std::vector<RewrittenId> path =
                 isCycle ? result.evidence->detour(from, to) : result.evidence->hazard(from, to);
             verifyPath(graph, result, path, isCycle);
             QVERIFY(!path.empty() && result.groupOf[path.front()] == result.groupOf[from] &&

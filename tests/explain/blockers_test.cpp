@@ -132,7 +132,7 @@ private slots:
 
     void keepsTheUsersNamesInARegion() {
         GraphBuilder builder;
-        const NodeId bessel = uncompilable(builder, matrix(builder), "two\nlines").node;
+        const WrittenId bessel = uncompilable(builder, matrix(builder), "two\nlines").node;
         const auto plain = analyse(modelOf(builder), {});
         Project project;
         QVERIFY(!makeRegion(project, *plain->prediction->written, {&bessel, 1}).refusal);

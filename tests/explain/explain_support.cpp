@@ -10,7 +10,7 @@ namespace jitscope::test {
 
 std::shared_ptr<const Model> modelOf(const GraphBuilder& builder) {
     return std::make_shared<Model>(
-        Model{.format = "graphdef", .graphs = {{.graph = builder.graph(), .producer = 2129}}});
+        Model{.format = "graphdef", .graphs = {{.graph = GraphOf<StoredId>(builder.graph()), .producer = 2129}}});
 }
 
 std::shared_ptr<const Model> storedModel(const std::string& path) {
@@ -49,14 +49,14 @@ NodeId compiledCall(GraphBuilder& builder, const FunctionRef& function, std::vec
     return builder.call(function, std::move(inputs), "compiled");
 }
 
-NodeId nodeNamed(const Analysis& analysis, std::string_view path) {
-    const NodeId id = analysis.prediction->painting.painted->graph.find(path);
+WrittenId nodeNamed(const Analysis& analysis, std::string_view path) {
+    const WrittenId id = analysis.prediction->painting.painted->graph.find(path);
     return id ? id : throw std::runtime_error(concat("no node ", path));
 }
 
-std::string namesOf(const Prediction& prediction, std::span<const NodeId> nodes) {
+std::string namesOf(const Prediction& prediction, std::span<const WrittenId> nodes) {
     std::vector<std::string> names;
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         names.emplace_back(prediction.painting.painted->localName(id));
     }
     return join(names, " ");

@@ -28,9 +28,9 @@ Endpoint denseLayer(GraphBuilder& builder, Endpoint input, std::string_view scop
 /// Calls a function with jit_compile=True.
 NodeId compiledCall(GraphBuilder& builder, const FunctionRef& function, std::vector<Endpoint> inputs);
 
-NodeId nodeNamed(const Analysis& analysis, std::string_view path);
+WrittenId nodeNamed(const Analysis& analysis, std::string_view path);
 /// Local names, separated by spaces.
-std::string namesOf(const Prediction& prediction, std::span<const NodeId> nodes);
+std::string namesOf(const Prediction& prediction, std::span<const WrittenId> nodes);
 /// The first finding of that code; throws when there is none.
 const Finding& findingOf(std::span<const Finding> findings, std::string_view code);
 std::shared_ptr<const Analysis> afterFix(const Analysis& analysis, const Fix& fix);

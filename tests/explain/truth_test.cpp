@@ -90,9 +90,9 @@ bool hasEdge(const Graph& graph, NodeId from, NodeId to) {
 }
 
 /// A cycle may also pass through a group or a loop as a whole.
-bool isRewrittenPath(const Prediction& prediction, std::span<const NodeId> path) {
-    const PerNode<GroupId>& groupOf = prediction.clustering.groupOf;
-    return std::ranges::adjacent_find(path, [&](NodeId from, NodeId to) {
+bool isRewrittenPath(const Prediction& prediction, std::span<const RewrittenId> path) {
+    const IdVector<RewrittenId, GroupId>& groupOf = prediction.clustering.groupOf;
+    return std::ranges::adjacent_find(path, [&](RewrittenId from, RewrittenId to) {
                const bool spansLoop =
                    prediction.graph[from].is(OpFamily::Enter) && prediction.graph[to].is(OpFamily::Exit);
                return !hasEdge(prediction.graph, from, to) && !(groupOf[from] && groupOf[from] == groupOf[to]) &&
@@ -101,9 +101,9 @@ bool isRewrittenPath(const Prediction& prediction, std::span<const NodeId> path)
 }
 
 /// A value enters a body at an argument and leaves it at a result.
-bool isWrittenPath(const WrittenGraph& written, std::span<const NodeId> path) {
-    return std::ranges::adjacent_find(path, [&](NodeId from, NodeId to) {
-               const NodeId call = written.enclosingCall(to);
+bool isWrittenPath(const WrittenGraph& written, std::span<const WrittenId> path) {
+    return std::ranges::adjacent_find(path, [&](WrittenId from, WrittenId to) {
+               const WrittenId call = written.enclosingCall(to);
                const bool enters = written.graph[to].is(OpFamily::Arg) && call && hasEdge(written.graph, from, call);
                const bool leaves = written.graph[from].is(OpFamily::Retval) && written.enclosingCall(from) == to;
                return !hasEdge(written.graph, from, to) && !enters && !leaves;
@@ -116,10 +116,10 @@ void verifyFinding(const Prediction& prediction, const Finding& finding) {
              finding.message.c_str());
     QVERIFY2(isRewrittenPath(prediction, finding.rewrittenPath), finding.message.c_str());
     if (finding.code == Code{"would-create-cycle"}) {
-        const auto groupAt = [&](NodeId id) { return prediction.clustering.groupOf[id]; };
-        const std::vector<NodeId>& path = finding.rewrittenPath;
+        const auto groupAt = [&](RewrittenId id) { return prediction.clustering.groupOf[id]; };
+        const std::vector<RewrittenId>& path = finding.rewrittenPath;
         QVERIFY2(std::ranges::any_of(path,
-                                     [&](NodeId id) {
+                                     [&](RewrittenId id) {
                                          return groupAt(id) != groupAt(path.front()) &&
                                                 groupAt(id) != groupAt(path.back());
                                      }),
@@ -135,15 +135,15 @@ void verifyExplanations(const Analysis& analysis) {
             QVERIFY2(fix.promised && *fix.promised == afterFix(analysis, fix)->summary, fix.label.c_str());
         }
     }
-    for (const NodeId id : prediction.graph.ids()) {
+    for (const RewrittenId id : prediction.graph.ids()) {
         const Code reason = prediction.clustering.reasonOf[id];
         QVERIFY(prediction.clustering.clusterOf[id] ? !reason : findCode(reason.name) != nullptr);
         verifyFinding(prediction, explainRewrittenNode(prediction, id));
     }
     const std::size_t count = prediction.fates.size();
-    for (const NodeId id : prediction.fates.ids()) {
+    for (const WrittenId id : prediction.fates.ids()) {
         verifyFinding(prediction, explainNode(prediction, id));
-        const NodeId other((id.index() * 7 + 3) % count);
+        const WrittenId other((id.index() * 7 + 3) % count);
         const Finding pair = explainApart(prediction, id, other);
         verifyFinding(prediction, pair);
         if (prediction.fates[id].cluster) {
@@ -156,7 +156,7 @@ void verifyExplanations(const Analysis& analysis) {
             QVERIFY(isRewrittenPath(prediction, key.rewrittenPath));
             QVERIFY(prediction.clustering.clusterOf[key.rewrittenPath.back()] == row.id);
         }
-        const NodeId member = prediction.graph[prediction.clustering.clusters[row.id].nodes.back()].origin.written;
+        const WrittenId member = prediction.graph[prediction.clustering.clusters[row.id].nodes.back()].origin.written;
         for (const Finding& finding : member ? explainBoundary(prediction, member) : std::vector<Finding>()) {
             verifyFinding(prediction, finding);
         }
@@ -264,7 +264,7 @@ private slots:
         const bool isRandom = seed % 2 == 0;
         const auto analysis = analyse(ConstantProgram(seed, isRandom).model(), {});
         QCOMPARE(analysis->blockerCount(), isRandom ? 1U : 0U);
-        const std::vector<NodeId>& path =
+        const std::vector<WrittenId>& path =
             findingOf(analysis->findings, isRandom ? "not-a-constant" : "will-recompile").path;
         const WrittenGraph& painted = *analysis->prediction->painting.painted;
         QCOMPARE(painted.localName(path.front()), "source");

@@ -113,7 +113,7 @@ private slots:
         for (int round = 0; round < 40; ++round) {
             Project project = painting({});
             for (int i = 0; i < 4; ++i) {
-                const auto pick = [&] { return written.graph[NodeId(random() % written.graph.size())].name; };
+                const auto pick = [&] { return written.graph[WrittenId(random() % written.graph.size())].name; };
                 project.scopes[0].nodes.insert(pick());
                 project.overrides[pick()] = random() % 2 == 0;
             }
@@ -182,8 +182,8 @@ private slots:
         exportModel(*predict(parseModel(toGraphDefText(builder.graph())), project), scratch.path() / "out.pb",
                     {.recordClusters = true});
         const auto model = readModel(scratch.path() / "out.pb");
-        QVERIFY(!model->graphs[0].graph[NodeId(0)].attrs["_XlaCluster"]);
-        QCOMPARE(model->graphs[0].graph[NodeId(4)].attrs["_XlaCluster"].asString(), "cluster_0");
+        QVERIFY(!model->graphs[0].graph[StoredId(0)].attrs["_XlaCluster"]);
+        QCOMPARE(model->graphs[0].graph[StoredId(4)].attrs["_XlaCluster"].asString(), "cluster_0");
     }
 
     void protectsItsInputAndOtherFolders() {

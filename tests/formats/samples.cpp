@@ -71,7 +71,7 @@ std::string readingError(const fs::path& path) {
 
 std::string noticeCodes(const StoredGraph& stored) {
     std::vector<std::string> codes;
-    for (const Notice& notice : stored.notices) {
+    for (const NoticeAbout<StoredId>& notice : stored.notices) {
         codes.emplace_back(notice.code.name);
     }
     return join(codes, " ");

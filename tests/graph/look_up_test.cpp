@@ -33,8 +33,8 @@ private slots:
     }
 
     void distinctKeepsFirstOccurrencesInOrder() {
-        const std::vector expected{NodeId(7), NodeId(2), NodeId(0)};
-        QVERIFY(distinct({NodeId(7), NodeId(2), NodeId(7), NodeId(0), NodeId(2)}) == expected);
+        const std::vector expected{WrittenId(7), WrittenId(2), WrittenId(0)};
+        QVERIFY(distinct({WrittenId(7), WrittenId(2), WrittenId(7), WrittenId(0), WrittenId(2)}) == expected);
         QVERIFY(distinct({}).empty());
     }
 };

@@ -155,7 +155,7 @@ private slots:
         const auto prediction = predict(modelOf("x=<2>; c=~<2>; e=Exp(c); y=Sub(x,e)"), projectFor());
         const Node& constant = prediction->graph[prediction->graph.find("e")];
         QCOMPARE(constant.attr("value").asTensor().storedCount(), 0);
-        QCOMPARE(prediction->folded[NodeId(constant.attr(foldedAttr).asInt())].op, ops::Exp);
+        QCOMPARE(prediction->folded[FoldedId(constant.attr(foldedAttr).asInt())].op, ops::Exp);
     }
 
     void aSplitBatchNormLosesItsPaintRegardless() {

@@ -88,7 +88,7 @@ FunctionRef addFunction(GraphBuilder& builder, std::string_view name, std::strin
 
 std::shared_ptr<Model> modelOf(Graph graph) {
     auto model = std::make_shared<Model>();
-    model->graphs.push_back({.graph = std::move(graph)});
+    model->graphs.push_back({.graph = GraphOf<StoredId>(std::move(graph))});
     return model;
 }
 
@@ -128,7 +128,7 @@ std::string wiringOf(const Graph& graph) {
 std::string fateOf(const Prediction& prediction, std::string_view node) {
     constexpr std::array kinds{"Clustered", "LeftOut",  "MustCompile", "Fused", "Folded",
                                "Merged",    "Bypassed", "Inlined",     "Pruned"};
-    const NodeId id = prediction.written->graph.find(node);
+    const WrittenId id = prediction.written->graph.find(node);
     if (!id) {
         return "no such node";
     }

@@ -25,8 +25,8 @@ Trial trialOf(std::shared_ptr<const Model> model, Project project = {}, FeedSour
     return {std::move(model), std::make_shared<const Project>(std::move(project)), std::move(sources)};
 }
 
-NodeId nodeEnding(const WrittenGraph& written, std::string_view end) {
-    for (const NodeId id : written.graph.ids()) {
+WrittenId nodeEnding(const WrittenGraph& written, std::string_view end) {
+    for (const WrittenId id : written.graph.ids()) {
         if (written.graph[id].name.ends_with(end)) {
             return id;
         }
@@ -172,11 +172,11 @@ private slots:
         const Examination result = examine(trial);
         QVERIFY(!result.failure && !result.values->firstNonFinite());
         COMPARE_TEXT(show(result.outputs[0].value), "int64 [3] 2 3 0");
-        const NodeId squashed = nodeEnding(*result.written, "/squashed");
+        const WrittenId squashed = nodeEnding(*result.written, "/squashed");
         const Tensor value = result.values->outputsOf(squashed)[0];
         QVERIFY(std::abs(value.numberAt(0) - std::tanh(1.0)) < 1e-6);
         QVERIFY(result.profile->seconds()[squashed] > 0);
-        const NodeId call = result.written->enclosingCall(squashed);
+        const WrittenId call = result.written->enclosingCall(squashed);
         COMPARE_TEXT(show(result.values->outputsOf(call)[0]), show(value));
         COMPARE_TEXT(show(replayFor(call, trial, result.feeds)[0]), show(value));
     }

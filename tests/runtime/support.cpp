@@ -51,7 +51,7 @@ Graph Sketch::finished() const {
 }
 
 std::shared_ptr<const Model> Sketch::model() const {
-    return std::make_shared<const Model>(Model{.graphs = {{.graph = finished(), .producer = 2129}}});
+    return std::make_shared<const Model>(Model{.graphs = {{.graph = GraphOf<StoredId>(finished()), .producer = 2129}}});
 }
 
 runtime::Executable Sketch::plan(const runtime::Ports& ports) {

@@ -14,7 +14,9 @@ struct Editor {
     Written written;
     Project project;
 
-    [[nodiscard]] std::vector<NodeId> operator()(std::string_view names) const { return nodesNamed(*written, names); }
+    [[nodiscard]] std::vector<WrittenId> operator()(std::string_view names) const {
+        return nodesNamed(*written, names);
+    }
     void paint(std::string_view names, ScopeId scope) { paintNodes(project, *written, (*this)(names), scope); }
     void erase(std::string_view names) { eraseNodes(project, *written, (*this)(names)); }
     [[nodiscard]] std::string result() const { return scopeAttrsOf(applyProject(written, project).painted->graph); }
@@ -76,7 +78,7 @@ private slots:
         const ScopeId p = addScope(editor.project);
         const Project before = editor.project;
         editor.erase("f a/n");
-        paintNodes(editor.project, *editor.written, std::vector{NodeId(), NodeId(999)}, p);
+        paintNodes(editor.project, *editor.written, std::vector{WrittenId(), WrittenId(999)}, p);
         editor.paint("f/x", p);
         setJitCompile(editor.project, *editor.written, editor("f")[0], false);
         reorderScope(editor.project, p, 5);
@@ -164,7 +166,7 @@ private slots:
 
     void jitCompileMarksTheCall() {
         Editor editor{withCalls()};
-        const NodeId call = editor("f/c")[0];
+        const WrittenId call = editor("f/c")[0];
         setJitCompile(editor.project, *editor.written, call, true);
         const Written marked = applyProject(editor.written, editor.project).painted;
         QVERIFY(marked->graph[call].attrs[paintAttrs::mustCompile].isTrue());
@@ -202,13 +204,13 @@ private slots:
                 setScopeRules(project, written, scope, std::vector<std::string>(random() % 2, prefix), {});
             }
             for (int stroke = 0; stroke < 12; ++stroke) {
-                const NodeId picked(random() % written.graph.size());
+                const WrittenId picked(random() % written.graph.size());
                 const ScopeId scope = random() % 4 == 0 ? ScopeId() : ScopeId(random() % 4);
                 reorderScope(project, ScopeId(random() % 4), random() % 3);
                 const Painting before = applyProject(editor.written, project);
                 scope ? paintNodes(project, written, {&picked, 1}, scope) : eraseNodes(project, written, {&picked, 1});
                 const Painting after = applyProject(editor.written, project);
-                for (const NodeId id : written.graph.ids()) {
+                for (const WrittenId id : written.graph.ids()) {
                     const bool touched =
                         canPaint(written, id) &&
                         (id == picked || written.graph[id].name.starts_with(written.graph[picked].name + '/'));

@@ -48,7 +48,7 @@ private slots:
         adoptFileScopes(adopted, *painting.painted);
         const Painting again = applyProject(painting.painted, adopted);
         QVERIFY(again.painted == painting.painted);
-        for (const NodeId id : again.paints.ids()) {
+        for (const WrittenId id : again.paints.ids()) {
             QCOMPARE(bool(again.paints[id].scope), painting.paints[id].compile.has_value());
         }
         while (!adopted.scopes.empty()) {
@@ -127,8 +127,9 @@ private slots:
         const Written written = open(b);
         const auto preserved = [&](std::string_view keys) {
             const Painting painting = applyProject(written, projectOf(concat("'scopes': [{'nodes': ''}]", keys)));
-            std::vector<NodeId> nodes = written->graph.ids().toVector();
-            std::erase_if(nodes, [&](NodeId id) { return !painting.painted->graph[id].attrs[paintAttrs::preserve]; });
+            std::vector<WrittenId> nodes = written->graph.ids().toVector();
+            std::erase_if(nodes,
+                          [&](WrittenId id) { return !painting.painted->graph[id].attrs[paintAttrs::preserve]; });
             return namesOf(*written, nodes);
         };
         COMPARE_TEXT(preserved(""), "a call/n");

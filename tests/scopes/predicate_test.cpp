@@ -25,7 +25,7 @@ Written sample() {
 std::string outcomeOf(std::string_view text, const WrittenGraph& written) {
     const PredicateMatches matches = matchPredicate(text, written, written.graph.ids().toVector());
     std::vector<std::string> ops;
-    for (const NodeId id : matches.matched) {
+    for (const WrittenId id : matches.matched) {
         ops.push_back(written.graph[id].op.name());
     }
     return matches.error ? matches.error->what() : join(ops, " ");

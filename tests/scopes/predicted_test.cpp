@@ -14,9 +14,9 @@ std::shared_ptr<const Prediction> predictExample(std::string_view name) {
     return predict(readModel(sourcePath(concat("resources/examples/", name, ".pbtxt"))), {});
 }
 
-std::vector<NodeId> nodesUnder(const Graph& graph, std::string_view prefix) {
-    std::vector<NodeId> nodes = graph.ids().toVector();
-    std::erase_if(nodes, [&](NodeId id) { return !graph[id].name.starts_with(prefix); });
+std::vector<WrittenId> nodesUnder(const GraphOf<WrittenId>& graph, std::string_view prefix) {
+    std::vector<WrittenId> nodes = graph.ids().toVector();
+    std::erase_if(nodes, [&](WrittenId id) { return !graph[id].name.starts_with(prefix); });
     return nodes;
 }
 
@@ -60,12 +60,12 @@ private slots:
     void aRegionMustBeCompiled() {
         QFETCH(QString, example);
         const auto plain = predictExample(example.toStdString());
-        const std::vector<NodeId> nodes = nodesUnder(plain->written->graph, QTest::currentDataTag());
+        const std::vector<WrittenId> nodes = nodesUnder(plain->written->graph, QTest::currentDataTag());
         Project project;
         QVERIFY(!makeRegion(project, *plain->written, nodes).refusal);
         const auto marked = predict(plain->model, project, {}, plain.get());
         QVERIFY(!marked->failure);
-        for (const NodeId id : nodes) {
+        for (const WrittenId id : nodes) {
             const Node& node = plain->written->graph[id];
             QVERIFY2(!isComputeOp(node) || marked->fates[id].kind == Fate::Kind::MustCompile, node.name.c_str());
         }

@@ -30,7 +30,7 @@ std::string refusalOf(const Written& written, std::string_view selections) {
 /// As a file would have it, with nothing but the attribute.
 Written marked(const Written& written, std::string_view names, const char* region = "cluster") {
     auto copy = std::make_shared<WrittenGraph>(*written);
-    for (const NodeId id : nodesNamed(*written, names)) {
+    for (const WrittenId id : nodesNamed(*written, names)) {
         copy->graph[id].attrs.set(paintAttrs::region, AttrValue::ofString(region));
     }
     return copy;
@@ -105,8 +105,8 @@ private slots:
         QVERIFY(!select(project, written, "a/cond").refusal && !select(project, written, "b").refusal);
         setJitCompile(project, *written, written->graph.find("c"), true);
         const Written painted = applyProject(written, project).painted;
-        std::vector<NodeId> lowered = painted->graph.ids().toVector();
-        std::erase_if(lowered, [&](NodeId id) { return !painted->graph[id].attrs["_lower_using_switch_merge"]; });
+        std::vector<WrittenId> lowered = painted->graph.ids().toVector();
+        std::erase_if(lowered, [&](WrittenId id) { return !painted->graph[id].attrs["_lower_using_switch_merge"]; });
         COMPARE_TEXT(namesOf(*painted, lowered), "d/cond");
     }
 
@@ -193,14 +193,15 @@ private slots:
             const Written written = sketch(nodes);
             Project project;
             for (int attempt = 0; attempt < 5; ++attempt) {
-                const std::vector selection{NodeId(random() % 14), NodeId(random() % 14), NodeId(random() % 14)};
+                const std::vector selection{WrittenId(random() % 14), WrittenId(random() % 14),
+                                            WrittenId(random() % 14)};
                 accepted += makeRegion(project, *written, selection).refusal ? 0 : 1;
             }
             const Painting painting = applyProject(written, project);
             QVERIFY2(!painting.failure && painting.notices.empty(), nodes.c_str());
 
             Graph contracted = painting.painted->graph;
-            const auto launchOf = [&](NodeId id) {
+            const auto launchOf = [&](WrittenId id) {
                 const std::string& region = contracted[id].attrs[paintAttrs::region].asString();
                 return region.empty() ? id : contracted.find(region + "/NoOp");
             };

@@ -55,8 +55,8 @@ Written sketch(std::string_view nodes) {
     return open(builder);
 }
 
-std::vector<NodeId> nodesNamed(const WrittenGraph& written, std::string_view names) {
-    std::vector<NodeId> nodes;
+std::vector<WrittenId> nodesNamed(const WrittenGraph& written, std::string_view names) {
+    std::vector<WrittenId> nodes;
     for (const std::string_view name : split(names, ' ')) {
         nodes.push_back(written.graph.find(name));
         if (!nodes.back()) {
@@ -66,9 +66,9 @@ std::vector<NodeId> nodesNamed(const WrittenGraph& written, std::string_view nam
     return nodes;
 }
 
-std::string namesOf(const WrittenGraph& written, const std::vector<NodeId>& nodes) {
+std::string namesOf(const WrittenGraph& written, const std::vector<WrittenId>& nodes) {
     std::vector<std::string> names;
-    for (const NodeId id : nodes) {
+    for (const WrittenId id : nodes) {
         names.push_back(written.graph[id].name);
     }
     return join(names, " ");

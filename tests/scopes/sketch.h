@@ -24,8 +24,8 @@ Written open(const GraphBuilder& builder, std::string_view function = {});
 Written sketch(std::string_view nodes);
 
 /// The nodes with these names, which spaces separate.
-std::vector<NodeId> nodesNamed(const WrittenGraph& written, std::string_view names);
-std::string namesOf(const WrittenGraph& written, const std::vector<NodeId>& nodes);
+std::vector<WrittenId> nodesNamed(const WrittenGraph& written, std::string_view names);
+std::string namesOf(const WrittenGraph& written, const std::vector<WrittenId>& nodes);
 
 /// "a:scope+s b:scope-S c:-" for the nodes with scope attributes: + or - for _XlaCompile, and S or s for
 /// _XlaSeparateCompiledGradients.

@@ -109,7 +109,7 @@ private slots:
     void firstPaintKeepsAutoClustering() {
         Document document;
         openChain(document);
-        document.edit("Paint", {{.kind = Edit::Kind::Paint, .nodes = {NodeId(1)}}});
+        document.edit("Paint", {{.kind = Edit::Kind::Paint, .nodes = {WrittenId(1)}}});
         QCOMPARE(document.project().settings.xlaFlags.value_or(""), std::string(Settings::autoClusteringFlags));
         QCOMPARE(document.currentScope(), document.project().scopes.front().name);
     }
@@ -146,8 +146,8 @@ private slots:
     void selectionHoldsOnlyNodesOfTheGraph() {
         Document document;
         openChain(document);
-        document.setSelection({NodeId(3), NodeId(), NodeId(1), NodeId(3), NodeId(1000)});
-        QVERIFY((document.selection() == std::vector{NodeId(3), NodeId(1)}));
+        document.setSelection({WrittenId(3), WrittenId(), WrittenId(1), WrittenId(3), WrittenId(1000)});
+        QVERIFY((document.selection() == std::vector{WrittenId(3), WrittenId(1)}));
         openChain(document);
         QVERIFY(document.selection().empty());
     }

@@ -152,11 +152,11 @@ void Driver::settle() {
     }
 }
 
-NodeId Driver::node(const std::string& name) const { return prediction().written->graph.find(name); }
+WrittenId Driver::node(const std::string& name) const { return prediction().written->graph.find(name); }
 
 QStringList Driver::selectedNames() const {
     QStringList names;
-    for (const NodeId id : document().selection()) {
+    for (const WrittenId id : document().selection()) {
         names.append(toQt(prediction().painting.painted->graph[id].name));
     }
     return names;

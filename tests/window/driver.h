@@ -41,7 +41,7 @@ public:
     [[nodiscard]] const Project& project() const { return document().project(); }
     [[nodiscard]] const Prediction& prediction() const { return *document().analysis()->prediction; }
     [[nodiscard]] std::size_t clusterCount() const { return document().analysis()->summary.clusters; }
-    [[nodiscard]] NodeId node(const std::string& name) const;
+    [[nodiscard]] WrittenId node(const std::string& name) const;
     [[nodiscard]] QStringList selectedNames() const;
 
     /// The visible widget of that accessible name.

@@ -14,7 +14,7 @@ std::set<std::set<std::string>> clustersOf(const Prediction& prediction) {
     std::set<std::set<std::string>> clusters;
     for (const Cluster& cluster : prediction.clustering.clusters) {
         std::set<std::string> names;
-        for (const NodeId id : cluster.nodes) {
+        for (const RewrittenId id : cluster.nodes) {
             names.insert(prediction.graph[id].name);
         }
         clusters.insert(names);

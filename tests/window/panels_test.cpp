@@ -68,7 +68,7 @@ private slots:
     void problemsNameNodesWithinTheirFunction() {
         Driver user;
         user.open(user.write("calls.pbtxt", callModel(true)));
-        const NodeId node = user.document().analysis()->findings.front().node;
+        const WrittenId node = user.document().analysis()->findings.front().node;
         const WrittenGraph& written = *user.prediction().written;
         QVERIFY(written.localName(node) != written.graph[node].name);
         QCOMPARE(user.find<RowView>("Problems").rows().front().cells[2].text, toQt(written.localName(node)));

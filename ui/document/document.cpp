@@ -16,8 +16,8 @@ namespace {
 /// Each step holds a whole project, which can name every node of a graph.
 constexpr int undoSteps = 200;
 
-void keepBelow(std::vector<NodeId>& nodes, std::size_t count) {
-    std::erase_if(nodes, [count](NodeId node) { return !node || node.index() >= count; });
+void keepBelow(std::vector<WrittenId>& nodes, std::size_t count) {
+    std::erase_if(nodes, [count](WrittenId node) { return !node || node.index() >= count; });
 }
 
 template <typename T>
@@ -275,10 +275,10 @@ void Document::setCurrentScope(const std::string& name) {
     }
 }
 
-void Document::setSelection(const std::vector<NodeId>& nodes) {
-    PerNode<bool> seen(nodeCount());
-    std::vector<NodeId> selection;
-    for (const NodeId node : nodes) {
+void Document::setSelection(const std::vector<WrittenId>& nodes) {
+    IdVector<WrittenId, bool> seen(nodeCount());
+    std::vector<WrittenId> selection;
+    for (const WrittenId node : nodes) {
         if (seen.contains(node) && !seen[node]) {
             seen[node] = true;
             selection.push_back(node);
@@ -290,7 +290,7 @@ void Document::setSelection(const std::vector<NodeId>& nodes) {
     }
 }
 
-void Document::setHighlight(std::vector<NodeId> nodes) {
+void Document::setHighlight(std::vector<WrittenId> nodes) {
     keepBelow(nodes, nodeCount());
     if (nodes != m_highlight) {
         m_highlight = std::move(nodes);

@@ -26,10 +26,10 @@ struct Project;
 /// What the user chose to look at: a finding, a stack frame, a search result.
 struct Spotlight {
     /// To be centred, with the groups on the way opened. May be invalid where there is a path.
-    NodeId node;
+    WrittenId node;
     /// To be drawn on top, in order.
-    std::vector<NodeId> path;
-    std::vector<NodeId> related;
+    std::vector<WrittenId> path;
+    std::vector<WrittenId> related;
     bool pathIsCycle = false;
 };
 
@@ -45,7 +45,7 @@ struct OpenRequest {
 };
 
 /// The open model, the user's edits and their newest analysis. Lives on the GUI thread, and never blocks it.
-/// Every NodeId here is one of `analysis()->prediction->painting.painted`.
+/// Every id here is one of `analysis()->prediction->painting.painted`.
 class Document : public QObject {
     Q_OBJECT
 
@@ -113,11 +113,11 @@ public:
     void setCurrentScope(const std::string& name);
 
     /// In the order chosen, without repeats. Selecting a group selects its nodes.
-    [[nodiscard]] const std::vector<NodeId>& selection() const { return m_selection; }
-    void setSelection(const std::vector<NodeId>& nodes);
+    [[nodiscard]] const std::vector<WrittenId>& selection() const { return m_selection; }
+    void setSelection(const std::vector<WrittenId>& nodes);
     /// The matches of a search, a predicate or a trace, to stand out from the rest. Empty for none.
-    [[nodiscard]] const std::vector<NodeId>& highlight() const { return m_highlight; }
-    void setHighlight(std::vector<NodeId> nodes);
+    [[nodiscard]] const std::vector<WrittenId>& highlight() const { return m_highlight; }
+    void setHighlight(std::vector<WrittenId> nodes);
     /// Selects the spotlight's node and asks the views to show it. An empty one takes the last path away.
     void reveal(const Spotlight& spotlight);
 
@@ -194,8 +194,8 @@ private:
     std::shared_ptr<const Analysis> m_baseline;
 
     std::string m_currentScope;
-    std::vector<NodeId> m_selection;
-    std::vector<NodeId> m_highlight;
+    std::vector<WrittenId> m_selection;
+    std::vector<WrittenId> m_highlight;
 };
 
 } // namespace jitscope

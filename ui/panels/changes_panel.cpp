@@ -29,10 +29,10 @@ public:
             m_joined.add(displayText(joined.whole), displayText(join(joined.parts, ", ")), displayText(joined.whole),
                          {});
         }
-        for (const NodeId node : comparison.onlyAfter) {
+        for (const WrittenId node : comparison.onlyAfter) {
             m_added.add(nodeName(after, node), {}, {}, node);
         }
-        for (const NodeId node : comparison.onlyBefore) {
+        for (const WrittenId node : comparison.onlyBefore) {
             m_removed.add(nodeName(before, node), {}, {}, {});
         }
     }
@@ -54,7 +54,7 @@ private:
         Row row;
         std::size_t count = 0;
 
-        void add(const QString& name, const QString& before, const QString& after, NodeId node) {
+        void add(const QString& name, const QString& before, const QString& after, WrittenId node) {
             if (++count <= maxChildren) {
                 row.children.push_back(
                     {.key = name, .cells = {{name}, {before}, {after}}, .spotlight = {.node = node}});

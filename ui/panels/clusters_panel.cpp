@@ -45,7 +45,7 @@ Row clusterRow(const ClusterRow& cluster, const Analysis& analysis) {
                        double(cluster.keys.size())}}};
     for (const CompilationKey& key : std::span(cluster.keys).first(std::min(cluster.keys.size(), maxChildren))) {
         Spotlight spotlight{.node = key.source};
-        for (const NodeId step : key.rewrittenPath) {
+        for (const RewrittenId step : key.rewrittenPath) {
             spotlight.path.push_back(analysis.prediction->graph[step].origin.written);
         }
         const QString text = displayText(key.text);
@@ -61,8 +61,8 @@ Row clusterRow(const ClusterRow& cluster, const Analysis& analysis) {
 
 std::shared_ptr<const Row> clusterRows(const Analysis& analysis, const Colours& colours, const Job& job) {
     const Prediction& prediction = *analysis.prediction;
-    IdVector<ClusterId, std::vector<NodeId>> members(prediction.clustering.clusters.size());
-    for (const NodeId id : prediction.fates.ids()) {
+    IdVector<ClusterId, std::vector<WrittenId>> members(prediction.clustering.clusters.size());
+    for (const WrittenId id : prediction.fates.ids()) {
         if (const ClusterId cluster = prediction.fates[id].cluster) {
             members[cluster].push_back(id);
         }

@@ -11,7 +11,7 @@ using Kind = Paragraph::Kind;
 
 void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
     const WrittenGraph& painted = *prediction.painting.painted;
-    const std::vector<NodeId> calls = callStack(prediction, finding);
+    const std::vector<WrittenId> calls = callStack(prediction, finding);
     if (calls.size() < 2 && finding.stack.size() < 2) {
         return;
     }
@@ -23,7 +23,7 @@ void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& p
     if (skipped > 0) {
         page.push_back({Kind::Note, toQt(counted(skipped, "outer call"))});
     }
-    for (const NodeId call : std::span(calls).subspan(skipped)) {
+    for (const WrittenId call : std::span(calls).subspan(skipped)) {
         page.push_back(nodeLink(prediction, call, where(painted.functionOf(call))));
         page.back().text = displayText(painted.localName(call));
     }
@@ -35,13 +35,13 @@ void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& p
 
 } // namespace
 
-QString nodeName(const Prediction& prediction, NodeId painted) {
+QString nodeName(const Prediction& prediction, WrittenId painted) {
     // A compile region renames some of its members for the export.
-    const Graph& written = prediction.written->graph;
+    const GraphOf<WrittenId>& written = prediction.written->graph;
     return displayText((painted.index() < written.size() ? written : prediction.painting.painted->graph)[painted].name);
 }
 
-Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note) {
+Paragraph nodeLink(const Prediction& prediction, WrittenId painted, const QString& note) {
     return {.kind = Kind::Link,
             .text = nodeName(prediction, painted),
             .value = note.isEmpty() ? displayText(prediction.painting.painted->graph[painted].op.name()) : note,
@@ -49,12 +49,12 @@ Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& 
 }
 
 void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction,
-                 std::span<const NodeId> nodes) {
+                 std::span<const WrittenId> nodes) {
     if (nodes.empty()) {
         return;
     }
     page.push_back({Kind::Heading, heading});
-    for (const NodeId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
+    for (const WrittenId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
         if (node) {
             page.push_back(nodeLink(prediction, node));
         }
@@ -64,9 +64,9 @@ void addNodeList(Paragraphs& page, const QString& heading, const Prediction& pre
     }
 }
 
-std::vector<NodeId> callStack(const Prediction& prediction, const Finding& finding) {
-    std::vector<NodeId> calls;
-    for (NodeId node = finding.node; node; node = prediction.painting.painted->enclosingCall(node)) {
+std::vector<WrittenId> callStack(const Prediction& prediction, const Finding& finding) {
+    std::vector<WrittenId> calls;
+    for (WrittenId node = finding.node; node; node = prediction.painting.painted->enclosingCall(node)) {
         calls.push_back(node);
     }
     std::ranges::reverse(calls);

@@ -12,12 +12,13 @@ namespace jitscope {
 /// A longer list of nodes on a page is cut short.
 inline constexpr std::size_t maxListedNodes = 25;
 
-QString nodeName(const Prediction& prediction, NodeId painted);
+QString nodeName(const Prediction& prediction, WrittenId painted);
 /// Shows the node when clicked. The note is its op unless one is given.
-Paragraph nodeLink(const Prediction& prediction, NodeId painted, const QString& note = {});
-void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction, std::span<const NodeId> nodes);
+Paragraph nodeLink(const Prediction& prediction, WrittenId painted, const QString& note = {});
+void addNodeList(Paragraphs& page, const QString& heading, const Prediction& prediction,
+                 std::span<const WrittenId> nodes);
 /// The calls around the finding's node from the outside in, then the node.
-std::vector<NodeId> callStack(const Prediction& prediction, const Finding& finding);
+std::vector<WrittenId> callStack(const Prediction& prediction, const Finding& finding);
 
 /// Its node, with its path drawn on top.
 Spotlight spotlightOf(const Finding& finding);

@@ -71,7 +71,7 @@ public:
         return std::move(m_page);
     }
 
-    Paragraphs ofNode(NodeId id, const QColor& clusterColour) {
+    Paragraphs ofNode(WrittenId id, const QColor& clusterColour) {
         m_inspected = id;
         const Node& node = m_graph[id];
         const Fate& fate = m_prediction.fates[id];
@@ -97,12 +97,12 @@ public:
         return std::move(m_page);
     }
 
-    Paragraphs ofPair(NodeId first, NodeId second) {
+    Paragraphs ofPair(WrittenId first, WrittenId second) {
         const Finding finding = explainApart(m_prediction, first, second);
         const ClusterId cluster = m_prediction.fates[first].cluster;
         const bool areTogether = cluster && cluster == m_prediction.fates[second].cluster;
         add(Kind::Title, areTogether ? tr("These two are together") : tr("Why these two are apart"));
-        for (const NodeId id : {first, second}) {
+        for (const WrittenId id : {first, second}) {
             m_page.push_back(nodeLink(m_prediction, id, displayText(fateLabel(m_prediction, id))));
         }
         explain(finding);
@@ -110,10 +110,10 @@ public:
         return std::move(m_page);
     }
 
-    Paragraphs ofMany(std::span<const NodeId> nodes) {
+    Paragraphs ofMany(std::span<const WrittenId> nodes) {
         Tally fates;
         Tally ops;
-        for (const NodeId id : nodes) {
+        for (const WrittenId id : nodes) {
             const Fate& fate = m_prediction.fates[id];
             fates[fate.cluster ? concat("In ", m_prediction.clustering.clusters[fate.cluster].name)
                                : kindName(fate.kind)]
@@ -130,7 +130,7 @@ public:
     }
 
 private:
-    using Tally = std::map<std::string, std::vector<NodeId>>;
+    using Tally = std::map<std::string, std::vector<WrittenId>>;
 
     void add(Kind kind, const QString& text, const QString& value = {}) { m_page.push_back({kind, text, value}); }
 
@@ -166,8 +166,8 @@ private:
             return tensor.shape;
         }
         const TensorName name = TensorName::parse(tensor.tensor);
-        const Graph& graph = m_prediction.written->graph;
-        const NodeId id = graph.find(name.node);
+        const GraphOf<WrittenId>& graph = m_prediction.written->graph;
+        const WrittenId id = graph.find(name.node);
         const bool isResult = id && graph[id].is(OpFamily::Retval) && !graph[id].inputs.empty();
         return m_analysis.shapes.written()[isResult ? graph[id].inputs.front() : Endpoint{id, name.port}].shape;
     }
@@ -189,7 +189,7 @@ private:
                                                                         : "";
     }
 
-    void addBlockers(NodeId id, const Finding& explained) {
+    void addBlockers(WrittenId id, const Finding& explained) {
         for (const Finding& finding : m_analysis.findings) {
             const bool isAboutIt =
                 finding.node == id || std::ranges::find(finding.instances, id) != finding.instances.end();
@@ -216,10 +216,10 @@ private:
             }
         }
         addRest(node.inputs.size(), maxListedNodes);
-        addNeighbours(node.controlInputs, tr("control"));
+        addNeighbours(idsAs<WrittenId>(node.controlInputs), tr("control"));
     }
 
-    void addOutputs(NodeId id) {
+    void addOutputs(WrittenId id) {
         if (const int count = outputCount(m_graph[id]); count > 1) {
             add(Kind::Heading, tr("Outputs"));
             for (int port = 0; port < std::min(count, int(maxListedNodes)); ++port) {
@@ -228,10 +228,10 @@ private:
             addRest(std::size_t(count), maxListedNodes);
         }
         const WrittenGraph& painted = *m_prediction.painting.painted;
-        std::vector<NodeId> consumers;
-        for (const NodeId other : painted.bodies[painted.bodyOf[id]].nodes) {
+        std::vector<WrittenId> consumers;
+        for (const WrittenId other : painted.bodies[painted.bodyOf[id]].nodes) {
             bool reads = false;
-            forEachProducer(m_graph[other], [&](NodeId producer) { reads |= producer == id; });
+            forEachProducer(m_graph[other], [&](WrittenId producer) { reads |= producer == id; });
             if (reads) {
                 consumers.push_back(other);
             }
@@ -242,8 +242,8 @@ private:
         }
     }
 
-    void addNeighbours(std::span<const NodeId> nodes, const QString& note) {
-        for (const NodeId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
+    void addNeighbours(std::span<const WrittenId> nodes, const QString& note) {
+        for (const WrittenId node : nodes.first(std::min(nodes.size(), maxListedNodes))) {
             m_page.push_back(nodeLink(m_prediction, node, note));
             m_page.back().text = neighbourName(node);
         }
@@ -251,7 +251,7 @@ private:
     }
 
     /// A long name loses the scopes that it shares with the inspected node.
-    [[nodiscard]] QString neighbourName(NodeId id) const {
+    [[nodiscard]] QString neighbourName(WrittenId id) const {
         constexpr std::size_t shortEnough = 30;
         const std::string_view name = m_prediction.painting.painted->localName(id);
         const std::string_view own = m_prediction.painting.painted->localName(m_inspected);
@@ -275,7 +275,7 @@ private:
         addRest(attrs.size(), maxAttributes);
     }
 
-    void addBoundary(NodeId id) {
+    void addBoundary(WrittenId id) {
         const std::vector<Finding> reasons = explainBoundary(m_prediction, id);
         if (!reasons.empty()) {
             add(Kind::Heading, tr("Why its cluster ends"));
@@ -300,7 +300,7 @@ private:
         std::ranges::stable_sort(largestFirst, std::greater(), [](const auto* entry) { return entry->second.size(); });
         add(Kind::Heading, heading);
         for (Tally::value_type* entry : std::span(largestFirst).first(std::min(tally.size(), maxListedNodes))) {
-            const auto nodes = std::make_shared<const std::vector<NodeId>>(std::move(entry->second));
+            const auto nodes = std::make_shared<const std::vector<WrittenId>>(std::move(entry->second));
             m_page.push_back({.kind = Kind::Link,
                               .text = displayText(entry->first),
                               .value = Cell::count(nodes->size()).text,
@@ -309,10 +309,10 @@ private:
         addRest(tally.size(), maxListedNodes);
     }
 
-    [[nodiscard]] std::string_view commonScope(std::span<const NodeId> nodes) const {
+    [[nodiscard]] std::string_view commonScope(std::span<const WrittenId> nodes) const {
         // The variables that are drawn with a group have names from elsewhere.
         std::optional<std::string_view> common;
-        for (const NodeId id : nodes) {
+        for (const WrittenId id : nodes) {
             if (const std::string_view name = m_graph[id].name; isComputeOp(m_graph[id])) {
                 common = std::string_view(name.begin(), std::ranges::mismatch(name, common.value_or(name)).in1);
             }
@@ -338,14 +338,14 @@ private:
 
     const Analysis& m_analysis;
     const Prediction& m_prediction;
-    const Graph& m_graph;
-    NodeId m_inspected;
+    const GraphOf<WrittenId>& m_graph;
+    WrittenId m_inspected;
     Paragraphs m_page;
 };
 
 } // namespace
 
-Paragraphs inspect(const Analysis& analysis, std::span<const NodeId> selection, const QColor& clusterColour) {
+Paragraphs inspect(const Analysis& analysis, std::span<const WrittenId> selection, const QColor& clusterColour) {
     Inspection inspection(analysis);
     switch (selection.size()) {
     case 0:

@@ -20,7 +20,7 @@ void InspectorPanel::refresh() {
     if (!analysis) {
         return;
     }
-    const std::vector<NodeId>& selection = document().selection();
+    const std::vector<WrittenId>& selection = document().selection();
     const ClusterId cluster = selection.empty() ? ClusterId() : analysis->prediction->fates[selection.front()].cluster;
     const QColor colour = cluster ? m_view.clusterColour(cluster) : QColor();
     job().start([this, analysis, selection, colour](const Job&) -> BackgroundJob::Delivery {

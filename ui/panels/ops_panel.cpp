@@ -17,7 +17,7 @@ constexpr std::size_t maxOpTypes = 3000;
 
 struct OpCount {
     std::string_view op;
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
     std::size_t compiled = 0;
     /// Some node of this type computes something that is run.
     bool works = false;
@@ -29,8 +29,8 @@ std::vector<OpCount> countOps(const Prediction& prediction, const Project& proje
     for (const std::string& op : project.excludedOps) {
         byOp[op];
     }
-    const Graph& graph = prediction.written->graph;
-    for (const NodeId id : graph.ids()) {
+    const GraphOf<WrittenId>& graph = prediction.written->graph;
+    for (const WrittenId id : graph.ids()) {
         const Fate& fate = prediction.fates[id];
         if (fate.kind != Fate::Kind::Inlined || !(graph[id].is(OpFamily::Arg) || graph[id].is(OpFamily::Retval))) {
             OpCount& count = byOp[graph[id].op.name()];

@@ -99,8 +99,8 @@ void PredicateEditor::count() {
     m_job.start([this, isDraft, text = m_field->toPlainText().toStdString(), scope = m_scope,
                  prediction = m_document.analysis()->prediction](const Job&) -> BackgroundJob::Delivery {
         const WrittenGraph& written = *prediction->written;
-        std::vector<NodeId> among = prediction->painting.nodesOf(scope);
-        std::erase_if(among, [&](NodeId id) { return id.index() >= written.graph.size(); });
+        std::vector<WrittenId> among = prediction->painting.nodesOf(scope);
+        std::erase_if(among, [&](WrittenId id) { return id.index() >= written.graph.size(); });
         const bool isEmpty = among.empty();
         if (isEmpty && isDraft) {
             among = written.graph.ids().toVector();
@@ -112,7 +112,7 @@ void PredicateEditor::count() {
             status = isDraft ? tr("%1 in the whole graph").arg(status) : tr("Empty: paint it with the brush (B)");
         }
         // A constant is drawn with its consumer, which would seem to match too.
-        const auto works = [&](NodeId id) { return isComputeOp(written.graph[id]); };
+        const auto works = [&](WrittenId id) { return isComputeOp(written.graph[id]); };
         if (std::ranges::any_of(matches.matched, works)) {
             std::erase_if(matches.matched, std::not_fn(works));
         }
@@ -126,7 +126,7 @@ void PredicateEditor::count() {
             m_label->setVisible(m_suggestion.isEmpty());
             const bool highlights = isDraft && m_field->hasFocus();
             if (std::exchange(m_ownsHighlight, highlights) || highlights) {
-                m_document.setHighlight(highlights ? matches.matched : std::vector<NodeId>());
+                m_document.setHighlight(highlights ? matches.matched : std::vector<WrittenId>());
             }
         };
     });

@@ -44,7 +44,7 @@ Cell gainOf(const Finding& finding, const Summary& now) {
     return {parts.join(", ")};
 }
 
-Row nodeRow(const Prediction& prediction, NodeId node, const QString& title, int finding) {
+Row nodeRow(const Prediction& prediction, WrittenId node, const QString& title, int finding) {
     return {.key = QString::number(node.value()),
             .cells = {{title}, {}, {displayText(localNameOf(prediction, node))}},
             .toolTip = nodeName(prediction, node),
@@ -58,14 +58,15 @@ std::vector<Row> childRows(const Finding& finding, const Prediction& prediction,
     const WrittenGraph& painted = *prediction.painting.painted;
     std::vector<Row> rows;
     if (finding.instances.size() > 1) {
-        for (const NodeId node : std::span(finding.instances).first(std::min(finding.instances.size(), maxInstances))) {
+        for (const WrittenId node :
+             std::span(finding.instances).first(std::min(finding.instances.size(), maxInstances))) {
             rows.push_back(nodeRow(prediction, node, displayText(painted.graph[node].op.name()), index));
         }
         if (finding.instances.size() > maxInstances) {
             rows.push_back(moreRow(finding.instances.size() - maxInstances));
         }
-    } else if (const std::vector<NodeId> calls = callStack(prediction, finding); calls.size() > 1) {
-        for (const NodeId node : std::span(calls).last(std::min(calls.size(), maxInstances))) {
+    } else if (const std::vector<WrittenId> calls = callStack(prediction, finding); calls.size() > 1) {
+        for (const WrittenId node : std::span(calls).last(std::min(calls.size(), maxInstances))) {
             const QString function = displayText(painted.functionOf(node));
             const QString where =
                 function.isEmpty() ? ProblemsPanel::tr("at top level") : ProblemsPanel::tr("in %1").arg(function);

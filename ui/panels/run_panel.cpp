@@ -76,7 +76,7 @@ RunPanel::RunPanel(Document& document)
         }
     });
     connect(&document, &Document::selectionChanged, this, [this] {
-        if (const std::vector<NodeId>& selection = this->document().selection(); selection.size() == 1) {
+        if (const std::vector<WrittenId>& selection = this->document().selection(); selection.size() == 1) {
             showNode(selection[0]);
         }
     });
@@ -235,7 +235,7 @@ void RunPanel::showExamination() {
         showProblem(toQt(result.failure->message));
         return;
     }
-    PerNode<double> seconds = result.profile->seconds();
+    IdVector<WrittenId, double> seconds = result.profile->seconds();
     seconds.resize(nodeCount());
     seconds.resize(document().analysis()->prediction->painting.painted->graph.size());
     emit timesChanged(seconds);
@@ -269,7 +269,7 @@ void RunPanel::showRow(const Row& row) {
     }
 }
 
-void RunPanel::showNode(NodeId id) {
+void RunPanel::showNode(WrittenId id) {
     if (!m_results.examination || id.index() >= nodeCount()) {
         return;
     }

@@ -26,7 +26,7 @@ public:
 
 signals:
     /// By the ids of the document's graph; empty when there are no times any more.
-    void timesChanged(const jitscope::PerNode<double>& seconds);
+    void timesChanged(const jitscope::IdVector<jitscope::WrittenId, double>& seconds);
 
 protected:
     void refresh() override;
@@ -46,7 +46,7 @@ private:
     void choose(const QString& key);
     void showSources();
     void showRow(const Row& row);
-    void showNode(NodeId id);
+    void showNode(WrittenId id);
     void showPicture(const std::function<ValuePicture()>& make);
     void showText(const QString& title, const QString& text);
     void showProblem(const QString& message);

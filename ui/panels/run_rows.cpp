@@ -123,9 +123,9 @@ public:
 
     void addSlowest(const runtime::Examination& result) {
         Row rows = group("slowest", tr("Slowest nodes"));
-        const PerNode<double>& seconds = result.profile->seconds();
-        const std::vector<NodeId> ids = result.profile->slowest(shownNodes);
-        for (const NodeId id : ids) {
+        const IdVector<WrittenId, double>& seconds = result.profile->seconds();
+        const std::vector<WrittenId> ids = result.profile->slowest(shownNodes);
+        for (const WrittenId id : ids) {
             const int percent = qRound(100 * seconds[id] / result.stepSeconds);
             Row& row = rows.children.emplace_back(
                 nodeRow(result, id, QString("%1, %2%").arg(millisecondsText(seconds[id])).arg(percent)));
@@ -153,9 +153,9 @@ private:
         }
     }
 
-    [[nodiscard]] NodeId revealable(NodeId id) const { return id.index() < m_nodeCount ? id : NodeId(); }
+    [[nodiscard]] WrittenId revealable(WrittenId id) const { return id.index() < m_nodeCount ? id : WrittenId(); }
 
-    [[nodiscard]] Row nodeRow(const runtime::Examination& result, NodeId id, const QString& note) const {
+    [[nodiscard]] Row nodeRow(const runtime::Examination& result, WrittenId id, const QString& note) const {
         const Node& node = result.written->graph[id];
         return {.key = QString::number(id.value()),
                 .cells = {{displayText(node.name)}, {displayText(node.op.name())}, {note}},
@@ -177,7 +177,7 @@ private:
                 .item = shows(
                     {.title = name + ": " + counts, .details = codeText(unit.fallback), .code = codeText(unit.ir)})};
         std::ranges::copy_if(unit.written, std::back_inserter(row.spotlight.related),
-                             [&](NodeId id) { return bool(revealable(id)); });
+                             [&](WrittenId id) { return bool(revealable(id)); });
         for (const jit::KernelReport& kernel : unit.kernels) {
             const QString title = displayText(kernel.title);
             const std::string code = concat("; ", join(kernel.nodeNames, "\n; "), '\n', kernel.llvmIr);

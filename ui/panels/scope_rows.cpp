@@ -9,14 +9,14 @@ namespace {
 
 constexpr std::size_t maxUnmatched = 500;
 
-Row editRow(EditKind kind, const QString& key, const QString& text, std::vector<NodeId> nodes) {
+Row editRow(EditKind kind, const QString& key, const QString& text, std::vector<WrittenId> nodes) {
     const Cell count = Cell::count(nodes.size());
     return {.key = key, .cells = {{text}, count}, .spotlight = {.related = std::move(nodes)}, .item = int(kind)};
 }
 
 std::vector<Row> scopeTree(const Project& project, const Painting& painting) {
-    std::map<ScopeId, std::vector<NodeId>> nodesOf;
-    for (const NodeId id : painting.paints.ids()) {
+    std::map<ScopeId, std::vector<WrittenId>> nodesOf;
+    for (const WrittenId id : painting.paints.ids()) {
         if (const ScopeId scope = painting.paints[id].scope) {
             nodesOf[scope].push_back(id);
         }
@@ -46,9 +46,9 @@ void addNodeEdits(std::vector<Row>& rows, const Project& project, const WrittenG
     const NameIndex names(written.graph);
     const auto add = [&](EditKind kind, const QString& key, const QString& text, const char* iconName,
                          const NodePaths& paths) {
-        std::vector<NodeId> nodes;
+        std::vector<WrittenId> nodes;
         for (const std::string& path : paths) {
-            if (const NodeId id = names.find(path)) {
+            if (const WrittenId id = names.find(path)) {
                 nodes.push_back(id);
             }
         }

@@ -23,14 +23,14 @@ namespace {
 constexpr std::size_t maxListedMatches = 2000;
 
 struct SearchResult {
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
     /// What is wrong with the query.
     std::string mistake;
 };
 
-SearchResult matching(const Graph& graph, const std::function<bool(const Node&)>& matches) {
+SearchResult matching(const GraphOf<WrittenId>& graph, const std::function<bool(const Node&)>& matches) {
     SearchResult result;
-    for (const NodeId id : graph.ids()) {
+    for (const WrittenId id : graph.ids()) {
         if (matches(graph[id])) {
             result.nodes.push_back(id);
         }
@@ -38,7 +38,7 @@ SearchResult matching(const Graph& graph, const std::function<bool(const Node&)>
     return result;
 }
 
-SearchResult searchWords(const Graph& graph, const std::string& query) {
+SearchResult searchWords(const GraphOf<WrittenId>& graph, const std::string& query) {
     const std::string lower = lowered(query);
     const std::vector<std::string_view> words = split(lower, ' ');
     return matching(graph, [&](const Node& node) {
@@ -48,7 +48,7 @@ SearchResult searchWords(const Graph& graph, const std::string& query) {
 }
 
 SearchResult search(const WrittenGraph& written, const std::string& query, SearchMode mode) {
-    const Graph& graph = written.graph;
+    const GraphOf<WrittenId>& graph = written.graph;
     switch (mode) {
     case SearchMode::Name:
         return searchWords(graph, query);
@@ -74,9 +74,9 @@ SearchResult search(const WrittenGraph& written, const std::string& query, Searc
     return {std::move(matches.matched), matches.error ? matches.error->what() : ""};
 }
 
-std::shared_ptr<const Row> matchRows(const Prediction& prediction, std::span<const NodeId> nodes) {
+std::shared_ptr<const Row> matchRows(const Prediction& prediction, std::span<const WrittenId> nodes) {
     std::vector<Row> rows;
-    for (const NodeId id : nodes.first(std::min(nodes.size(), maxListedMatches))) {
+    for (const WrittenId id : nodes.first(std::min(nodes.size(), maxListedMatches))) {
         rows.push_back({.key = QString::number(id.value()),
                         .cells = {{nodeName(prediction, id)},
                                   {displayText(prediction.written->graph[id].op.name())},
@@ -177,8 +177,8 @@ void SearchPanel::refresh() {
         const WrittenGraph& written = *analysis->prediction->written;
         SearchResult result = search(written, query, mode);
         // The node of that very name comes first, and constants and plumbing last.
-        std::ranges::stable_partition(result.nodes, [&](NodeId id) { return isComputeOp(written.graph[id]); });
-        std::ranges::stable_partition(result.nodes, [&](NodeId id) { return written.graph[id].name == query; });
+        std::ranges::stable_partition(result.nodes, [&](WrittenId id) { return isComputeOp(written.graph[id]); });
+        std::ranges::stable_partition(result.nodes, [&](WrittenId id) { return written.graph[id].name == query; });
         return [this, result, rows = matchRows(*analysis->prediction, result.nodes)] {
             m_summary->setText(displayText(result.mistake.empty() ? counted(result.nodes.size(), "match", "matches")
                                                                   : result.mistake));

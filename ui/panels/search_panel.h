@@ -44,7 +44,7 @@ private:
     ElidedLabel* m_summary;
     RowView* m_list;
     QList<QAction*> m_actions;
-    std::vector<NodeId> m_matches;
+    std::vector<WrittenId> m_matches;
     /// Enter was pressed before the matches were known.
     bool m_stepsOnArrival = false;
 };

@@ -61,20 +61,21 @@ void FillTool::press(QPointF point, Qt::KeyboardModifiers /*modifiers*/) {
     }
     const Outline& outline = canvas().scene()->outline();
     const ShownGraph& shown = outline.shown();
-    const PerNode<Paint>& paints = canvas().picture().colouring->source().analysis->prediction->painting.paints;
-    const auto paintOf = [&](NodeId node) {
-        const NodeId painted = shown.paintedOf(node);
+    const IdVector<WrittenId, Paint>& paints =
+        canvas().picture().colouring->source().analysis->prediction->painting.paints;
+    const auto paintOf = [&](ShownId node) {
+        const WrittenId painted = shown.paintedOf(node);
         return paints.contains(painted) ? std::pair(paints[painted].scope, paints[painted].compile)
                                         : std::pair(ScopeId(), std::optional<bool>());
     };
-    const std::span<const NodeId> starts = outline.nodesOf(clicked);
-    const auto firstOp = std::ranges::find_if(starts, [&](NodeId node) { return outline.isCounted(node); });
+    const std::span<const ShownId> starts = outline.nodesOf(clicked);
+    const auto firstOp = std::ranges::find_if(starts, [&](ShownId node) { return outline.isCounted(node); });
     const auto paint = paintOf(firstOp != starts.end() ? *firstOp : starts.front());
 
     std::vector<ItemId> filled;
-    PerNode<bool> isSeen(shown.graph().size());
+    IdVector<ShownId, bool> isSeen(shown.graph().size());
     // A call stands for all that is in it, so the fill passes through its bodies and never takes the call itself.
-    const auto visit = [&](NodeId node) {
+    const auto visit = [&](ShownId node) {
         if (!isSeen[node] && !outline.isTucked(node) && !outline[outline.itemOf(node)].isGroup() &&
             paintOf(node) == paint) {
             filled.push_back(outline.itemOf(node));
@@ -83,7 +84,7 @@ void FillTool::press(QPointF point, Qt::KeyboardModifiers /*modifiers*/) {
     };
     std::ranges::for_each(starts, visit);
     for (std::size_t i = 0; i < filled.size(); ++i) {
-        const NodeId node = outline[filled[i]].node;
+        const ShownId node = outline[filled[i]].node;
         for (const std::span<const ShownEdge> edges : {outline.edges().from(node), outline.edges().to(node)}) {
             for (const ShownEdge& edge : edges) {
                 if (edge.kind != EdgeKind::Control) {

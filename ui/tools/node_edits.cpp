@@ -24,7 +24,7 @@ QString labelOf(NodeEdit edit, std::size_t count) {
 
 } // namespace
 
-void editNodes(Document& document, NodeEdit edit, std::vector<NodeId> nodes) {
+void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes) {
     if (nodes.empty() || !document.analysis()) {
         return;
     }

@@ -14,7 +14,7 @@ class Document;
 enum class NodeEdit : std::uint8_t { Paint, Erase, Never };
 
 /// Makes one undo step of an edit to painted nodes. Painting uses the current scope, or adds the first one.
-void editNodes(Document& document, NodeEdit edit, std::vector<NodeId> nodes);
+void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes);
 
 /// The colour in which to show that edit until it is analysed.
 QColor previewColour(const Document& document, NodeEdit edit);

@@ -86,19 +86,19 @@ private:
         }
     }
 
-    [[nodiscard]] const std::vector<NodeId>& selection() const {
+    [[nodiscard]] const std::vector<WrittenId>& selection() const {
         return m_document.selection().empty() ? m_view.selection() : m_document.selection();
     }
 
     /// The same nodes as a stroke over the selection would edit.
-    [[nodiscard]] std::vector<NodeId> selectedNodes() const {
+    [[nodiscard]] std::vector<WrittenId> selectedNodes() const {
         if (canvas->scene() == nullptr) {
             return selection();
         }
         const Outline& outline = canvas->scene()->outline();
-        std::vector<NodeId> nodes;
+        std::vector<WrittenId> nodes;
         std::vector<ItemId> ops;
-        for (const NodeId node : selection()) {
+        for (const WrittenId node : selection()) {
             const ItemId item = outline.itemOfPainted(node);
             if (item && !outline[item].isGroup() && outline.shown().paintedOf(outline[item].node) == node) {
                 ops.push_back(item);

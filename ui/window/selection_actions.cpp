@@ -21,11 +21,11 @@ namespace {
 
 /// The one call that the selection stands for. A click on its box also selects its bodies, and the constants and
 /// variables that are drawn with it.
-NodeId selectedCall(const WrittenGraph& written, std::span<const NodeId> selection) {
-    const Graph& graph = written.graph;
+WrittenId selectedCall(const WrittenGraph& written, std::span<const WrittenId> selection) {
+    const GraphOf<WrittenId>& graph = written.graph;
     // A call comes before its bodies, so the first is the outermost.
-    NodeId call;
-    for (const NodeId id : selection) {
+    WrittenId call;
+    for (const WrittenId id : selection) {
         if ((!call || id < call) && id.index() < graph.size() && written.firstBodyOf[id]) {
             call = id;
         }
@@ -34,11 +34,11 @@ NodeId selectedCall(const WrittenGraph& written, std::span<const NodeId> selecti
         return {};
     }
     const std::string prefix = graph[call].name + "/";
-    const auto belongsToIt = [&](NodeId id) {
+    const auto belongsToIt = [&](WrittenId id) {
         return id == call || id.index() >= graph.size() || graph[id].name.starts_with(prefix) ||
                !isComputeOp(graph[id]);
     };
-    return std::ranges::all_of(selection, belongsToIt) ? call : NodeId();
+    return std::ranges::all_of(selection, belongsToIt) ? call : WrittenId();
 }
 
 } // namespace
@@ -67,13 +67,13 @@ SelectionActions::SelectionActions(const WindowContext& context)
 
 void SelectionActions::update() {
     const Document& document = m_context.document;
-    const std::vector<NodeId>& selection = document.selection();
+    const std::vector<WrittenId>& selection = document.selection();
     for (QAction* action : m_edits + m_queries) {
         action->setEnabled(!selection.empty());
     }
     m_whyApart->setEnabled(selection.size() == 2);
     const Prediction* prediction = document.isOpen() ? document.analysis()->prediction.get() : nullptr;
-    const NodeId call = prediction != nullptr ? selectedCall(*prediction->written, selection) : NodeId();
+    const WrittenId call = prediction != nullptr ? selectedCall(*prediction->written, selection) : WrittenId();
     m_jitCompile->setEnabled(bool(call));
     m_jitCompile->setChecked(call && prediction->fates[call].kind == Fate::Kind::MustCompile);
 }
@@ -111,7 +111,7 @@ void SelectionActions::makeCompileRegion() {
 void SelectionActions::setJitCompiled(bool compile) {
     Document& document = m_context.document;
     const Prediction& prediction = *document.analysis()->prediction;
-    const NodeId call = selectedCall(*prediction.written, document.selection());
+    const WrittenId call = selectedCall(*prediction.written, document.selection());
     const QString label =
         (compile ? tr("jit_compile %1") : tr("Take jit_compile off %1")).arg(nodeName(prediction, call));
     if (!document.edit(label, {{.kind = Edit::Kind::JitCompile, .value = compile, .nodes = {call}}})) {
@@ -135,14 +135,14 @@ void SelectionActions::selectClusters() {
     Document& document = m_context.document;
     const Prediction& prediction = *document.analysis()->prediction;
     IdVector<ClusterId, bool> isTouched(prediction.clustering.clusters.size());
-    for (const NodeId id : document.selection()) {
+    for (const WrittenId id : document.selection()) {
         if (const ClusterId cluster = prediction.fates[id].cluster) {
             isTouched[cluster] = true;
         }
     }
-    std::vector<NodeId> nodes = prediction.fates.ids().toVector();
-    std::erase_if(nodes,
-                  [&](NodeId id) { return !prediction.fates[id].cluster || !isTouched[prediction.fates[id].cluster]; });
+    std::vector<WrittenId> nodes = prediction.fates.ids().toVector();
+    std::erase_if(
+        nodes, [&](WrittenId id) { return !prediction.fates[id].cluster || !isTouched[prediction.fates[id].cluster]; });
     if (nodes.empty()) {
         m_context.status.note(tr("Nothing in the selection is clustered."));
     } else {
@@ -151,9 +151,9 @@ void SelectionActions::selectClusters() {
 }
 
 void SelectionActions::copyNames() {
-    const Graph& graph = m_context.document.analysis()->prediction->painting.painted->graph;
+    const GraphOf<WrittenId>& graph = m_context.document.analysis()->prediction->painting.painted->graph;
     std::string names;
-    for (const NodeId id : m_context.document.selection()) {
+    for (const WrittenId id : m_context.document.selection()) {
         names += graph[id].name + '\n';
     }
     names.pop_back();

@@ -34,8 +34,8 @@ public:
         if (isForCompiler()) {
             m_code.keepReached(m_painted, m_units, fetchedTensors(), m_shapes, m_flow);
         }
-        std::map<std::string_view, std::vector<NodeId>> droppedChecks;
-        for (const NodeId id : m_code.nodes) {
+        std::map<std::string_view, std::vector<WrittenId>> droppedChecks;
+        for (const WrittenId id : m_code.nodes) {
             job.throwIfStopped();
             const Node& node = m_painted.graph[id];
             if (isExempt(id) || !checkKernel(id) || !isForCompiler()) {
@@ -79,11 +79,11 @@ private:
         return tensors;
     }
 
-    [[nodiscard]] const MustCompileUnit& unitOf(NodeId id) const {
+    [[nodiscard]] const MustCompileUnit& unitOf(WrittenId id) const {
         return m_units[static_cast<std::size_t>(m_code.unitOf[id])];
     }
 
-    [[nodiscard]] bool isExempt(NodeId id) const {
+    [[nodiscard]] bool isExempt(WrittenId id) const {
         const Node& node = m_painted.graph[id];
         if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
             // Inlining removes the others, and the kernel of a branch or loop has the same limits as these.
@@ -102,7 +102,7 @@ private:
     }
 
     /// TensorFlow computes such an op on the host before XLA looks for its kernel.
-    bool isFolded(NodeId id) {
+    bool isFolded(WrittenId id) {
         const Node& node = m_painted.graph[id];
         if (!isForCompiler() || node.def->isStateful || node.is(traits::dataDependentShape) ||
             node.is(traits::functionalControl) || !findKernel(node, *m_prediction.machine().host().kernels) ||
@@ -110,7 +110,7 @@ private:
             return false;
         }
         for (int position = 0; position < std::ssize(node.inputs); ++position) {
-            const NodeId root = m_flow.rootOf(inputAt(node, position)).node;
+            const WrittenId root = m_flow.rootOf(inputAt(node, position)).node;
             if (!root || m_code.unitOf[root] != m_code.unitOf[id] ||
                 m_trace.verdict(id, position).source != ValueSource::Constant) {
                 return false;
@@ -120,7 +120,7 @@ private:
     }
 
     /// Returns whether XLA goes on to compile the node.
-    bool checkKernel(NodeId id) {
+    bool checkKernel(WrittenId id) {
         const Node& node = m_painted.graph[id];
         if (!m_painted.firstBodyOf[id] && (node.is(OpFamily::SymbolicGradient) || !calleesOf(node).empty())) {
             return checkClosedCall(id);
@@ -134,7 +134,7 @@ private:
     }
 
     /// A gradient, or a call whose function is missing or recursive, has no body in the written graph.
-    bool checkClosedCall(NodeId id) {
+    bool checkClosedCall(WrittenId id) {
         std::vector<Uncompilable> faults = m_checker.distinctFindings(m_painted.graph, id);
         std::set<std::pair<Code, std::string_view>> kinds;
         for (const Uncompilable& fault : faults) {
@@ -153,7 +153,7 @@ private:
         return faults.empty();
     }
 
-    Finding wordRefusal(Code code, NodeId id) {
+    Finding wordRefusal(Code code, WrittenId id) {
         const Node& node = m_painted.graph[id];
         Finding finding = findingAt(m_prediction, code, Severity::Error, id);
         std::string reason = reasonOf(code, node.op.name());
@@ -167,13 +167,13 @@ private:
         }
         finding.message = concat(quotedName(m_prediction, id), " cannot be ",
                                  isForCompiler() ? "compiled" : "clustered", ", because ", reason, '.');
-        if (const NodeId forward = forwardOpOf(m_painted, id)) {
+        if (const WrittenId forward = forwardOpOf(m_painted, id)) {
             const bool compiles = !m_checker.ownVerdict(m_painted.graph, forward, false);
             finding.message += concat(" It is the generated gradient of ", nameAndOp(m_prediction, forward),
                                       compiles ? ", which itself compiles." : ".");
             finding.related = {forward};
         }
-        if (const NodeId branch = isForCompiler() ? constantIfAround(id) : NodeId()) {
+        if (const WrittenId branch = isForCompiler() ? constantIfAround(id) : WrittenId()) {
             finding.message += concat(" The condition of ", quotedName(m_prediction, branch),
                                       " is constant, but XLA compiles both branches of an If. A Python if or a "
                                       "tf.switch_case drops the one that is not taken.");
@@ -181,8 +181,8 @@ private:
         return finding;
     }
 
-    NodeId constantIfAround(NodeId id) {
-        for (NodeId call = m_painted.enclosingCall(id); call && m_code.unitOf[call] >= 0;
+    WrittenId constantIfAround(WrittenId id) {
+        for (WrittenId call = m_painted.enclosingCall(id); call && m_code.unitOf[call] >= 0;
              call = m_painted.enclosingCall(call)) {
             if (m_painted.graph[call].is(OpFamily::If) && m_trace.verdict(call, 0).source == ValueSource::Constant) {
                 return call;
@@ -249,7 +249,7 @@ std::vector<Finding> mustCompileFindings(const Prediction& prediction, const Job
     return findBlockers(prediction, {.check = mustCompileOptions(prediction)}, job).findings;
 }
 
-bool wouldCompile(const Prediction& prediction, NodeId call) {
+bool wouldCompile(const Prediction& prediction, WrittenId call) {
     const MustCompileUnit unit{.node = call, .members = {call}};
     const std::vector<Finding> findings =
         BlockerSearch(prediction, prediction.opened->shapes(), {&unit, 1}, mustCompileOptions(prediction)).run({});

@@ -18,7 +18,7 @@ struct BlockerOptions {
 
 struct Blockers {
     /// The jit_compile calls and the first node of each compile region, in the painted graph.
-    std::vector<NodeId> units;
+    std::vector<WrittenId> units;
     bool coversWholeEntry = false;
     /// Errors for what stops compilation; lesser findings for what XLA ignores or compiles again.
     std::vector<Finding> findings;
@@ -31,7 +31,7 @@ Blockers findBlockers(const Prediction& prediction, const BlockerOptions& option
 std::vector<Finding> mustCompileFindings(const Prediction& prediction, const Job& job = {});
 
 /// Whether a call would compile if it were given jit_compile=True.
-bool wouldCompile(const Prediction& prediction, NodeId call);
+bool wouldCompile(const Prediction& prediction, WrittenId call);
 
 /// The options with which code that must be compiled is judged on the project's target.
 CheckOptions mustCompileOptions(const Prediction& prediction);

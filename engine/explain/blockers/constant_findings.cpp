@@ -52,7 +52,7 @@ SourceWords wordsFor(ValueSource source) {
             "Run it outside the compiled code, and pass its result as an argument."};
 }
 
-Finding wordNotAConstant(const Prediction& prediction, ConstantTrace& trace, NodeId id, const ConstantInput& input) {
+Finding wordNotAConstant(const Prediction& prediction, ConstantTrace& trace, WrittenId id, const ConstantInput& input) {
     const ConstantTrace::Verdict verdict = trace.verdict(id, input.position);
     const bool isUnsure = verdict.source == ValueSource::DynamicSize && verdict.isUnsure;
     const SourceWords words = wordsFor(verdict.source);
@@ -66,7 +66,8 @@ Finding wordNotAConstant(const Prediction& prediction, ConstantTrace& trace, Nod
     return finding;
 }
 
-Finding wordRecompilation(const Prediction& prediction, ConstantTrace& trace, NodeId id, const ConstantInput& input) {
+Finding wordRecompilation(const Prediction& prediction, ConstantTrace& trace, WrittenId id,
+                          const ConstantInput& input) {
     const ConstantTrace::Verdict verdict = trace.verdict(id, input.position);
     Finding finding = findingAt(prediction, codes::willRecompile, Severity::Warning, verdict.node);
     finding.message = concat("Each new value of ", quotedName(prediction, verdict.node),
@@ -78,7 +79,7 @@ Finding wordRecompilation(const Prediction& prediction, ConstantTrace& trace, No
     return finding;
 }
 
-void addFault(const Prediction& prediction, FindingGroups& groups, Code code, Severity severity, NodeId id,
+void addFault(const Prediction& prediction, FindingGroups& groups, Code code, Severity severity, WrittenId id,
               std::string problem) {
     groups.add(concat(code.name, severityName(severity)), id, [=, &prediction] {
         Finding finding = findingAt(prediction, code, severity, id);
@@ -87,7 +88,8 @@ void addFault(const Prediction& prediction, FindingGroups& groups, Code code, Se
     });
 }
 
-void checkList(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id, FindingGroups& groups) {
+void checkList(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, WrittenId id,
+               FindingGroups& groups) {
     const Node& node = prediction.painting.painted->graph[id];
     if (node.op == ops::EmptyTensorList || node.op == ops::StackV2) {
         const TensorInfo& size = shapes[flow.rootOf(inputAt(node, node.op == ops::StackV2 ? 0 : 1))];
@@ -103,7 +105,7 @@ void checkList(const Prediction& prediction, const Shapes& shapes, ValueFlow& fl
     }
 }
 
-void checkBranches(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id,
+void checkBranches(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, WrittenId id,
                    FindingGroups& groups) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const std::vector<BodyId> bodies = painted.bodiesOf(id);
@@ -119,13 +121,14 @@ void checkBranches(const Prediction& prediction, const Shapes& shapes, ValueFlow
     }
 }
 
-void checkLoop(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id, FindingGroups& groups) {
+void checkLoop(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, WrittenId id,
+               FindingGroups& groups) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const BodyId body = painted.bodiesOf(id).back();
-    const std::vector<NodeId>& args = painted.bodies[body].args;
+    const std::vector<WrittenId>& args = painted.bodies[body].args;
     for (std::int64_t position = 0; position < std::ssize(args); ++position) {
         const Endpoint before{args[static_cast<std::size_t>(position)]};
-        const NodeId after = flow.rootOf(flow.resultOf(body, position)).node;
+        const WrittenId after = flow.rootOf(flow.resultOf(body, position)).node;
         if (!after || painted.graph[after].op != ops::ConcatV2 || shapes[before].shape.isFullyKnown()) {
             continue;
         }
@@ -140,7 +143,7 @@ void checkLoop(const Prediction& prediction, const Shapes& shapes, ValueFlow& fl
 
 } // namespace
 
-void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, NodeId id, FindingGroups& groups) {
+void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, WrittenId id, FindingGroups& groups) {
     const Node& node = prediction.painting.painted->graph[id];
     for (const ConstantInput& input : constantInputsOf(node)) {
         const ConstantTrace::Verdict verdict = trace.verdict(id, input.position);
@@ -164,7 +167,7 @@ void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, Nod
     }
 }
 
-void checkFixedShapes(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id,
+void checkFixedShapes(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, WrittenId id,
                       FindingGroups& groups) {
     const WrittenGraph& painted = *prediction.painting.painted;
     if (!painted.firstBodyOf[id]) {

@@ -8,10 +8,10 @@ namespace jitscope {
 
 /// Adds a not-a-constant or a will-recompile for the inputs of a compiled node that XLA needs as constants.
 /// The trace must outlive the groups.
-void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, NodeId id, FindingGroups& groups);
+void checkConstantInputs(const Prediction& prediction, ConstantTrace& trace, WrittenId id, FindingGroups& groups);
 
 /// Adds what else XLA needs fixed: the sizes of tensor lists, and the shapes of branches and loop variables.
-void checkFixedShapes(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, NodeId id,
+void checkFixedShapes(const Prediction& prediction, const Shapes& shapes, ValueFlow& flow, WrittenId id,
                       FindingGroups& groups);
 
 } // namespace jitscope

@@ -10,7 +10,7 @@
 namespace jitscope {
 namespace {
 
-bool closesLoop(const Graph& graph, const Node& node) {
+bool closesLoop(const GraphOf<WrittenId>& graph, const Node& node) {
     return node.is(OpFamily::Merge) && std::ranges::any_of(node.inputs, [&](Endpoint input) {
                return input.node && graph[input.node].is(OpFamily::NextIteration);
            });
@@ -33,10 +33,11 @@ void ConstantTrace::askBranches(const Question& question, Step& step) const {
 
 /// A read, or a write that a read waits for.
 ConstantTrace::Step ConstantTrace::variableStep(const Question& question) {
-    const NodeId id = question.tensor.node;
+    const WrittenId id = question.tensor.node;
     const Node& node = m_painted.graph[id];
     Step step{.own = node.op == ops::AssignVariableOp ? ValueSource::Constant : ValueSource::Variable};
-    for (NodeId call = m_painted.enclosingCall(id); call && !question.isOutside; call = m_painted.enclosingCall(call)) {
+    for (WrittenId call = m_painted.enclosingCall(id); call && !question.isOutside;
+         call = m_painted.enclosingCall(call)) {
         if (m_code.unitOf[call] >= 0 && m_painted.graph[call].is(traits::functionalControl)) {
             return {.own = ValueSource::VariableInControlFlow};
         }
@@ -44,7 +45,7 @@ ConstantTrace::Step ConstantTrace::variableStep(const Question& question) {
     for (std::size_t i = 1; i < node.inputs.size(); ++i) {
         step.inputs.push_back(ask(question, node.inputs[i], false));
     }
-    for (const NodeId control : node.controlInputs) {
+    for (const WrittenId control : node.controlInputs) {
         const Node& before = m_painted.graph[control];
         if (step.own == ValueSource::Variable && usesVariable(before) && before.def->access != ResourceAccess::Read &&
             inputAt(before, 0) == inputAt(node, 0)) {
@@ -56,7 +57,7 @@ ConstantTrace::Step ConstantTrace::variableStep(const Question& question) {
 
 ConstantTrace::Step ConstantTrace::valueStep(const Question& question) {
     using enum ValueSource;
-    const NodeId id = question.tensor.node;
+    const WrittenId id = question.tensor.node;
     const Node& node = m_painted.graph[id];
     if (m_flow.isLoopCarried(id) || closesLoop(m_painted.graph, node)) {
         return {.own = LoopCarried};
@@ -103,7 +104,7 @@ ConstantTrace::Step ConstantTrace::valueStep(const Question& question) {
 }
 
 ConstantTrace::Step ConstantTrace::shapeStep(const Question& question) {
-    const NodeId id = question.tensor.node;
+    const WrittenId id = question.tensor.node;
     const Node& node = m_painted.graph[id];
     const Shape& shape = m_shapes[question.tensor].shape;
     if (shape.isFullyKnown()) {
@@ -186,12 +187,12 @@ const ConstantTrace::Answer& ConstantTrace::answer(const Question& question) {
     return m_answers.at(question);
 }
 
-ConstantTrace::Verdict ConstantTrace::verdict(NodeId consumer, int position) {
+ConstantTrace::Verdict ConstantTrace::verdict(WrittenId consumer, int position) {
     return answer(ask({.tensor = {consumer}}, inputAt(m_painted.graph[consumer], position), false)).verdict;
 }
 
-std::vector<NodeId> ConstantTrace::path(NodeId consumer, int position) {
-    std::vector<NodeId> nodes{consumer};
+std::vector<WrittenId> ConstantTrace::path(WrittenId consumer, int position) {
+    std::vector<WrittenId> nodes{consumer};
     for (Question question = ask({.tensor = {consumer}}, inputAt(m_painted.graph[consumer], position), false);
          question.tensor.node; question = answer(question).next) {
         nodes.push_back(question.tensor.node);

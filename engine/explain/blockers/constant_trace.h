@@ -34,15 +34,15 @@ public:
 
     struct Verdict {
         ValueSource source = ValueSource::Constant;
-        NodeId node;
+        WrittenId node;
         /// A size on the way may be unknown only to us, so a DynamicSize may well be static.
         bool isUnsure = false;
     };
 
     /// The worst source of an input of a compiled node.
-    Verdict verdict(NodeId consumer, int position);
+    Verdict verdict(WrittenId consumer, int position);
     /// From that source to the consumer.
-    std::vector<NodeId> path(NodeId consumer, int position);
+    std::vector<WrittenId> path(WrittenId consumer, int position);
 
 private:
     struct Question {

@@ -146,16 +146,16 @@ KernelAdvice adviseOnKernel(const Node& node, KernelTable table) {
     return advice;
 }
 
-NodeId forwardOpOf(const WrittenGraph& written, NodeId id) {
+WrittenId forwardOpOf(const WrittenGraph& written, WrittenId id) {
     const std::optional<std::string_view> scope = forwardScope(written.localName(id));
     if (!scope) {
         return {};
     }
     const Node& gradient = written.graph[id];
     const std::string_view stem = forwardStem(gradient.op.name());
-    NodeId best;
+    WrittenId best;
     int bestScore = 0;
-    for (const NodeId other : written.graph.ids()) {
+    for (const WrittenId other : written.graph.ids()) {
         const Node& node = written.graph[other];
         const std::string_view name = written.localName(other);
         const bool fitsOp = !stem.empty() && node.op.name().starts_with(stem) && forwardStem(node.op.name()).empty();

@@ -16,6 +16,6 @@ KernelAdvice adviseOnKernel(const Node& node, KernelTable table);
 
 /// The op that a generated gradient op was made for, told from its name; invalid for any other node.
 /// It searches the whole graph.
-NodeId forwardOpOf(const WrittenGraph& written, NodeId id);
+WrittenId forwardOpOf(const WrittenGraph& written, WrittenId id);
 
 } // namespace jitscope

@@ -54,15 +54,15 @@ class Spread {
 public:
     explicit Spread(std::size_t size) : m_source(size), m_from(size) {}
 
-    void seed(NodeId id) {
+    void seed(RewrittenId id) {
         m_source[id] = {id};
         m_queue.push_back(id);
     }
 
     /// `crosses(tensor, consumer)` is asked once for each edge into a node that is not yet reached.
-    void run(const Fanout& fanout, const std::function<bool(Endpoint, NodeId)>& crosses) {
+    void run(const Fanout& fanout, const std::function<bool(Endpoint, RewrittenId)>& crosses) {
         for (std::size_t next = 0; next < m_queue.size(); ++next) {
-            const NodeId id = m_queue[next];
+            const RewrittenId id = m_queue[next];
             for (const Use& use : fanout[id]) {
                 if (!use.isControl() && !reached(use.consumer) && crosses({id, use.port}, use.consumer)) {
                     m_source[use.consumer] = sourceOf({id, use.port});
@@ -73,13 +73,13 @@ public:
         }
     }
 
-    [[nodiscard]] bool reached(NodeId id) const { return static_cast<bool>(m_source[id].node); }
+    [[nodiscard]] bool reached(RewrittenId id) const { return static_cast<bool>(m_source[id].node); }
     [[nodiscard]] Endpoint sourceOf(Endpoint tensor) const {
         return m_from[tensor.node] ? m_source[tensor.node] : tensor;
     }
     /// Empty when it has more than `limit` nodes.
-    [[nodiscard]] std::vector<NodeId> pathTo(NodeId id, NodeId consumer, std::size_t limit) const {
-        std::vector<NodeId> path{consumer};
+    [[nodiscard]] std::vector<RewrittenId> pathTo(RewrittenId id, RewrittenId consumer, std::size_t limit) const {
+        std::vector<RewrittenId> path{consumer};
         for (; id; id = m_from[id]) {
             if (path.size() == limit) {
                 return {};
@@ -91,9 +91,9 @@ public:
     }
 
 private:
-    PerNode<Endpoint> m_source;
-    PerNode<NodeId> m_from;
-    std::vector<NodeId> m_queue;
+    IdVector<RewrittenId, Endpoint> m_source;
+    IdVector<RewrittenId, RewrittenId> m_from;
+    std::vector<RewrittenId> m_queue;
 };
 
 class KeyFinder {
@@ -102,7 +102,7 @@ public:
         : m_prediction(prediction), m_graph(prediction.graph), m_shapes(shapes), m_byShape(m_graph.size()),
           m_byValue(m_graph.size()), m_holdsSize(m_graph.size()) {
         const Fanout fanout(m_graph);
-        for (const NodeId id : m_graph.ids()) {
+        for (const RewrittenId id : m_graph.ids()) {
             const Node& node = m_graph[id];
             if (std::ranges::any_of(shapes.outputsOf(id), hasOpenShape) && startsOpenShape(node)) {
                 m_byShape.seed(id);
@@ -113,19 +113,19 @@ public:
                 m_byValue.seed(id);
             }
         }
-        m_byShape.run(fanout, [&](Endpoint tensor, NodeId consumer) {
+        m_byShape.run(fanout, [&](Endpoint tensor, RewrittenId consumer) {
             const bool isSize = isOpenSize(tensor);
             m_holdsSize[consumer] = isSize || m_graph[consumer].def->isMetadataOp;
             return isSize || hasOpenShape(shapes[tensor]);
         });
-        m_byValue.run(fanout, [&](Endpoint tensor, NodeId consumer) {
+        m_byValue.run(fanout, [&](Endpoint tensor, RewrittenId consumer) {
             return !m_graph[consumer].def->isMetadataOp && !hasKnownValue(shapes[tensor]);
         });
     }
 
     [[nodiscard]] std::vector<CompilationKey> keysOf(ClusterId cluster) const {
         Keys keys;
-        for (const NodeId id : m_prediction.clustering.clusters[cluster].nodes) {
+        for (const RewrittenId id : m_prediction.clustering.clusters[cluster].nodes) {
             for (const Endpoint input : m_graph[id].inputs) {
                 if (entersFromOutside(input, cluster) && m_byShape.reached(input.node) &&
                     hasOpenShape(m_shapes[input])) {
@@ -140,7 +140,7 @@ public:
 private:
     struct Keys {
         std::vector<CompilationKey> list;
-        std::set<std::pair<Kind, NodeId>> sources;
+        std::set<std::pair<Kind, RewrittenId>> sources;
     };
 
     /// An integer that is computed from an open shape.
@@ -153,13 +153,13 @@ private:
     }
 
     void addConstantArguments(Keys& keys, ClusterId cluster) const {
-        std::vector<std::pair<Endpoint, NodeId>> demands;
-        for (const NodeId id : m_prediction.clustering.clusters[cluster].nodes) {
+        std::vector<std::pair<Endpoint, RewrittenId>> demands;
+        for (const RewrittenId id : m_prediction.clustering.clusters[cluster].nodes) {
             for (const ConstantInput& input : constantInputsOf(m_graph[id])) {
                 demands.emplace_back(inputAt(m_graph[id], input.position), id);
             }
         }
-        std::set<NodeId> opened;
+        std::set<RewrittenId> opened;
         while (!demands.empty()) {
             const auto [tensor, consumer] = demands.back();
             demands.pop_back();
@@ -180,7 +180,7 @@ private:
         }
     }
 
-    void add(Keys& keys, Kind kind, Endpoint input, NodeId consumer) const {
+    void add(Keys& keys, Kind kind, Endpoint input, RewrittenId consumer) const {
         // Whole paths for each of many clusters in a row would be quadratic.
         constexpr std::size_t longestPath = 200;
         const Spread& spread = kind == Kind::Shape ? m_byShape : m_byValue;
@@ -201,11 +201,11 @@ private:
     }
 
     const Prediction& m_prediction;
-    const Graph& m_graph;
+    const GraphOf<RewrittenId>& m_graph;
     const Shapes& m_shapes;
     Spread m_byShape;
     Spread m_byValue;
-    PerNode<bool> m_holdsSize;
+    IdVector<RewrittenId, bool> m_holdsSize;
 };
 
 /// The clusters that one source keys.
@@ -230,7 +230,7 @@ Finding wordKey(const Prediction& prediction, const KeyedClusters& keyed) {
         finding.remedy = shapeRemedy(source);
     }
     setRewrittenPath(finding, prediction, key.rewrittenPath);
-    if (const NodeId variable = source.op == ops::ReadVariableOp ? inputAt(source, 0).node : NodeId()) {
+    if (const WrittenId variable = source.op == ops::ReadVariableOp ? inputAt(source, 0).node : WrittenId()) {
         finding.related = {variable};
     }
     return finding;
@@ -249,7 +249,7 @@ IdVector<ClusterId, std::vector<CompilationKey>> compilationKeys(const Predictio
 
 std::vector<Finding> recompilationFindings(const Prediction& prediction, const Shapes& shapes) {
     const auto keys = compilationKeys(prediction, shapes);
-    std::map<std::pair<NodeId, Kind>, KeyedClusters> bySource;
+    std::map<std::pair<WrittenId, Kind>, KeyedClusters> bySource;
     for (const ClusterId cluster : keys.ids()) {
         for (const CompilationKey& key : keys[cluster]) {
             if (!key.source) {
@@ -274,11 +274,11 @@ std::vector<Finding> recompilationFindings(const Prediction& prediction, const S
 std::vector<Finding> unitShapeFindings(const Prediction& prediction, const Shapes& shapes,
                                        std::span<const MustCompileUnit> units) {
     const WrittenGraph& painted = *prediction.painting.painted;
-    const PerNode<int> unitOf = unitPositions(painted, units);
+    const IdVector<WrittenId, int> unitOf = unitPositions(painted, units);
     ValueFlow flow(painted);
     std::vector<Endpoint> open;
     for (const MustCompileUnit& unit : units) {
-        for (const NodeId id : unit.members) {
+        for (const WrittenId id : unit.members) {
             if (painted.graph[id].is(traits::feed)) {
                 open.push_back({id});
             }

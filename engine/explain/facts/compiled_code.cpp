@@ -9,11 +9,11 @@ namespace {
 
 class Reach {
 public:
-    Reach(const WrittenGraph& painted, const PerNode<int>& unitOf, const Shapes& shapes, ValueFlow& flow)
+    Reach(const WrittenGraph& painted, const IdVector<WrittenId, int>& unitOf, const Shapes& shapes, ValueFlow& flow)
         : m_painted(painted), m_unitOf(unitOf), m_shapes(shapes), m_flow(flow), m_reached(painted.graph.size()) {}
 
     void addUnit(const MustCompileUnit& unit) {
-        for (const NodeId id : unit.members) {
+        for (const WrittenId id : unit.members) {
             m_unit = m_unitOf[id];
             if (unit.isCall() && m_flow.isPlainCall(id)) {
                 m_reached[id] = true;
@@ -33,18 +33,18 @@ public:
         }
     }
 
-    [[nodiscard]] bool has(NodeId id) const { return m_reached[id]; }
+    [[nodiscard]] bool has(WrittenId id) const { return m_reached[id]; }
 
 private:
     void visitAll() {
         while (!m_open.empty()) {
-            const NodeId id = m_open.back();
+            const WrittenId id = m_open.back();
             m_open.pop_back();
             visit(id);
         }
     }
 
-    void add(NodeId id) {
+    void add(WrittenId id) {
         if (id && m_unitOf[id] == m_unit && !m_reached[id]) {
             m_reached[id] = true;
             m_open.push_back(id);
@@ -60,14 +60,14 @@ private:
 
     /// A function that is compiled in its own right is not pruned.
     void addAll(BodyId body) {
-        for (const NodeId id : m_painted.bodies[body].nodes) {
+        for (const WrittenId id : m_painted.bodies[body].nodes) {
             add(id);
         }
     }
 
-    void visit(NodeId id) {
+    void visit(WrittenId id) {
         const Node& node = m_painted.graph[id];
-        for (const NodeId control : node.controlInputs) {
+        for (const WrittenId control : node.controlInputs) {
             add(control);
         }
         if (m_flow.isPlainCall(id)) {
@@ -87,10 +87,10 @@ private:
     }
 
     void addEffects(const Body& body) {
-        for (const NodeId id : body.controlResults) {
+        for (const WrittenId id : body.controlResults) {
             add(id);
         }
-        for (const NodeId id : body.nodes) {
+        for (const WrittenId id : body.nodes) {
             const Node& node = m_painted.graph[id];
             if (node.def->isStateful && !isBoundaryOp(node)) {
                 add(id);
@@ -98,7 +98,7 @@ private:
         }
     }
 
-    std::vector<BodyId> compiledBodies(NodeId id) {
+    std::vector<BodyId> compiledBodies(WrittenId id) {
         std::vector<BodyId> bodies = m_painted.bodiesOf(id);
         const Node& node = m_painted.graph[id];
         const Endpoint selector = node.is(OpFamily::Case) ? m_flow.rootOf(inputAt(node, 0)) : Endpoint();
@@ -112,11 +112,11 @@ private:
     }
 
     const WrittenGraph& m_painted;
-    const PerNode<int>& m_unitOf;
+    const IdVector<WrittenId, int>& m_unitOf;
     const Shapes& m_shapes;
     ValueFlow& m_flow;
-    PerNode<bool> m_reached;
-    std::vector<NodeId> m_open;
+    IdVector<WrittenId, bool> m_reached;
+    std::vector<WrittenId> m_open;
     int m_unit = -1;
 };
 
@@ -128,7 +128,7 @@ bool hasKnownValue(const TensorInfo& info) {
 
 CompiledCode CompiledCode::asWritten(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
     CompiledCode code{.unitOf = unitPositions(painted, units)};
-    for (const NodeId id : painted.graph.ids()) {
+    for (const WrittenId id : painted.graph.ids()) {
         if (code.unitOf[id] >= 0) {
             code.nodes.push_back(id);
         }
@@ -145,7 +145,7 @@ void CompiledCode::keepReached(const WrittenGraph& painted, std::span<const Must
     for (const Endpoint tensor : fetched) {
         reach.addFetched(tensor);
     }
-    std::erase_if(nodes, [&](NodeId id) { return !reach.has(id); });
+    std::erase_if(nodes, [&](WrittenId id) { return !reach.has(id); });
 }
 
 } // namespace jitscope

@@ -15,9 +15,9 @@ bool hasKnownValue(const TensorInfo& info);
 /// The nodes of the painted graph that some units consist of.
 struct CompiledCode {
     /// The position of the node's unit, or -1.
-    PerNode<int> unitOf;
+    IdVector<WrittenId, int> unitOf;
     /// In the order of their ids.
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
 
     /// Everything in the units, at any depth.
     static CompiledCode asWritten(const WrittenGraph& painted, std::span<const MustCompileUnit> units);

@@ -6,12 +6,12 @@
 namespace jitscope {
 namespace {
 
-bool isPruned(const Prediction& prediction, NodeId id) {
+bool isPruned(const Prediction& prediction, WrittenId id) {
     // After a failure no node has a fate.
     return !prediction.failure && prediction.fates.contains(id) && prediction.fates[id].kind == Fate::Kind::Pruned;
 }
 
-bool asksToBeCompiled(const WrittenGraph& painted, NodeId id) {
+bool asksToBeCompiled(const WrittenGraph& painted, WrittenId id) {
     const Node& node = painted.graph[id];
     if (node.op == ops::XlaLaunch || node.attrs["_XlaMustCompile"].isTrue()) {
         return true;
@@ -26,7 +26,7 @@ bool asksToBeCompiled(const WrittenGraph& painted, NodeId id) {
 MustCompileUnit wholeEntry(const Prediction& prediction) {
     const Body& entry = prediction.painting.painted->bodies[WrittenGraph::entry];
     MustCompileUnit unit{.name = entry.function.name.empty() ? "the entry" : entry.function.name};
-    for (const NodeId id : entry.nodes) {
+    for (const WrittenId id : entry.nodes) {
         // A session prunes before anything is compiled; a function's unused nodes still reach XLA.
         if (!entry.function.name.empty() || !isPruned(prediction, id)) {
             unit.members.push_back(id);
@@ -47,7 +47,7 @@ std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction) {
     for (std::size_t next = 0; next < open.size(); ++next) {
         const Body& body = painted.bodies[open[next]];
         std::map<std::string_view, std::size_t> regions;
-        for (const NodeId id : body.nodes) {
+        for (const WrittenId id : body.nodes) {
             if (isPruned(prediction, id)) {
                 continue;
             }
@@ -68,16 +68,16 @@ std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction) {
     return units;
 }
 
-PerNode<int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
-    PerNode<int> positions(painted.graph.size(), -1);
+IdVector<WrittenId, int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units) {
+    IdVector<WrittenId, int> positions(painted.graph.size(), -1);
     for (std::size_t position = 0; position < units.size(); ++position) {
-        for (const NodeId id : units[position].members) {
+        for (const WrittenId id : units[position].members) {
             positions[id] = static_cast<int>(position);
         }
     }
     // A body's nodes come after its call.
-    for (const NodeId id : painted.graph.ids()) {
-        if (const NodeId call = painted.enclosingCall(id); call && positions[call] >= 0) {
+    for (const WrittenId id : painted.graph.ids()) {
+        if (const WrittenId call = painted.enclosingCall(id); call && positions[call] >= 0) {
             positions[id] = positions[call];
         }
     }

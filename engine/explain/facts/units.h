@@ -11,10 +11,10 @@ namespace jitscope {
 /// Code that XLA has to compile as one, or else the run fails.
 struct MustCompileUnit {
     /// The jit_compile call, or the first node of the compile region. Invalid when the unit is the whole entry.
-    NodeId node;
+    WrittenId node;
     std::string name;
     /// Its outermost nodes, which lie in one body of the painted graph.
-    std::vector<NodeId> members;
+    std::vector<WrittenId> members;
     /// The _xla_compile_id of a region; otherwise empty.
     std::string region;
 
@@ -26,6 +26,6 @@ std::vector<MustCompileUnit> mustCompileUnits(const Prediction& prediction);
 /// The entry, as though it had jit_compile=True.
 MustCompileUnit wholeEntry(const Prediction& prediction);
 /// For each node, the position of the unit that holds it at any depth, or -1.
-PerNode<int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units);
+IdVector<WrittenId, int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units);
 
 } // namespace jitscope

@@ -10,11 +10,11 @@ Endpoint inputAt(const Node& node, std::int64_t position) {
                                                                : Endpoint();
 }
 
-bool ValueFlow::isPlainCall(NodeId id) const {
+bool ValueFlow::isPlainCall(WrittenId id) const {
     return id && m_written.firstBodyOf[id] && !m_written.graph[id].is(traits::functionalControl);
 }
 
-Endpoint ValueFlow::callerInput(NodeId arg) const {
+Endpoint ValueFlow::callerInput(WrittenId arg) const {
     const Body& body = m_written.bodies[m_written.bodyOf[arg]];
     const std::int64_t index = m_written.graph[arg].attrs["index"].asInt();
     // A function may hold an _Arg node of its own, with any index.
@@ -23,20 +23,20 @@ Endpoint ValueFlow::callerInput(NodeId arg) const {
 }
 
 Endpoint ValueFlow::resultOf(BodyId body, std::int64_t position) const {
-    const std::vector<NodeId>& results = m_written.bodies[body].results;
+    const std::vector<WrittenId>& results = m_written.bodies[body].results;
     return position >= 0 && position < std::ssize(results) ? Endpoint{results[static_cast<std::size_t>(position)]}
                                                            : Endpoint();
 }
 
-bool ValueFlow::isLoopCarried(NodeId id) {
+bool ValueFlow::isLoopCarried(WrittenId id) {
     const Node& node = m_written.graph[id];
-    const NodeId call = m_written.enclosingCall(id);
+    const WrittenId call = m_written.enclosingCall(id);
     return node.is(OpFamily::Arg) && call && m_written.graph[call].is(OpFamily::While) &&
            !isInvariant(call, node.attrs["index"].asInt());
 }
 
 /// Recurs only into the loops nested in this one, and their depth is limited.
-bool ValueFlow::isInvariant(NodeId loop, std::int64_t position) {
+bool ValueFlow::isInvariant(WrittenId loop, std::int64_t position) {
     const auto [known, isNew] = m_invariants.emplace(std::pair(loop, position), false);
     if (!isNew || !m_written.firstBodyOf[loop]) {
         return known->second;

@@ -16,23 +16,23 @@ public:
     explicit ValueFlow(const WrittenGraph& written) : m_written(written) {}
 
     /// Whether the node is a call that TensorFlow inlines before XLA sees it, as opposed to a branch or a loop.
-    [[nodiscard]] bool isPlainCall(NodeId id) const;
+    [[nodiscard]] bool isPlainCall(WrittenId id) const;
     /// The input of the call, branch or loop that an _Arg starts from; invalid in the entry.
-    [[nodiscard]] Endpoint callerInput(NodeId arg) const;
+    [[nodiscard]] Endpoint callerInput(WrittenId arg) const;
     /// The _Retval at that position of a body; invalid when there is none.
     [[nodiscard]] Endpoint resultOf(BodyId body, std::int64_t position) const;
     /// Whether the node is an _Arg of a loop that changes it.
-    bool isLoopCarried(NodeId id);
+    bool isLoopCarried(WrittenId id);
     /// The tensor that `tensor` merely hands on, in its own body or a neighbouring one; invalid when it is made here.
     Endpoint passedFrom(Endpoint tensor);
     /// Where passedFrom() ends.
     Endpoint rootOf(Endpoint tensor);
 
 private:
-    bool isInvariant(NodeId loop, std::int64_t position);
+    bool isInvariant(WrittenId loop, std::int64_t position);
 
     const WrittenGraph& m_written;
-    std::map<std::pair<NodeId, std::int64_t>, bool> m_invariants;
+    std::map<std::pair<WrittenId, std::int64_t>, bool> m_invariants;
     std::map<Endpoint, Endpoint> m_roots;
 };
 

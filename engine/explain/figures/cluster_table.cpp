@@ -65,7 +65,7 @@ Estimate bytesOf(std::span<const Endpoint> tensors, const Shapes& shapes, const 
 }
 
 /// Two operations for each term of a contraction, and one for each element of anything else.
-Estimate workOf(const Graph& graph, NodeId id, const Shapes& shapes) {
+Estimate workOf(const GraphOf<RewrittenId>& graph, RewrittenId id, const Shapes& shapes) {
     const Node& node = graph[id];
     const auto input = [&](int position) -> const Shape& { return shapes[inputAt(node, position)].shape; };
     const Shape& output = shapes[{id}].shape;
@@ -94,7 +94,7 @@ Estimate workOf(const Graph& graph, NodeId id, const Shapes& shapes) {
 }
 
 /// The first and the last of its ops, without the outer name scopes that the two share.
-std::string extentOf(const Prediction& prediction, NodeId first, NodeId last) {
+std::string extentOf(const Prediction& prediction, WrittenId first, WrittenId last) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const std::string_view from = painted.localName(first);
     const std::string_view to = painted.localName(last);
@@ -123,10 +123,10 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
     if (rows.empty()) {
         return rows;
     }
-    const Graph& graph = prediction.graph;
+    const GraphOf<RewrittenId>& graph = prediction.graph;
     const Shapes& shapes = lazyShapes.rewritten();
     Reads reads;
-    for (const NodeId id : graph.ids()) {
+    for (const RewrittenId id : graph.ids()) {
         if (graph[id].op == ops::ReadVariableOp && !shapes[inputAt(graph[id], 0)].heldShape.hasRank) {
             reads.emplace(inputAt(graph[id], 0), Endpoint{id});
         }
@@ -148,15 +148,15 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
         row.id = id;
         row.name = cluster.name;
         row.nodes = cluster.nodes.size();
-        NodeId first;
-        NodeId last;
-        for (const NodeId node : cluster.nodes) {
+        WrittenId first;
+        WrittenId last;
+        for (const RewrittenId node : cluster.nodes) {
             if (!isComputeOp(graph[node])) {
                 continue;
             }
             ++row.computeOps;
             add(row.work, workOf(graph, node, shapes), 1);
-            if (const NodeId origin = graph[node].origin.written) {
+            if (const WrittenId origin = graph[node].origin.written) {
                 first = first ? first : origin;
                 last = origin;
             }

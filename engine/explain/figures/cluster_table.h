@@ -27,9 +27,9 @@ struct CompilationKey {
     /// The cluster's input, in the rewritten graph.
     Endpoint input;
     /// The model input or the op that it is traced to, in the painted graph. Invalid when the trace is lost.
-    NodeId source;
+    WrittenId source;
     /// From the source to the node of the cluster that reads the input, in the rewritten graph. Empty if very long.
-    std::vector<NodeId> rewrittenPath;
+    std::vector<RewrittenId> rewrittenPath;
     /// "dimension 0 of 'frames'", "the value of 'depth'"
     std::string text;
 };

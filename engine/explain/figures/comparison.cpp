@@ -21,7 +21,7 @@ struct Side {
         unitOf = unitPositions(*prediction.painting.painted, units);
         std::ranges::transform(units, std::back_inserter(names), &MustCompileUnit::name);
         std::ranges::transform(prediction.clustering.clusters, std::back_inserter(names), &Cluster::name);
-        for (const NodeId id : prediction.fates.ids()) {
+        for (const WrittenId id : prediction.fates.ids()) {
             const Fate& fate = prediction.fates[id];
             if (fate.kind != Fate::Kind::MustCompile) {
                 unitOf[id] = fate.cluster ? static_cast<int>(units.size() + fate.cluster.index()) : noUnit;
@@ -36,11 +36,11 @@ struct Side {
         return unit == noUnit ? "" : names[static_cast<std::size_t>(unit)];
     }
 
-    [[nodiscard]] const Node& nodeAt(NodeId id) const { return prediction.painting.painted->graph[id]; }
+    [[nodiscard]] const Node& nodeAt(WrittenId id) const { return prediction.painting.painted->graph[id]; }
 
     const Prediction& prediction;
-    std::vector<NodeId> ops;
-    PerNode<int> unitOf;
+    std::vector<WrittenId> ops;
+    IdVector<WrittenId, int> unitOf;
     std::vector<std::string> names;
 };
 
@@ -58,13 +58,13 @@ std::string plainPath(std::string_view path) {
 }
 
 /// A dump has only the last op of a fused chain, so the others are no difference between it and a prediction.
-std::vector<NodeId> unmatchedOps(const Side& side, const std::function<bool(NodeId)>& isMatched) {
+std::vector<WrittenId> unmatchedOps(const Side& side, const std::function<bool(WrittenId)>& isMatched) {
     const Prediction& prediction = side.prediction;
-    std::vector<NodeId> ops;
-    for (const NodeId id : side.ops) {
+    std::vector<WrittenId> ops;
+    for (const WrittenId id : side.ops) {
         const Fate& fate = prediction.fates[id];
-        const NodeId last =
-            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : NodeId();
+        const WrittenId last =
+            fate.kind == Fate::Kind::Fused && fate.node ? prediction.graph[fate.node].origin.written : WrittenId();
         if (!isMatched(id) && !(last && isMatched(last))) {
             ops.push_back(id);
         }
@@ -78,28 +78,29 @@ bool mayBeSameOp(const Node& before, const Node& after) {
 }
 
 /// For each op of `before`, the same op of `after`, or an invalid id.
-PerNode<NodeId> matchOps(const Side& before, const Side& after) {
-    PerNode<NodeId> matches(before.unitOf.size());
+IdVector<WrittenId, WrittenId> matchOps(const Side& before, const Side& after) {
+    IdVector<WrittenId, WrittenId> matches(before.unitOf.size());
     if (before.prediction.written == after.prediction.written) {
-        for (const NodeId id : before.ops) {
+        for (const WrittenId id : before.ops) {
             const bool isWritten = before.prediction.written->bodyOf.contains(id);
-            matches[id] =
-                isWritten && after.prediction.fates.contains(id) && isCountedOp(after.prediction, id) ? id : NodeId();
+            matches[id] = isWritten && after.prediction.fates.contains(id) && isCountedOp(after.prediction, id)
+                              ? id
+                              : WrittenId();
         }
         return matches;
     }
-    PerNode<bool> taken(after.unitOf.size());
+    IdVector<WrittenId, bool> taken(after.unitOf.size());
     for (const bool exact : {true, false}) {
-        const auto keyOf = [&](const Side& side, NodeId id) {
+        const auto keyOf = [&](const Side& side, WrittenId id) {
             return exact ? pathOf(side.prediction, id) : plainPath(pathOf(side.prediction, id));
         };
-        std::unordered_map<std::string, NodeId> free;
-        for (const NodeId id : after.ops) {
+        std::unordered_map<std::string, WrittenId> free;
+        for (const WrittenId id : after.ops) {
             if (!taken[id]) {
                 free.emplace(keyOf(after, id), id);
             }
         }
-        for (const NodeId id : before.ops) {
+        for (const WrittenId id : before.ops) {
             const auto found = matches[id] ? free.end() : free.find(keyOf(before, id));
             if (found != free.end() && mayBeSameOp(before.nodeAt(id), after.nodeAt(found->second))) {
                 matches[id] = found->second;
@@ -108,9 +109,9 @@ PerNode<NodeId> matchOps(const Side& before, const Side& after) {
             }
         }
     }
-    const std::vector<NodeId> ofBefore =
-        unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
-    const std::vector<NodeId> ofAfter = unmatchedOps(after, [&](NodeId id) -> bool { return taken[id]; });
+    const std::vector<WrittenId> ofBefore =
+        unmatchedOps(before, [&](WrittenId id) { return static_cast<bool>(matches[id]); });
+    const std::vector<WrittenId> ofAfter = unmatchedOps(after, [&](WrittenId id) -> bool { return taken[id]; });
     for (const auto& [from, to] :
          matchByStructure(*before.prediction.painting.painted, ofBefore, *after.prediction.painting.painted, ofAfter)) {
         matches[from] = to;
@@ -188,7 +189,7 @@ std::string Comparison::toString() const {
 Comparison compare(const Prediction& beforePrediction, const Prediction& afterPrediction) {
     const Side before(beforePrediction);
     const Side after(afterPrediction);
-    const PerNode<NodeId> matches = matchOps(before, after);
+    const IdVector<WrittenId, WrittenId> matches = matchOps(before, after);
     const std::vector<Finding> blockersBefore = mustCompileFindings(beforePrediction);
     const std::vector<Finding> blockersAfter = mustCompileFindings(afterPrediction);
     Comparison comparison{.before = summarize(beforePrediction, blockersBefore),
@@ -198,8 +199,8 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
 
     Overlaps forward;
     Overlaps backward;
-    PerNode<bool> matched(after.unitOf.size());
-    for (const NodeId id : before.ops) {
+    IdVector<WrittenId, bool> matched(after.unitOf.size());
+    for (const WrittenId id : before.ops) {
         if (!matches[id]) {
             continue;
         }
@@ -212,17 +213,17 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
             ++backward[to][from];
         }
     }
-    comparison.onlyBefore = unmatchedOps(before, [&](NodeId id) { return static_cast<bool>(matches[id]); });
-    comparison.onlyAfter = unmatchedOps(after, [&](NodeId id) -> bool { return matched[id]; });
+    comparison.onlyBefore = unmatchedOps(before, [&](WrittenId id) { return static_cast<bool>(matches[id]); });
+    comparison.onlyAfter = unmatchedOps(after, [&](WrittenId id) -> bool { return matched[id]; });
     std::ranges::copy_if(comparison.onlyAfter, std::back_inserter(comparison.addedUncompiled),
-                         [&](NodeId id) { return after.unitOf[id] == noUnit; });
+                         [&](WrittenId id) { return after.unitOf[id] == noUnit; });
     comparison.split = regroupings(forward, before, after);
     comparison.joined = regroupings(backward, after, before);
 
     // Two units are the same when each holds the bulk of the other.
     const std::map<int, int> heirs = bulks(forward);
     const std::map<int, int> ancestors = bulks(backward);
-    for (const NodeId id : before.ops) {
+    for (const WrittenId id : before.ops) {
         if (!matches[id]) {
             continue;
         }

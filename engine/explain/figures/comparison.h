@@ -14,8 +14,8 @@ namespace jitscope {
 struct Comparison {
     struct Move {
         /// In the painted graphs of the two sides.
-        NodeId before;
-        NodeId after;
+        WrittenId before;
+        WrittenId after;
         /// The names of its units; empty for "not compiled".
         std::string from;
         std::string to;
@@ -34,10 +34,10 @@ struct Comparison {
     std::vector<Regrouping> joined;
     std::size_t commonOps = 0;
     /// Ops that run on one side only, in that side's painted graph.
-    std::vector<NodeId> onlyBefore;
-    std::vector<NodeId> onlyAfter;
+    std::vector<WrittenId> onlyBefore;
+    std::vector<WrittenId> onlyAfter;
     /// Those of `onlyAfter` that are not compiled.
-    std::vector<NodeId> addedUncompiled;
+    std::vector<WrittenId> addedUncompiled;
     /// Of the code that must be compiled.
     std::size_t blockersBefore = 0;
     std::size_t blockersAfter = 0;

@@ -12,17 +12,18 @@ namespace {
 constexpr std::size_t widestRadius = 8;
 
 /// For each radius from 0, a hash of the ops that lie within so many edges of each node.
-std::vector<PerNode<std::uint64_t>> surroundingsOf(const WrittenGraph& written) {
-    const Graph& graph = written.graph;
-    std::vector<PerNode<std::uint64_t>> hashes(widestRadius + 1, PerNode<std::uint64_t>(graph.size()));
-    for (const NodeId id : graph.ids()) {
+std::vector<IdVector<WrittenId, std::uint64_t>> surroundingsOf(const WrittenGraph& written) {
+    const GraphOf<WrittenId>& graph = written.graph;
+    std::vector<IdVector<WrittenId, std::uint64_t>> hashes(widestRadius + 1,
+                                                           IdVector<WrittenId, std::uint64_t>(graph.size()));
+    for (const WrittenId id : graph.ids()) {
         // The op of a call may be the name of its function.
         hashes[0][id] = graph[id].is(OpFamily::FunctionCall) ? 0 : stableHash(1, graph[id].op.index());
     }
     for (std::size_t radius = 1; radius <= widestRadius; ++radius) {
-        const PerNode<std::uint64_t>& inner = hashes[radius - 1];
-        PerNode<std::uint64_t>& outer = hashes[radius];
-        for (const NodeId id : graph.ids()) {
+        const IdVector<WrittenId, std::uint64_t>& inner = hashes[radius - 1];
+        IdVector<WrittenId, std::uint64_t>& outer = hashes[radius];
+        for (const WrittenId id : graph.ids()) {
             std::uint64_t own = stableHash(0, inner[id]);
             for (const Endpoint input : graph[id].inputs) {
                 if (input.node) {
@@ -38,23 +39,25 @@ std::vector<PerNode<std::uint64_t>> surroundingsOf(const WrittenGraph& written) 
 
 } // namespace
 
-std::vector<std::pair<NodeId, NodeId>> matchByStructure(const WrittenGraph& before, std::span<const NodeId> ofBefore,
-                                                        const WrittenGraph& after, std::span<const NodeId> ofAfter) {
-    std::vector<std::pair<NodeId, NodeId>> pairs;
+std::vector<std::pair<WrittenId, WrittenId>> matchByStructure(const WrittenGraph& before,
+                                                              std::span<const WrittenId> ofBefore,
+                                                              const WrittenGraph& after,
+                                                              std::span<const WrittenId> ofAfter) {
+    std::vector<std::pair<WrittenId, WrittenId>> pairs;
     if (ofBefore.empty() || ofAfter.empty()) {
         return pairs;
     }
     const std::array hashes{surroundingsOf(before), surroundingsOf(after)};
-    std::array<std::vector<NodeId>, 2> free{{{ofBefore.begin(), ofBefore.end()}, {ofAfter.begin(), ofAfter.end()}}};
+    std::array<std::vector<WrittenId>, 2> free{{{ofBefore.begin(), ofBefore.end()}, {ofAfter.begin(), ofAfter.end()}}};
     for (std::size_t radius = widestRadius + 1; radius-- > 0;) {
-        std::unordered_map<std::uint64_t, std::array<std::vector<NodeId>, 2>> alike;
+        std::unordered_map<std::uint64_t, std::array<std::vector<WrittenId>, 2>> alike;
         for (const std::size_t side : {0, 1}) {
-            for (const NodeId id : free[side]) {
+            for (const WrittenId id : free[side]) {
                 alike[hashes[side][radius][id]][side].push_back(id);
             }
         }
         for (const std::size_t side : {0, 1}) {
-            std::erase_if(free[side], [&](NodeId id) {
+            std::erase_if(free[side], [&](WrittenId id) {
                 const auto& sides = alike.at(hashes[side][radius][id]);
                 return sides[0].size() == sides[1].size();
             });

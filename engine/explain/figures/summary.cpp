@@ -33,7 +33,7 @@ std::string Summary::toString(const Summary* before) const {
     return text;
 }
 
-bool isCountedOp(const Prediction& prediction, NodeId id) {
+bool isCountedOp(const Prediction& prediction, WrittenId id) {
     using enum Fate::Kind;
     const Fate::Kind kind = prediction.fates[id].kind;
     if (kind != Clustered && kind != LeftOut && kind != MustCompile && kind != Fused) {
@@ -50,15 +50,15 @@ Summary summarize(const Prediction& prediction, std::span<const Finding> blocker
     if (summary.mustCompileUnits == 0 || errorCount(blockers) == 0) {
         return summary;
     }
-    const PerNode<int> unitOf = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
+    const IdVector<WrittenId, int> unitOf = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
     std::set<int> blocked;
     for (const Finding& finding : blockers) {
         if (finding.severity == Severity::Error && finding.node) {
             blocked.insert(unitOf[finding.node]);
-            std::ranges::for_each(finding.instances, [&](NodeId id) { blocked.insert(unitOf[id]); });
+            std::ranges::for_each(finding.instances, [&](WrittenId id) { blocked.insert(unitOf[id]); });
         }
     }
-    for (const NodeId id : prediction.fates.ids()) {
+    for (const WrittenId id : prediction.fates.ids()) {
         if (prediction.fates[id].kind == Fate::Kind::MustCompile && blocked.contains(unitOf[id]) &&
             isCountedOp(prediction, id)) {
             --summary.compiledOps;
@@ -70,7 +70,7 @@ Summary summarize(const Prediction& prediction, std::span<const Finding> blocker
 Summary summarize(const Prediction& prediction, const Clustering& clustering) {
     Summary summary{.clusters = clustering.clusters.size(), .mustCompileUnits = mustCompileUnits(prediction).size()};
     IdVector<ClusterId, std::size_t> sizes(clustering.clusters.size());
-    for (const NodeId id : prediction.fates.ids()) {
+    for (const WrittenId id : prediction.fates.ids()) {
         if (!isCountedOp(prediction, id)) {
             continue;
         }

@@ -38,6 +38,6 @@ Summary summarize(const Prediction& prediction, std::span<const Finding> blocker
 Summary summarize(const Prediction& prediction, const Clustering& clustering);
 
 /// Whether a node of the painted graph is one of the ops that a Summary counts.
-bool isCountedOp(const Prediction& prediction, NodeId id);
+bool isCountedOp(const Prediction& prediction, WrittenId id);
 
 } // namespace jitscope

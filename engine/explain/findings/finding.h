@@ -34,20 +34,20 @@ struct Finding {
     Code code;
     Severity severity = Severity::Remark;
     /// Invalid for a finding about the whole graph or the settings.
-    NodeId node;
+    WrittenId node;
     /// What, where and why, in whole sentences.
     std::string message;
     std::string remedy;
     /// From the outside in, ending with the node at fault. For the ids, follow WrittenGraph::enclosingCall().
     std::vector<StackFrame> stack;
     /// A cycle, a hazard or the way of a value, in the direction of the edges.
-    std::vector<NodeId> path;
+    std::vector<WrittenId> path;
     /// Other nodes that the message speaks of.
-    std::vector<NodeId> related;
+    std::vector<WrittenId> related;
     /// When one entry stands for several nodes: all of them, `node` first. Otherwise empty.
-    std::vector<NodeId> instances;
+    std::vector<WrittenId> instances;
     /// `path` in ids of the rewritten graph, when it was found there.
-    std::vector<NodeId> rewrittenPath;
+    std::vector<RewrittenId> rewrittenPath;
     /// For splits-cluster: the code of what does the splitting.
     Code cause;
     /// Where the model has debug info.

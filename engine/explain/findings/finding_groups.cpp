@@ -5,7 +5,7 @@
 
 namespace jitscope {
 
-void FindingGroups::add(const std::string& kind, NodeId node, std::function<Finding()> word) {
+void FindingGroups::add(const std::string& kind, WrittenId node, std::function<Finding()> word) {
     m_faults.push_back({m_kinds.emplace(kind, m_kinds.size()).first->second, node, std::move(word)});
 }
 
@@ -24,7 +24,7 @@ std::vector<Finding> FindingGroups::findings() const {
 
     std::vector<Finding> findings;
     std::map<Place, std::size_t> entries;
-    std::set<std::pair<std::size_t, NodeId>> listed;
+    std::set<std::pair<std::size_t, WrittenId>> listed;
     for (const Fault& fault : m_faults) {
         const bool apart = placesOfKind[fault.kind].size() <= mostEntriesOfKind && places <= m_mostEntries;
         const auto [entry, isNew] =
@@ -32,7 +32,7 @@ std::vector<Finding> FindingGroups::findings() const {
         if (isNew) {
             findings.push_back(fault.word());
         }
-        std::vector<NodeId>& instances = findings[entry->second].instances;
+        std::vector<WrittenId>& instances = findings[entry->second].instances;
         if (listed.emplace(entry->second, fault.node).second) {
             instances.push_back(fault.node);
         }

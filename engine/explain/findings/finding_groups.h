@@ -16,7 +16,7 @@ public:
         : m_painted(painted), m_mostEntries(mostEntries) {}
 
     /// Faults of one `kind` may share an entry. `word` makes the finding, and is called for few nodes.
-    void add(const std::string& kind, NodeId node, std::function<Finding()> word);
+    void add(const std::string& kind, WrittenId node, std::function<Finding()> word);
 
     /// While that gives at most `mostEntries`, each node of the file has its own entry, which covers every call that
     /// reaches it. Beyond that, each kind has one. Entries are in the order of their first faults.
@@ -25,7 +25,7 @@ public:
 private:
     struct Fault {
         std::size_t kind = 0;
-        NodeId node;
+        WrittenId node;
         std::function<Finding()> word;
     };
 

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t shortPath = 8;
 
 /// Nodes beside the one that the finding is about go by their short names.
-std::string nameBeside(const Prediction& prediction, NodeId id, NodeId subject) {
+std::string nameBeside(const Prediction& prediction, WrittenId id, WrittenId subject) {
     constexpr std::size_t longestKeptScope = 20;
     const WrittenGraph& painted = *prediction.painting.painted;
     const bool isBeside = subject && painted.bodyOf[id] == painted.bodyOf[subject];
@@ -39,7 +39,7 @@ std::string pathText(const Prediction& prediction, const Finding& finding, bool 
 
 std::string instancesText(const Prediction& prediction, const Finding& finding, bool complete) {
     std::vector<std::string> names;
-    for (const NodeId id : std::span(finding.instances).subspan(1)) {
+    for (const WrittenId id : std::span(finding.instances).subspan(1)) {
         names.push_back(nameBeside(prediction, id, finding.node));
     }
     return listed(std::move(names), complete ? finding.instances.size() : 2);

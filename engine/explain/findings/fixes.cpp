@@ -32,8 +32,8 @@ std::vector<Fix> fusionFixes(const Prediction& prediction, Code cause) {
     return fixes;
 }
 
-std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const NodeId> nodes) {
-    const NodeId first = nodes.front();
+std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const WrittenId> nodes) {
+    const WrittenId first = nodes.front();
     const std::string& op = prediction.painting.painted->graph[first].op.name();
     if (prediction.painting.paints[first].rule == PaintRule::OpType) {
         return {{.label = concat("Compile ", op, " again"),
@@ -44,7 +44,7 @@ std::vector<Fix> optOutFixes(const Prediction& prediction, std::span<const NodeI
              .edits = {{.kind = Edit::Kind::Override, .value = true, .nodes = {nodes.begin(), nodes.end()}}}}};
 }
 
-std::vector<Fix> allowOpFixes(const Prediction& prediction, NodeId node) {
+std::vector<Fix> allowOpFixes(const Prediction& prediction, WrittenId node) {
     constexpr std::string_view flag = "--tf_xla_ops_to_cluster";
     const std::string& op = prediction.painting.painted->graph[node].op.name();
     if (prediction.flags.find(flag).empty()) {
@@ -86,7 +86,7 @@ Fix turnRemappingOff(const Prediction& prediction) {
             .edits = {Edit::set("disabled_optimizers", std::vector(names.begin(), names.end()))}};
 }
 
-std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const NodeId> nodes) {
+std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const WrittenId> nodes) {
     const std::map<Code, std::string_view> flagsAtFault{{codes::whereOp, "--tf_xla_cluster_exclude_ops"},
                                                         {codes::maxClusterSize, "--tf_xla_max_cluster_size"},
                                                         {codes::outOfFuel, "--tf_xla_clustering_fuel"}};

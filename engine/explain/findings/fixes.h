@@ -18,6 +18,6 @@ Fix switchToAutoClustering();
 Fix turnRemappingOff(const Prediction& prediction);
 
 /// The edits that undo a cause for some nodes of the painted graph, best first. Empty when only the model can change.
-std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const NodeId> nodes);
+std::vector<Fix> fixesFor(const Prediction& prediction, Code cause, std::span<const WrittenId> nodes);
 
 } // namespace jitscope

@@ -32,7 +32,7 @@ std::vector<Fix> fixesForUnmatched(std::span<const UnmatchedEdit> edits) {
 }
 
 Finding fromNotice(const Prediction& prediction, const Notice& notice) {
-    const NodeId node = notice.node || notice.path.empty() ? notice.node : notice.path.front();
+    const WrittenId node = notice.node || notice.path.empty() ? notice.node : notice.path.front();
     Finding finding = findingAt(prediction, notice.code, notice.severity, node);
     // A text of several lines is TensorFlow's own drawing of a cycle.
     finding.message = notice.message.find('\n') == std::string::npos ? asSentence(notice.message) : notice.message;
@@ -64,14 +64,14 @@ void addGraphWide(const Prediction& prediction, std::vector<Finding>& findings) 
             prediction, {.code = failure->code,
                          .severity = Severity::Error,
                          .message = concat("TensorFlow cannot load the graph: ", failure->message),
-                         .node = failure->node ? prediction.graph[failure->node].origin.written : NodeId()}));
+                         .node = failure->node ? prediction.graph[failure->node].origin.written : WrittenId()}));
         setRewrittenPath(finding, prediction, failure->path);
     }
     const Code code = clustering.reasonOf.empty() ? Code() : *clustering.reasonOf.begin();
     if (code == codes::alreadyClustered || code == codes::tpuGraph || code == codes::loopFrameCycle) {
-        const std::vector<NodeId> cycle = originsOf(prediction, clustering.loopFrameCycle);
+        const std::vector<WrittenId> cycle = originsOf(prediction, clustering.loopFrameCycle);
         Finding& finding = findings.emplace_back(
-            findingAt(prediction, code, Severity::Warning, cycle.empty() ? NodeId() : cycle.front()));
+            findingAt(prediction, code, Severity::Warning, cycle.empty() ? WrittenId() : cycle.front()));
         finding.message = concat("Nothing is clustered, because ", reasonOf(code), '.');
         finding.fixes = fixesFor(prediction, code, {});
         setRewrittenPath(finding, prediction, clustering.loopFrameCycle);

@@ -15,7 +15,7 @@ namespace jitscope {
 namespace {
 
 /// The innermost line of the user's own code, or else the innermost of all.
-std::optional<SourceLine> sourceOf(const Prediction& prediction, NodeId id) {
+std::optional<SourceLine> sourceOf(const Prediction& prediction, WrittenId id) {
     const WrittenGraph& painted = namingGraph(prediction, id);
     const std::vector<SourceFrame> frames =
         sourceFramesOf(*prediction.stored, painted.functionOf(id), painted.localName(id));
@@ -34,7 +34,7 @@ std::string withOp(const std::string& quotedName, std::string_view op) {
 
 } // namespace
 
-Finding findingAt(const Prediction& prediction, Code code, Severity severity, NodeId painted) {
+Finding findingAt(const Prediction& prediction, Code code, Severity severity, WrittenId painted) {
     Finding finding{.code = code, .severity = severity, .node = painted};
     const WrittenGraph& graph = namingGraph(prediction, painted);
     finding.remedy = remedyOf(code, painted ? std::string_view(graph.graph[painted].op.name()) : std::string_view());
@@ -45,18 +45,18 @@ Finding findingAt(const Prediction& prediction, Code code, Severity severity, No
     return finding;
 }
 
-Finding findingAt(const Prediction& prediction, Code code, Severity severity, std::vector<NodeId> instances) {
-    Finding finding = findingAt(prediction, code, severity, instances.empty() ? NodeId() : instances.front());
+Finding findingAt(const Prediction& prediction, Code code, Severity severity, std::vector<WrittenId> instances) {
+    Finding finding = findingAt(prediction, code, severity, instances.empty() ? WrittenId() : instances.front());
     if (instances.size() > 1) {
         finding.instances = std::move(instances);
     }
     return finding;
 }
 
-void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vector<NodeId> path) {
+void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vector<RewrittenId> path) {
     finding.path.clear();
-    for (const NodeId id : path) {
-        const NodeId origin = prediction.graph[id].origin.written;
+    for (const RewrittenId id : path) {
+        const WrittenId origin = prediction.graph[id].origin.written;
         if (origin && (finding.path.empty() || finding.path.back() != origin)) {
             finding.path.push_back(origin);
         }
@@ -64,42 +64,42 @@ void setRewrittenPath(Finding& finding, const Prediction& prediction, std::vecto
     finding.rewrittenPath = std::move(path);
 }
 
-std::vector<NodeId> originsOf(const Prediction& prediction, std::span<const NodeId> rewritten) {
-    std::vector<NodeId> origins;
-    for (const NodeId id : rewritten) {
-        if (const NodeId origin = prediction.graph[id].origin.written) {
+std::vector<WrittenId> originsOf(const Prediction& prediction, std::span<const RewrittenId> rewritten) {
+    std::vector<WrittenId> origins;
+    for (const RewrittenId id : rewritten) {
+        if (const WrittenId origin = prediction.graph[id].origin.written) {
             origins.push_back(origin);
         }
     }
     return distinct(std::move(origins));
 }
 
-const WrittenGraph& namingGraph(const Prediction& prediction, NodeId painted) {
+const WrittenGraph& namingGraph(const Prediction& prediction, WrittenId painted) {
     return prediction.written->bodyOf.contains(painted) ? *prediction.written : *prediction.painting.painted;
 }
 
-const std::string& pathOf(const Prediction& prediction, NodeId painted) {
+const std::string& pathOf(const Prediction& prediction, WrittenId painted) {
     return namingGraph(prediction, painted).graph[painted].name;
 }
 
-std::string_view localNameOf(const Prediction& prediction, NodeId painted) {
+std::string_view localNameOf(const Prediction& prediction, WrittenId painted) {
     return namingGraph(prediction, painted).localName(painted);
 }
 
-std::string quotedName(const Prediction& prediction, NodeId painted) {
+std::string quotedName(const Prediction& prediction, WrittenId painted) {
     return concat('\'', localNameOf(prediction, painted), '\'');
 }
 
-std::string nameAndOp(const Prediction& prediction, NodeId painted) {
+std::string nameAndOp(const Prediction& prediction, WrittenId painted) {
     return withOp(quotedName(prediction, painted), prediction.painting.painted->graph[painted].op.name());
 }
 
-std::string quotedOrigin(const Prediction& prediction, NodeId rewritten) {
+std::string quotedOrigin(const Prediction& prediction, RewrittenId rewritten) {
     const Node& node = prediction.graph[rewritten];
     return node.origin.written ? quotedName(prediction, node.origin.written) : concat('\'', node.name, '\'');
 }
 
-std::string originAndOp(const Prediction& prediction, NodeId rewritten) {
+std::string originAndOp(const Prediction& prediction, RewrittenId rewritten) {
     return withOp(quotedOrigin(prediction, rewritten), prediction.graph[rewritten].op.name());
 }
 
@@ -134,7 +134,7 @@ std::string andOthers(std::size_t total, std::string_view noun) {
     return total > 1 ? " and " + counted(total - 1, concat("other ", noun)) : "";
 }
 
-Code causeOf(const Prediction& prediction, NodeId rewritten) {
+Code causeOf(const Prediction& prediction, RewrittenId rewritten) {
     const Code reason = prediction.clustering.reasonOf[rewritten];
     const Node& node = prediction.graph[rewritten];
     if (reason == codes::loopPivotIdentity || (reason == codes::noXlaKernel && node.is(traits::dataflowControl))) {

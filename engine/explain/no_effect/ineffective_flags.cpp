@@ -35,7 +35,7 @@ public:
     }
 
 private:
-    Finding& report(Severity severity, std::string message, std::string remedy, std::vector<NodeId> nodes = {}) {
+    Finding& report(Severity severity, std::string message, std::string remedy, std::vector<WrittenId> nodes = {}) {
         Finding& finding =
             m_findings.emplace_back(findingAt(m_prediction, codes::flagHasNoEffect, severity, std::move(nodes)));
         finding.message = std::move(message);
@@ -98,21 +98,21 @@ private:
     }
 
     /// The ops that only a switch keeps out.
-    [[nodiscard]] std::vector<NodeId> idleOps() const {
-        const Graph& graph = m_prediction.graph;
+    [[nodiscard]] std::vector<WrittenId> idleOps() const {
+        const GraphOf<RewrittenId>& graph = m_prediction.graph;
         CheckOptions options = mustCompileOptions(m_prediction);
         options.filter = Filter::Strict;
         const Checker checker(graph.sharedLibrary(), options);
-        std::vector<NodeId> nodes;
-        for (const NodeId id : graph.ids()) {
+        std::vector<RewrittenId> nodes;
+        for (const RewrittenId id : graph.ids()) {
             if (m_clustering.reasonOf[id] == codes::jitNotEnabled && isComputeOp(graph[id]) &&
                 (graph[id].is(traits::fused) || !checker.ownVerdict(graph, id, false))) {
                 nodes.push_back(id);
             }
         }
-        const std::unordered_set<NodeId> idle(nodes.begin(), nodes.end());
-        std::vector<NodeId> written;
-        for (const NodeId id : m_prediction.fates.ids()) {
+        const std::unordered_set<RewrittenId> idle(nodes.begin(), nodes.end());
+        std::vector<WrittenId> written;
+        for (const WrittenId id : m_prediction.fates.ids()) {
             if (idle.contains(m_prediction.fates[id].node) && isCountedOp(m_prediction, id)) {
                 written.push_back(id);
             }
@@ -127,7 +127,7 @@ private:
         if (isAllOff && (!m_clustering.clusters.empty() || !mustCompileUnits(m_prediction).empty())) {
             return;
         }
-        std::vector<NodeId> idle = idleOps();
+        std::vector<WrittenId> idle = idleOps();
         if (idle.empty()) {
             return;
         }
@@ -186,7 +186,7 @@ private:
                     "no cluster gets that big");
         reviewLimit("--tf_xla_clustering_fuel", leavesOut(codes::outOfFuel), "the fuel does not run out");
         reviewLimit("--tf_xla_ops_to_cluster", leavesOut(codes::notInOpsToCluster), "it lists every op that compiles");
-        const bool hasUnaskedCandidates = std::ranges::any_of(m_prediction.graph.ids().toVector(), [&](NodeId id) {
+        const bool hasUnaskedCandidates = std::ranges::any_of(m_prediction.graph.ids().toVector(), [&](RewrittenId id) {
             return m_clustering.groupOf[id] && !m_prediction.graph[id].attrs[paintAttrs::compile].isTrue();
         });
         reviewLimit("--tf_xla_min_cluster_size", hasUnaskedCandidates, "a scope is clustered whatever its size");
@@ -197,9 +197,9 @@ private:
             m_flags.remapperSeesCpuJit()) {
             return;
         }
-        const Graph& graph = m_prediction.graph;
-        std::vector<NodeId> fused;
-        for (const NodeId id : graph.ids()) {
+        const GraphOf<RewrittenId>& graph = m_prediction.graph;
+        std::vector<RewrittenId> fused;
+        for (const RewrittenId id : graph.ids()) {
             if (graph[id].origin.rewrite && graph[id].is(traits::fused) && !m_clustering.clusterOf[id]) {
                 fused.push_back(id);
             }

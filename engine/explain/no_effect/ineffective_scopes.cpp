@@ -15,11 +15,11 @@ namespace jitscope {
 namespace {
 
 /// The compute ops and calls that do not opt out, by the name of their scope.
-using ScopeNodes = std::map<std::string_view, std::vector<NodeId>>;
+using ScopeNodes = std::map<std::string_view, std::vector<WrittenId>>;
 
-ScopeNodes scopesOf(const Graph& painted) {
+ScopeNodes scopesOf(const GraphOf<WrittenId>& painted) {
     ScopeNodes scopes;
-    for (const NodeId id : painted.ids()) {
+    for (const WrittenId id : painted.ids()) {
         const AttrMap& attrs = painted[id].attrs;
         if (!attrs[paintAttrs::compile].isFalse() && !attrs[paintAttrs::scope].asString().empty() &&
             isComputeOp(painted[id])) {
@@ -32,9 +32,9 @@ ScopeNodes scopesOf(const Graph& painted) {
 /// One entry for several scopes that fail in the same way.
 struct IdleScopes {
     std::vector<std::string> names;
-    std::vector<NodeId> nodes;
+    std::vector<WrittenId> nodes;
 
-    void add(std::string_view name, std::span<const NodeId> members) {
+    void add(std::string_view name, std::span<const WrittenId> members) {
         names.push_back(concat('\'', name, '\''));
         nodes.insert(nodes.end(), members.begin(), members.end());
     }
@@ -53,7 +53,7 @@ IdVector<ClusterId, bool> mixedClusters(const Prediction& prediction) {
     IdVector<ClusterId, bool> mixed;
     for (const Cluster& cluster : prediction.clustering.clusters) {
         std::set<std::string_view> scopes;
-        for (const NodeId id : cluster.nodes) {
+        for (const RewrittenId id : cluster.nodes) {
             if (isComputeOp(prediction.graph[id])) {
                 scopes.insert(prediction.graph[id].attrs[paintAttrs::scope].asString());
             }
@@ -72,7 +72,7 @@ Finding wordIgnored(const Prediction& prediction, const IdleScopes& scopes) {
 }
 
 Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
-    const NodeId first = scopes.nodes.front();
+    const WrittenId first = scopes.nodes.front();
     const Fate& fate = prediction.fates[first];
     const std::string subject = nameAndOp(prediction, first);
     Finding finding = scopes.word(prediction, "compiles nothing", "compile nothing");
@@ -101,8 +101,8 @@ Finding wordEmpty(const Prediction& prediction, const IdleScopes& scopes) {
 }
 
 /// Only what the project paints is preserved, so the file's own scopes are painted again.
-Fix preservePaint(const Prediction& prediction, std::vector<NodeId> nodes) {
-    std::erase_if(nodes, [&](NodeId id) {
+Fix preservePaint(const Prediction& prediction, std::vector<WrittenId> nodes) {
+    std::erase_if(nodes, [&](WrittenId id) {
         return !prediction.written->bodyOf.contains(id) ||
                prediction.painting.painted->graph[id].attrs != prediction.written->graph[id].attrs;
     });
@@ -112,7 +112,7 @@ Fix preservePaint(const Prediction& prediction, std::vector<NodeId> nodes) {
 }
 
 Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
-    std::vector<NodeId> nodes = notice.related;
+    std::vector<WrittenId> nodes = notice.related;
     std::erase(nodes, notice.node);
     if (notice.node) {
         nodes.insert(nodes.begin(), notice.node);
@@ -121,14 +121,14 @@ Finding wordLostPaint(const Prediction& prediction, const Notice& notice) {
     finding.cause = codes::paintLost;
     finding.message = asSentence(notice.message);
     finding.remedy = remedyOf(codes::paintLost);
-    const auto isUnprotected = [&](NodeId id) {
+    const auto isUnprotected = [&](WrittenId id) {
         const Node& node = prediction.painting.painted->graph[id];
         return isComputeOp(node) && !node.attrs[paintAttrs::preserve].isTrue() && !node.is(traits::batchNormOrGradient);
     };
     if (!prediction.settings.mixedPrecision && std::ranges::any_of(nodes, isUnprotected)) {
         finding.fixes.push_back(preservePaint(prediction, nodes));
     }
-    if (std::ranges::any_of(nodes, [&](NodeId id) {
+    if (std::ranges::any_of(nodes, [&](WrittenId id) {
             const Code rewrite = prediction.fates[id].reason;
             return rewrite == codes::fuseContraction || rewrite == codes::fuseOnednn ||
                    prediction.painting.painted->graph[id].is(traits::batchNormOrGradient);
@@ -152,7 +152,7 @@ std::vector<Finding> scopeFindings(const Prediction& prediction) {
     for (const auto& [name, nodes] : scopes) {
         bool compiles = false;
         bool leaks = false;
-        for (const NodeId id : nodes) {
+        for (const WrittenId id : nodes) {
             const Fate& fate = prediction.fates[id];
             const bool isOwnWork = fate.cluster && fate.kind != Fate::Kind::Inlined;
             compiles |= isOwnWork;
@@ -162,8 +162,8 @@ std::vector<Finding> scopeFindings(const Prediction& prediction) {
             ignored.add(name, nodes);
         } else if (!compiles) {
             // An op that still runs says more than a call around it.
-            std::vector<NodeId> members = nodes;
-            std::ranges::stable_partition(members, [&](NodeId id) { return isCountedOp(prediction, id); });
+            std::vector<WrittenId> members = nodes;
+            std::ranges::stable_partition(members, [&](WrittenId id) { return isCountedOp(prediction, id); });
             empty[prediction.fates[members.front()].kind].add(name, members);
         }
     }

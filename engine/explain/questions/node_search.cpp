@@ -12,26 +12,26 @@ namespace jitscope {
 NamedNode findNamedNode(const Prediction& prediction, std::string_view name) {
     const WrittenGraph& written = *prediction.written;
     const std::string_view wanted = TensorName::parse(name).node;
-    if (const NodeId id = written.graph.find(wanted)) {
+    if (const WrittenId id = written.graph.find(wanted)) {
         return {.painted = id};
     }
-    if (const NodeId id = prediction.graph.find(wanted)) {
-        const NodeId origin = prediction.graph[id].origin.written;
+    if (const RewrittenId id = prediction.graph.find(wanted)) {
+        const WrittenId origin = prediction.graph[id].origin.written;
         const bool isOnlyRenamed = prediction.fates.contains(origin) && prediction.fates[origin].node == id;
-        return {.painted = origin, .rewritten = isOnlyRenamed ? NodeId() : id};
+        return {.painted = origin, .rewritten = isOnlyRenamed ? RewrittenId() : id};
     }
 
     const std::string ending = concat('/', wanted);
-    std::vector<NodeId> matches;
+    std::vector<WrittenId> matches;
     std::vector<std::string_view> localNames;
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         localNames.push_back(written.localName(id));
         if (written.graph[id].name.ends_with(ending)) {
             matches.push_back(id);
         }
     }
     // A SavedModel often holds a second copy of the model that the entry never runs.
-    const auto isIdle = [&](NodeId id) { return prediction.fates[id].kind == Fate::Kind::Pruned; };
+    const auto isIdle = [&](WrittenId id) { return prediction.fates[id].kind == Fate::Kind::Pruned; };
     if (!std::ranges::all_of(matches, isIdle)) {
         std::erase_if(matches, isIdle);
     }
@@ -44,7 +44,7 @@ NamedNode findNamedNode(const Prediction& prediction, std::string_view name) {
                                                nearest.empty() ? "" : concat("; did you mean '", nearest, "'?")));
     }
     std::vector<std::string> paths;
-    std::ranges::transform(matches, std::back_inserter(paths), [&](NodeId id) { return written.graph[id].name; });
+    std::ranges::transform(matches, std::back_inserter(paths), [&](WrittenId id) { return written.graph[id].name; });
     throw Error(Error::Kind::Usage, concat('\'', name, "' names several nodes: ", listed(std::move(paths))));
 }
 

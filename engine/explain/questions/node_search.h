@@ -8,9 +8,9 @@ namespace jitscope {
 
 struct NamedNode {
     /// The node of the painted graph, or the origin of `rewritten` if it has one.
-    NodeId painted;
+    WrittenId painted;
     /// Set only for a node that has no counterpart of that name in the painted graph.
-    NodeId rewritten;
+    RewrittenId rewritten;
 };
 
 /// Finds a node by its path, by its name in the rewritten graph, or by the end of its path if that is unique. Throws

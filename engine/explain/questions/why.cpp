@@ -17,7 +17,7 @@ namespace {
 
 using Kind = Fate::Kind;
 
-Fate fateOf(const Prediction& prediction, NodeId painted) {
+Fate fateOf(const Prediction& prediction, WrittenId painted) {
     return prediction.fates.contains(painted) ? prediction.fates[painted]
                                               : Fate{.kind = Kind::LeftOut, .reason = codes::notMarked};
 }
@@ -47,7 +47,7 @@ std::string clusterText(const Prediction& prediction, ClusterId id) {
 }
 
 /// The unit that holds a node; one without a name when there is none.
-MustCompileUnit unitAround(const Prediction& prediction, NodeId painted) {
+MustCompileUnit unitAround(const Prediction& prediction, WrittenId painted) {
     std::vector<MustCompileUnit> units = mustCompileUnits(prediction);
     const int position = unitPositions(*prediction.painting.painted, units)[painted];
     return position < 0 ? MustCompileUnit() : std::move(units[static_cast<std::size_t>(position)]);
@@ -59,11 +59,11 @@ std::string unitText(const MustCompileUnit& unit) {
 }
 
 /// Completes a finding from a reason, whose clause its message already holds.
-void attach(Finding& finding, const Prediction& prediction, const Reason& reason, NodeId subject) {
+void attach(Finding& finding, const Prediction& prediction, const Reason& reason, RewrittenId subject) {
     finding.remedy = reason.remedy;
     setRewrittenPath(finding, prediction, reason.path);
     const bool culpritIsOut = reason.culprit && !prediction.clustering.groupOf[reason.culprit];
-    const NodeId atFault = culpritIsOut ? reason.culprit : subject;
+    const RewrittenId atFault = culpritIsOut ? reason.culprit : subject;
     finding.cause = culpritIsOut ? causeOf(prediction, atFault) : reason.code;
     finding.fixes = fixesFor(prediction, finding.cause, originsOf(prediction, {&atFault, 1}));
     if (reason.culprit) {
@@ -71,7 +71,7 @@ void attach(Finding& finding, const Prediction& prediction, const Reason& reason
     }
 }
 
-Finding explainRefusal(const Prediction& prediction, Code code, NodeId producer, NodeId consumer) {
+Finding explainRefusal(const Prediction& prediction, Code code, RewrittenId producer, RewrittenId consumer) {
     const Reason reason = whyRefused(prediction, code, producer, consumer);
     Finding finding = findingAt(prediction, code, Severity::Remark, prediction.graph[producer].origin.written);
     finding.message = concat(quotedOrigin(prediction, producer), " and ", quotedOrigin(prediction, consumer),
@@ -81,7 +81,7 @@ Finding explainRefusal(const Prediction& prediction, Code code, NodeId producer,
     return finding;
 }
 
-Finding explainRewrite(const Prediction& prediction, NodeId painted, const Fate& fate) {
+Finding explainRewrite(const Prediction& prediction, WrittenId painted, const Fate& fate) {
     const Code code = fate.reason ? fate.reason : codes::notMarked;
     Finding finding = findingAt(prediction, code, Severity::Remark, painted);
     finding.message =
@@ -89,7 +89,7 @@ Finding explainRewrite(const Prediction& prediction, NodeId painted, const Fate&
     if (!fate.node) {
         return finding;
     }
-    const NodeId heir = prediction.graph[fate.node].origin.written;
+    const WrittenId heir = prediction.graph[fate.node].origin.written;
     finding.message += concat(' ', heir == painted ? "What takes its place" : quotedOrigin(prediction, fate.node),
                               heir == painted ? " is " : " does its work, and is ",
                               fate.cluster ? "in " + clusterText(prediction, fate.cluster) : "not clustered", '.');
@@ -99,7 +99,8 @@ Finding explainRewrite(const Prediction& prediction, NodeId painted, const Fate&
     return finding;
 }
 
-Finding explainLeftOut(const Prediction& prediction, NodeId painted, NodeId rewritten, const std::string& subject) {
+Finding explainLeftOut(const Prediction& prediction, WrittenId painted, RewrittenId rewritten,
+                       const std::string& subject) {
     const Reason reason = whyLeftOut(prediction, rewritten);
     const bool isFused = painted && fateOf(prediction, painted).kind == Kind::Fused;
     Finding finding = findingAt(prediction, isFused ? reason.code : prediction.clustering.reasonOf[rewritten],
@@ -110,27 +111,27 @@ Finding explainLeftOut(const Prediction& prediction, NodeId painted, NodeId rewr
 }
 
 /// A shortest path along data and control edges; empty when there is none.
-std::vector<NodeId> pathBetween(const Graph& graph, NodeId from, NodeId to) {
-    PerNode<NodeId> next(graph.size());
-    std::vector<NodeId> queue{to};
+std::vector<RewrittenId> pathBetween(const GraphOf<RewrittenId>& graph, RewrittenId from, RewrittenId to) {
+    IdVector<RewrittenId, RewrittenId> next(graph.size());
+    std::vector<RewrittenId> queue{to};
     next[to] = to;
     for (std::size_t i = 0; i < queue.size() && !next[from]; ++i) {
-        const NodeId id = queue[i];
-        forEachProducer(graph[id], [&](NodeId producer) {
+        const RewrittenId id = queue[i];
+        forEachProducer(graph[id], [&](RewrittenId producer) {
             if (!next[producer] && !graph[producer].is(OpFamily::NextIteration)) {
                 next[producer] = id;
                 queue.push_back(producer);
             }
         });
     }
-    std::vector<NodeId> path;
-    for (NodeId id = from; next[from] && (path.empty() || path.back() != to); id = next[id]) {
+    std::vector<RewrittenId> path;
+    for (RewrittenId id = from; next[from] && (path.empty() || path.back() != to); id = next[id]) {
         path.push_back(id);
     }
     return path;
 }
 
-Finding explainGroupsApart(const Prediction& prediction, NodeId first, NodeId second) {
+Finding explainGroupsApart(const Prediction& prediction, RewrittenId first, RewrittenId second) {
     const Clustering& clustering = prediction.clustering;
     for (const Refusal& refusal : clustering.refusals) {
         const auto groups = std::pair(clustering.groupOf[refusal.producer], clustering.groupOf[refusal.consumer]);
@@ -160,7 +161,7 @@ Finding explainGroupsApart(const Prediction& prediction, NodeId first, NodeId se
 
 } // namespace
 
-std::string fateLabel(const Prediction& prediction, NodeId painted) {
+std::string fateLabel(const Prediction& prediction, WrittenId painted) {
     const Fate fate = fateOf(prediction, painted);
     switch (fate.kind) {
     case Kind::Clustered:
@@ -185,7 +186,7 @@ std::string fateLabel(const Prediction& prediction, NodeId painted) {
     return "Not run";
 }
 
-Finding explainNode(const Prediction& prediction, NodeId painted) {
+Finding explainNode(const Prediction& prediction, WrittenId painted) {
     const Fate fate = fateOf(prediction, painted);
     if (fate.kind == Kind::MustCompile) {
         const MustCompileUnit unit = unitAround(prediction, painted);
@@ -209,9 +210,9 @@ Finding explainNode(const Prediction& prediction, NodeId painted) {
     return finding;
 }
 
-Finding explainRewrittenNode(const Prediction& prediction, NodeId rewritten) {
+Finding explainRewrittenNode(const Prediction& prediction, RewrittenId rewritten) {
     const Node& node = prediction.graph[rewritten];
-    const NodeId origin = node.origin.written;
+    const WrittenId origin = node.origin.written;
     if (origin && fateOf(prediction, origin).node == rewritten &&
         node.op == prediction.painting.painted->graph[origin].op) {
         return explainNode(prediction, origin);
@@ -231,7 +232,7 @@ Finding explainRewrittenNode(const Prediction& prediction, NodeId rewritten) {
     return finding;
 }
 
-Finding explainApart(const Prediction& prediction, NodeId first, NodeId second) {
+Finding explainApart(const Prediction& prediction, WrittenId first, WrittenId second) {
     return explainApart(prediction, NamedNode{.painted = first}, NamedNode{.painted = second});
 }
 
@@ -267,25 +268,25 @@ Finding explainApart(const Prediction& prediction, const NamedNode& first, const
     return finding;
 }
 
-std::vector<Finding> explainBoundary(const Prediction& prediction, NodeId painted) {
+std::vector<Finding> explainBoundary(const Prediction& prediction, WrittenId painted) {
     const Clustering& clustering = prediction.clustering;
-    const Graph& graph = prediction.graph;
-    const NodeId member = fateOf(prediction, painted).node;
+    const GraphOf<RewrittenId>& graph = prediction.graph;
+    const RewrittenId member = fateOf(prediction, painted).node;
     const GroupId group = member ? clustering.groupOf[member] : GroupId();
     if (!group) {
         return {};
     }
 
-    std::map<std::pair<Code, std::string_view>, std::vector<NodeId>> neighbours;
-    const auto meet = [&](NodeId inside, NodeId outside) {
+    std::map<std::pair<Code, std::string_view>, std::vector<RewrittenId>> neighbours;
+    const auto meet = [&](RewrittenId inside, RewrittenId outside) {
         if (clustering.groupOf[inside] == group && !clustering.groupOf[outside] && isComputeOp(graph[outside])) {
             const Code cause = causeOf(prediction, outside);
             neighbours[{cause, cause == codes::controlFlow ? std::string_view() : graph[outside].op.name()}].push_back(
                 outside);
         }
     };
-    for (const NodeId id : graph.ids()) {
-        forEachProducer(graph[id], [&](NodeId producer) {
+    for (const RewrittenId id : graph.ids()) {
+        forEachProducer(graph[id], [&](RewrittenId producer) {
             meet(id, producer);
             meet(producer, id);
         });
@@ -295,7 +296,7 @@ std::vector<Finding> explainBoundary(const Prediction& prediction, NodeId painte
         Finding& finding =
             findings.emplace_back(explainLeftOut(prediction, graph[nodes.front()].origin.written, nodes.front(),
                                                  "Its neighbour " + originAndOp(prediction, nodes.front())));
-        if (std::vector<NodeId> origins = originsOf(prediction, nodes); origins.size() > 1 && finding.node) {
+        if (std::vector<WrittenId> origins = originsOf(prediction, nodes); origins.size() > 1 && finding.node) {
             finding.instances = std::move(origins);
         }
     }

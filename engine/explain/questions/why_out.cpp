@@ -15,7 +15,7 @@
 namespace jitscope {
 namespace {
 
-CheckOptions autoOptions(const Prediction& prediction, NodeId id) {
+CheckOptions autoOptions(const Prediction& prediction, RewrittenId id) {
     return CheckOptions::automatic(prediction.machine().deviceNamed(prediction.graph[id].device),
                                    !prediction.flags.excludedOps.empty());
 }
@@ -30,7 +30,7 @@ std::string fusionClause(const Node& node) {
     return concat("Grappler fuses ", listed(parts), " into ", node.op, ", which XLA cannot compile");
 }
 
-void explainMissingKernel(const Prediction& prediction, NodeId id, Reason& reason) {
+void explainMissingKernel(const Prediction& prediction, RewrittenId id, Reason& reason) {
     const Node& node = prediction.graph[id];
     if (isBoundaryOp(node)) {
         reason.clause = node.op == ops::VarHandleOp ? "a variable's handle stays outside; its reads can be clustered"
@@ -46,7 +46,7 @@ void explainMissingKernel(const Prediction& prediction, NodeId id, Reason& reaso
     }
 }
 
-void explainCallee(const Prediction& prediction, NodeId id, Reason& reason) {
+void explainCallee(const Prediction& prediction, RewrittenId id, Reason& reason) {
     Checker checker(prediction.graph.sharedLibrary(), autoOptions(prediction, id));
     const std::vector<Uncompilable> faults = checker.distinctFindings(prediction.graph, id);
     if (!faults.empty()) {
@@ -56,10 +56,10 @@ void explainCallee(const Prediction& prediction, NodeId id, Reason& reason) {
     }
 }
 
-std::size_t groupSize(const Prediction& prediction, NodeId id, bool opsOnly) {
-    const PerNode<GroupId>& groupOf = prediction.clustering.groupOf;
+std::size_t groupSize(const Prediction& prediction, RewrittenId id, bool opsOnly) {
+    const IdVector<RewrittenId, GroupId>& groupOf = prediction.clustering.groupOf;
     std::size_t size = 0;
-    for (const NodeId other : groupOf.ids()) {
+    for (const RewrittenId other : groupOf.ids()) {
         const Node& node = prediction.graph[other];
         const bool weighs = !opsOnly || !(node.is(OpFamily::Identity) || node.is(OpFamily::Constant));
         size += weighs && groupOf[other] == groupOf[id] ? 1 : 0;
@@ -67,14 +67,14 @@ std::size_t groupSize(const Prediction& prediction, NodeId id, bool opsOnly) {
     return size;
 }
 
-void explainCycle(const Prediction& prediction, NodeId producer, NodeId consumer, Reason& reason) {
+void explainCycle(const Prediction& prediction, RewrittenId producer, RewrittenId consumer, Reason& reason) {
     const Clustering& clustering = prediction.clustering;
     reason.path = clustering.evidence->detour(producer, consumer);
-    const auto isBetween = [&](NodeId id) {
+    const auto isBetween = [&](RewrittenId id) {
         const GroupId group = clustering.groupOf[id];
         return group != clustering.groupOf[producer] && group != clustering.groupOf[consumer];
     };
-    auto culprit = std::ranges::find_if(reason.path, [&](NodeId id) { return !clustering.groupOf[id]; });
+    auto culprit = std::ranges::find_if(reason.path, [&](RewrittenId id) { return !clustering.groupOf[id]; });
     if (culprit == reason.path.end()) {
         culprit = std::ranges::find_if(reason.path, isBetween);
     }
@@ -93,10 +93,10 @@ void explainCycle(const Prediction& prediction, NodeId producer, NodeId consumer
 
 } // namespace
 
-Reason whyLeftOut(const Prediction& prediction, NodeId id) {
+Reason whyLeftOut(const Prediction& prediction, RewrittenId id) {
     const Node& node = prediction.graph[id];
     const Code code = causeOf(prediction, id);
-    const NodeId origin = node.origin.written;
+    const WrittenId origin = node.origin.written;
     Reason reason{.code = code, .clause = reasonOf(code, node.op.name()), .remedy = remedyOf(code, node.op.name())};
     if (code == codes::fuseContraction || code == codes::fuseOnednn) {
         reason.clause = fusionClause(node);
@@ -128,13 +128,13 @@ Reason whyLeftOut(const Prediction& prediction, NodeId id) {
     return reason;
 }
 
-Reason whyRefused(const Prediction& prediction, Code code, NodeId producer, NodeId consumer) {
+Reason whyRefused(const Prediction& prediction, Code code, RewrittenId producer, RewrittenId consumer) {
     Reason reason{.code = code, .clause = reasonOf(code), .remedy = remedyOf(code)};
     const Evidence* evidence = prediction.clustering.evidence.get();
     if (!evidence) {
         return reason;
     }
-    const auto name = [&](NodeId id) { return quotedOrigin(prediction, id); };
+    const auto name = [&](RewrittenId id) { return quotedOrigin(prediction, id); };
     const auto both = [&](std::string_view verb, const std::string& first, const std::string& second) {
         return concat(name(producer), verb, first, ", and ", name(consumer), verb, second);
     };

@@ -15,14 +15,14 @@ struct Reason {
     std::string clause;
     std::string remedy;
     /// A cycle, a hazard or the way of a value.
-    std::vector<NodeId> path;
+    std::vector<RewrittenId> path;
     /// The node on that path that is at fault, if one is.
-    NodeId culprit;
+    RewrittenId culprit;
 };
 
 /// For a node that is left out.
-Reason whyLeftOut(const Prediction& prediction, NodeId id);
+Reason whyLeftOut(const Prediction& prediction, RewrittenId id);
 /// For two candidates whose groups a test keeps apart. `producer` is the one that runs first.
-Reason whyRefused(const Prediction& prediction, Code code, NodeId producer, NodeId consumer);
+Reason whyRefused(const Prediction& prediction, Code code, RewrittenId producer, RewrittenId consumer);
 
 } // namespace jitscope

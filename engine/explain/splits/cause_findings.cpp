@@ -21,9 +21,9 @@ namespace {
 bool isFusion(Code code) { return code == codes::fuseContraction || code == codes::fuseOnednn; }
 
 /// "4 Where nodes", "54 nodes (53 _FusedConv2D and 1 _FusedMatMul)"
-std::string nodeCounts(const Graph& graph, std::span<const NodeId> nodes) {
+std::string nodeCounts(const GraphOf<RewrittenId>& graph, std::span<const RewrittenId> nodes) {
     std::map<std::string_view, std::size_t> counts;
-    for (const NodeId id : nodes) {
+    for (const RewrittenId id : nodes) {
         ++counts[graph[id].op.name()];
     }
     if (counts.size() == 1) {
@@ -43,7 +43,7 @@ std::string nodeCounts(const Graph& graph, std::span<const NodeId> nodes) {
 }
 
 std::string leftOutMessage(const Prediction& prediction, const Cause& cause, const Reason& reason) {
-    const NodeId first = cause.nodes.front();
+    const RewrittenId first = cause.nodes.front();
     const std::size_t count = cause.nodes.size();
     const bool isOne = count == 1 || cause.code == codes::controlFlow;
     const std::string effect = concat(cause.splits() ? " split" : " stay", isOne ? "s" : "",
@@ -66,14 +66,14 @@ std::string leftOutMessage(const Prediction& prediction, const Cause& cause, con
 
 /// A hazard is about the write and the read, wherever the refused edge lies.
 void wordRefusals(Finding& finding, const Prediction& prediction, const Cause& cause, const Reason& reason) {
-    const NodeId first = cause.nodes.front();
+    const RewrittenId first = cause.nodes.front();
     const bool isHazard = cause.code == codes::resourceHazard;
     const std::string pair = concat(quotedOrigin(prediction, first), " and ", quotedOrigin(prediction, cause.consumer));
     finding.message =
         concat(titleOf(cause.code), ": the compiled code is split in ", counted(cause.nodes.size(), "place"), ". ",
                isHazard ? asSentence(reason.clause) : concat(pair, " are apart, because ", reason.clause, '.'));
     setRewrittenPath(finding, prediction, reason.path.empty() ? std::vector{first, cause.consumer} : reason.path);
-    std::vector<NodeId> related = cause.nodes;
+    std::vector<RewrittenId> related = cause.nodes;
     related.push_back(cause.consumer);
     related.insert(related.end(), reason.path.begin(), reason.path.end());
     finding.related = originsOf(prediction, related);
@@ -99,8 +99,8 @@ std::string cycleSentence(const Prediction& prediction, const Cause& cause) {
 
 /// A fused op has the name of the last of its chain; the others go to `related`.
 void addFusedChains(const Prediction& prediction, const Cause& cause, Finding& finding) {
-    const std::unordered_set<NodeId> fused(cause.nodes.begin(), cause.nodes.end());
-    for (const NodeId id : prediction.fates.ids()) {
+    const std::unordered_set<RewrittenId> fused(cause.nodes.begin(), cause.nodes.end());
+    for (const WrittenId id : prediction.fates.ids()) {
         const Fate& fate = prediction.fates[id];
         if (fate.kind == Fate::Kind::Fused && fused.contains(fate.node) &&
             prediction.graph[fate.node].origin.written != id) {
@@ -110,12 +110,12 @@ void addFusedChains(const Prediction& prediction, const Cause& cause, Finding& f
 }
 
 /// The innermost call around a node that would compile as a whole.
-std::optional<Fix> compileCallAround(const Prediction& prediction, NodeId painted) {
+std::optional<Fix> compileCallAround(const Prediction& prediction, WrittenId painted) {
     const WrittenGraph& written = *prediction.written;
     if (!prediction.passes.lower || !written.bodyOf.contains(painted)) {
         return std::nullopt;
     }
-    NodeId call = written.enclosingCall(painted);
+    WrittenId call = written.enclosingCall(painted);
     while (call && !canJitCompile(written, call)) {
         call = written.enclosingCall(call);
     }
@@ -126,7 +126,7 @@ std::optional<Fix> compileCallAround(const Prediction& prediction, NodeId painte
                .edits = {{.kind = Edit::Kind::JitCompile, .value = true, .nodes = {call}}}};
 }
 
-std::optional<Fix> paintLike(const Prediction& prediction, NodeId model, std::vector<NodeId> nodes) {
+std::optional<Fix> paintLike(const Prediction& prediction, WrittenId model, std::vector<WrittenId> nodes) {
     const Scope* scope = model ? prediction.project.findScope(prediction.painting.paints[model].scope) : nullptr;
     if (!scope || nodes.empty()) {
         return std::nullopt;
@@ -137,8 +137,8 @@ std::optional<Fix> paintLike(const Prediction& prediction, NodeId model, std::ve
 
 /// A fix that depends on where the cause lies.
 std::optional<Fix> localFix(const Prediction& prediction, const Cause& cause) {
-    const auto originOf = [&](NodeId id) { return prediction.graph[id].origin.written; };
-    const NodeId first = originOf(cause.nodes.front());
+    const auto originOf = [&](RewrittenId id) { return prediction.graph[id].origin.written; };
+    const WrittenId first = originOf(cause.nodes.front());
     if (cause.code == codes::jitNotEnabled) {
         const AttrValue& scope = prediction.graph[cause.bridge.front()].attrs[paintAttrs::scope];
         const bool isOnlyScope = std::ranges::all_of(prediction.graph, [&](const Node& node) {
@@ -160,11 +160,12 @@ std::optional<Fix> localFix(const Prediction& prediction, const Cause& cause) {
 } // namespace
 
 Finding wordCause(const Prediction& prediction, const Cause& cause) {
-    const NodeId first = cause.nodes.front();
+    const RewrittenId first = cause.nodes.front();
     const Reason reason =
         cause.consumer ? whyRefused(prediction, cause.code, first, cause.consumer) : whyLeftOut(prediction, first);
     const bool isHazard = cause.code == codes::resourceHazard && !reason.path.empty();
-    const std::vector<NodeId> origins = originsOf(prediction, isHazard ? std::vector{reason.path.back()} : cause.nodes);
+    const std::vector<WrittenId> origins =
+        originsOf(prediction, isHazard ? std::vector{reason.path.back()} : cause.nodes);
     Finding finding = findingAt(prediction, cause.splits() ? codes::splitsCluster : cause.code,
                                 cause.splits() ? Severity::Warning : Severity::Remark, origins);
     finding.cause = cause.code;
@@ -180,9 +181,9 @@ Finding wordCause(const Prediction& prediction, const Cause& cause) {
         finding.remedy = remedyOf(cause.code);
     } else if (isFusion(cause.code)) {
         addFusedChains(prediction, cause, finding);
-    } else if (const NodeId forward = finding.node && cause.code == codes::noXlaKernel
-                                          ? forwardOpOf(*prediction.painting.painted, finding.node)
-                                          : NodeId()) {
+    } else if (const WrittenId forward = finding.node && cause.code == codes::noXlaKernel
+                                             ? forwardOpOf(*prediction.painting.painted, finding.node)
+                                             : WrittenId()) {
         finding.message += concat(" It is the generated gradient of ", nameAndOp(prediction, forward), '.');
         finding.related.push_back(forward);
     }
@@ -195,7 +196,7 @@ Finding wordCause(const Prediction& prediction, const Cause& cause) {
 }
 
 Finding wordOtherCauses(const Prediction& prediction, std::span<const Cause> causes) {
-    std::vector<NodeId> nodes;
+    std::vector<RewrittenId> nodes;
     for (const Cause& cause : causes) {
         nodes.insert(nodes.end(), cause.nodes.begin(), cause.nodes.end());
     }

@@ -11,7 +11,7 @@ namespace jitscope {
 namespace {
 
 /// Makes a node one that XLA compiles and that has no effect on any analysis.
-void replaceByStandIn(Graph& graph, NodeId id) {
+void replaceByStandIn(GraphOf<RewrittenId>& graph, RewrittenId id) {
     static const OpDef standIn{
         .name = "_StandIn", .kernelTables = {{{KernelDef()}, {}, {KernelDef()}, {KernelDef()}}}, .isKnownToXla = true};
     Node& node = graph[id];
@@ -29,13 +29,13 @@ void replaceByStandIn(Graph& graph, NodeId id) {
     node.def = &standIn;
 }
 
-void removeCause(Graph& graph, ClusterOptions& options, const Cause& cause) {
+void removeCause(GraphOf<RewrittenId>& graph, ClusterOptions& options, const Cause& cause) {
     const Code code = cause.code;
     if (code == codes::resourceHazard) {
         options.flags.skipResourceChecks = true;
     } else if (cause.consumer || code == codes::noJitDevice) {
         const std::string device = cause.consumer ? graph[cause.consumer].device : std::string();
-        for (const NodeId id : graph.ids()) {
+        for (const RewrittenId id : graph.ids()) {
             if (code == codes::scopeMismatch) {
                 graph[id].attrs.erase(paintAttrs::scope);
                 graph[id].attrs.erase("_XlaInternalScope");
@@ -44,27 +44,27 @@ void removeCause(Graph& graph, ClusterOptions& options, const Cause& cause) {
             }
         }
     } else if (code == codes::jitNotEnabled) {
-        for (const NodeId id : cause.nodes) {
+        for (const RewrittenId id : cause.nodes) {
             graph[id].attrs.set(paintAttrs::compile, AttrValue::ofBool(true));
         }
     } else {
         // Half of a loop would be malformed, so control flow goes altogether.
-        std::vector<NodeId> nodes = cause.nodes;
-        for (const NodeId id : graph.ids()) {
+        std::vector<RewrittenId> nodes = cause.nodes;
+        for (const RewrittenId id : graph.ids()) {
             if (code == codes::controlFlow && graph[id].is(traits::dataflowControl)) {
                 nodes.push_back(id);
             }
         }
-        for (const NodeId id : nodes) {
+        for (const RewrittenId id : nodes) {
             replaceByStandIn(graph, id);
         }
-        for (const NodeId id : cause.nodes) {
+        for (const RewrittenId id : cause.nodes) {
             if (code == codes::controlFlow && !options.flags.jitIsOn(options.setJit, false)) {
                 graph[id].attrs.set(paintAttrs::compile, AttrValue::ofBool(true));
             }
         }
         // Last, because a Merge knows its back edge by the op at the other end.
-        for (const NodeId id : nodes) {
+        for (const RewrittenId id : nodes) {
             graph[id].op = OpType(graph[id].def->name);
         }
     }
@@ -80,7 +80,7 @@ Summary summaryWithout(const Prediction& prediction, const Cause& cause, const J
                            .rules = settings.rules,
                            .target = settings.target,
                            .passes = {.mark = true, .decluster = prediction.passes.decluster}};
-    Graph graph = prediction.graph;
+    GraphOf<RewrittenId> graph = prediction.graph;
     removeCause(graph, options, cause);
     const Clustering clustering = clusterGraph(graph, options, job);
     return summarize(prediction, clustering.failure ? prediction.clustering : clustering);

@@ -16,8 +16,8 @@ namespace {
 
 /// For each node outside every group that computes, its next step towards the nearest such group in one direction.
 struct Ways {
-    PerNode<NodeId> step;
-    PerNode<NodeId> end;
+    IdVector<RewrittenId, RewrittenId> step;
+    IdVector<RewrittenId, RewrittenId> end;
 };
 
 class CauseSearch {
@@ -26,12 +26,12 @@ public:
         : m_prediction(prediction), m_graph(prediction.graph), m_clustering(prediction.clustering), m_fanout(m_graph),
           m_computes(m_graph.size()) {
         std::unordered_set<GroupId> computing;
-        for (const NodeId id : m_graph.ids()) {
+        for (const RewrittenId id : m_graph.ids()) {
             if (m_clustering.groupOf[id] && isComputeOp(m_graph[id])) {
                 computing.insert(m_clustering.groupOf[id]);
             }
         }
-        for (const NodeId id : m_graph.ids()) {
+        for (const RewrittenId id : m_graph.ids()) {
             m_computes[id] = computing.contains(m_clustering.groupOf[id]);
         }
     }
@@ -39,9 +39,9 @@ public:
     std::vector<Cause> run() {
         const Ways up = findWays(true);
         const Ways down = findWays(false);
-        for (const NodeId id : m_graph.ids()) {
+        for (const RewrittenId id : m_graph.ids()) {
             const int clarity = up.step[id] && down.step[id] ? clarityOf(up.end[id], down.end[id]) : 0;
-            const Code code = causeAt(id, clarity > 0 ? up.end[id] : NodeId(), down.end[id]);
+            const Code code = causeAt(id, clarity > 0 ? up.end[id] : RewrittenId(), down.end[id]);
             if (!code) {
                 continue;
             }
@@ -70,14 +70,14 @@ public:
 
 private:
     /// Tells apart the entries of one code. Ops that one change would deal with share an entry.
-    [[nodiscard]] std::string_view entryOf(Code code, NodeId id) const {
+    [[nodiscard]] std::string_view entryOf(Code code, RewrittenId id) const {
         const Node& node = m_graph[id];
         if (code == codes::noXlaKernel &&
             (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String))) {
             return "strings";
         }
         if (code == codes::compileAttrFalse) {
-            const NodeId origin = node.origin.written;
+            const WrittenId origin = node.origin.written;
             return origin && m_prediction.painting.paints[origin].rule == PaintRule::OpType
                        ? std::string_view(node.op.name())
                        : std::string_view();
@@ -90,7 +90,7 @@ private:
     }
 
     /// How well a way between two compilable nodes shows a split. 0 when their scopes would keep them apart anyway.
-    [[nodiscard]] int clarityOf(NodeId before, NodeId after) const {
+    [[nodiscard]] int clarityOf(RewrittenId before, RewrittenId after) const {
         const std::string& first = m_graph[before].attrs[paintAttrs::scope].asString();
         const std::string& second = m_graph[after].attrs[paintAttrs::scope].asString();
         if (!m_clustering.jitIsOn && !first.empty() && !second.empty() && first != second) {
@@ -106,7 +106,7 @@ private:
     }
 
     /// `before` and `after` are the compilable nodes that it lies between, if `before` is valid.
-    [[nodiscard]] Code causeAt(NodeId id, NodeId before, NodeId after) const {
+    [[nodiscard]] Code causeAt(RewrittenId id, RewrittenId before, RewrittenId after) const {
         const Node& node = m_graph[id];
         const Code reason = m_clustering.reasonOf[id];
         if (!reason || (m_clustering.groupOf[id] && reason != codes::tooSmall)) {
@@ -120,7 +120,7 @@ private:
             return isGap && !isBoundaryOp(node) ? (node.is(traits::dataflowControl) ? codes::controlFlow : reason)
                                                 : Code();
         }
-        const NodeId origin = node.origin.written;
+        const WrittenId origin = node.origin.written;
         const bool isCompiledAnyway =
             node.op == ops::XlaLaunch ||
             (m_prediction.fates.contains(origin) && m_prediction.fates[origin].kind == Fate::Kind::MustCompile);
@@ -130,17 +130,18 @@ private:
     }
 
     [[nodiscard]] Ways findWays(bool upstream) const {
-        Ways ways{PerNode<NodeId>(m_graph.size()), PerNode<NodeId>(m_graph.size())};
-        std::vector<NodeId> queue;
-        for (const NodeId id : m_graph.ids()) {
+        Ways ways{IdVector<RewrittenId, RewrittenId>(m_graph.size()),
+                  IdVector<RewrittenId, RewrittenId>(m_graph.size())};
+        std::vector<RewrittenId> queue;
+        for (const RewrittenId id : m_graph.ids()) {
             if (m_computes[id]) {
                 ways.end[id] = id;
                 queue.push_back(id);
             }
         }
         for (std::size_t next = 0; next < queue.size(); ++next) {
-            const NodeId from = queue[next];
-            const auto reach = [&](NodeId id) {
+            const RewrittenId from = queue[next];
+            const auto reach = [&](RewrittenId id) {
                 if (!ways.end[id] && !m_graph[upstream ? from : id].is(OpFamily::NextIteration)) {
                     ways.step[id] = from;
                     ways.end[id] = ways.end[from];
@@ -156,23 +157,23 @@ private:
         return ways;
     }
 
-    static std::vector<NodeId> bridgeThrough(NodeId id, const Ways& up, const Ways& down) {
-        std::vector<NodeId> path;
-        for (NodeId each = id; each; each = up.step[each]) {
+    static std::vector<RewrittenId> bridgeThrough(RewrittenId id, const Ways& up, const Ways& down) {
+        std::vector<RewrittenId> path;
+        for (RewrittenId each = id; each; each = up.step[each]) {
             path.push_back(each);
         }
         std::ranges::reverse(path);
-        for (NodeId each = down.step[id]; each; each = down.step[each]) {
+        for (RewrittenId each = down.step[id]; each; each = down.step[each]) {
             path.push_back(each);
         }
         return path;
     }
 
     const Prediction& m_prediction;
-    const Graph& m_graph;
+    const GraphOf<RewrittenId>& m_graph;
     const Clustering& m_clustering;
     Fanout m_fanout;
-    PerNode<bool> m_computes;
+    IdVector<RewrittenId, bool> m_computes;
     std::map<std::pair<Code, std::string_view>, std::size_t> m_places;
     std::vector<Cause> m_causes;
 };

@@ -13,11 +13,11 @@ namespace jitscope {
 struct Cause {
     Code code;
     /// In the rewritten graph: the nodes that are left out, or the producers of the refused edges.
-    std::vector<NodeId> nodes;
+    std::vector<RewrittenId> nodes;
     /// Of a refused edge from the first node; invalid when the nodes are left out.
-    NodeId consumer;
+    RewrittenId consumer;
     /// From compilable code through the first node to other compilable code; empty when there is no such way.
-    std::vector<NodeId> bridge;
+    std::vector<RewrittenId> bridge;
 
     [[nodiscard]] bool splits() const { return consumer || !bridge.empty(); }
 };

@@ -77,12 +77,12 @@ std::map<int, int> matchObjects(const SavedObjects& saved, const CheckpointObjec
 }
 
 /// The handles that the top-level calls pass for each saved variable, by its id.
-std::map<int, std::vector<NodeId>> handlesOfVariables(const Graph& graph, const SavedObjects& saved) {
+std::map<int, std::vector<StoredId>> handlesOfVariables(const GraphOf<StoredId>& graph, const SavedObjects& saved) {
     std::map<std::string_view, const proto::SavedConcreteFunction*> functions;
     for (const SavedObjects::ConcreteFunctionsEntry& entry : saved.concrete_functions()) {
         functions[entry.key()] = &entry.value();
     }
-    std::map<int, std::vector<NodeId>> handles;
+    std::map<int, std::vector<StoredId>> handles;
     for (const Node& call : graph) {
         const auto function =
             call.is(OpFamily::PartitionedCall) ? functions.find(call.attr("f").asFunction().name) : functions.end();
@@ -93,7 +93,7 @@ std::map<int, std::vector<NodeId>> handlesOfVariables(const Graph& graph, const 
         // The captures are the last inputs.
         auto input = call.inputs.end() - function->second->bound_inputs_size();
         for (const int id : function->second->bound_inputs()) {
-            const NodeId handle = (input++)->node;
+            const StoredId handle = (input++)->node;
             if (handle && graph[handle].op == ops::VarHandleOp && holds(saved, id) && saved.nodes(id).has_variable()) {
                 handles[id].push_back(handle);
             }

@@ -11,7 +11,7 @@ namespace jitscope {
 struct CapturedVariable {
     std::string checkpointKey;
     /// The nodes of the top-level graph that are passed for it to calls. Never empty; one may be listed twice.
-    std::vector<NodeId> handles;
+    std::vector<StoredId> handles;
 };
 
 /// The variables that tf.saved_model.load binds to the functions which the top-level graph calls. Those for which the

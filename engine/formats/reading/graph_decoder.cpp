@@ -148,7 +148,7 @@ int producerOf(std::string_view graphDef) {
 /// latter.
 void widenLegacyPlaceholders(StoredGraph& stored) {
     constexpr int lastAmbiguousProducer = 21;
-    for (const NodeId id : IdRange<NodeId>(stored.producer <= lastAmbiguousProducer ? stored.graph.size() : 0)) {
+    for (const StoredId id : IdRange<StoredId>(stored.producer <= lastAmbiguousProducer ? stored.graph.size() : 0)) {
         if (Node& node = stored.graph[id]; node.op == ops::Placeholder && node.attrs["shape"].asShape().rank() == 0) {
             node.attrs.set("shape", AttrValue::ofShape({}));
         }

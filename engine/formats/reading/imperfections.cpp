@@ -15,10 +15,10 @@ constexpr int firstStableProducer = 21;
 /// The nodes that share one flaw. They get one notice, so that a common flaw does not bury the others.
 struct Occurrences {
     std::size_t count = 0;
-    NodeId firstTopLevel;
+    StoredId firstTopLevel;
     std::string firstName;
 
-    void add(NodeId id, std::string_view name) {
+    void add(StoredId id, std::string_view name) {
         if (count++ == 0) {
             firstTopLevel = id;
             firstName = name;
@@ -35,7 +35,7 @@ public:
         : m_declaredOnlyByFile(declaredOnlyByFile) {}
 
     /// `id` is invalid for the node of a function.
-    void visit(NodeId id, const std::string& name, const std::string& op, const OpDef& def, const AttrMap& attrs) {
+    void visit(StoredId id, const std::string& name, const std::string& op, const OpDef& def, const AttrMap& attrs) {
         if (!def.isRegistered || m_declaredOnlyByFile.contains(op)) {
             m_unknown[op].add(id, name);
             return;
@@ -100,7 +100,7 @@ void reportProducer(StoredGraph& stored) {
 
 void reportImperfections(StoredGraph& stored, const std::set<std::string, std::less<>>& declaredOnlyByFile) {
     Survey survey(declaredOnlyByFile);
-    for (const NodeId id : stored.graph.ids()) {
+    for (const StoredId id : stored.graph.ids()) {
         const Node& node = stored.graph[id];
         survey.visit(id, node.name, node.op.name(), *node.def, node.attrs);
     }

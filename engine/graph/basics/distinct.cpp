@@ -4,11 +4,11 @@
 
 namespace jitscope {
 
-std::vector<NodeId> distinct(std::vector<NodeId> ids) {
+std::vector<WrittenId> distinct(std::vector<WrittenId> ids) {
     absl::flat_hash_set<std::int32_t> seen;
     seen.reserve(ids.size());
     std::size_t kept = 0;
-    for (const NodeId id : ids) {
+    for (const WrittenId id : ids) {
         if (seen.insert(id.value()).second) {
             ids[kept++] = id;
         }

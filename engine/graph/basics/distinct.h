@@ -7,6 +7,6 @@
 namespace jitscope {
 
 /// The first occurrence of each id, in order.
-std::vector<NodeId> distinct(std::vector<NodeId> ids);
+std::vector<WrittenId> distinct(std::vector<WrittenId> ids);
 
 } // namespace jitscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -88,11 +89,53 @@ private:
     std::vector<T> m_items;
 };
 
+/// A node of whichever graph is at hand: for edges, and for code that works on any graph.
 using NodeId = Id<struct NodeTag>;
 template <typename T> using PerNode = IdVector<NodeId, T>;
+
+/// A node of one kind of graph. It converts to and from NodeId, as edges need, but never to the id of another kind.
+template <typename Tag> class NodeIn : public NodeId {
+public:
+    constexpr NodeIn() = default;
+    constexpr explicit NodeIn(std::integral auto index) : NodeId(index) {}
+    constexpr NodeIn(NodeId id) : NodeId(id) {} // NOLINT(google-explicit-constructor)
+    template <typename Other>
+        requires(!std::same_as<Tag, Other>)
+    NodeIn(NodeIn<Other>) = delete;
+};
+
+template <typename Tag, typename Other>
+    requires(!std::same_as<Tag, Other>)
+bool operator==(NodeIn<Tag>, NodeIn<Other>) = delete;
+template <typename Tag, typename Other>
+    requires(!std::same_as<Tag, Other>)
+std::strong_ordering operator<=>(NodeIn<Tag>, NodeIn<Other>) = delete;
+
+/// Of a top-level graph as its file has it.
+using StoredId = NodeIn<struct StoredTag>;
+/// Of a WrittenGraph. Painting only adds nodes, so the painted graph shares these ids.
+using WrittenId = NodeIn<struct WrittenTag>;
+/// Of the Draft that lowering and Grappler edit.
+using DraftId = NodeIn<struct DraftTag>;
+/// Of the graph that comes of the draft, which is clustered and run.
+using RewrittenId = NodeIn<struct RewrittenTag>;
+/// Of the graph that computes the folded constants.
+using FoldedId = NodeIn<struct FoldedTag>;
+
+/// The id of the same number in another kind of graph, for where two graphs are known to be numbered alike.
+template <typename To> constexpr To sameIdIn(NodeId id) { return id; }
+
+/// Carries a list to or from code that works on any graph.
+template <typename To, typename Ids>
+    requires std::convertible_to<typename Ids::value_type, To>
+std::vector<To> idsAs(const Ids& ids) {
+    return std::vector<To>(ids.begin(), ids.end());
+}
 
 } // namespace jitscope
 
 template <typename Tag> struct std::hash<jitscope::Id<Tag>> {
     std::size_t operator()(jitscope::Id<Tag> id) const noexcept { return id.index(); }
 };
+
+template <typename Tag> struct std::hash<jitscope::NodeIn<Tag>> : std::hash<jitscope::NodeId> {};

@@ -12,14 +12,15 @@ namespace jitscope {
 enum class Severity : std::uint8_t { Error, Warning, Remark };
 
 /// Something a reader or a pass saw, recorded where it was decided. Findings add the remedy and the stack.
-/// Unless its holder says otherwise, the ids are those of the written graph.
-struct Notice {
+template <typename IdType> struct NoticeAbout {
     Code code;
     Severity severity = Severity::Warning;
     std::string message;
-    NodeId node;
-    std::vector<NodeId> related;
-    std::vector<NodeId> path;
+    IdType node;
+    std::vector<IdType> related;
+    std::vector<IdType> path;
 };
+
+using Notice = NoticeAbout<WrittenId>;
 
 } // namespace jitscope

@@ -12,22 +12,22 @@ namespace {
 class CallOpener {
 public:
     explicit CallOpener(const Graph& stored)
-        : m_written{.graph = Graph(stored.sharedLibrary())}, m_instances(stored.sharedLibrary()) {}
+        : m_written{.graph = GraphOf<WrittenId>(stored.sharedLibrary())}, m_instances(stored.sharedLibrary()) {}
 
     WrittenGraph openAll(Body entry, const Graph& source, const Instance* boundary, const Job& job) {
         checkOpenedSize(source, entry.function.name, m_instances, job);
         addBody(std::move(entry), source, boundary);
         for (std::size_t i = 0; i < m_written.graph.size(); ++i) {
             job.throwIfStopped();
-            open(NodeId(i));
+            open(WrittenId(i));
         }
         return std::move(m_written);
     }
 
 private:
     void addBody(Body body, const Graph& source, const Instance* boundary) {
-        const auto shifted = [offset = m_written.graph.size()](NodeId id) {
-            return id ? NodeId(id.index() + offset) : id;
+        const auto shifted = [offset = m_written.graph.size()](WrittenId id) {
+            return id ? WrittenId(id.index() + offset) : id;
         };
         if (boundary != nullptr) {
             std::ranges::transform(boundary->args, std::back_inserter(body.args), shifted);
@@ -47,7 +47,7 @@ private:
         }
     }
 
-    void open(NodeId call) {
+    void open(WrittenId call) {
         const std::vector<Callee> callees = calleesOf(m_written.graph[call]);
         if (callees.empty() || !std::ranges::all_of(callees, [&](const Callee& each) { return canOpen(call, each); })) {
             return;
@@ -65,9 +65,9 @@ private:
         }
     }
 
-    bool canOpen(NodeId call, const Callee& callee) {
+    bool canOpen(WrittenId call, const Callee& callee) {
         int depth = 0;
-        for (NodeId outer = call; outer; outer = m_written.enclosingCall(outer)) {
+        for (WrittenId outer = call; outer; outer = m_written.enclosingCall(outer)) {
             if (m_written.functionOf(outer) == callee.function.name || ++depth > maxOpenedDepth) {
                 return false;
             }
@@ -81,21 +81,21 @@ private:
 
 } // namespace
 
-NodeId WrittenGraph::add(BodyId body, Node node) {
+WrittenId WrittenGraph::add(BodyId body, Node node) {
     node.name.insert(0, bodies[body].prefix);
-    node.origin = {.written = NodeId(graph.size())};
-    const NodeId id = graph.add(std::move(node));
+    node.origin = {.written = WrittenId(graph.size())};
+    const WrittenId id = graph.add(std::move(node));
     bodies[body].nodes.push_back(id);
     bodyOf.add(body);
     firstBodyOf.add({});
     return id;
 }
 
-std::string_view WrittenGraph::localName(NodeId id) const {
+std::string_view WrittenGraph::localName(WrittenId id) const {
     return std::string_view(graph[id].name).substr(bodies[bodyOf[id]].prefix.size());
 }
 
-std::vector<BodyId> WrittenGraph::bodiesOf(NodeId call) const {
+std::vector<BodyId> WrittenGraph::bodiesOf(WrittenId call) const {
     std::vector<BodyId> result;
     for (BodyId body = firstBodyOf[call]; bodies.contains(body) && bodies[body].call == call;
          body = BodyId(body.index() + 1)) {
@@ -104,7 +104,7 @@ std::vector<BodyId> WrittenGraph::bodiesOf(NodeId call) const {
     return result;
 }
 
-std::vector<StackFrame> WrittenGraph::stackOf(NodeId id) const {
+std::vector<StackFrame> WrittenGraph::stackOf(WrittenId id) const {
     std::vector<StackFrame> stack;
     for (; id; id = enclosingCall(id)) {
         stack.push_back({.function = functionOf(id), .node = std::string(localName(id))});

@@ -15,7 +15,7 @@ using BodyId = Id<struct BodyTag>;
 /// The entry, or one function as one call runs it. A function called twice has two bodies.
 struct Body {
     /// The call, if, while or case node that runs it; invalid for the entry.
-    NodeId call;
+    WrittenId call;
     /// An empty name for the top-level graph.
     FunctionRef function;
     /// As in Callee.
@@ -25,10 +25,10 @@ struct Body {
     /// What the names of its nodes start with: "call/", "loop/body/"; empty for the entry.
     std::string prefix;
     /// In stored order, the _Arg and _Retval nodes of a function included.
-    std::vector<NodeId> nodes;
-    std::vector<NodeId> args;
-    std::vector<NodeId> results;
-    std::vector<NodeId> controlResults;
+    std::vector<WrittenId> nodes;
+    std::vector<WrittenId> args;
+    std::vector<WrittenId> results;
+    std::vector<WrittenId> controlResults;
 };
 
 struct StackFrame {
@@ -47,23 +47,23 @@ struct StackFrame {
 struct WrittenGraph {
     static constexpr BodyId entry{0};
 
-    Graph graph;
+    GraphOf<WrittenId> graph;
     IdVector<BodyId, Body> bodies;
-    PerNode<BodyId> bodyOf;
+    IdVector<WrittenId, BodyId> bodyOf;
     /// The first body of a call; its others follow that one.
-    PerNode<BodyId> firstBodyOf;
+    IdVector<WrittenId, BodyId> firstBodyOf;
 
     /// Adds a node to a body. `node.name` is its name within that body.
-    NodeId add(BodyId body, Node node);
+    WrittenId add(BodyId body, Node node);
 
     /// The node's name in the file.
-    [[nodiscard]] std::string_view localName(NodeId id) const;
-    [[nodiscard]] const std::string& functionOf(NodeId id) const { return bodies[bodyOf[id]].function.name; }
-    [[nodiscard]] NodeId enclosingCall(NodeId id) const { return bodies[bodyOf[id]].call; }
+    [[nodiscard]] std::string_view localName(WrittenId id) const;
+    [[nodiscard]] const std::string& functionOf(WrittenId id) const { return bodies[bodyOf[id]].function.name; }
+    [[nodiscard]] WrittenId enclosingCall(WrittenId id) const { return bodies[bodyOf[id]].call; }
     /// In the order of calleesOf(); empty unless every callee could be opened.
-    [[nodiscard]] std::vector<BodyId> bodiesOf(NodeId call) const;
+    [[nodiscard]] std::vector<BodyId> bodiesOf(WrittenId call) const;
     /// The enclosing calls from the outside in, then the node itself.
-    [[nodiscard]] std::vector<StackFrame> stackOf(NodeId id) const;
+    [[nodiscard]] std::vector<StackFrame> stackOf(WrittenId id) const;
 };
 
 namespace codes {

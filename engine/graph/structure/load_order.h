@@ -10,4 +10,8 @@ namespace jitscope {
 /// a loop's Merge does not wait for its back edge. Nodes on or after any other cycle are left out.
 std::vector<NodeId> loadOrder(const Graph& graph);
 
+template <typename IdType> std::vector<IdType> loadOrder(const GraphOf<IdType>& graph) {
+    return idsAs<IdType>(loadOrder(static_cast<const Graph&>(graph)));
+}
+
 } // namespace jitscope

@@ -7,8 +7,9 @@
 
 namespace jitscope {
 
-Graph resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> library, std::vector<Notice>& notices) {
-    Graph graph(std::move(library));
+GraphOf<StoredId> resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> library,
+                               std::vector<NoticeAbout<StoredId>>& notices) {
+    GraphOf<StoredId> graph(std::move(library));
     graph.reserve(nodes.size());
     for (NodeDef& stored : nodes) {
         graph.add({.name = std::move(stored.name),

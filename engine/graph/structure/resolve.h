@@ -15,7 +15,8 @@ inline constexpr Code duplicateName{"duplicate-name"};
 
 /// Builds a graph whose ids are the positions in `nodes`. Inputs that name no node and repeated names are reported
 /// in `notices`, with ids of the new graph.
-Graph resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> library, std::vector<Notice>& notices);
+GraphOf<StoredId> resolveGraph(std::vector<NodeDef> nodes, std::shared_ptr<const Library> library,
+                               std::vector<NoticeAbout<StoredId>>& notices);
 
 /// The reverse, for one node. Inputs that name no node are left out.
 NodeDef toNodeDef(const Graph& graph, NodeId id);

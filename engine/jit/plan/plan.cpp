@@ -105,10 +105,10 @@ void Plan::rethrowAt(const Step& step) const {
     SiteId id = m_module->ops[step.ops.back()].sites.front();
     const std::string& op = m_module->sites[id].node->op.name();
     std::vector<StackFrame> stack;
-    NodeId written;
+    WrittenId written;
     for (; id; id = m_module->sites[id].caller) {
         const Site& site = m_module->sites[id];
-        written = site.function.empty() && m_written ? site.node->origin.written : NodeId();
+        written = site.function.empty() && m_written ? site.node->origin.written : WrittenId();
         if (written) {
             const std::vector<StackFrame> frames = m_written->stackOf(written);
             stack.insert(stack.begin(), frames.begin(), frames.end());

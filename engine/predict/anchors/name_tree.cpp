@@ -52,7 +52,7 @@ template <typename AnyNode> std::uint64_t hashOfNode(const AnyNode& node) {
 
 NameTree::NameTree(const WrittenGraph& written, const Shapes& shapes) {
     m_names.add({});
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         const Node& node = written.graph[id];
         NameId at = root;
         for (const std::string_view part : split(node.name, '/')) {
@@ -147,7 +147,7 @@ NameId NameTree::recognise(NameId parent, const Anchor& anchor) const {
     return chosen;
 }
 
-std::string fingerprintOf(const Graph& stored) {
+std::string fingerprintOf(const GraphOf<StoredId>& stored) {
     std::uint64_t sum = 0;
     for (const Node& node : stored) {
         sum += hashOfNode(node);

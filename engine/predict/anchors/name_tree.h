@@ -59,6 +59,6 @@ private:
 };
 
 /// Equal for graphs with the same names, ops and stated shapes, such as one model before and after training.
-std::string fingerprintOf(const Graph& stored);
+std::string fingerprintOf(const GraphOf<StoredId>& stored);
 
 } // namespace jitscope

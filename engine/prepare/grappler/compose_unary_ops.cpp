@@ -9,7 +9,7 @@
 namespace jitscope {
 namespace {
 
-bool isComposable(const Draft& draft, NodeId id) {
+bool isComposable(const Draft& draft, DraftId id) {
     const Node& node = draft[id];
     if (node.inputs.size() != 1 || draft.marks(id).preserved || draft.marks(id).regrouped ||
         draft.hasControlEdges(id)) {
@@ -24,12 +24,12 @@ bool isComposable(const Draft& draft, NodeId id) {
 
 } // namespace
 
-NodeId composeUnaryOps(Draft& draft, NodeId id) {
+DraftId composeUnaryOps(Draft& draft, DraftId id) {
     if (!isComposable(draft, id)) {
         return {};
     }
-    std::vector<NodeId> chain{id};
-    for (NodeId next = draft.producer(id, 0); draft.uses(next).size() == 1 && isComposable(draft, next);
+    std::vector<DraftId> chain{id};
+    for (DraftId next = draft.producer(id, 0); draft.uses(next).size() == 1 && isComposable(draft, next);
          next = draft.producer(next, 0)) {
         chain.push_back(next);
     }
@@ -38,13 +38,13 @@ NodeId composeUnaryOps(Draft& draft, NodeId id) {
     }
     AttrList names;
     std::transform(chain.rbegin(), chain.rend(), std::back_inserter(names.strings),
-                   [&](NodeId each) { return draft[each].op.name(); });
-    const NodeId composition =
+                   [&](DraftId each) { return draft[each].op.name(); });
+    const DraftId composition =
         draft.derive(id, codes::composeUnaryOps, draft[id].name + "/unary_ops_composition", ops::_UnaryOpsComposition,
                      {draft.input(chain.back(), 0)},
                      AttrMap({{"T", draft[id].attr("T")}, {"op_names", AttrValue::ofList(std::move(names))}}));
     draft.setInfo(composition, Endpoint{id});
-    for (const NodeId each : chain) {
+    for (const DraftId each : chain) {
         draft.supersede(each, Outcome::Kind::Fused, codes::composeUnaryOps, composition);
         draft.marks(each).regrouped = true;
     }

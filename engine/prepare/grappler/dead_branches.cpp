@@ -12,9 +12,9 @@ namespace {
 
 /// What can never run because one output of a switch is never taken.
 struct DeadPart {
-    std::set<NodeId> nodes;
+    std::set<DraftId> nodes;
     /// The merges at its edge that still have a live input, with their dead inputs.
-    std::map<NodeId, std::set<std::size_t>> merges;
+    std::map<DraftId, std::set<std::size_t>> merges;
 };
 
 /// Nothing if the part cannot simply go: it holds a preserved node, or a merge's index is read.
@@ -67,7 +67,7 @@ void removePart(Draft& draft, const DeadPart& part) {
         }
         draft.setInputs(merge, std::move(live));
     }
-    for (const NodeId id : part.nodes) {
+    for (const DraftId id : part.nodes) {
         draft.remove(id, Outcome::Kind::Pruned, codes::deadBranches);
     }
 }
@@ -75,7 +75,7 @@ void removePart(Draft& draft, const DeadPart& part) {
 } // namespace
 
 void removeDeadBranches(Draft& draft) {
-    for (const NodeId id : draft.nodes()) {
+    for (const DraftId id : draft.nodes()) {
         if (!draft.has(id) || draft.def(id).type != ops::Switch || draft.marks(id).preserved) {
             continue;
         }

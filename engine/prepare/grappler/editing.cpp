@@ -26,16 +26,16 @@ bool isPlainIdentity(const Node& node) {
 
 DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
 
-bool isLink(const Draft& draft, NodeId id) {
+bool isLink(const Draft& draft, DraftId id) {
     return draft.dataUseCount(id) == 1 && !draft.hasControlEdges(id) && !draft.marks(id).preserved &&
            draft.portOf(draft.uses(id).front()) == 0;
 }
 
-bool isConstant(const Draft& draft, NodeId id) {
+bool isConstant(const Draft& draft, DraftId id) {
     return draft.def(id).family == OpFamily::Constant && !draft.marks(id).fed;
 }
 
-const Literal* valueOf(const Draft& draft, NodeId id) {
+const Literal* valueOf(const Draft& draft, DraftId id) {
     if (!isConstant(draft, id) || draft[id].attrs[foldedAttr]) {
         return nullptr;
     }
@@ -56,12 +56,12 @@ std::optional<double> uniformValue(const Literal& value) {
     return first;
 }
 
-std::optional<double> uniformValue(const Draft& draft, NodeId id) {
+std::optional<double> uniformValue(const Draft& draft, DraftId id) {
     const Literal* value = valueOf(draft, id);
     return value != nullptr ? uniformValue(*value) : std::nullopt;
 }
 
-std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, NodeId id) {
+std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, DraftId id) {
     const Literal* value = valueOf(draft, id);
     return value != nullptr ? value->integers() : std::nullopt;
 }
@@ -118,7 +118,7 @@ Shape broadcastShape(const Shape& first, const Shape& second) {
     return result;
 }
 
-void refreshShape(Draft& draft, NodeId id) {
+void refreshShape(Draft& draft, DraftId id) {
     Shape shape = Shape::scalar();
     for (const Endpoint input : draft[id].inputs) {
         shape = broadcastShape(shape, draft.shape(input));
@@ -137,17 +137,17 @@ AttrMap withInternalAttrs(const Node& node, const AttrMap& attrs) {
     return AttrMap(std::move(all));
 }
 
-void changeOp(Draft& draft, NodeId id, Code rewrite, OpType op) {
+void changeOp(Draft& draft, DraftId id, Code rewrite, OpType op) {
     draft.become(id, rewrite, op, withInternalAttrs(draft[id], typeAttrs(outputType(draft[id], 0))));
 }
 
-NodeId addConstant(Draft& draft, NodeId source, Code rewrite, std::string name, Literal value) {
-    const NodeId id = draft.derive(source, rewrite, std::move(name), ops::Const, {}, constantAttrs(value));
+DraftId addConstant(Draft& draft, DraftId source, Code rewrite, std::string name, Literal value) {
+    const DraftId id = draft.derive(source, rewrite, std::move(name), ops::Const, {}, constantAttrs(value));
     draft.setShape(id, value.type, std::move(value.shape));
     return id;
 }
 
-NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite) {
+DraftId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite) {
     const Node& producer = draft[tensor.node];
     if (!producer.is(OpFamily::Switch)) {
         return tensor.node;
@@ -158,13 +158,13 @@ NodeId controlAnchor(Draft& draft, Endpoint tensor, Code rewrite) {
             return use.consumer;
         }
     }
-    const NodeId anchor =
+    const DraftId anchor =
         draft.derive(tensor.node, rewrite, std::move(name), ops::Identity, {tensor}, typeAttrs(typeAttr(producer)));
     draft.setInfo(anchor, tensor);
     return anchor;
 }
 
-void keepInputs(Draft& draft, NodeId id, Code rewrite, std::vector<Endpoint> inputs) {
+void keepInputs(Draft& draft, DraftId id, Code rewrite, std::vector<Endpoint> inputs) {
     const std::vector<Endpoint> old = draft[id].inputs;
     std::vector<Endpoint> kept = inputs;
     std::ranges::sort(kept);
@@ -177,7 +177,9 @@ void keepInputs(Draft& draft, NodeId id, Code rewrite, std::vector<Endpoint> inp
     draft.dropRepeatedControls(id);
 }
 
-void inheritControls(Draft& draft, NodeId id, NodeId from) { draft.addControls(id, draft[from].controlInputs); }
+void inheritControls(Draft& draft, DraftId id, DraftId from) {
+    draft.addControls(id, idsAs<DraftId>(draft[from].controlInputs));
+}
 
 std::string arithmeticName(const Node& node, std::string_view stage) {
     const std::string_view name = node.name;

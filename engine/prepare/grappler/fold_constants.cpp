@@ -83,13 +83,13 @@ public:
     /// Folds every node that can be, and then those that this lets fold.
     bool foldAll() {
         bool changed = false;
-        std::vector<NodeId> queue;
+        std::vector<DraftId> queue;
         std::ranges::copy_if(m_draft.nodes(), std::back_inserter(queue),
-                             [&](NodeId id) { return hasConstantInputs(id); });
+                             [&](DraftId id) { return hasConstantInputs(id); });
         for (std::size_t next = 0; next < queue.size(); ++next) {
-            const NodeId id = queue[next];
+            const DraftId id = queue[next];
             if (hasConstantInputs(id) && canFold(id)) {
-                const std::vector<NodeId> consumers = m_draft.consumers(id);
+                const std::vector<DraftId> consumers = m_draft.consumers(id);
                 if (fold(id)) {
                     changed = true;
                     queue.insert(queue.end(), consumers.begin(), consumers.end());
@@ -101,22 +101,22 @@ public:
 
     /// Without `deeply`, it leaves the nodes that become unused by this.
     bool removeUnused(bool deeply) {
-        std::vector<NodeId> stack = m_draft.nodes();
-        if (std::ranges::none_of(stack, [&](NodeId id) { return m_draft.marks(id).preserved; })) {
+        std::vector<DraftId> stack = m_draft.nodes();
+        if (std::ranges::none_of(stack, [&](DraftId id) { return m_draft.marks(id).preserved; })) {
             return false;
         }
-        const auto isUnused = [&](NodeId id) {
+        const auto isUnused = [&](DraftId id) {
             return m_draft.has(id) && m_draft.dataUseCount(id) + m_draft.controlUseCount(id) == 0 &&
                    !m_draft.marks(id).preserved;
         };
         std::erase_if(stack, std::not_fn(isUnused));
         const bool found = !stack.empty();
         while (!stack.empty()) {
-            const NodeId id = stack.back();
+            const DraftId id = stack.back();
             stack.pop_back();
             if (isUnused(id)) {
                 if (deeply) {
-                    forEachProducer(m_draft[id], [&](NodeId producer) { stack.push_back(producer); });
+                    forEachProducer(m_draft[id], [&](DraftId producer) { stack.push_back(producer); });
                 }
                 const bool wasConstant = m_draft[id].is(OpFamily::Constant);
                 m_draft.remove(id, wasConstant ? Outcome::Kind::Folded : Outcome::Kind::Pruned, codes::foldConstants);
@@ -126,7 +126,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool hasConstantInputs(NodeId id) const {
+    [[nodiscard]] bool hasConstantInputs(DraftId id) const {
         // From the back, because a long list of inputs tends to become constant from the front.
         const std::vector<Endpoint>& inputs = m_draft[id].inputs;
         return m_draft.inputCount(id) > 0 && std::all_of(inputs.rbegin(), inputs.rend(), [&](Endpoint input) {
@@ -134,7 +134,7 @@ private:
                });
     }
 
-    [[nodiscard]] bool canFold(NodeId id) const {
+    [[nodiscard]] bool canFold(DraftId id) const {
         constexpr std::int64_t maxGrowth = 100 * 1024;
         const Node& node = m_draft[id];
         const Draft::Marks& marks = m_draft.marks(id);
@@ -164,23 +164,23 @@ private:
     }
 
     /// The node of the folded graph that gives a constant's value.
-    NodeId recipeOf(NodeId constant) {
+    FoldedId recipeOf(DraftId constant) {
         const Node& node = m_draft[constant];
         if (const AttrValue& recipe = node.attrs[foldedAttr]) {
-            return NodeId(recipe.asInt());
+            return FoldedId(recipe.asInt());
         }
         return m_draft.folded().add({.name = node.name, .op = ops::Const, .attrs = node.attrs, .origin = node.origin});
     }
 
     /// `recipe` is that of the whole node; it is made on first need.
-    AttrMap attrsOfOutput(Endpoint output, NodeId& recipe) {
+    AttrMap attrsOfOutput(Endpoint output, FoldedId& recipe) {
         const Node& node = m_draft[output.node];
         const DataType type = outputType(node, output.port);
         if (std::optional<Literal> value = cheapValue(m_draft, output, type)) {
             return constantAttrs(std::move(*value));
         }
-        Graph& folded = m_draft.folded();
-        NodeId source;
+        GraphOf<FoldedId>& folded = m_draft.folded();
+        FoldedId source;
         if (isPlainIdentity(node) || node.is(OpFamily::Switch)) {
             source = recipeOf(node.inputs.front().node);
         } else {
@@ -205,7 +205,7 @@ private:
         return attrs;
     }
 
-    void inheritOrder(NodeId constant, NodeId from) {
+    void inheritOrder(DraftId constant, DraftId from) {
         if (constant != from) {
             inheritControls(m_draft, constant, from);
         }
@@ -214,9 +214,9 @@ private:
         }
     }
 
-    bool fold(NodeId id) {
+    bool fold(DraftId id) {
         const Node& node = m_draft[id];
-        NodeId recipe;
+        FoldedId recipe;
         if (outputCount(node) == 1) {
             AttrMap attrs = attrsOfOutput({id}, recipe);
             inheritOrder(id, id);
@@ -266,18 +266,18 @@ bool writesInPlace(const OpDef& op) {
 void foldConstants(Draft& draft) {
     // Real graphs settle in three or four rounds.
     constexpr int maxRounds = 12;
-    const bool copies = std::ranges::any_of(draft.nodes(), [&](NodeId id) { return writesInPlace(draft.def(id)); });
+    const bool copies = std::ranges::any_of(draft.nodes(), [&](DraftId id) { return writesInPlace(draft.def(id)); });
     Folder folder(draft);
     bool changed = true;
     for (int round = 0; changed && round < maxRounds; ++round) {
         changed = false;
-        for (const NodeId id : draft.nodes()) {
+        for (const DraftId id : draft.nodes()) {
             changed = foldShape(draft, id) || changed;
         }
         changed = folder.foldAll() || changed;
         // TensorFlow peels one layer a round, so the first simplifications still see most of what is unused.
         changed = (folder.removeUnused(round > 0) && round == 0) || changed;
-        for (const NodeId id : draft.nodes()) {
+        for (const DraftId id : draft.nodes()) {
             changed =
                 simplifyOp(draft, id, copies ? ops::Snapshot : ops::Identity) || pushConstantDown(draft, id) || changed;
         }

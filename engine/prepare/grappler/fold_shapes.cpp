@@ -26,7 +26,7 @@ std::optional<Literal> shapeLiteral(DataType type, const Shape& shape) {
 }
 
 /// The value of a node that does not depend on the elements of its input.
-std::optional<Literal> staticValue(const Draft& draft, NodeId id) {
+std::optional<Literal> staticValue(const Draft& draft, DraftId id) {
     const Node& node = draft[id];
     const Shape& shape = draft.shape(draft.input(id, 0));
     if (node.op == ops::Shape) {
@@ -58,7 +58,7 @@ bool replaceOutput(Draft& draft, Endpoint output, std::string_view suffix, std::
     if (!value || draft.useCount(output) == 0) {
         return false;
     }
-    const NodeId constant =
+    const DraftId constant =
         addConstant(draft, output.node, codes::foldShapes,
                     concat("ConstantFolding/", draft[output.node].name, suffix, output.port), std::move(*value));
     draft.moveUses(output, {constant});
@@ -91,9 +91,9 @@ std::optional<std::array<std::vector<std::int64_t>, 2>> broadcastAxes(std::array
     return axes;
 }
 
-bool foldBroadcastAxes(Draft& draft, NodeId id) {
+bool foldBroadcastAxes(Draft& draft, DraftId id) {
     const auto dimsAt = [&](std::size_t index) {
-        const NodeId source = draft.producer(id, index);
+        const DraftId source = draft.producer(id, index);
         const Shape& shape = draft.shape(draft.input(source, 0));
         const bool isSymbolicShape = draft[source].op == ops::Shape && !draft.marks(source).fed && isSymbolic(shape);
         return isSymbolicShape ? shape.dims : integersOf(draft, source);
@@ -112,7 +112,7 @@ bool foldBroadcastAxes(Draft& draft, NodeId id) {
 
 } // namespace
 
-bool foldShape(Draft& draft, NodeId id) {
+bool foldShape(Draft& draft, DraftId id) {
     if (draft.inputCount(id) == 0 || draft.marks(id).fed || !traits::foldedByShape.holdsFor(draft.def(id).type)) {
         return false;
     }

@@ -12,9 +12,9 @@ namespace {
 
 /// A matrix product or a convolution, and what follows it.
 struct Chain {
-    NodeId contraction;
+    DraftId contraction;
     /// Those between the contraction and the last node.
-    std::vector<NodeId> middle;
+    std::vector<DraftId> middle;
     /// The bias or the parameters of the batch norm, then any residual.
     std::vector<Endpoint> arguments;
     std::vector<std::string> ops;
@@ -29,7 +29,7 @@ public:
     explicit Matcher(const Draft& draft) : m_draft(draft) {}
 
     /// The longest chain that ends at a node.
-    [[nodiscard]] std::optional<Chain> match(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> match(DraftId id) const {
         const Node& node = m_draft[id];
         if (node.op == ops::Mul) {
             return smoothActivation(id);
@@ -37,7 +37,7 @@ public:
         return node.inputs.size() == 1 ? activation(id) : linear(id);
     }
 
-    [[nodiscard]] bool isContraction(NodeId id) const {
+    [[nodiscard]] bool isContraction(DraftId id) const {
         const Node& node = m_draft[id];
         if (node.inputs.size() != 2 || !node.is(traits::contraction) || !isLink(m_draft, id)) {
             return false;
@@ -46,7 +46,7 @@ public:
     }
 
     /// One that needs no library of kernels.
-    [[nodiscard]] bool isPlainContraction(NodeId id) const {
+    [[nodiscard]] bool isPlainContraction(DraftId id) const {
         const Node& node = m_draft[id];
         const DataType type = typeAttr(node);
         if (node.op == ops::MatMul) {
@@ -57,11 +57,11 @@ public:
     }
 
 private:
-    [[nodiscard]] bool fuses(NodeId id, Fusion fusion) const { return m_draft.deviceOf(id).fuses(fusion); }
+    [[nodiscard]] bool fuses(DraftId id, Fusion fusion) const { return m_draft.deviceOf(id).fuses(fusion); }
     [[nodiscard]] OpType opOf(const Chain& chain) const { return m_draft[chain.contraction].op; }
 
     /// A contraction and its bias or batch norm.
-    [[nodiscard]] std::optional<Chain> affine(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> affine(DraftId id) const {
         constexpr std::size_t batchNormInputs = 5;
         const Node& node = m_draft[id];
         if (m_draft.hasControlEdges(id)) {
@@ -70,7 +70,7 @@ private:
         if (isAdd(node)) {
             return fuses(id, Fusion::Sums) ? biasAsSum(id) : std::nullopt;
         }
-        const NodeId first = m_draft.producer(id, 0);
+        const DraftId first = m_draft.producer(id, 0);
         const Node& contraction = m_draft[first];
         const bool isBias = node.op == ops::BiasAdd && node.inputs.size() == 2;
         const bool isNorm = node.inputs.size() == batchNormInputs && isBatchNorm(node) &&
@@ -94,7 +94,7 @@ private:
         return chain;
     }
 
-    [[nodiscard]] std::optional<Chain> biasAsSum(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> biasAsSum(DraftId id) const {
         for (const std::size_t side : {0U, 1U}) {
             const Endpoint product = m_draft.input(id, side);
             const Shape& shape = m_draft.shape(product);
@@ -114,13 +114,13 @@ private:
     }
 
     /// An affine chain, perhaps with a residual of the same shape added.
-    [[nodiscard]] std::optional<Chain> linear(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> linear(DraftId id) const {
         const Node& node = m_draft[id];
         const bool addsResidual = node.inputs.size() == 2 && (isAdd(node) || node.op == ops::AddN) &&
                                   fuses(id, Fusion::Sums) && !m_draft.hasControlEdges(id) &&
                                   (node.op == ops::AddN || haveSameShape(m_draft, node.inputs[0], node.inputs[1]));
         for (std::size_t side = 0; addsResidual && side < 2; ++side) {
-            const NodeId bias = node.inputs[side].node;
+            const DraftId bias = node.inputs[side].node;
             std::optional<Chain> chain =
                 m_draft[bias].op == ops::BiasAdd && isLink(m_draft, bias) ? affine(bias) : std::nullopt;
             if (chain && opOf(*chain) != ops::DepthwiseConv2dNative) {
@@ -134,9 +134,9 @@ private:
         return affine(id);
     }
 
-    [[nodiscard]] std::optional<Chain> activation(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> activation(DraftId id) const {
         const Node& node = m_draft[id];
-        const NodeId before = m_draft.producer(id, 0);
+        const DraftId before = m_draft.producer(id, 0);
         const bool isSaturating = node.op == ops::Tanh || node.op == ops::Sigmoid;
         if ((isSaturating ? !fuses(id, Fusion::MoreActivations) : !node.is(traits::fusibleActivation)) ||
             m_draft.hasControlEdges(id) || !isLink(m_draft, before)) {
@@ -175,10 +175,10 @@ private:
                                                               : op == ops::MatMul);
     }
 
-    [[nodiscard]] std::optional<Chain> smoothActivation(NodeId id) const {
+    [[nodiscard]] std::optional<Chain> smoothActivation(DraftId id) const {
         const std::optional<SmoothActivation> smooth =
             fuses(id, Fusion::MoreActivations) ? matchSmoothActivation(m_draft, id) : std::nullopt;
-        const NodeId before = smooth ? smooth->input.node : NodeId();
+        const DraftId before = smooth ? smooth->input.node : DraftId();
         if (!smooth || m_draft.uses(before).size() != smooth->reads || m_draft.marks(before).preserved) {
             return std::nullopt;
         }
@@ -199,7 +199,7 @@ private:
 Code rewriteOf(const Chain& chain) { return chain.needsOnednn ? codes::fuseOnednn : codes::fuseContraction; }
 
 /// Makes `id` the fused op. The other nodes stay.
-void becomeFused(Draft& draft, NodeId id, Chain chain) {
+void becomeFused(Draft& draft, DraftId id, Chain chain) {
     const Node& contraction = draft[chain.contraction];
     std::ranges::copy_if(contraction.attrs, std::back_inserter(chain.attrs), [](const Attr& attr) {
         return !attr.name.starts_with('_') && !attr.name.starts_with("grad_");
@@ -219,10 +219,10 @@ void becomeFused(Draft& draft, NodeId id, Chain chain) {
 }
 
 /// A one-dimensional convolution has a Squeeze before its bias. The bias moves in front of that.
-bool fuseAroundSqueeze(Draft& draft, NodeId id) {
+bool fuseAroundSqueeze(Draft& draft, DraftId id) {
     constexpr std::int64_t channelAxis = 3;
-    const NodeId squeeze = draft.producer(id, 0);
-    const NodeId convolution = draft.producer(squeeze, 0);
+    const DraftId squeeze = draft.producer(id, 0);
+    const DraftId convolution = draft.producer(squeeze, 0);
     if (draft[id].op != ops::BiasAdd || draft[squeeze].op != ops::Squeeze || draft[convolution].op != ops::Conv2D ||
         draft.hasControlEdges(id) || !isLink(draft, squeeze) || !isLink(draft, convolution) ||
         draft.inputCount(convolution) != 2 || !Matcher(draft).isPlainContraction(convolution) ||
@@ -243,7 +243,7 @@ bool fuseAroundSqueeze(Draft& draft, NodeId id) {
 
 } // namespace
 
-bool fuseContraction(Draft& draft, NodeId id) {
+bool fuseContraction(Draft& draft, DraftId id) {
     const std::optional<Chain> chain = Matcher(draft).match(id);
     if (!chain) {
         return fuseAroundSqueeze(draft, id);
@@ -253,7 +253,7 @@ bool fuseContraction(Draft& draft, NodeId id) {
         return false;
     }
     becomeFused(draft, id, *chain);
-    for (const NodeId link : chain->middle) {
+    for (const DraftId link : chain->middle) {
         draft.remove(link, Outcome::Kind::Fused, rewriteOf(*chain), id);
     }
     draft.remove(chain->contraction, Outcome::Kind::Fused, rewriteOf(*chain), id);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Code rewrite = codes::fuseOnednn;
 
-bool fuseSmoothActivation(Draft& draft, NodeId id) {
+bool fuseSmoothActivation(Draft& draft, DraftId id) {
     const std::optional<SmoothActivation> smooth = matchSmoothActivation(draft, id);
     if (!smooth || (smooth->name != "_MklSwish" && smooth->name != "Mish")) {
         return false;
@@ -17,14 +17,14 @@ bool fuseSmoothActivation(Draft& draft, NodeId id) {
                  typeAttrs(DataType::Float32));
     draft.setInputs(id, {smooth->input});
     draft.note(id, Outcome::Kind::Fused, rewrite);
-    for (const NodeId inner : smooth->inner) {
+    for (const DraftId inner : smooth->inner) {
         draft.remove(inner, Outcome::Kind::Fused, rewrite, id);
     }
     return true;
 }
 
 /// The batch norm takes the activation in, and an Identity keeps the activation's name.
-bool fuseNormAndRelu(Draft& draft, NodeId id) {
+bool fuseNormAndRelu(Draft& draft, DraftId id) {
     const Endpoint input = draft.input(id, 0);
     const Node& norm = draft[input.node];
     if (draft[id].op != ops::Relu || !isBatchNorm(norm) || input.port != 0 || draft.useCount(input) != 1 ||
@@ -47,7 +47,7 @@ bool fuseNormAndRelu(Draft& draft, NodeId id) {
 
 } // namespace
 
-bool fuseForOnednn(Draft& draft, NodeId id) {
+bool fuseForOnednn(Draft& draft, DraftId id) {
     return typeAttr(draft[id]) == DataType::Float32 && draft.deviceOf(id).fuses(Fusion::MoreActivations) &&
            (fuseSmoothActivation(draft, id) || fuseNormAndRelu(draft, id));
 }

@@ -8,13 +8,13 @@ namespace jitscope {
 namespace {
 
 /// Gives each unknown dimension of the inputs a size of its own. Nothing if there is none.
-std::optional<WrittenGraph> withTrialSizes(const WrittenGraph& written, const std::vector<NodeId>& inputs) {
+std::optional<WrittenGraph> withTrialSizes(const WrittenGraph& written, const std::vector<WrittenId>& inputs) {
     // Far apart and larger than layers are, so that two sizes are equal only when they have to be.
     constexpr std::int64_t firstSize = 10'007;
     constexpr std::int64_t step = 2 * 3 * 5 * 7 * 11;
     std::optional<WrittenGraph> trial;
     std::int64_t size = firstSize;
-    for (const NodeId id : inputs) {
+    for (const WrittenId id : inputs) {
         const Node& node = written.graph[id];
         const std::vector<Shape>& recorded = node.attrs["_output_shapes"].asList().shapes;
         Shape shape = recorded.size() == 1 ? recorded.front() : node.attr("shape").asShape();
@@ -33,9 +33,9 @@ std::optional<WrittenGraph> withTrialSizes(const WrittenGraph& written, const st
 }
 
 /// Names each unknown dimension after the size that it has in the trial.
-Shapes withSymbols(const Shapes& known, const Shapes& trial, IdRange<NodeId> ids) {
+Shapes withSymbols(const Shapes& known, const Shapes& trial, IdRange<WrittenId> ids) {
     PerNode<std::vector<TensorInfo>> outputs;
-    for (const NodeId id : ids) {
+    for (const WrittenId id : ids) {
         std::vector<TensorInfo> tensors(known.outputsOf(id).begin(), known.outputsOf(id).end());
         for (int port = 0; TensorInfo & tensor : tensors) {
             const std::vector<std::int64_t>& sizes = trial[{id, port++}].shape.dims;
@@ -53,14 +53,14 @@ Shapes withSymbols(const Shapes& known, const Shapes& trial, IdRange<NodeId> ids
 
 Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job) {
     job.report("Inferring shapes");
-    std::vector<NodeId> inputs = written.bodies[WrittenGraph::entry].args;
+    std::vector<WrittenId> inputs = written.bodies[WrittenGraph::entry].args;
     ShapeOptions options;
     ShapeOptions trialOptions;
     if (entry.function.empty()) {
         const NameIndex names(written.graph);
         for (const Entry::Tensor& feed : entry.feeds) {
             // What a fed node would compute says nothing about the tensor that takes its place.
-            if (const NodeId id = names.findTensor(feed.tensor).node) {
+            if (const WrittenId id = names.findTensor(feed.tensor).node) {
                 (written.graph[id].op == ops::Placeholder ? inputs : trialOptions.unknown).push_back(id);
             }
         }

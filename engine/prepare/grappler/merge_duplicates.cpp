@@ -79,7 +79,7 @@ std::size_t hashOf(const Node& node) {
     for (const Endpoint input : node.inputs) {
         hash = mixed(mixed(hash, input.node.index()), static_cast<std::size_t>(input.port));
     }
-    for (const NodeId control : node.controlInputs) {
+    for (const DraftId control : node.controlInputs) {
         hash = mixed(hash, control.index());
     }
     if (const std::string& scope = node.attrs["_XlaScope"].asString(); !scope.empty()) {
@@ -93,7 +93,7 @@ std::size_t hashOf(const Node& node) {
 }
 
 /// Sorts by name the inputs whose order does not matter.
-void canonicalize(Draft& draft, NodeId id) {
+void canonicalize(Draft& draft, DraftId id) {
     const Node& node = draft[id];
     const auto byName = [&](Endpoint left, Endpoint right) {
         return left.node == right.node ? left.port < right.port : draft[left.node].name < draft[right.node].name;
@@ -103,15 +103,15 @@ void canonicalize(Draft& draft, NodeId id) {
         std::ranges::sort(inputs, byName);
         draft.setInputs(id, std::move(inputs));
     }
-    const auto nameOf = [&](NodeId control) -> const std::string& { return draft[control].name; };
+    const auto nameOf = [&](DraftId control) -> const std::string& { return draft[control].name; };
     if (!std::ranges::is_sorted(node.controlInputs, {}, nameOf)) {
-        std::vector<NodeId> controls = node.controlInputs;
+        std::vector<DraftId> controls = idsAs<DraftId>(node.controlInputs);
         std::ranges::sort(controls, {}, nameOf);
         draft.setControls(id, controls);
     }
 }
 
-bool canMerge(const Draft& draft, NodeId id) {
+bool canMerge(const Draft& draft, DraftId id) {
     const Node& node = draft[id];
     const auto isWrittenInPlace = [&](Draft::Use use) { return draft.def(use.consumer).name.starts_with("Inplace"); };
     return !draft.marks(id).preserved && (draft.isPure(id) || isOneOf(draft.def(id).type, {ops::Assert, ops::Print})) &&
@@ -121,7 +121,7 @@ bool canMerge(const Draft& draft, NodeId id) {
            std::ranges::none_of(draft.uses(id), isWrittenInPlace);
 }
 
-bool areDuplicates(const Draft& draft, NodeId first, NodeId second) {
+bool areDuplicates(const Draft& draft, DraftId first, DraftId second) {
     const Node& one = draft[first];
     const Node& other = draft[second];
     return one.def == other.def && one.inputs == other.inputs && one.controlInputs == other.controlInputs &&
@@ -136,11 +136,11 @@ void mergeDuplicates(Draft& draft) {
     constexpr int maxComparisons = 256;
     struct Slot {
         std::size_t hash = 0;
-        NodeId id;
+        DraftId id;
     };
     draft.sort();
     std::vector<Slot> table(std::bit_ceil(2 * draft.size() + 1));
-    for (const NodeId id : draft.nodes()) {
+    for (const DraftId id : draft.nodes()) {
         canonicalize(draft, id);
         if (!canMerge(draft, id)) {
             continue;
@@ -154,7 +154,7 @@ void mergeDuplicates(Draft& draft) {
             }
             ++comparisons;
         }
-        const NodeId original = table[place].id;
+        const DraftId original = table[place].id;
         if (!original) {
             table[place] = {.hash = hash, .id = id};
         } else if (comparisons < maxComparisons) {

@@ -24,24 +24,24 @@ void simplifyDependencies(Draft& draft);
 // Steps of foldConstants(). Each says whether it changed the node or its consumers.
 
 /// Replaces by constants the shapes that are known, and the tensors that repeat one value.
-bool foldShape(Draft& draft, NodeId id);
+bool foldShape(Draft& draft, DraftId id);
 /// Removes work that a constant operand or a known shape makes void. `copyOp` is what stands for `x * 1`.
-bool simplifyOp(Draft& draft, NodeId id, OpType copyOp);
+bool simplifyOp(Draft& draft, DraftId id, OpType copyOp);
 /// Moves a constant operand towards other constants.
-bool pushConstantDown(Draft& draft, NodeId id);
+bool pushConstantDown(Draft& draft, DraftId id);
 
 // Steps of simplifyArithmetic(). Each returns the node whose first output now stands for that of `id`, if any.
 
-NodeId regroupSums(Draft& draft, NodeId id);
-NodeId minimizeBroadcasts(Draft& draft, NodeId id);
-NodeId composeUnaryOps(Draft& draft, NodeId id);
+DraftId regroupSums(Draft& draft, DraftId id);
+DraftId minimizeBroadcasts(Draft& draft, DraftId id);
+DraftId composeUnaryOps(Draft& draft, DraftId id);
 
 // Steps of remap(). Each says whether it changed the node.
 
-bool fuseContraction(Draft& draft, NodeId id);
+bool fuseContraction(Draft& draft, DraftId id);
 /// The fusions of oneDNN that hold no contraction.
-bool fuseForOnednn(Draft& draft, NodeId id);
-bool splitBatchNorm(Draft& draft, NodeId id);
+bool fuseForOnednn(Draft& draft, DraftId id);
+bool splitBatchNorm(Draft& draft, DraftId id);
 
 /// A step of simplifyDependencies(): drops the control edges that a longer path implies. The draft must be sorted.
 void reduceControlEdges(Draft& draft);

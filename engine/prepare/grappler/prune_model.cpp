@@ -11,25 +11,25 @@ namespace {
 
 /// The order that this leaves decides which of two duplicates survives.
 void removeDeadNodes(Draft& draft) {
-    const std::vector<NodeId> nodes = draft.nodes();
-    std::vector<NodeId> stack;
-    std::ranges::copy_if(nodes, std::back_inserter(stack), [&](NodeId id) { return draft.marks(id).preserved; });
+    const std::vector<DraftId> nodes = draft.nodes();
+    std::vector<DraftId> stack;
+    std::ranges::copy_if(nodes, std::back_inserter(stack), [&](DraftId id) { return draft.marks(id).preserved; });
     if (stack.empty()) {
         return;
     }
-    std::ranges::sort(stack, {}, [&](NodeId id) -> const std::string& { return draft[id].name; });
+    std::ranges::sort(stack, {}, [&](DraftId id) -> const std::string& { return draft[id].name; });
     std::vector<bool> needed(draft.idLimit());
-    std::vector<NodeId> order;
+    std::vector<DraftId> order;
     while (!stack.empty()) {
-        const NodeId id = stack.back();
+        const DraftId id = stack.back();
         stack.pop_back();
         if (!needed[id.index()]) {
             needed[id.index()] = true;
             order.push_back(id);
-            forEachProducer(draft[id], [&](NodeId producer) { stack.push_back(producer); });
+            forEachProducer(draft[id], [&](DraftId producer) { stack.push_back(producer); });
         }
     }
-    for (const NodeId id : nodes) {
+    for (const DraftId id : nodes) {
         if (!needed[id.index()]) {
             draft.remove(id, Outcome::Kind::Pruned, codes::deadNodes);
         }
@@ -39,7 +39,7 @@ void removeDeadNodes(Draft& draft) {
 }
 
 /// An IdentityN needs only the tensors that are read from it. A custom gradient leaves such a node.
-bool dropUnreadInputs(Draft& draft, NodeId id) {
+bool dropUnreadInputs(Draft& draft, DraftId id) {
     const Node& node = draft[id];
     const std::vector<DataType>& types = node.attr("T").asList().types;
     if (draft.marks(id).preserved || draft.controlUseCount(id) > 0 || types.size() != node.inputs.size()) {
@@ -70,7 +70,7 @@ bool dropUnreadInputs(Draft& draft, NodeId id) {
     return true;
 }
 
-bool onlyPassesOn(const Draft& draft, NodeId id) {
+bool onlyPassesOn(const Draft& draft, DraftId id) {
     const Node& node = draft[id];
     if (isPlainIdentity(node)) {
         return !draft.hasControlEdges(id) && !draft[draft.producer(id, 0)].is(OpFamily::Switch) &&
@@ -83,7 +83,7 @@ bool onlyPassesOn(const Draft& draft, NodeId id) {
            (draft.controlUseCount(id) == 0 || !draft[draft.producer(id, 0)].is(OpFamily::Switch));
 }
 
-bool canBypass(const Draft& draft, NodeId id) {
+bool canBypass(const Draft& draft, DraftId id) {
     const Node& node = draft[id];
     if (draft.marks(id).preserved || draft.inputCount(id) > 1) {
         return false;
@@ -104,10 +104,10 @@ bool canBypass(const Draft& draft, NodeId id) {
            std::ranges::none_of(draft.uses(id), isCallByName);
 }
 
-void bypass(Draft& draft, NodeId id) {
+void bypass(Draft& draft, DraftId id) {
     const Endpoint input = draft.input(id, 0);
     if (!draft[id].controlInputs.empty()) {
-        for (const NodeId consumer : draft.consumers(id)) {
+        for (const DraftId consumer : draft.consumers(id)) {
             inheritControls(draft, consumer, id);
         }
     }
@@ -121,16 +121,16 @@ void bypass(Draft& draft, NodeId id) {
 void pruneModel(Draft& draft) {
     removeDeadNodes(draft);
     bool droppedInputs = false;
-    for (const NodeId id : draft.nodes()) {
+    for (const DraftId id : draft.nodes()) {
         droppedInputs = (draft.def(id).type == ops::IdentityN && dropUnreadInputs(draft, id)) || droppedInputs;
     }
     if (droppedInputs) {
         removeDeadNodes(draft);
     }
     // All are judged before any goes.
-    std::vector<NodeId> trivial = draft.nodes();
-    std::erase_if(trivial, [&](NodeId id) { return !canBypass(draft, id); });
-    for (const NodeId id : trivial) {
+    std::vector<DraftId> trivial = draft.nodes();
+    std::erase_if(trivial, [&](DraftId id) { return !canBypass(draft, id); });
+    for (const DraftId id : trivial) {
         bypass(draft, id);
     }
     draft.dropRepeatedControls();

@@ -27,15 +27,15 @@ bool wouldGrow(const Shape& constant, const Shape& operand) {
 
 /// A node with two operands, of which exactly one is a constant and the other is read by it alone.
 struct Tree {
-    NodeId outer;
-    NodeId inner;
+    DraftId outer;
+    DraftId inner;
     Endpoint constant;
     bool constantIsFirst = false;
 };
 
-std::optional<Tree> treeAt(const Draft& draft, NodeId id) {
+std::optional<Tree> treeAt(const Draft& draft, DraftId id) {
     const bool constantIsFirst = isConstant(draft, draft.producer(id, 0));
-    const NodeId inner = draft.producer(id, constantIsFirst ? 1 : 0);
+    const DraftId inner = draft.producer(id, constantIsFirst ? 1 : 0);
     const Endpoint constant = draft.input(id, constantIsFirst ? 0 : 1);
     if (draft.inputCount(id) != 2 || !isConstant(draft, constant.node) || draft[inner].inputs.size() != 2 ||
         draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved ||
@@ -94,8 +94,8 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
     if (scale.elementCount() != 1 && !isPerChannel) {
         return false;
     }
-    const NodeId scaled = draft.derive(tree.outer, rewrite, convolution.name + "/merged_input", ops::Mul,
-                                       {tree.constant, filter}, typeAttrs(typeAttr(convolution)));
+    const DraftId scaled = draft.derive(tree.outer, rewrite, convolution.name + "/merged_input", ops::Mul,
+                                        {tree.constant, filter}, typeAttrs(typeAttr(convolution)));
     refreshShape(draft, scaled);
     draft.become(tree.outer, rewrite, convolution.op, convolution.attrs);
     draft.setInputs(tree.outer, {convolution.inputs[0], {scaled}});
@@ -107,7 +107,7 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
 
 } // namespace
 
-bool pushConstantDown(Draft& draft, NodeId id) {
+bool pushConstantDown(Draft& draft, DraftId id) {
     const OpType op = draft.def(id).type;
     const bool isProduct = op == ops::Mul;
     const std::optional<Tree> tree =

@@ -79,8 +79,8 @@ std::size_t findImplied(const Paths& paths, std::span<const ControlEdge> edges, 
 } // namespace
 
 void reduceControlEdges(Draft& draft) {
-    const std::vector<NodeId> nodes = draft.nodes();
-    PerNode<std::uint32_t> positionOf(draft.idLimit());
+    const std::vector<DraftId> nodes = draft.nodes();
+    IdVector<DraftId, std::uint32_t> positionOf(draft.idLimit());
     std::vector<bool> leadsOn(draft.idLimit());
     Paths paths;
     std::vector<ControlEdge> edges;
@@ -90,13 +90,13 @@ void reduceControlEdges(Draft& draft) {
         // A merge runs as soon as one input is there, so nothing follows from a path through it.
         leadsOn[nodes[position].index()] = !changesFrame(node) && !node.is(OpFamily::Merge);
         if (!changesFrame(node) && node.def->isRegistered && !node.is(OpFamily::FunctionCall)) {
-            forEachProducer(node, [&](NodeId producer) {
+            forEachProducer(node, [&](DraftId producer) {
                 if (leadsOn[producer.index()]) {
                     paths.producers.push_back(positionOf[producer]);
                 }
             });
             for (std::uint32_t input = 0; input < node.controlInputs.size(); ++input) {
-                if (const NodeId source = node.controlInputs[input]; leadsOn[source.index()]) {
+                if (const DraftId source = node.controlInputs[input]; leadsOn[source.index()]) {
                     edges.push_back({.source = positionOf[source], .target = position, .input = input});
                 }
             }

@@ -14,13 +14,13 @@ namespace {
 
 struct Group {
     /// The nodes below the root.
-    std::vector<NodeId> inner;
+    std::vector<DraftId> inner;
     /// From left to right.
     std::vector<Endpoint> operands;
 };
 
 /// Whether the shapes say how a node broadcasts its operands.
-bool broadcastsPlainly(const Draft& draft, NodeId id) {
+bool broadcastsPlainly(const Draft& draft, DraftId id) {
     const Shape& result = draft.shape({id});
     const auto fits = [&](Endpoint input) {
         const Shape& shape = draft.shape(input);
@@ -31,7 +31,7 @@ bool broadcastsPlainly(const Draft& draft, NodeId id) {
     return draft.inputCount(id) > 0 && std::ranges::all_of(draft[id].inputs, fits);
 }
 
-template <typename Predicate> Group groupAt(const Draft& draft, NodeId root, const Predicate& belongs) {
+template <typename Predicate> Group groupAt(const Draft& draft, DraftId root, const Predicate& belongs) {
     Group group;
     std::vector<Endpoint> stack(draft[root].inputs.rbegin(), draft[root].inputs.rend());
     while (!stack.empty()) {
@@ -75,9 +75,9 @@ std::vector<std::vector<Endpoint>> byShape(const Draft& draft, const std::vector
 
 } // namespace
 
-NodeId regroupSums(Draft& draft, NodeId id) {
+DraftId regroupSums(Draft& draft, DraftId id) {
     // AddN does not broadcast, so it must be certain which shapes are equal.
-    const auto isSum = [&](NodeId each) {
+    const auto isSum = [&](DraftId each) {
         return traits::sum.holdsFor(draft.def(each).type) && !draft.marks(each).regrouped &&
                typeAttr(draft[each]) != DataType::String && isSymbolic(draft.shape({each}));
     };
@@ -91,8 +91,8 @@ NodeId regroupSums(Draft& draft, NodeId id) {
     const Node& root = draft[id];
     const auto add = [&](std::string_view part, OpType op, std::vector<Endpoint> inputs) {
         const auto count = std::ssize(inputs);
-        const NodeId sum = draft.derive(id, codes::regroupSums, arithmeticName(root, concat("AddOpsRewrite", part)), op,
-                                        std::move(inputs), typeAttrs(typeAttr(root)));
+        const DraftId sum = draft.derive(id, codes::regroupSums, arithmeticName(root, concat("AddOpsRewrite", part)),
+                                         op, std::move(inputs), typeAttrs(typeAttr(root)));
         if (draft[sum].op == ops::AddN) {
             draft.setAttr(sum, "N", AttrValue::ofInt(count));
         }
@@ -112,7 +112,7 @@ NodeId regroupSums(Draft& draft, NodeId id) {
     }
     draft.setInfo(total.node, Endpoint{id});
     draft.supersede(id, Outcome::Kind::Fused, codes::regroupSums, total.node);
-    for (const NodeId inner : group.inner) {
+    for (const DraftId inner : group.inner) {
         draft.supersede(inner, Outcome::Kind::Fused, codes::regroupSums, total.node);
         draft.marks(inner).regrouped = true;
     }
@@ -120,8 +120,8 @@ NodeId regroupSums(Draft& draft, NodeId id) {
     return total.node;
 }
 
-NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
-    const auto isLikeRoot = [&](NodeId each) {
+DraftId minimizeBroadcasts(Draft& draft, DraftId id) {
+    const auto isLikeRoot = [&](DraftId each) {
         return draft[each].def == draft[id].def && draft[each].inputs.size() == 2 && !draft.marks(each).reordered;
     };
     if ((draft[id].op != ops::Mul && !isAdd(draft[id])) || !isLikeRoot(id) || !broadcastsPlainly(draft, id)) {
@@ -141,7 +141,7 @@ NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
     if (isOdd) {
         pending.pop_back();
     }
-    const auto combine = [&](NodeId node, Endpoint left, Endpoint right) {
+    const auto combine = [&](DraftId node, Endpoint left, Endpoint right) {
         draft.setInputs(node, {left, right});
         draft.marks(node).reordered = true;
         if (node != id) {
@@ -150,7 +150,7 @@ NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
         return Endpoint{node};
     };
     while (pending.size() > 1) {
-        const NodeId node = group.inner.empty() ? id : group.inner.back();
+        const DraftId node = group.inner.empty() ? id : group.inner.back();
         group.inner.resize(group.inner.size() - (group.inner.empty() ? 0 : 1));
         const Endpoint combined = combine(node, pending[0], pending[1]);
         pending.erase(pending.begin(), pending.begin() + 2);

@@ -12,20 +12,20 @@ namespace {
 /// The remapper sorts depth first. Later sorts break their ties by this order.
 void sortDepthFirst(Draft& draft) {
     struct Step {
-        NodeId id;
+        DraftId id;
         bool isLeaving = false;
     };
-    const std::vector<NodeId> nodes = draft.nodes();
+    const std::vector<DraftId> nodes = draft.nodes();
 
     std::vector<Step> stack;
-    for (const NodeId id : nodes) {
+    for (const DraftId id : nodes) {
         if (draft.inputCount(id) + draft.controlInputCount(id) == 0) {
             stack.push_back({id});
         }
     }
     std::vector<bool> seen(draft.idLimit());
-    std::vector<NodeId> order;
-    std::vector<std::tuple<int, std::size_t, NodeId>> consumers;
+    std::vector<DraftId> order;
+    std::vector<std::tuple<int, std::size_t, DraftId>> consumers;
     while (!stack.empty()) {
         const Step step = stack.back();
         stack.pop_back();
@@ -54,7 +54,7 @@ void sortDepthFirst(Draft& draft) {
     }
 }
 
-bool canEndFusion(const Draft& draft, NodeId id) {
+bool canEndFusion(const Draft& draft, DraftId id) {
     const OpType op = draft.def(id).type;
     return traits::batchNorm.holdsFor(op) || op == ops::BiasAdd || traits::fusibleActivation.holdsFor(op) ||
            (traits::sum.holdsFor(op) && draft.deviceOf(id).fuses(Fusion::Sums)) ||
@@ -65,10 +65,10 @@ bool canEndFusion(const Draft& draft, NodeId id) {
 
 void remap(Draft& draft, const PrepareOptions& options) {
     sortDepthFirst(draft);
-    std::vector<NodeId> nodes = draft.nodes();
+    std::vector<DraftId> nodes = draft.nodes();
     // Consumers first, so that the longest chain is found.
     std::ranges::reverse(nodes);
-    for (const NodeId id : nodes) {
+    for (const DraftId id : nodes) {
         if (!draft.has(id) || !canEndFusion(draft, id) || draft.marks(id).fed ||
             (options.jitIsOn && (options.remapperSeesCpuJit || draft.deviceOf(id).kind != DeviceType::Kind::Cpu))) {
             continue;

@@ -17,7 +17,7 @@ constexpr Code rewrite = codes::simplifyArithmetic;
 /// Identities of arithmetic that look at a node and its operands.
 class LocalRules {
 public:
-    LocalRules(Draft& draft, NodeId id) : m_draft(draft), m_id(id), m_node(draft[id]) {}
+    LocalRules(Draft& draft, DraftId id) : m_draft(draft), m_id(id), m_node(draft[id]) {}
 
     /// The tensor that stands for the node's result from now on; invalid if no rule applies.
     Endpoint apply() {
@@ -64,7 +64,7 @@ public:
 private:
     [[nodiscard]] Endpoint input(std::size_t index) const { return m_draft.input(m_id, index); }
     [[nodiscard]] const Node& operand(std::size_t index) const { return m_draft[input(index).node]; }
-    [[nodiscard]] bool isPreserved(NodeId id) const { return m_draft.marks(id).preserved; }
+    [[nodiscard]] bool isPreserved(DraftId id) const { return m_draft.marks(id).preserved; }
     /// Whether an operand has that op, and can be looked through.
     [[nodiscard]] bool operandIs(std::size_t index, OpType op) const {
         return operand(index).op == op && operand(index).inputs.size() == operand(index).def->inputs.size() &&
@@ -74,7 +74,7 @@ private:
         return m_draft.uses(input(index).node).size() == 1 && !isPreserved(input(index).node);
     }
 
-    Endpoint become(OpType op, std::vector<Endpoint> inputs, NodeId absorbed) {
+    Endpoint become(OpType op, std::vector<Endpoint> inputs, DraftId absorbed) {
         changeOp(m_draft, m_id, rewrite, op);
         inheritControls(m_draft, m_id, absorbed);
         m_draft.setInputs(m_id, std::move(inputs));
@@ -86,14 +86,14 @@ private:
 
     /// A new node that does this one's work.
     Endpoint successor(std::string name, OpType op, std::vector<Endpoint> inputs, AttrMap attrs) {
-        const NodeId added = m_draft.derive(m_id, rewrite, std::move(name), op, std::move(inputs), std::move(attrs));
+        const DraftId added = m_draft.derive(m_id, rewrite, std::move(name), op, std::move(inputs), std::move(attrs));
         m_draft.setInfo(added, Endpoint{m_id});
         inheritControls(m_draft, added, m_id);
         m_draft.supersede(m_id, Outcome::Kind::Fused, rewrite, added);
         return {added};
     }
 
-    Endpoint skipTo(Endpoint tensor, NodeId alsoSkipped = {}) {
+    Endpoint skipTo(Endpoint tensor, DraftId alsoSkipped = {}) {
         if (isPreserved(m_id) || !m_node.controlInputs.empty() || !m_draft[alsoSkipped].controlInputs.empty()) {
             return {};
         }
@@ -159,8 +159,8 @@ private:
             }
         }
         // Elementwise ops do not mind which shape they work on.
-        std::vector<NodeId> chain{m_id};
-        NodeId earlier = input(0).node;
+        std::vector<DraftId> chain{m_id};
+        DraftId earlier = input(0).node;
         for (; m_draft[earlier].is(traits::increasing) && m_draft.uses(earlier).size() == 1 && !isPreserved(earlier);
              earlier = m_draft.producer(earlier, 0)) {
             chain.push_back(earlier);
@@ -200,7 +200,7 @@ private:
 
     Endpoint negatedComparison() {
         const bool isEquality = operandIs(0, ops::Equal) || operandIs(0, ops::NotEqual);
-        const NodeId comparison = input(0).node;
+        const DraftId comparison = input(0).node;
         if (!isEquality || !ownsOperand(0) || !skipTo(input(0)).node) {
             return {};
         }
@@ -222,10 +222,10 @@ private:
             return {};
         }
         const DataType small = castsLast ? to : from;
-        const auto copy = [&](const Node& node, NodeId source, DataType named, Endpoint first) {
+        const auto copy = [&](const Node& node, DraftId source, DataType named, Endpoint first) {
             std::vector<Endpoint> inputs = node.inputs;
             inputs.front() = first;
-            const NodeId added = m_draft.derive(
+            const DraftId added = m_draft.derive(
                 source, rewrite, arithmeticName(node, "ReorderCastLikeAndValuePreserving_" + shortTypeName(named)),
                 node.op, std::move(inputs), node.attrs);
             inheritControls(m_draft, added, source);
@@ -236,9 +236,9 @@ private:
             return added;
         };
         const Endpoint source = operand(0).inputs.front();
-        const NodeId first = copy(m_node, m_id, from, source);
+        const DraftId first = copy(m_node, m_id, from, source);
         m_draft.setShape(first, small, m_draft.shape(castsLast ? source : Endpoint{m_id}));
-        const NodeId second = copy(operand(0), input(0).node, to, {first});
+        const DraftId second = copy(operand(0), input(0).node, to, {first});
         m_draft.setInfo(second, Endpoint{m_id});
         return {second};
     }
@@ -258,7 +258,7 @@ private:
         if (!count) {
             return {};
         }
-        const NodeId factor =
+        const DraftId factor =
             addConstant(m_draft, m_id, rewrite, arithmeticName(m_node, "SimplifyAggregation_Const"), std::move(*count));
         m_draft.addControl(factor, controlAnchor(m_draft, input(0), rewrite));
         return successor(arithmeticName(m_node, "SimplifyAggregation_Mul"), ops::Mul, {{factor}, input(0)},
@@ -280,7 +280,7 @@ private:
         }
         const Endpoint base = input(0);
         if (exponent == 3 && m_draft.deviceOf(m_id).fuses(Fusion::Cube)) {
-            const NodeId squared =
+            const DraftId squared =
                 m_draft.derive(m_id, rewrite, arithmeticName(m_node, "ConvertPow__inner"), ops::Square, {base},
                                withInternalAttrs(m_node, typeAttrs(typeAttr(m_node))));
             refreshShape(m_draft, squared);
@@ -323,7 +323,7 @@ private:
 
     /// The largest of f(x) is f of the largest x, where f increases.
     Endpoint extremeOfIncreasing() {
-        const NodeId function = input(0).node;
+        const DraftId function = input(0).node;
         const Endpoint source = m_draft.input(function, 0);
         const Node& before = m_draft[source.node];
         const bool wouldBeFused =
@@ -347,7 +347,7 @@ private:
     }
 
     Endpoint squaredDifference() {
-        const NodeId difference = input(0).node;
+        const DraftId difference = input(0).node;
         if (!operandIs(0, ops::Sub) || !ownsOperand(0) || isComplex(typeAttr(m_node))) {
             return {};
         }
@@ -358,12 +358,12 @@ private:
     }
 
     Draft& m_draft;
-    NodeId m_id;
+    DraftId m_id;
     const Node& m_node;
 };
 
-Endpoint simplify(Draft& draft, NodeId id) {
-    if (const NodeId sum = regroupSums(draft, id)) {
+Endpoint simplify(Draft& draft, DraftId id) {
+    if (const DraftId sum = regroupSums(draft, id)) {
         return {sum};
     }
     if (minimizeBroadcasts(draft, id)) {
@@ -377,9 +377,9 @@ Endpoint simplify(Draft& draft, NodeId id) {
 
 void simplifyArithmetic(Draft& draft) {
     draft.sort();
-    std::vector<NodeId> stack = draft.nodes();
+    std::vector<DraftId> stack = draft.nodes();
     std::vector<bool> isStacked(draft.idLimit(), true);
-    const auto push = [&](NodeId id) {
+    const auto push = [&](DraftId id) {
         isStacked.resize(draft.idLimit());
         if (!isStacked[id.index()]) {
             isStacked[id.index()] = true;
@@ -394,7 +394,7 @@ void simplifyArithmetic(Draft& draft) {
             std::ranges::reverse(stack);
             patience = std::numeric_limits<std::int64_t>::max();
         }
-        const NodeId id = stack.back();
+        const DraftId id = stack.back();
         stack.pop_back();
         isStacked[id.index()] = false;
         const Draft::Marks marks = draft.marks(id);

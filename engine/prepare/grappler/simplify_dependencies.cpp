@@ -19,14 +19,14 @@ public:
     explicit DependencySimplifier(Draft& draft) : m_draft(draft) {}
 
     void run() {
-        for (const NodeId id : m_draft.nodes()) {
+        for (const DraftId id : m_draft.nodes()) {
             const OpDef& op = m_draft.def(id);
             if (op.type == ops::NoOp || isIdentityLike(op) || op.family == OpFamily::Constant || onlyOrders(id)) {
                 push(id);
             }
         }
         while (!m_stack.empty()) {
-            const NodeId id = m_stack.back();
+            const DraftId id = m_stack.back();
             m_stack.pop_back();
             m_isStacked[id.index()] = false;
             if (m_draft.has(id)) {
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    void push(NodeId id) {
+    void push(DraftId id) {
         m_isStacked.resize(m_draft.idLimit());
         if (id && !m_isStacked[id.index()]) {
             m_isStacked[id.index()] = true;
@@ -44,7 +44,7 @@ private:
         }
     }
 
-    void simplify(NodeId id) {
+    void simplify(DraftId id) {
         const Node& node = m_draft[id];
         if (m_draft.def(id).family == OpFamily::Constant && m_draft.controlInputCount(id) == 0) {
             releaseWaiters(id);
@@ -63,7 +63,7 @@ private:
     }
 
     /// Nothing needs to wait for a constant that is there from the start.
-    void releaseWaiters(NodeId id) {
+    void releaseWaiters(DraftId id) {
         if (m_draft.controlUseCount(id) > 0) {
             for (const Draft::Use use : std::vector(m_draft.uses(id).begin(), m_draft.uses(id).end())) {
                 if (use.isControl) {
@@ -77,7 +77,7 @@ private:
         }
     }
 
-    [[nodiscard]] bool mustStay(NodeId identity) const {
+    [[nodiscard]] bool mustStay(DraftId identity) const {
         const Node& node = m_draft[identity];
         const Node& source = m_draft[m_draft.producer(identity, 0)];
         if (m_draft.marks(identity).preserved || !m_draft.producer(identity, 0) || source.is(OpFamily::Receive) ||
@@ -94,7 +94,7 @@ private:
     }
 
     /// Whether nothing reads the node's results, and computing them has no other effect.
-    [[nodiscard]] bool onlyOrders(NodeId id) const {
+    [[nodiscard]] bool onlyOrders(DraftId id) const {
         const Node& node = m_draft[id];
         return m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved && !node.def->outputs.empty() &&
                (m_draft.isPure(id) || node.is(traits::variableRead)) && !node.is(OpFamily::Merge) &&
@@ -103,9 +103,9 @@ private:
     }
 
     /// Whether no more edges are left afterwards, and no more of them between devices.
-    [[nodiscard]] bool bypassingPays(NodeId id) const {
+    [[nodiscard]] bool bypassingPays(DraftId id) const {
         const Node& node = m_draft[id];
-        const std::vector<NodeId> consumers = m_draft.consumers(id);
+        const std::vector<DraftId> consumers = m_draft.consumers(id);
         const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
         const std::size_t edges = node.inputs.size() <= 1
                                       ? inputs * consumers.size()
@@ -114,16 +114,16 @@ private:
         if (edges > inputs + consumers.size()) {
             return false;
         }
-        const auto isElsewhere = [&](NodeId other) { return m_draft[other].device != node.device; };
+        const auto isElsewhere = [&](DraftId other) { return m_draft[other].device != node.device; };
         bool inputIsElsewhere = false;
-        forEachProducer(node, [&](NodeId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
+        forEachProducer(node, [&](DraftId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
         return (!inputIsElsewhere || consumers.size() <= 1) &&
                (inputs <= 1 || std::ranges::none_of(consumers, isElsewhere));
     }
 
-    void bypass(NodeId id) {
+    void bypass(DraftId id) {
         const Node& node = m_draft[id];
-        const std::vector<NodeId> consumers = m_draft.consumers(id);
+        const std::vector<DraftId> consumers = m_draft.consumers(id);
         for (const Draft::Use use : std::vector(m_draft.uses(id).begin(), m_draft.uses(id).end())) {
             if (use.isControl) {
                 for (const Endpoint input : node.inputs) {
@@ -134,8 +134,8 @@ private:
                                  m_draft.input(id, static_cast<std::size_t>(m_draft.portOf(use))));
             }
         }
-        for (const NodeId consumer : consumers) {
-            for (const NodeId control : node.controlInputs) {
+        for (const DraftId consumer : consumers) {
+            for (const DraftId control : node.controlInputs) {
                 if (!m_draft.reads(consumer, control)) {
                     m_draft.addControl(consumer, control);
                     push(control);
@@ -153,7 +153,7 @@ private:
     }
 
     Draft& m_draft;
-    std::vector<NodeId> m_stack;
+    std::vector<DraftId> m_stack;
     std::vector<bool> m_isStacked;
 };
 

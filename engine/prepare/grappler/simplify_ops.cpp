@@ -13,7 +13,7 @@ constexpr Code rewrite = codes::simplifyOps;
 
 class Simplifier {
 public:
-    Simplifier(Draft& draft, NodeId id, OpType copyOp)
+    Simplifier(Draft& draft, DraftId id, OpType copyOp)
         : m_draft(draft), m_id(id), m_node(draft[id]), m_copyOp(copyOp) {}
 
     bool run() {
@@ -55,7 +55,7 @@ private:
     }
 
     [[nodiscard]] std::optional<double> repeated(std::size_t index) const {
-        const NodeId id = input(index).node;
+        const DraftId id = input(index).node;
         const OpType op = m_draft.def(id).type;
         if (m_draft.marks(id).fed) {
             return std::nullopt;
@@ -95,8 +95,8 @@ private:
         if (!haveSameShape(m_draft, {m_id}, input(1 - index)) || shape.elementCount().value_or(INT64_MAX) > INT32_MAX) {
             return false;
         }
-        const NodeId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
-                                        Literal::ofIntegers(DataType::Int32, Shape::of({shape.rank()}), shape.dims));
+        const DraftId dims = addConstant(m_draft, m_id, rewrite, madeName(concat("-broadcastto_shape-", index)),
+                                         Literal::ofIntegers(DataType::Int32, Shape::of({shape.rank()}), shape.dims));
         m_draft.addControl(dims, controlAnchor(m_draft, input(1 - index), rewrite));
         changeOp(m_draft, m_id, rewrite, ops::BroadcastTo);
         keepInputs(m_draft, m_id, rewrite, {input(index), {dims}});
@@ -130,7 +130,7 @@ private:
         if (!isReal || m_node.op == ops::Xdivy || !isConstant(m_draft, input(1).node)) {
             return false;
         }
-        const NodeId inverse =
+        const DraftId inverse =
             m_draft.derive(m_id, rewrite, madeName("_recip"), ops::Reciprocal, {input(1)}, typeAttrs(type));
         refreshShape(m_draft, inverse);
         changeOp(m_draft, m_id, rewrite, ops::Mul);
@@ -201,7 +201,7 @@ private:
         if (m_node.inputs.size() != 1) {
             return false;
         }
-        const NodeId axis =
+        const DraftId axis =
             addConstant(m_draft, m_id, rewrite, madeName("_const_axis"),
                         Literal::ofIntegers(DataType::Int32, Shape::scalar(), {m_node.attr("axis").asInt()}));
         m_draft.addControl(axis, controlAnchor(m_draft, input(0), rewrite));
@@ -242,14 +242,14 @@ private:
 
     /// A constant that enters a loop is copied into it.
     bool enter() {
-        const NodeId source = input(0).node;
+        const DraftId source = input(0).node;
         const auto isMerge = [&](Draft::Use use) { return m_draft[use.consumer].is(OpFamily::Merge); };
         if (!isConstant(m_draft, source) || !m_node.attr("is_constant").isTrue() || m_draft.dataUseCount(m_id) == 0 ||
             std::ranges::any_of(m_draft.uses(m_id), isMerge)) {
             return false;
         }
-        const NodeId copy = m_draft.derive(source, rewrite, concat("ConstantFolding/", m_draft[source].name, "_enter"),
-                                           ops::Const, {}, m_draft[source].attrs);
+        const DraftId copy = m_draft.derive(source, rewrite, concat("ConstantFolding/", m_draft[source].name, "_enter"),
+                                            ops::Const, {}, m_draft[source].attrs);
         m_draft.setInfo(copy, input(0));
         m_draft.moveUses({m_id}, {copy});
         m_draft.addControl(copy, m_id);
@@ -258,15 +258,15 @@ private:
 
     /// A predicate that is switched on itself is known on either side.
     bool predicateSwitch() {
-        const std::vector<NodeId> consumers = m_draft.consumers(m_id);
-        const auto onlyOrders = [&](NodeId id) {
+        const std::vector<DraftId> consumers = m_draft.consumers(m_id);
+        const auto onlyOrders = [&](DraftId id) {
             return isPlainIdentity(m_draft[id]) && m_draft.dataUseCount(id) == 0;
         };
         if (input(0) != input(1) || consumers.size() != 2 || std::ranges::all_of(consumers, onlyOrders)) {
             return false;
         }
         for (const int port : {0, 1}) {
-            const NodeId known =
+            const DraftId known =
                 addConstant(m_draft, m_id, rewrite, madeName(port == 0 ? "_const_false" : "_const_true"),
                             Literal::ofIntegers(DataType::Bool, Shape::scalar(), {port}));
             m_draft.moveUses({m_id, port}, {known});
@@ -291,13 +291,13 @@ private:
     }
 
     Draft& m_draft;
-    NodeId m_id;
+    DraftId m_id;
     const Node& m_node;
     OpType m_copyOp;
 };
 
 } // namespace
 
-bool simplifyOp(Draft& draft, NodeId id, OpType copyOp) { return Simplifier(draft, id, copyOp).run(); }
+bool simplifyOp(Draft& draft, DraftId id, OpType copyOp) { return Simplifier(draft, id, copyOp).run(); }
 
 } // namespace jitscope

@@ -47,18 +47,18 @@ constexpr auto activations = std::to_array<NamedFunction>({
 });
 
 /// A power that became a product still waits for its exponent, which does not count.
-bool isInner(const Draft& draft, NodeId id) {
+bool isInner(const Draft& draft, DraftId id) {
     return draft.uses(id).size() == 1 && !draft.marks(id).preserved &&
-           std::ranges::all_of(draft[id].controlInputs, [&](NodeId control) {
+           std::ranges::all_of(draft[id].controlInputs, [&](DraftId control) {
                return isConstant(draft, control) && draft.controlInputCount(control) == 0;
            });
 }
 
 /// The one factor of a product that something else reads too.
-Endpoint sharedFactor(const Draft& draft, NodeId product) {
+Endpoint sharedFactor(const Draft& draft, DraftId product) {
     std::vector<Endpoint> factors = draft[product].inputs;
     for (std::size_t i = 0; i < std::min(factors.size(), maxNodes); ++i) {
-        const NodeId id = factors[i].node;
+        const DraftId id = factors[i].node;
         if (draft.uses(id).size() > 1 && !isConstant(draft, id)) {
             return factors[i];
         }
@@ -70,7 +70,7 @@ Endpoint sharedFactor(const Draft& draft, NodeId product) {
 }
 
 /// The value of the tree of `nodes`, which lists consumers first, when its input is `x`.
-std::optional<double> evaluate(const Draft& draft, const std::vector<NodeId>& nodes, Endpoint input, double x) {
+std::optional<double> evaluate(const Draft& draft, const std::vector<DraftId>& nodes, Endpoint input, double x) {
     std::vector<double> values(nodes.size());
     const auto operand = [&](Endpoint tensor) {
         const auto inner = std::ranges::find(nodes, tensor.node);
@@ -95,12 +95,12 @@ std::optional<double> evaluate(const Draft& draft, const std::vector<NodeId>& no
 
 } // namespace
 
-std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId id) {
+std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, DraftId id) {
     SmoothActivation found{.input = draft[id].op == ops::Mul ? sharedFactor(draft, id) : Endpoint()};
     if (!found.input.node || draft.hasControlEdges(id)) {
         return std::nullopt;
     }
-    std::vector<NodeId> nodes{id};
+    std::vector<DraftId> nodes{id};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         for (const Endpoint operand : draft[nodes[i]].inputs) {
             if (operand == found.input) {
@@ -114,7 +114,7 @@ std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId
         }
     }
     // TensorFlow knows the hard swish in one spelling only.
-    const auto isRelu6 = [&](NodeId each) { return draft[each].op == ops::Relu6; };
+    const auto isRelu6 = [&](DraftId each) { return draft[each].op == ops::Relu6; };
     if (std::ranges::any_of(nodes, isRelu6) && std::ranges::none_of(draft[id].inputs, isRelu6, &Endpoint::node)) {
         return std::nullopt;
     }

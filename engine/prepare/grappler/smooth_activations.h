@@ -14,13 +14,13 @@ struct SmoothActivation {
     std::string_view name;
     Endpoint input;
     /// Its nodes but the last. Nothing else reads them.
-    std::vector<NodeId> inner;
+    std::vector<DraftId> inner;
     /// How many of its edges come from `input`.
     std::size_t reads = 0;
 };
 
 /// The activation that ends at a node. It is recognised by the function it computes, since earlier rewrites reorder
 /// its factors.
-std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, NodeId id);
+std::optional<SmoothActivation> matchSmoothActivation(const Draft& draft, DraftId id);
 
 } // namespace jitscope

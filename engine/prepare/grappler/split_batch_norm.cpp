@@ -4,7 +4,7 @@
 
 namespace jitscope {
 
-bool splitBatchNorm(Draft& draft, NodeId id) {
+bool splitBatchNorm(Draft& draft, DraftId id) {
     constexpr Code rewrite = codes::splitBatchNorm;
     constexpr std::size_t inputCount = 5;
     const Node& node = draft[id];
@@ -14,14 +14,14 @@ bool splitBatchNorm(Draft& draft, NodeId id) {
         return false;
     }
     const auto add = [&](const char* name, OpType op, std::vector<Endpoint> inputs) {
-        const NodeId added =
+        const DraftId added =
             draft.derive(id, rewrite, node.name + name, op, std::move(inputs), typeAttrs(DataType::Float32));
         refreshShape(draft, added);
         return Endpoint{added};
     };
     // In a loop or a branch, a new constant has to live where the scale does.
     const auto addFixed = [&](const char* name, Literal value) {
-        const NodeId added = addConstant(draft, id, rewrite, node.name + name, std::move(value));
+        const DraftId added = addConstant(draft, id, rewrite, node.name + name, std::move(value));
         inheritControls(draft, added, node.inputs[1].node);
         return Endpoint{added};
     };

@@ -27,8 +27,8 @@ std::vector<std::size_t> ranksByName(const std::vector<Entry::Tensor>& tensors) 
 }
 
 /// The nodes of the entry's own body that its feeds, fetches and targets name; invalid for a name that none has.
-std::unordered_map<std::string_view, NodeId> findNamedNodes(const WrittenGraph& written, const Entry& entry) {
-    std::unordered_map<std::string_view, NodeId> byName;
+std::unordered_map<std::string_view, WrittenId> findNamedNodes(const WrittenGraph& written, const Entry& entry) {
+    std::unordered_map<std::string_view, WrittenId> byName;
     for (const std::vector<Entry::Tensor>* tensors : {&entry.feeds, &entry.fetches}) {
         for (const Entry::Tensor& each : *tensors) {
             byName.try_emplace(TensorName::parse(each.tensor).node);
@@ -37,7 +37,7 @@ std::unordered_map<std::string_view, NodeId> findNamedNodes(const WrittenGraph& 
     for (const std::string& target : entry.targets) {
         byName.try_emplace(TensorName::parse(target).node);
     }
-    for (const NodeId id : written.bodies[WrittenGraph::entry].nodes) {
+    for (const WrittenId id : written.bodies[WrittenGraph::entry].nodes) {
         if (const auto wanted = byName.find(written.graph[id].name); wanted != byName.end() && !wanted->second) {
             wanted->second = id;
         }
@@ -54,17 +54,17 @@ AttrMap boundaryAttrs(DataType type, std::size_t index) {
 FeedsAndFetches::FeedsAndFetches(Draft& draft, const WrittenGraph& written, const Entry& entry)
     : m_draft(draft), m_entry(entry) {
     const Body& body = written.bodies[WrittenGraph::entry];
-    const auto standIn = [&](NodeId id) { return draft.standInFor(id); };
+    const auto standIn = [&](WrittenId id) { return draft.standInFor(id); };
     std::ranges::transform(body.args, std::back_inserter(m_boundary.args), standIn);
     std::ranges::transform(body.results, std::back_inserter(m_results), standIn);
     std::ranges::transform(body.controlResults, std::back_inserter(m_boundary.targets), standIn);
 
-    const std::unordered_map<std::string_view, NodeId> byName = findNamedNodes(written, entry);
+    const std::unordered_map<std::string_view, WrittenId> byName = findNamedNodes(written, entry);
     const auto find = [&](const std::string& text) {
         const TensorName name = TensorName::parse(text);
         return Endpoint{standIn(byName.at(name.node)), name.port};
     };
-    const auto mark = [&](NodeId id, bool Draft::Marks::* flag) {
+    const auto mark = [&](DraftId id, bool Draft::Marks::* flag) {
         if (id) {
             draft.marks(id).preserved = draft.marks(id).*flag = true;
         }
@@ -78,8 +78,8 @@ FeedsAndFetches::FeedsAndFetches(Draft& draft, const WrittenGraph& written, cons
     for (const std::string& target : entry.targets) {
         m_boundary.targets.push_back(find(target).node);
     }
-    for (const std::vector<NodeId>* ids : {&m_results, &m_boundary.targets}) {
-        for (const NodeId id : *ids) {
+    for (const std::vector<DraftId>* ids : {&m_results, &m_boundary.targets}) {
+        for (const DraftId id : *ids) {
             mark(id, &Draft::Marks::preserved);
         }
     }
@@ -93,7 +93,7 @@ void FeedsAndFetches::attachFeeds() {
         const Entry::Tensor& feed = m_entry.feeds[i];
         AttrMap attrs = boundaryAttrs(feed.type, i);
         attrs.set("_output_shapes", AttrValue::ofList({.shapes = {feed.shape}}));
-        const NodeId arg =
+        const DraftId arg =
             m_draft.derive(fed.node, codes::pruning, concat("_arg_", node.name, '_', fed.port, '_', ranks[i]),
                            ops::_Arg, {}, std::move(attrs));
         m_boundary.args.push_back(arg);
@@ -133,8 +133,8 @@ void FeedsAndFetches::attach() {
 
 void FeedsAndFetches::prune() {
     std::vector<bool> needed(m_draft.idLimit());
-    std::vector<NodeId> stack;
-    const auto need = [&](NodeId id) {
+    std::vector<DraftId> stack;
+    const auto need = [&](DraftId id) {
         if (id && !needed[id.index()]) {
             needed[id.index()] = true;
             stack.push_back(id);
@@ -143,11 +143,11 @@ void FeedsAndFetches::prune() {
     std::ranges::for_each(m_boundary.results, need);
     std::ranges::for_each(m_boundary.targets, need);
     while (!stack.empty()) {
-        const NodeId id = stack.back();
+        const DraftId id = stack.back();
         stack.pop_back();
         forEachProducer(m_draft[id], need);
     }
-    for (const NodeId id : m_draft.nodes()) {
+    for (const DraftId id : m_draft.nodes()) {
         if (!needed[id.index()]) {
             m_draft.remove(id, Outcome::Kind::Pruned, codes::pruning);
         }
@@ -155,22 +155,22 @@ void FeedsAndFetches::prune() {
 }
 
 void FeedsAndFetches::compileWhole(const FunctionRef& function) {
-    const std::vector<NodeId> nodes = m_draft.nodes();
-    const auto isBody = [&](NodeId id) { return !m_draft[id].is(OpFamily::Arg) && !m_draft[id].is(OpFamily::Retval); };
+    const std::vector<DraftId> nodes = m_draft.nodes();
+    const auto isBody = [&](DraftId id) { return !m_draft[id].is(OpFamily::Arg) && !m_draft[id].is(OpFamily::Retval); };
     const auto first = std::ranges::find_if(nodes, isBody);
     const bool fetchesInside = std::ranges::any_of(m_fetches, isBody, &Endpoint::node);
     if (first == nodes.end() || fetchesInside) {
         return;
     }
-    const auto typesOf = [&](const std::vector<NodeId>& ids) {
+    const auto typesOf = [&](const std::vector<DraftId>& ids) {
         AttrList list;
         std::ranges::transform(ids, std::back_inserter(list.types),
-                               [&](NodeId id) { return m_draft[id].attr("T").asType(); });
+                               [&](DraftId id) { return m_draft[id].attr("T").asType(); });
         return AttrValue::ofList(std::move(list));
     };
     std::vector<Endpoint> inputs;
-    std::ranges::transform(m_boundary.args, std::back_inserter(inputs), [](NodeId id) { return Endpoint{id}; });
-    const NodeId call =
+    std::ranges::transform(m_boundary.args, std::back_inserter(inputs), [](DraftId id) { return Endpoint{id}; });
+    const DraftId call =
         m_draft.derive(*first, codes::keptWhole, function.name, ops::StatefulPartitionedCall, std::move(inputs),
                        AttrMap({{"Tin", typesOf(m_boundary.args)},
                                 {"Tout", typesOf(m_results)},
@@ -179,7 +179,7 @@ void FeedsAndFetches::compileWhole(const FunctionRef& function) {
     for (std::size_t i = 0; i < m_results.size(); ++i) {
         m_draft.setInputs(m_results[i], {{call, static_cast<int>(i)}});
     }
-    for (const NodeId id : nodes) {
+    for (const DraftId id : nodes) {
         if (isBody(id)) {
             m_draft.remove(id, Outcome::Kind::Compiled, codes::keptWhole, call);
         }

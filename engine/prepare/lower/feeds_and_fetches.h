@@ -20,7 +20,7 @@ public:
     /// Replaces a function's body by one call that must be compiled.
     void compileWhole(const FunctionRef& function);
 
-    [[nodiscard]] const Boundary& boundary() const { return m_boundary; }
+    [[nodiscard]] const BoundaryIn<DraftId>& boundary() const { return m_boundary; }
 
 private:
     void attachFeeds();
@@ -30,8 +30,8 @@ private:
     std::vector<Endpoint> m_feeds;
     std::vector<Endpoint> m_fetches;
     /// A function's own, by position.
-    std::vector<NodeId> m_results;
-    Boundary m_boundary;
+    std::vector<DraftId> m_results;
+    BoundaryIn<DraftId> m_boundary;
 };
 
 } // namespace jitscope

@@ -5,10 +5,10 @@
 
 namespace jitscope {
 
-PerNode<NodeId> frameAnchors(const Draft& draft) {
-    const std::vector<NodeId> nodes = draft.nodes();
-    std::unordered_map<std::string_view, NodeId> anchorOfFrame;
-    for (const NodeId id : nodes) {
+IdVector<DraftId, DraftId> frameAnchors(const Draft& draft) {
+    const std::vector<DraftId> nodes = draft.nodes();
+    std::unordered_map<std::string_view, DraftId> anchorOfFrame;
+    for (const DraftId id : nodes) {
         if (draft[id].is(OpFamily::Merge) && draft[draft.producer(id, 0)].is(OpFamily::Enter)) {
             anchorOfFrame.emplace(draft[draft.producer(id, 0)].attr("frame_name").asString(), id);
         }
@@ -17,16 +17,16 @@ PerNode<NodeId> frameAnchors(const Draft& draft) {
         return {};
     }
 
-    PerNode<NodeId> anchors(draft.idLimit());
-    std::unordered_map<NodeId, NodeId> outerAnchors;
+    IdVector<DraftId, DraftId> anchors(draft.idLimit());
+    std::unordered_map<DraftId, DraftId> outerAnchors;
     std::vector<bool> seen(draft.idLimit());
-    std::vector<NodeId> stack;
+    std::vector<DraftId> stack;
     std::ranges::copy_if(nodes, std::back_inserter(stack),
-                         [&](NodeId id) { return draft[id].inputs.empty() && draft[id].controlInputs.empty(); });
+                         [&](DraftId id) { return draft[id].inputs.empty() && draft[id].controlInputs.empty(); });
     while (!stack.empty()) {
-        const NodeId id = stack.back();
+        const DraftId id = stack.back();
         stack.pop_back();
-        const NodeId onward = draft[id].is(OpFamily::Exit) ? outerAnchors[anchors[id]] : anchors[id];
+        const DraftId onward = draft[id].is(OpFamily::Exit) ? outerAnchors[anchors[id]] : anchors[id];
         for (const Draft::Use use : draft.uses(id)) {
             if (seen[use.consumer.index()]) {
                 continue;

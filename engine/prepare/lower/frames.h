@@ -6,6 +6,6 @@ namespace jitscope {
 
 /// For each node inside a loop of Enter and Exit nodes, a Merge that runs in every round of the innermost one.
 /// Empty when the graph has no such loop.
-PerNode<NodeId> frameAnchors(const Draft& draft);
+IdVector<DraftId, DraftId> frameAnchors(const Draft& draft);
 
 } // namespace jitscope

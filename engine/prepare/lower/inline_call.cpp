@@ -7,7 +7,7 @@ namespace jitscope {
 namespace {
 
 /// Frames and colocation groups are named after nodes, so they get the call's prefix too.
-void prefixReferences(Draft& draft, NodeId id, const std::string& prefix) {
+void prefixReferences(Draft& draft, DraftId id, const std::string& prefix) {
     const Node& node = draft[id];
     if (node.is(OpFamily::Enter)) {
         draft.setAttr(id, "frame_name", AttrValue::ofString(prefix + node.attr("frame_name").asString()));
@@ -25,18 +25,18 @@ void prefixReferences(Draft& draft, NodeId id, const std::string& prefix) {
 
 } // namespace
 
-void Lowering::copyBody(NodeId call, BodyId body, NodeId start) {
+void Lowering::copyBody(DraftId call, BodyId body, DraftId start) {
     const Node& caller = m_draft[call];
     const std::string prefix = caller.name + '/';
-    std::vector<NodeId> copied;
-    for (const NodeId written : m_loadOrders[body]) {
+    std::vector<WrittenId> copied;
+    for (const WrittenId written : m_loadOrders[body]) {
         const Node& node = m_written.graph[written];
         if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
             continue;
         }
         copyNode(written, concat(prefix, m_written.localName(written)));
         copied.push_back(written);
-        const NodeId id = m_draft.standInFor(written);
+        const DraftId id = m_draft.standInFor(written);
         prefixReferences(m_draft, id, prefix);
         if (caller.is(OpFamily::FunctionCall) || node.device.empty()) {
             m_draft.setDevice(id, caller.device);
@@ -48,18 +48,18 @@ void Lowering::copyBody(NodeId call, BodyId body, NodeId start) {
             m_draft.addControl(id, start);
         }
     }
-    for (const NodeId written : copied) {
+    for (const WrittenId written : copied) {
         copyEdges(written);
     }
 }
 
-void Lowering::inlineCall(NodeId call, BodyId body, Remains remains) {
+void Lowering::inlineCall(DraftId call, BodyId body, Remains remains) {
     const Node& caller = m_draft[call];
     const Body& called = m_written.bodies[body];
     const bool isPartitioned = caller.is(OpFamily::PartitionedCall);
     const auto named = [&](std::string_view role) { return newName(concat("Func/", caller.name, '/', role)); };
-    const auto addBoundary = [&](std::string_view role, NodeId written, Endpoint input) {
-        const NodeId id = addRelay(call, codes::inlineCall, named(role), ops::Identity, {input}, typeOf(written));
+    const auto addBoundary = [&](std::string_view role, WrittenId written, Endpoint input) {
+        const DraftId id = addRelay(call, codes::inlineCall, named(role), ops::Identity, {input}, typeOf(written));
         m_draft.setOrigin(id, {.written = written, .rewrite = codes::inlineCall});
         m_draft.adopt(written, id);
         m_draft.note(id, Outcome::Kind::Inlined, codes::inlineCall);
@@ -67,26 +67,26 @@ void Lowering::inlineCall(NodeId call, BodyId body, Remains remains) {
         return id;
     };
 
-    NodeId start;
+    DraftId start;
     if (!caller.controlInputs.empty()) {
         start = m_draft.derive(call, codes::inlineCall, named("input_control_node"), ops::NoOp);
-        m_draft.setControls(start, caller.controlInputs);
+        m_draft.setControls(start, idsAs<DraftId>(caller.controlInputs));
     }
     for (std::size_t i = 0; i < called.args.size(); ++i) {
         m_draft.addControl(addBoundary("input", called.args[i], caller.inputs[i]), start);
     }
     copyBody(call, body, start);
     std::vector<Endpoint> outputs;
-    for (const NodeId result : called.results) {
+    for (const WrittenId result : called.results) {
         const Endpoint returned = m_written.graph[result].inputs.front();
         outputs.push_back({addBoundary("output", result, {m_draft.standInFor(returned.node), returned.port})});
     }
 
-    NodeId done;
+    DraftId done;
     if (remains != Remains::Nothing || m_draft.controlUseCount(call) > 0 || m_draft.uses(call).empty()) {
         done = m_draft.derive(call, codes::inlineCall, named("output_control_node"), ops::NoOp);
         if (isPartitioned) {
-            for (const NodeId control : called.controlResults) {
+            for (const WrittenId control : called.controlResults) {
                 m_draft.addControl(done, m_draft.standInFor(control));
             }
         } else {

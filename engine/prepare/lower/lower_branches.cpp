@@ -5,7 +5,7 @@
 namespace jitscope {
 
 /// An if is a case with two branches, of which the first hangs on the second output of each switch.
-void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Remains remains) {
+void Lowering::lowerBranches(DraftId node, const std::vector<BodyId>& bodies, Remains remains) {
     const Node& branching = m_draft[node];
     const bool isIf = branching.is(OpFamily::If);
     const Code rewrite = isIf ? codes::lowerIf : codes::lowerCase;
@@ -18,7 +18,7 @@ void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Rem
     const Endpoint selector = branching.inputs.front();
     const DataType selectorType = isIf ? DataType::Bool : DataType::Int32;
     const auto addSwitch = [&](std::string_view role, Endpoint data, DataType type) {
-        const NodeId id =
+        const DraftId id =
             addRelay(node, rewrite, named(role), isIf ? ops::Switch : ops::_SwitchN, {data, selector}, type);
         if (!isIf) {
             m_draft.setAttr(id, "num_outs", AttrValue::ofInt(count));
@@ -34,26 +34,26 @@ void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Rem
     for (const BodyId body : bodies) {
         callNames.push_back(named(m_written.bodies[body].role));
     }
-    const NodeId choice = addSwitch(isIf ? "switch_pred" : "branch_index", selector, selectorType);
-    m_draft.setControls(choice, branching.controlInputs);
-    std::vector<NodeId> pivots;
+    const DraftId choice = addSwitch(isIf ? "switch_pred" : "branch_index", selector, selectorType);
+    m_draft.setControls(choice, idsAs<DraftId>(branching.controlInputs));
+    std::vector<DraftId> pivots;
     for (int port = 0; port < count; ++port) {
         const std::string role = isIf ? (port == 0 ? "pivot_f" : "pivot_t") : concat("pivot_", port);
         pivots.push_back(addRelay(node, rewrite, named(role), ops::Identity, {{choice, port}}, selectorType));
     }
-    std::vector<NodeId> switches;
+    std::vector<DraftId> switches;
     for (std::size_t i = 0; i < firstBody.args.size(); ++i) {
         const Endpoint data = branching.inputs[i + 1];
         switches.push_back(addSwitch(m_draft[data.node].name, data, typeOf(firstBody.args[i])));
         m_draft.marks(switches.back()).colocated = true;
     }
 
-    std::vector<NodeId> calls;
+    std::vector<DraftId> calls;
     std::vector<Endpoint> pivotOfBranch;
     for (std::size_t branch = 0; branch < bodies.size(); ++branch) {
         std::vector<Endpoint> inputs;
         inputs.reserve(switches.size());
-        for (const NodeId each : switches) {
+        for (const DraftId each : switches) {
             inputs.push_back({each, portOf(branch)});
         }
         calls.push_back(addCall(node, rewrite, std::move(callNames[branch]), bodies[branch], std::move(inputs)));
@@ -61,17 +61,17 @@ void Lowering::lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Rem
         m_draft.addControl(calls.back(), pivotOfBranch.back().node);
     }
     std::vector<Endpoint> outputs;
-    for (const NodeId result : firstBody.results) {
+    for (const WrittenId result : firstBody.results) {
         const auto port = static_cast<int>(outputs.size());
         std::vector<Endpoint> alternatives;
         alternatives.reserve(calls.size());
-        for (const NodeId call : calls) {
+        for (const DraftId call : calls) {
             alternatives.push_back({call, port});
         }
         outputs.push_back({addMerge(isIf ? "output" : "merge", std::move(alternatives), typeOf(result))});
         m_draft.setInfo(outputs.back().node, Endpoint{node, port});
     }
-    const NodeId done = addMerge("branch_executed", std::move(pivotOfBranch), selectorType);
+    const DraftId done = addMerge("branch_executed", std::move(pivotOfBranch), selectorType);
     m_draft.setControls(done, calls);
     replace(node, rewrite, outputs, done, remains);
 }

@@ -41,11 +41,11 @@ Lowering::Lowering(Draft& draft, const WrittenGraph& written, const Shapes* shap
     : m_draft(draft), m_written(written), m_shapes(shapes), m_recordsShapes(recordsShapes),
       m_loadOrders(written.bodies.size()) {
     std::vector<bool> listed(written.graph.size());
-    for (const NodeId id : loadOrder(written.graph)) {
+    for (const WrittenId id : loadOrder(written.graph)) {
         m_loadOrders[written.bodyOf[id]].push_back(id);
         listed[id.index()] = true;
     }
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         if (!listed[id.index()]) {
             m_loadOrders[written.bodyOf[id]].push_back(id);
             m_entryHasCycle = m_entryHasCycle || written.bodyOf[id] == WrittenGraph::entry;
@@ -53,9 +53,9 @@ Lowering::Lowering(Draft& draft, const WrittenGraph& written, const Shapes* shap
     }
 }
 
-void Lowering::copyNode(NodeId written, std::string name) {
+void Lowering::copyNode(WrittenId written, std::string name) {
     const Node& node = m_written.graph[written];
-    const NodeId id = m_draft.add(
+    const DraftId id = m_draft.add(
         {.name = std::move(name), .op = node.op, .device = node.device, .attrs = node.attrs, .origin = node.origin});
     m_draft.adopt(written, id);
     m_draft.marks(id).recordsShapes =
@@ -65,30 +65,30 @@ void Lowering::copyNode(NodeId written, std::string name) {
     }
 }
 
-void Lowering::copyEdges(NodeId written) {
+void Lowering::copyEdges(WrittenId written) {
     const Node& node = m_written.graph[written];
-    const NodeId id = m_draft.standInFor(written);
+    const DraftId id = m_draft.standInFor(written);
     std::vector<Endpoint> inputs = node.inputs;
     for (Endpoint& input : inputs) {
         input.node = m_draft.standInFor(input.node);
     }
     m_draft.setInputs(id, std::move(inputs));
-    for (const NodeId control : node.controlInputs) {
+    for (const WrittenId control : node.controlInputs) {
         m_draft.addControl(id, m_draft.standInFor(control));
     }
 }
 
 bool Lowering::copyEntry() {
-    for (const NodeId id : m_loadOrders[WrittenGraph::entry]) {
+    for (const WrittenId id : m_loadOrders[WrittenGraph::entry]) {
         copyNode(id, m_written.graph[id].name);
     }
-    for (const NodeId id : m_loadOrders[WrittenGraph::entry]) {
+    for (const WrittenId id : m_loadOrders[WrittenGraph::entry]) {
         copyEdges(id);
     }
     return !m_entryHasCycle;
 }
 
-std::vector<BodyId> Lowering::bodiesToOpen(NodeId id, Opener opener) const {
+std::vector<BodyId> Lowering::bodiesToOpen(DraftId id, Opener opener) const {
     const OpFamily family = m_draft.def(id).family;
     const bool isControlFlow = family == OpFamily::If || family == OpFamily::Case || family == OpFamily::While;
     if (!isControlFlow && family != OpFamily::PartitionedCall && family != OpFamily::FunctionCall) {
@@ -112,7 +112,7 @@ std::vector<BodyId> Lowering::bodiesToOpen(NodeId id, Opener opener) const {
 }
 
 /// Grappler makes the body of a function that touches resources wait for all of its arguments.
-void Lowering::makeStrict(NodeId id) {
+void Lowering::makeStrict(DraftId id) {
     const Node& node = m_draft[id];
     const auto isLoopConstant = [&](Endpoint input) {
         return m_draft[input.node].is(OpFamily::Enter) && m_draft[input.node].attr("is_constant").isTrue();
@@ -129,10 +129,10 @@ void Lowering::makeStrict(NodeId id) {
 
 bool Lowering::openAll(Opener opener, const Job& job) {
     m_nameCounter = 0;
-    std::vector<NodeId> queue = m_draft.nodes();
-    std::optional<PerNode<NodeId>> anchors;
+    std::vector<DraftId> queue = m_draft.nodes();
+    std::optional<IdVector<DraftId, DraftId>> anchors;
     for (std::size_t next = 0; next < queue.size(); ++next) {
-        const NodeId id = queue[next];
+        const DraftId id = queue[next];
         const std::vector<BodyId> bodies = bodiesToOpen(id, opener);
         if (bodies.empty()) {
             continue;
@@ -167,28 +167,29 @@ bool Lowering::openAll(Opener opener, const Job& job) {
 
 std::string Lowering::newName(std::string_view prefix) { return concat(prefix, "/_", m_nameCounter++); }
 
-NodeId Lowering::addCall(NodeId source, Code rewrite, std::string name, BodyId body, std::vector<Endpoint> inputs) {
-    const auto typesOf = [&](const std::vector<NodeId>& ids) {
+DraftId Lowering::addCall(DraftId source, Code rewrite, std::string name, BodyId body, std::vector<Endpoint> inputs) {
+    const auto typesOf = [&](const std::vector<WrittenId>& ids) {
         AttrList list;
-        std::ranges::transform(ids, std::back_inserter(list.types), [&](NodeId id) { return typeOf(id); });
+        std::ranges::transform(ids, std::back_inserter(list.types), [&](WrittenId id) { return typeOf(id); });
         return AttrValue::ofList(std::move(list));
     };
     const Body& called = m_written.bodies[body];
-    const NodeId call = m_draft.derive(source, rewrite, std::move(name), ops::PartitionedCall, std::move(inputs),
-                                       AttrMap({{"Tin", typesOf(called.args)}, {"Tout", typesOf(called.results)}}));
+    const DraftId call = m_draft.derive(source, rewrite, std::move(name), ops::PartitionedCall, std::move(inputs),
+                                        AttrMap({{"Tin", typesOf(called.args)}, {"Tout", typesOf(called.results)}}));
     m_addedCalls.emplace(call, body);
     return call;
 }
 
-NodeId Lowering::addRelay(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
-                          DataType type) {
+DraftId Lowering::addRelay(DraftId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
+                           DataType type) {
     const Endpoint first = inputs.front();
-    const NodeId id = m_draft.derive(source, rewrite, std::move(name), op, std::move(inputs), typeAttrs(type));
+    const DraftId id = m_draft.derive(source, rewrite, std::move(name), op, std::move(inputs), typeAttrs(type));
     m_draft.setInfo(id, first);
     return id;
 }
 
-void Lowering::replace(NodeId node, Code rewrite, const std::vector<Endpoint>& outputs, NodeId done, Remains remains) {
+void Lowering::replace(DraftId node, Code rewrite, const std::vector<Endpoint>& outputs, DraftId done,
+                       Remains remains) {
     const Draft::Marks marks = m_draft.marks(node);
     // The consumers of a fed tensor must still be found under its name.
     if (!marks.fed) {

@@ -31,35 +31,37 @@ public:
     bool openAll(Opener opener, const Job& job);
 
 private:
-    [[nodiscard]] std::vector<BodyId> bodiesToOpen(NodeId id, Opener opener) const;
-    void makeStrict(NodeId id);
-    void copyNode(NodeId written, std::string name);
-    void copyEdges(NodeId written);
+    [[nodiscard]] std::vector<BodyId> bodiesToOpen(DraftId id, Opener opener) const;
+    void makeStrict(DraftId id);
+    void copyNode(WrittenId written, std::string name);
+    void copyEdges(WrittenId written);
 
-    void inlineCall(NodeId call, BodyId body, Remains remains);
-    void copyBody(NodeId call, BodyId body, NodeId start);
-    void lowerBranches(NodeId node, const std::vector<BodyId>& bodies, Remains remains);
-    void lowerWhile(NodeId loop, BodyId condition, BodyId body, Remains remains);
+    void inlineCall(DraftId call, BodyId body, Remains remains);
+    void copyBody(DraftId call, BodyId body, DraftId start);
+    void lowerBranches(DraftId node, const std::vector<BodyId>& bodies, Remains remains);
+    void lowerWhile(DraftId loop, BodyId condition, BodyId body, Remains remains);
 
     /// TensorFlow's "PREFIX/_N", with one counter for the whole graph.
     std::string newName(std::string_view prefix);
     /// A call to a branch, a condition or a loop's body, to be inlined in its turn.
-    NodeId addCall(NodeId source, Code rewrite, std::string name, BodyId body, std::vector<Endpoint> inputs);
+    DraftId addCall(DraftId source, Code rewrite, std::string name, BodyId body, std::vector<Endpoint> inputs);
     /// A node that hands on its first input.
-    NodeId addRelay(NodeId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
-                    DataType type);
+    DraftId addRelay(DraftId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
+                     DataType type);
     /// Moves the consumers of an opened node to its outputs and to `done`.
-    void replace(NodeId node, Code rewrite, const std::vector<Endpoint>& outputs, NodeId done, Remains remains);
-    [[nodiscard]] DataType typeOf(NodeId argOrResult) const { return m_written.graph[argOrResult].attr("T").asType(); }
+    void replace(DraftId node, Code rewrite, const std::vector<Endpoint>& outputs, DraftId done, Remains remains);
+    [[nodiscard]] DataType typeOf(WrittenId argOrResult) const {
+        return m_written.graph[argOrResult].attr("T").asType();
+    }
 
     Draft& m_draft;
     const WrittenGraph& m_written;
     const Shapes* m_shapes;
     bool m_recordsShapes;
     /// The nodes of each body in the order in which TensorFlow numbers them.
-    IdVector<BodyId, std::vector<NodeId>> m_loadOrders;
+    IdVector<BodyId, std::vector<WrittenId>> m_loadOrders;
     bool m_entryHasCycle = false;
-    std::unordered_map<NodeId, BodyId> m_addedCalls;
+    std::unordered_map<DraftId, BodyId> m_addedCalls;
     std::size_t m_nameCounter = 0;
 };
 

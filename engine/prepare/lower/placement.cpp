@@ -20,11 +20,11 @@ public:
 
     void run() {
         const bool isUniform =
-            m_default.type == m_draft.machine().host().name && std::ranges::all_of(m_nodes, [&](NodeId id) {
+            m_default.type == m_draft.machine().host().name && std::ranges::all_of(m_nodes, [&](DraftId id) {
                 return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
             });
         if (isUniform) {
-            for (const NodeId id : m_nodes) {
+            for (const DraftId id : m_nodes) {
                 m_draft.setDevice(id, m_defaultName);
             }
             return;
@@ -35,7 +35,7 @@ public:
 
 private:
     struct Group {
-        NodeId parent;
+        DraftId parent;
         const std::string* request = nullptr;
         bool needsHost = false;
         bool isAlone = true;
@@ -51,9 +51,9 @@ private:
         return entry->second;
     }
 
-    NodeId rootOf(NodeId id) {
+    DraftId rootOf(DraftId id) {
         while (m_groups[id].parent) {
-            const NodeId parent = m_groups[id].parent;
+            const DraftId parent = m_groups[id].parent;
             if (m_groups[parent].parent) {
                 m_groups[id].parent = m_groups[parent].parent;
             }
@@ -62,7 +62,7 @@ private:
         return id;
     }
 
-    void tie(NodeId first, NodeId second) {
+    void tie(DraftId first, DraftId second) {
         first = rootOf(first);
         second = rootOf(second);
         if (first != second) {
@@ -74,9 +74,9 @@ private:
     /// Ties each node to the first node of a name that it asks for. Where there is none, those that ask go together.
     void tieByName() {
         // Only the names asked for are indexed, since they are few.
-        std::unordered_map<std::string_view, NodeId> anchors;
-        std::vector<std::pair<NodeId, std::string_view>> requests;
-        for (const NodeId id : m_nodes) {
+        std::unordered_map<std::string_view, DraftId> anchors;
+        std::vector<std::pair<DraftId, std::string_view>> requests;
+        for (const DraftId id : m_nodes) {
             for (const std::string_view group : m_draft[id].attrs["_class"].asList().strings) {
                 if (group.starts_with(colocationPrefix)) {
                     requests.emplace_back(id, group.substr(colocationPrefix.size()));
@@ -84,13 +84,13 @@ private:
                 }
             }
         }
-        for (const NodeId id : m_nodes) {
+        for (const DraftId id : m_nodes) {
             if (const auto wanted = anchors.find(m_draft[id].name); wanted != anchors.end() && !wanted->second) {
                 wanted->second = id;
             }
         }
         for (const auto& [id, name] : requests) {
-            NodeId& anchor = anchors.at(name);
+            DraftId& anchor = anchors.at(name);
             anchor = anchor ? anchor : id;
             tie(anchor, id);
         }
@@ -99,7 +99,7 @@ private:
     void formGroups() {
         m_groups.resize(m_draft.idLimit());
         tieByName();
-        for (const NodeId id : m_nodes) {
+        for (const DraftId id : m_nodes) {
             const Node& node = m_draft[id];
             // A call can take resources from several devices.
             if (node.is(OpFamily::PartitionedCall)) {
@@ -115,14 +115,14 @@ private:
                 }
             }
         }
-        for (const NodeId id : m_nodes) {
+        for (const DraftId id : m_nodes) {
             Group& group = m_groups[rootOf(id)];
 
             if (group.request == nullptr && !m_draft[id].device.empty()) {
                 group.request = &fullName(m_draft[id].device);
             }
         }
-        for (const NodeId id : m_nodes) {
+        for (const DraftId id : m_nodes) {
             Group& group = m_groups[rootOf(id)];
             const DeviceType& device = group.request != nullptr ? m_draft.machine().deviceNamed(*group.request)
                                                                 : m_draft.machine().defaultDevice();
@@ -131,7 +131,7 @@ private:
     }
 
     /// The device that all consumers of a node have, or null.
-    [[nodiscard]] const std::string* deviceOfConsumers(NodeId id) const {
+    [[nodiscard]] const std::string* deviceOfConsumers(DraftId id) const {
         const std::string* device = nullptr;
         for (const Draft::Use use : m_draft.uses(id)) {
             if (device != nullptr && *device != m_draft[use.consumer].device) {
@@ -143,8 +143,8 @@ private:
     }
 
     void placeGroups() {
-        std::vector<NodeId> followers;
-        for (const NodeId id : m_nodes) {
+        std::vector<DraftId> followers;
+        for (const DraftId id : m_nodes) {
             const Group& group = m_groups[rootOf(id)];
             std::string device = group.request != nullptr ? *group.request : m_defaultName;
             if (std::optional<DeviceName> name = group.needsHost ? DeviceName::parse(device) : std::nullopt) {
@@ -157,13 +157,13 @@ private:
                 followers.push_back(id);
             }
         }
-        for (const NodeId id : followers) {
+        for (const DraftId id : followers) {
             const Node& node = m_draft[id];
             if ((node.is(traits::shapeQuery) || node.op == ops::Identity) && m_draft.producer(id, 0)) {
                 m_draft.setDevice(id, m_draft[m_draft.producer(id, 0)].device);
             }
         }
-        for (const NodeId id : followers) {
+        for (const DraftId id : followers) {
             if (m_draft[id].inputs.empty() && outputCount(m_draft[id]) == 1) {
                 if (const std::string* device = deviceOfConsumers(id)) {
                     m_draft.setDevice(id, *device);
@@ -173,11 +173,11 @@ private:
     }
 
     Draft& m_draft;
-    std::vector<NodeId> m_nodes;
+    std::vector<DraftId> m_nodes;
     DeviceName m_default;
     std::string m_defaultName;
     std::unordered_map<std::string, std::string> m_fullNames;
-    PerNode<Group> m_groups;
+    IdVector<DraftId, Group> m_groups;
 };
 
 } // namespace

@@ -25,8 +25,8 @@ std::string referenceTo(const Node& node, int port) {
     return concat(node.name, ":output:", port);
 }
 
-std::optional<Notice> findUndeclaredOutput(const Draft& draft, const std::vector<NodeId>& members) {
-    for (const NodeId id : members) {
+std::optional<Notice> findUndeclaredOutput(const Draft& draft, const std::vector<DraftId>& members) {
+    for (const DraftId id : members) {
         for (const Draft::Use use : draft.uses(id)) {
             const Node& consumer = draft[use.consumer];
             if (!use.isControl && regionOf(consumer).empty() && consumer.op != ops::XlaClusterOutput) {
@@ -45,28 +45,28 @@ std::optional<Notice> findUndeclaredOutput(const Draft& draft, const std::vector
 
 class Launcher {
 public:
-    Launcher(Draft& draft, std::string name, std::vector<NodeId> members)
+    Launcher(Draft& draft, std::string name, std::vector<DraftId> members)
         : m_draft(draft), m_name(std::move(name)), m_members(std::move(members)) {}
 
     void run() {
         findBoundary();
         Function function = makeFunction();
-        const NodeId launch = addLaunch(function.signature);
+        const DraftId launch = addLaunch(function.signature);
         m_draft.addFunction(std::move(function));
         m_draft.setControls(launch, m_controls);
-        for (const NodeId id : m_members) {
+        for (const DraftId id : m_members) {
             m_draft.setInputs(id, {});
             m_draft.setControls(id, {});
         }
         for (std::size_t i = 0; i < m_results.size(); ++i) {
             m_draft.moveUses(m_results[i], {launch, static_cast<int>(i)});
         }
-        for (const NodeId id : m_members) {
+        for (const DraftId id : m_members) {
             m_draft.moveControlUses(id, launch);
             m_draft.marks(launch).preserved = m_draft.marks(launch).preserved || m_draft.marks(id).preserved;
             m_draft.remove(id, Outcome::Kind::Compiled, codes::regionLaunch, launch);
         }
-        for (const NodeId id : m_draft.consumers(launch)) {
+        for (const DraftId id : m_draft.consumers(launch)) {
             if (m_draft[id].op == ops::XlaClusterOutput && m_draft.producer(id, 0) == launch) {
                 m_draft.moveUses({id}, m_draft.input(id, 0));
                 m_draft.moveControlUses(id, launch);
@@ -76,12 +76,12 @@ public:
     }
 
 private:
-    [[nodiscard]] bool isInside(NodeId id) const { return regionOf(m_draft[id]) == m_name; }
+    [[nodiscard]] bool isInside(DraftId id) const { return regionOf(m_draft[id]) == m_name; }
     [[nodiscard]] DataType typeOf(Endpoint tensor) const {
         return baseType(outputType(m_draft[tensor.node], tensor.port));
     }
 
-    void dropOutputNode(NodeId id, NodeId launch) {
+    void dropOutputNode(DraftId id, DraftId launch) {
         if (m_draft.marks(id).preserved) {
             m_draft.become(id, codes::regionLaunch, ops::Identity, m_draft[id].attrs);
         } else {
@@ -102,10 +102,10 @@ private:
 
     void findBoundary() {
         std::set<Endpoint> leaving;
-        for (const NodeId id : m_members) {
+        for (const DraftId id : m_members) {
             m_takenNames.insert(m_draft[id].name);
         }
-        for (const NodeId id : m_members) {
+        for (const DraftId id : m_members) {
             for (const Endpoint input : m_draft[id].inputs) {
                 if (!isInside(input.node) && !m_argNames.contains(input)) {
                     m_argNames.emplace(input, boundaryName(input, "arg"));
@@ -113,7 +113,7 @@ private:
                 }
             }
             std::ranges::copy_if(m_draft[id].controlInputs, std::back_inserter(m_controls),
-                                 [&](NodeId control) { return !isInside(control); });
+                                 [&](DraftId control) { return !isInside(control); });
             for (const Draft::Use use : m_draft.uses(id)) {
                 if (!use.isControl && !isInside(use.consumer)) {
                     leaving.insert({id, m_draft.portOf(use)});
@@ -133,7 +133,7 @@ private:
             stored.inputs.push_back(isInside(input.node) ? referenceTo(m_draft[input.node], input.port)
                                                          : m_argNames.at(input));
         }
-        for (const NodeId control : node.controlInputs) {
+        for (const DraftId control : node.controlInputs) {
             if (isInside(control)) {
                 stored.inputs.push_back('^' + m_draft[control].name);
             }
@@ -154,7 +154,7 @@ private:
             function.signature.outputs.push_back({.name = name, .type = typeOf(result)});
             function.results.emplace(name, referenceTo(m_draft[result.node], result.port));
         }
-        for (const NodeId id : m_members) {
+        for (const DraftId id : m_members) {
             const Node& node = m_draft[id];
             function.nodes.push_back(toStored(node));
             function.signature.isStateful = function.signature.isStateful || node.def->isStateful;
@@ -167,7 +167,7 @@ private:
         return function;
     }
 
-    NodeId addLaunch(const OpDef& signature) {
+    DraftId addLaunch(const OpDef& signature) {
         AttrList args;
         AttrList results;
         for (const ArgDef& arg : signature.inputs) {
@@ -177,7 +177,7 @@ private:
         }
         std::ranges::transform(signature.outputs, std::back_inserter(results.types), &ArgDef::type);
         const auto resources = static_cast<std::int64_t>(signature.inputs.size() - args.types.size());
-        const auto computing = std::ranges::find_if(m_members, [&](NodeId id) { return isComputeOp(m_draft[id]); });
+        const auto computing = std::ranges::find_if(m_members, [&](DraftId id) { return isComputeOp(m_draft[id]); });
         return m_draft.derive(computing == m_members.end() ? m_members.front() : *computing, codes::regionLaunch,
                               m_name, ops::XlaLaunch, m_args,
                               AttrMap({{"Nresources", AttrValue::ofInt(resources)},
@@ -189,10 +189,10 @@ private:
 
     Draft& m_draft;
     std::string m_name;
-    std::vector<NodeId> m_members;
+    std::vector<DraftId> m_members;
     std::vector<Endpoint> m_args;
     std::vector<Endpoint> m_results;
-    std::vector<NodeId> m_controls;
+    std::vector<DraftId> m_controls;
     std::map<Endpoint, std::string> m_argNames;
     std::set<std::string> m_takenNames;
 };
@@ -200,8 +200,8 @@ private:
 } // namespace
 
 std::optional<Notice> launchRegions(Draft& draft) {
-    std::map<std::string, std::vector<NodeId>> regions;
-    for (const NodeId id : draft.nodes()) {
+    std::map<std::string, std::vector<DraftId>> regions;
+    for (const DraftId id : draft.nodes()) {
         if (const std::string& region = regionOf(draft[id]); !region.empty()) {
             regions[region].push_back(id);
         }

@@ -106,7 +106,7 @@ private:
     [[nodiscard]] const TensorInfo& at(Endpoint tensor) const { return outputIn(m_outputs, tensor); }
 
     [[nodiscard]] const TensorInfo& resultOf(BodyId body, std::size_t index) const {
-        const std::vector<NodeId>& results = m_written->bodies[body].results;
+        const std::vector<WrittenId>& results = m_written->bodies[body].results;
         const bool exists = index < results.size() && !m_graph[results[index]].inputs.empty();
         return at(exists ? m_graph[results[index]].inputs[0] : Endpoint());
     }

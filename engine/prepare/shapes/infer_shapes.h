@@ -45,7 +45,7 @@ struct ShapeOptions {
     /// False ignores the _output_shapes that the file has.
     bool trustRecordedShapes = true;
     /// Nodes whose outputs keep only their type, such as those that are fed.
-    std::vector<NodeId> unknown;
+    std::vector<WrittenId> unknown;
     /// What the _Arg nodes of the entry are given, by their index.
     std::span<const TensorInfo* const> arguments;
 };

@@ -10,27 +10,27 @@ using Names = std::unordered_set<std::string>;
 
 /// The regions on or behind a cycle, when each runs as one node. Only they can have a path that leaves and returns.
 Names regionsOnCycles(const WrittenGraph& written) {
-    const Graph& graph = written.graph;
-    std::map<std::pair<BodyId, std::string_view>, NodeId> firstOfRegion;
-    PerNode<NodeId> unitOf;
-    for (const NodeId id : graph.ids()) {
+    const GraphOf<WrittenId>& graph = written.graph;
+    std::map<std::pair<BodyId, std::string_view>, WrittenId> firstOfRegion;
+    IdVector<WrittenId, WrittenId> unitOf;
+    for (const WrittenId id : graph.ids()) {
         const std::string& region = graph[id].attrs[paintAttrs::region].asString();
         unitOf.add(region.empty() ? id : firstOfRegion.try_emplace({written.bodyOf[id], region}, id).first->second);
     }
-    PerNode<std::vector<NodeId>> followers(graph.size());
-    PerNode<int> waiting(graph.size());
-    for (const NodeId id : graph.ids()) {
-        forEachProducer(graph[id], [&](NodeId producer) {
+    IdVector<WrittenId, std::vector<WrittenId>> followers(graph.size());
+    IdVector<WrittenId, int> waiting(graph.size());
+    for (const WrittenId id : graph.ids()) {
+        forEachProducer(graph[id], [&](WrittenId producer) {
             if (unitOf[producer] != unitOf[id] && !graph[producer].is(OpFamily::NextIteration)) {
                 followers[unitOf[producer]].push_back(unitOf[id]);
                 ++waiting[unitOf[id]];
             }
         });
     }
-    std::vector<NodeId> ready = graph.ids().toVector();
-    std::erase_if(ready, [&](NodeId id) { return waiting[id] > 0; });
+    std::vector<WrittenId> ready = graph.ids().toVector();
+    std::erase_if(ready, [&](WrittenId id) { return waiting[id] > 0; });
     for (std::size_t next = 0; next < ready.size(); ++next) {
-        for (const NodeId follower : followers[ready[next]]) {
+        for (const WrittenId follower : followers[ready[next]]) {
             if (--waiting[follower] == 0) {
                 ready.push_back(follower);
             }
@@ -64,7 +64,7 @@ std::optional<Notice> addEach(WrittenGraph& written, std::span<const RegionReque
 
 } // namespace
 
-RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const NodeId> selection) {
+RegionPlan planRegion(const WrittenGraph& written, std::string_view name, std::span<const WrittenId> selection) {
     regions::Site site(written, {});
     return regions::plan(site, name, selection, true);
 }

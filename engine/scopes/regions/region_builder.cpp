@@ -24,35 +24,36 @@ bool isPlainValue(DataType type) { return type != DataType::Invalid && type != D
 
 class RegionBuilder {
 public:
-    RegionBuilder(regions::Site& site, WrittenGraph& written, const std::string& name, std::span<const NodeId> members)
+    RegionBuilder(regions::Site& site, WrittenGraph& written, const std::string& name,
+                  std::span<const WrittenId> members)
         : m_site(site), m_written(written), m_graph(written.graph), m_name(name), m_mark(AttrValue::ofString(name)),
           m_members(members), m_body(written.bodyOf[members.front()]) {
-        for (const NodeId id : site.nodesUnder[{m_body, name}]) {
+        for (const WrittenId id : site.nodesUnder[{m_body, name}]) {
             m_takenNames.emplace(written.localName(id));
         }
     }
 
     void build() {
         // Edges that the region itself adds must not count as uses.
-        for (const NodeId id : m_members) {
+        for (const WrittenId id : m_members) {
             const std::span<const Use> uses = m_site.usesOf(id);
             m_usesBefore[id].assign(uses.begin(), uses.end());
         }
         m_pivot = add({.name = "pivot", .op = ops::NoOp});
-        for (const NodeId id : m_members) {
+        for (const WrittenId id : m_members) {
             connectInputs(id);
             enter(id);
             keepControlFlowWhole(m_written, id);
         }
         m_done = enter(add({.name = "NoOp", .op = ops::NoOp}));
-        for (const NodeId id : m_members) {
+        for (const WrittenId id : m_members) {
             connectOutputs(id);
         }
     }
 
 private:
     [[nodiscard]] bool isInFunction() const { return !m_written.bodies[m_body].function.name.empty(); }
-    [[nodiscard]] bool isMember(NodeId id) const { return std::ranges::binary_search(m_members, id); }
+    [[nodiscard]] bool isMember(WrittenId id) const { return std::ranges::binary_search(m_members, id); }
 
     std::string newName(std::string_view wanted) {
         std::string name = concat(m_name, '/', wanted);
@@ -62,18 +63,18 @@ private:
         return name;
     }
 
-    NodeId addNamed(Node node) {
-        const NodeId id = m_written.add(m_body, std::move(node));
+    WrittenId addNamed(Node node) {
+        const WrittenId id = m_written.add(m_body, std::move(node));
         m_site.noteNode(id);
         return id;
     }
 
-    void setInput(NodeId id, int position, Endpoint tensor) {
+    void setInput(WrittenId id, int position, Endpoint tensor) {
         m_graph[id].inputs[static_cast<std::size_t>(position)] = tensor;
         m_site.noteInput(id, position);
     }
 
-    NodeId add(Node node) {
+    WrittenId add(Node node) {
         node.name = newName(node.name);
         return addNamed(std::move(node));
     }
@@ -89,7 +90,7 @@ private:
 
     /// Control inputs from outside stay, and end up on the launch. Dropping them as xla.compile does would lose an
     /// order that the model relies on.
-    NodeId enter(NodeId id) {
+    WrittenId enter(WrittenId id) {
         Node& node = m_graph[id];
         node.attrs.set(paintAttrs::region, m_mark);
         if (isInFunction()) {
@@ -98,13 +99,13 @@ private:
             node.attrs.set(paintAttrs::preserve, AttrValue::ofBool(true));
         }
         if (node.inputs.empty() &&
-            std::ranges::none_of(node.controlInputs, [&](NodeId each) { return isMember(each); })) {
+            std::ranges::none_of(node.controlInputs, [&](WrittenId each) { return isMember(each); })) {
             node.controlInputs.push_back(m_pivot);
         }
         return id;
     }
 
-    void connectInputs(NodeId id) {
+    void connectInputs(WrittenId id) {
         for (std::size_t i = 0; i < m_graph[id].inputs.size(); ++i) {
             const Endpoint input = m_graph[id].inputs[i];
             if (!input.node || isMember(input.node) || !isPlainValue(outputType(m_graph[input.node], input.port))) {
@@ -127,14 +128,14 @@ private:
     /// The XlaClusterOutput for a tensor.
     Endpoint declareOutput(Endpoint tensor) {
         const int number = m_outputCount++;
-        const NodeId inner = enter(add(forwarding(concat("result_", number), ops::Identity, tensor)));
+        const WrittenId inner = enter(add(forwarding(concat("result_", number), ops::Identity, tensor)));
         return {.node = add(forwarding(concat("output", number), ops::XlaClusterOutput, {.node = inner}))};
     }
 
-    void connectOutputs(NodeId id) {
+    void connectOutputs(WrittenId id) {
         std::map<int, Endpoint> outputs;
         if (const std::optional<int> ports = portsToKeepByName(id)) {
-            const NodeId standIn = addStandIn(id, *ports);
+            const WrittenId standIn = addStandIn(id, *ports);
             for (int port = 0; port < *ports; ++port) {
                 outputs[port] = {.node = standIn, .port = port};
             }
@@ -154,7 +155,7 @@ private:
     }
 
     /// Nothing in a region can be fetched, and the callers of a top-level graph fetch by name.
-    [[nodiscard]] std::optional<int> portsToKeepByName(NodeId id) const {
+    [[nodiscard]] std::optional<int> portsToKeepByName(WrittenId id) const {
         if (isInFunction()) {
             return std::nullopt;
         }
@@ -169,7 +170,7 @@ private:
         return fetched == m_site.fetchedPorts.end() ? std::nullopt : std::optional(std::min(plain, fetched->second));
     }
 
-    NodeId addStandIn(NodeId id, int ports) {
+    WrittenId addStandIn(WrittenId id, int ports) {
         Node standIn{.op = ports == 0   ? ops::NoOp
                            : ports == 1 ? ops::Identity
                                         : ops::IdentityN,
@@ -189,24 +190,24 @@ private:
 
     regions::Site& m_site;
     WrittenGraph& m_written;
-    Graph& m_graph;
+    GraphOf<WrittenId>& m_graph;
     const std::string& m_name;
     AttrValue m_mark;
-    std::span<const NodeId> m_members;
+    std::span<const WrittenId> m_members;
     BodyId m_body;
-    std::unordered_map<NodeId, std::vector<Use>> m_usesBefore;
+    std::unordered_map<WrittenId, std::vector<Use>> m_usesBefore;
     std::unordered_set<std::string> m_takenNames;
 
-    std::map<Endpoint, NodeId> m_inputs;
+    std::map<Endpoint, WrittenId> m_inputs;
     int m_outputCount = 0;
-    NodeId m_pivot;
-    NodeId m_done;
+    WrittenId m_pivot;
+    WrittenId m_done;
 };
 
 } // namespace
 
-void keepControlFlowWhole(WrittenGraph& written, NodeId node) {
-    const auto keep = [&](NodeId id) {
+void keepControlFlowWhole(WrittenGraph& written, WrittenId node) {
+    const auto keep = [&](WrittenId id) {
         written.graph[id].attrs.erase("_lower_using_switch_merge");
         return true;
     };
@@ -214,7 +215,7 @@ void keepControlFlowWhole(WrittenGraph& written, NodeId node) {
     forEachNodeBelow(written, node, keep);
 }
 
-void regions::build(Site& site, WrittenGraph& written, const std::string& name, std::span<const NodeId> members) {
+void regions::build(Site& site, WrittenGraph& written, const std::string& name, std::span<const WrittenId> members) {
     RegionBuilder(site, written, name, members).build();
     site.regionNames.insert(name);
 }

@@ -14,7 +14,7 @@ namespace {
 
 const std::string& regionOf(const Node& node) { return node.attrs[paintAttrs::region].asString(); }
 
-Notice errorAt(Code code, NodeId node, std::string message, std::vector<NodeId> related = {}) {
+Notice errorAt(Code code, WrittenId node, std::string message, std::vector<WrittenId> related = {}) {
     return {.code = code,
             .severity = Severity::Error,
             .message = std::move(message),
@@ -22,13 +22,13 @@ Notice errorAt(Code code, NodeId node, std::string message, std::vector<NodeId> 
             .related = std::move(related)};
 }
 
-Notice nestingAt(const Graph& graph, NodeId id, std::string_view outer) {
+Notice nestingAt(const GraphOf<WrittenId>& graph, WrittenId id, std::string_view outer) {
     return errorAt(codes::regionNested, id,
                    concat("XLA compiled computations cannot be nested: '", graph[id].name, "' belongs to region '",
                           regionOf(graph[id]), "', and would be inside ", outer));
 }
 
-std::optional<Notice> refInputOf(const Graph& graph, NodeId id) {
+std::optional<Notice> refInputOf(const GraphOf<WrittenId>& graph, WrittenId id) {
     for (const Endpoint input : graph[id].inputs) {
         if (input.node && isReference(outputType(graph[input.node], input.port))) {
             return errorAt(codes::regionRefInput, id,
@@ -40,7 +40,7 @@ std::optional<Notice> refInputOf(const Graph& graph, NodeId id) {
     return std::nullopt;
 }
 
-NodeId enclosingCallInRegion(const WrittenGraph& written, NodeId id) {
+WrittenId enclosingCallInRegion(const WrittenGraph& written, WrittenId id) {
     do {
         id = written.enclosingCall(id);
     } while (id && regionOf(written.graph[id]).empty());
@@ -58,12 +58,12 @@ public:
     explicit RegionPlanner(regions::Site& site)
         : m_site(site), m_written(site.written), m_graph(site.written.graph), m_inside(site.inside) {}
 
-    RegionPlan plan(std::string_view name, std::span<const NodeId> selection, bool seeksDetour) {
+    RegionPlan plan(std::string_view name, std::span<const WrittenId> selection, bool seeksDetour) {
         chooseMembers(selection);
         if (m_members.empty()) {
             return {.refusal = errorAt(codes::regionNotOneUnit, {}, "the selection has no op to compile")};
         }
-        for (const NodeId id : m_members) {
+        for (const WrittenId id : m_members) {
             if (std::optional<Notice> refusal = objectionTo(id)) {
                 return {.refusal = std::move(refusal)};
             }
@@ -75,16 +75,16 @@ public:
     }
 
 private:
-    void chooseMembers(std::span<const NodeId> selection) {
-        std::vector<NodeId> chosen;
-        for (const NodeId id : selection) {
+    void chooseMembers(std::span<const WrittenId> selection) {
+        std::vector<WrittenId> chosen;
+        for (const WrittenId id : selection) {
             if (m_written.bodyOf.contains(id) && !isBoundary(m_graph[id]) && !m_inside[id]) {
                 m_inside[id] = true;
                 chosen.push_back(id);
             }
         }
         std::ranges::sort(chosen);
-        for (const NodeId id : chosen) {
+        for (const WrittenId id : chosen) {
             // A constant that others read too would only tie them to the region, which gets a copy or an input.
             const auto readsFromOutside = [&](const Use& use) { return !m_inside[use.consumer]; };
             if (m_inside[id] && m_graph[id].is(OpFamily::Constant) && regionOf(m_graph[id]).empty() &&
@@ -93,7 +93,7 @@ private:
             }
             if (m_inside[id]) {
                 m_members.push_back(id);
-                forEachNodeBelow(m_written, id, [&](NodeId inner) {
+                forEachNodeBelow(m_written, id, [&](WrittenId inner) {
                     m_inside[inner] = false;
                     return true;
                 });
@@ -101,16 +101,16 @@ private:
         }
     }
 
-    [[nodiscard]] std::optional<Notice> objectionTo(NodeId id) const {
+    [[nodiscard]] std::optional<Notice> objectionTo(WrittenId id) const {
         const Node& node = m_graph[id];
-        if (const NodeId first = m_members.front(); m_written.bodyOf[id] != m_written.bodyOf[first]) {
+        if (const WrittenId first = m_members.front(); m_written.bodyOf[id] != m_written.bodyOf[first]) {
             return errorAt(codes::regionNotOneUnit, id,
                            concat('\'', m_graph[first].name, "' and '", node.name,
                                   "' are in different functions; select nodes of one, or the call around the other"),
                            {first});
         }
-        NodeId taken = regionOf(node).empty() ? enclosingCallInRegion(m_written, id) : id;
-        forEachNodeBelow(m_written, id, [&](NodeId inner) {
+        WrittenId taken = regionOf(node).empty() ? enclosingCallInRegion(m_written, id) : id;
+        forEachNodeBelow(m_written, id, [&](WrittenId inner) {
             taken = taken || regionOf(m_graph[inner]).empty() ? taken : inner;
             return !taken;
         });
@@ -134,7 +134,7 @@ private:
     }
 
     /// The ends of an edge that carries a variant between a member and the outside; invalid if there is none.
-    [[nodiscard]] std::pair<NodeId, NodeId> variantEdgeAt(NodeId id) const {
+    [[nodiscard]] std::pair<WrittenId, WrittenId> variantEdgeAt(WrittenId id) const {
         for (const auto [producer, port] : m_graph[id].inputs) {
             if (producer && !m_inside[producer] && outputType(m_graph[producer], port) == DataType::Variant) {
                 return {producer, id};
@@ -149,7 +149,8 @@ private:
     }
 
     [[nodiscard]] std::optional<Notice> nameClash(std::string_view name) const {
-        for (const NodeId id : IdRange<NodeId>(m_site.regionNames.contains(std::string(name)) ? m_graph.size() : 0)) {
+        for (const WrittenId id :
+             IdRange<WrittenId>(m_site.regionNames.contains(std::string(name)) ? m_graph.size() : 0)) {
             if (regionOf(m_graph[id]) == name) {
                 return errorAt(codes::regionNotOneUnit, id, "the model already has a region of that name");
             }
@@ -160,17 +161,17 @@ private:
     /// The shortest path that leaves the members and returns. Another region runs as one node, so a path may enter it
     /// at one node and leave at any other.
     [[nodiscard]] std::optional<Notice> detour() const {
-        std::map<std::string_view, std::vector<NodeId>> otherRegions;
-        for (const NodeId id : m_written.bodies[m_written.bodyOf[m_members.front()]].nodes) {
+        std::map<std::string_view, std::vector<WrittenId>> otherRegions;
+        for (const WrittenId id : m_written.bodies[m_written.bodyOf[m_members.front()]].nodes) {
             if (const std::string& region = regionOf(m_graph[id]); !region.empty()) {
                 otherRegions[region].push_back(id);
             }
         }
-        PerNode<NodeId> cameFrom(m_graph.size());
-        std::vector<NodeId> queue = m_members;
+        IdVector<WrittenId, WrittenId> cameFrom(m_graph.size());
+        std::vector<WrittenId> queue = m_members;
         for (std::size_t next = 0; next < queue.size(); ++next) {
-            const NodeId id = queue[next];
-            const auto reach = [&](NodeId other) {
+            const WrittenId id = queue[next];
+            const auto reach = [&](WrittenId other) {
                 if (!m_inside[other] && !cameFrom[other]) {
                     cameFrom[other] = id;
                     queue.push_back(other);
@@ -191,9 +192,10 @@ private:
         return std::nullopt;
     }
 
-    [[nodiscard]] Notice refusalFor(NodeId reentry, NodeId last, const PerNode<NodeId>& cameFrom) const {
-        std::vector<NodeId> path{reentry};
-        for (NodeId id = last; id; id = cameFrom[id]) {
+    [[nodiscard]] Notice refusalFor(WrittenId reentry, WrittenId last,
+                                    const IdVector<WrittenId, WrittenId>& cameFrom) const {
+        std::vector<WrittenId> path{reentry};
+        for (WrittenId id = last; id; id = cameFrom[id]) {
             path.push_back(id);
         }
         std::ranges::reverse(path);
@@ -208,15 +210,15 @@ private:
 
     regions::Site& m_site;
     const WrittenGraph& m_written;
-    const Graph& m_graph;
-    PerNode<bool>& m_inside;
-    std::vector<NodeId> m_members;
+    const GraphOf<WrittenId>& m_graph;
+    IdVector<WrittenId, bool>& m_inside;
+    std::vector<WrittenId> m_members;
 };
 
-Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
+Notice unsupportedOpsOf(const GraphOf<WrittenId>& graph, const std::vector<WrittenId>& nodes) {
     constexpr std::size_t maxListed = 5;
     std::vector<std::string> listed;
-    for (const NodeId id : std::span(nodes).first(std::min(maxListed, nodes.size()))) {
+    for (const WrittenId id : std::span(nodes).first(std::min(maxListed, nodes.size()))) {
         listed.push_back(concat(graph[id].op, " (", graph[id].name, ')'));
     }
     return {.code = codes::regionUnsupportedOp,
@@ -227,7 +229,8 @@ Notice unsupportedOpsOf(const Graph& graph, const std::vector<NodeId>& nodes) {
             .related = {nodes.begin() + 1, nodes.end()}};
 }
 
-void checkOutputsOf(const Graph& graph, NodeId id, std::span<const Use> uses, std::vector<Notice>& notices) {
+void checkOutputsOf(const GraphOf<WrittenId>& graph, WrittenId id, std::span<const Use> uses,
+                    std::vector<Notice>& notices) {
     for (const Use& use : uses) {
         const Node& consumer = graph[use.consumer];
         if (!use.isControl() && regionOf(consumer).empty() && consumer.op != ops::XlaClusterOutput) {
@@ -244,9 +247,9 @@ void checkOutputsOf(const Graph& graph, NodeId id, std::span<const Use> uses, st
 
 } // namespace
 
-RegionPlan regions::plan(Site& site, std::string_view name, std::span<const NodeId> selection, bool seeksDetour) {
+RegionPlan regions::plan(Site& site, std::string_view name, std::span<const WrittenId> selection, bool seeksDetour) {
     RegionPlan result = RegionPlanner(site).plan(name, selection, seeksDetour);
-    for (const NodeId id : selection) {
+    for (const WrittenId id : selection) {
         if (site.inside.contains(id)) {
             site.inside[id] = false;
         }
@@ -255,18 +258,18 @@ RegionPlan regions::plan(Site& site, std::string_view name, std::span<const Node
 }
 
 std::vector<Notice> checkRegions(const WrittenGraph& written) {
-    const Graph& graph = written.graph;
+    const GraphOf<WrittenId>& graph = written.graph;
     std::vector<Notice> notices;
     std::optional<Fanout> fanout;
-    std::map<std::pair<BodyId, std::string_view>, std::vector<NodeId>> unsupportedByRegion;
-    for (const NodeId id : graph.ids()) {
+    std::map<std::pair<BodyId, std::string_view>, std::vector<WrittenId>> unsupportedByRegion;
+    for (const WrittenId id : graph.ids()) {
         const Node& node = graph[id];
         const std::string& region = regionOf(node);
         if (region.empty()) {
             continue;
         }
         const auto [unsupported, isFirstNode] = unsupportedByRegion.try_emplace({written.bodyOf[id], region});
-        if (const NodeId call = isFirstNode ? enclosingCallInRegion(written, id) : NodeId()) {
+        if (const WrittenId call = isFirstNode ? enclosingCallInRegion(written, id) : WrittenId()) {
             notices.push_back(nestingAt(graph, id, concat("region '", regionOf(graph[call]), '\'')));
             notices.back().related = {call};
         }

@@ -7,7 +7,7 @@ namespace jitscope::regions {
 
 Site::Site(const WrittenGraph& graph, std::span<const std::string> fetched)
     : written(graph), inside(graph.graph.size()), m_uses(graph.graph.size()) {
-    for (const NodeId id : written.graph.ids()) {
+    for (const WrittenId id : written.graph.ids()) {
         noteNode(id);
         regionNames.insert(written.graph[id].attrs[paintAttrs::region].asString());
         const std::string_view name = written.localName(id);
@@ -21,14 +21,14 @@ Site::Site(const WrittenGraph& graph, std::span<const std::string> fetched)
     }
 }
 
-std::span<const Use> Site::usesOf(NodeId id) {
+std::span<const Use> Site::usesOf(WrittenId id) {
     std::erase_if(m_uses[id], [&](const Use& use) {
         return !use.isControl() && written.graph[use.consumer].inputs[static_cast<std::size_t>(use.input)].node != id;
     });
     return m_uses[id];
 }
 
-void Site::noteNode(NodeId id) {
+void Site::noteNode(WrittenId id) {
     m_uses.resize(written.graph.size());
     inside.resize(written.graph.size());
     const Node& node = written.graph[id];
@@ -38,12 +38,12 @@ void Site::noteNode(NodeId id) {
         }
         ++position;
     }
-    for (const NodeId control : node.controlInputs) {
+    for (const WrittenId control : node.controlInputs) {
         m_uses[control].push_back({.consumer = id});
     }
 }
 
-void Site::noteInput(NodeId id, int position) {
+void Site::noteInput(WrittenId id, int position) {
     const Endpoint input = written.graph[id].inputs[static_cast<std::size_t>(position)];
     m_uses[input.node].push_back({.consumer = id, .input = position, .port = input.port});
 }

@@ -16,28 +16,28 @@ public:
     Site(const WrittenGraph& written, std::span<const std::string> fetched);
 
     /// The edges that leave a node now, until the next call.
-    std::span<const Use> usesOf(NodeId id);
+    std::span<const Use> usesOf(WrittenId id);
     /// Takes in the edges of a node that was added.
-    void noteNode(NodeId id);
+    void noteNode(WrittenId id);
     /// Takes in an input that was changed.
-    void noteInput(NodeId id, int position);
+    void noteInput(WrittenId id, int position);
 
     const WrittenGraph& written;
     /// All false between regions.
-    PerNode<bool> inside;
+    IdVector<WrittenId, bool> inside;
     std::unordered_set<std::string> regionNames;
     /// The local names that have a slash, by their body and the part before it.
-    std::map<std::pair<BodyId, std::string>, std::vector<NodeId>> nodesUnder;
+    std::map<std::pair<BodyId, std::string>, std::vector<WrittenId>> nodesUnder;
     /// How many outputs of a top-level node are fetched, by its name.
     std::unordered_map<std::string_view, int> fetchedPorts;
 
 private:
-    PerNode<std::vector<Use>> m_uses;
+    IdVector<WrittenId, std::vector<Use>> m_uses;
 };
 
 /// Without `seeksDetour`, it does not look for a path that leaves the members and returns.
-RegionPlan plan(Site& site, std::string_view name, std::span<const NodeId> selection, bool seeksDetour);
+RegionPlan plan(Site& site, std::string_view name, std::span<const WrittenId> selection, bool seeksDetour);
 /// Marks the members of an accepted plan and adds the nodes around them. `written` is the site's graph.
-void build(Site& site, WrittenGraph& written, const std::string& name, std::span<const NodeId> members);
+void build(Site& site, WrittenGraph& written, const std::string& name, std::span<const WrittenId> members);
 
 } // namespace jitscope::regions

@@ -65,12 +65,12 @@ void checkIds(const Prediction& prediction, std::span<const Finding> findings) {
     for (const Finding& finding : findings) {
         require(!finding.message.empty(), "a finding has a message");
         require(!finding.node || prediction.fates.contains(finding.node), "a finding's node exists");
-        for (const std::vector<NodeId>* ids : {&finding.path, &finding.related, &finding.instances}) {
-            for (const NodeId id : *ids) {
+        for (const std::vector<WrittenId>* ids : {&finding.path, &finding.related, &finding.instances}) {
+            for (const WrittenId id : *ids) {
                 require(prediction.fates.contains(id), "the nodes that a finding lists exist");
             }
         }
-        for (const NodeId id : finding.rewrittenPath) {
+        for (const RewrittenId id : finding.rewrittenPath) {
             require(id.index() < prediction.graph.size(), "the nodes of a finding's path exist");
         }
     }
@@ -87,16 +87,16 @@ void check(const Analysis& analysis) {
 }
 
 void askAboutNodes(const Prediction& prediction, Random& random) {
-    const auto anyNode = [&] { return NodeId(random.below(prediction.fates.size())); };
+    const auto anyNode = [&] { return WrittenId(random.below(prediction.fates.size())); };
     for (int round = 0; round < 4 && !prediction.fates.empty(); ++round) {
-        const NodeId node = anyNode();
+        const WrittenId node = anyNode();
         fateLabel(prediction, node);
         describePaint(prediction.painting, prediction.project, node);
         std::vector<Finding> answers = explainBoundary(prediction, node);
         answers.push_back(explainNode(prediction, node));
         answers.push_back(explainApart(prediction, node, anyNode()));
         if (prediction.graph.size() > 0) {
-            answers.push_back(explainRewrittenNode(prediction, NodeId(random.below(prediction.graph.size()))));
+            answers.push_back(explainRewrittenNode(prediction, RewrittenId(random.below(prediction.graph.size()))));
         }
         checkIds(prediction, answers);
     }

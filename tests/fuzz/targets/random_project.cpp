@@ -100,10 +100,10 @@ Settings randomSettings(const Graph& stored, Random& random) {
 }
 
 void addRandomEdits(Project& project, const WrittenGraph& written, Random& random) {
-    const Graph& graph = written.graph;
+    const GraphOf<WrittenId>& graph = written.graph;
     for (int count = graph.size() == 0 ? 0 : 1 + random.below(4); count > 0; --count) {
         const Node& node = random.among(graph);
-        const NodeId call = random.among(written.bodies).call;
+        const WrittenId call = random.among(written.bodies).call;
         switch (random.below(8)) {
         case 0:
             project.overrides[node.name] = random.oneIn(2);

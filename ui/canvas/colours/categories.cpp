@@ -42,7 +42,7 @@ public:
                                           &Categoriser::byReason,  &Categoriser::byDevice, &Categoriser::byOpKind,
                                           &Categoriser::byMove,    &Categoriser::byTime};
         const auto rule = rules[std::size_t(m_source.mode)];
-        for (const NodeId id : m_shown.graph().ids()) {
+        for (const ShownId id : m_shown.graph().ids()) {
             m_result.of.add((this->*rule)(id));
         }
         if (m_source.mode == ColourMode::Cluster) {
@@ -78,25 +78,26 @@ private:
         return fate.kind == Kind::Pruned ? ghost("Never runs") : ghost("Optimised away", optimisedAwayColour);
     }
 
-    [[nodiscard]] Fate fateOf(NodeId id) const {
-        const NodeId painted = m_shown.paintedOf(id);
+    [[nodiscard]] Fate fateOf(ShownId id) const {
+        const WrittenId painted = m_shown.paintedOf(id);
         const Fate written = m_prediction.fates.contains(painted) ? m_prediction.fates[painted] : Fate{Kind::LeftOut};
         if (m_shown.mode() == ViewMode::Written) {
             return written;
         }
         const Clustering& clustering = m_prediction.clustering;
-        if (clustering.clusterOf.contains(id) && clustering.clusterOf[id]) {
-            return {Kind::Clustered, id, clustering.clusterOf[id]};
+        const RewrittenId node = m_shown.rewrittenOf(id);
+        if (clustering.clusterOf.contains(node) && clustering.clusterOf[node]) {
+            return {Kind::Clustered, node, clustering.clusterOf[node]};
         }
-        return {written.kind == Kind::MustCompile ? Kind::MustCompile : Kind::LeftOut, id, ClusterId(),
-                clustering.reasonOf.contains(id) ? clustering.reasonOf[id] : Code()};
+        return {written.kind == Kind::MustCompile ? Kind::MustCompile : Kind::LeftOut, node, ClusterId(),
+                clustering.reasonOf.contains(node) ? clustering.reasonOf[node] : Code()};
     }
     static bool runs(const Fate& fate) {
         return fate.kind == Kind::Clustered || fate.kind == Kind::LeftOut || fate.kind == Kind::MustCompile ||
                fate.kind == Kind::Fused || fate.kind == Kind::Merged;
     }
 
-    CategoryId byCluster(NodeId id) {
+    CategoryId byCluster(ShownId id) {
         const Fate fate = fateOf(id);
         if (fate.kind == Kind::MustCompile) {
             return category("must", [] { return Category{"Must compile", Look::Coloured, mustCompileColour, -1}; });
@@ -115,7 +116,7 @@ private:
         });
     }
 
-    CategoryId byFate(NodeId id) {
+    CategoryId byFate(ShownId id) {
         const Fate fate = fateOf(id);
         switch (fate.kind) {
         case Kind::Clustered:
@@ -139,9 +140,9 @@ private:
         return gone(fate);
     }
 
-    CategoryId byScope(NodeId id) {
-        const NodeId painted = m_shown.paintedOf(id);
-        const PerNode<Paint>& paints = m_prediction.painting.paints;
+    CategoryId byScope(ShownId id) {
+        const WrittenId painted = m_shown.paintedOf(id);
+        const IdVector<WrittenId, Paint>& paints = m_prediction.painting.paints;
         const Paint paint = paints.contains(painted) ? paints[painted] : Paint();
         if (paint.compile == false) {
             return category("\nnever", [] { return Category{"Never compiled", Look::Coloured, QColor(0x6b7280), 99}; });
@@ -161,7 +162,7 @@ private:
         return plain("In no scope");
     }
 
-    CategoryId byReason(NodeId id) {
+    CategoryId byReason(ShownId id) {
         const Fate fate = fateOf(id);
         if (!runs(fate)) {
             return gone(fate);
@@ -175,7 +176,7 @@ private:
         });
     }
 
-    CategoryId byDevice(NodeId id) {
+    CategoryId byDevice(ShownId id) {
         const Fate fate = fateOf(id);
         const std::string& device = fate.node ? m_prediction.graph[fate.node].device : m_shown.graph()[id].device;
         if (device.empty()) {
@@ -191,7 +192,7 @@ private:
         });
     }
 
-    CategoryId byOpKind(NodeId id) {
+    CategoryId byOpKind(ShownId id) {
         const Node& node = m_shown.graph()[id];
         const auto [entry, isNew] = m_kindOfOp.try_emplace(node.op.name());
         if (isNew) {
@@ -220,19 +221,19 @@ private:
         for (const Comparison::Move& move : comparison.moved) {
             m_moves[move.after] = move.from.empty() ? Move::Entered : move.to.empty() ? Move::Left : Move::Changed;
         }
-        for (const NodeId id : comparison.onlyAfter) {
+        for (const WrittenId id : comparison.onlyAfter) {
             m_moves[id] = Move::New;
         }
     }
 
-    CategoryId byMove(NodeId id) {
+    CategoryId byMove(ShownId id) {
         static constexpr std::array<std::pair<std::string_view, std::size_t>, 6> looks{{{"Newly compiled", 2},
                                                                                         {"No longer compiled", 5},
                                                                                         {"In another cluster", 3},
                                                                                         {"In a split cluster", 1},
                                                                                         {"In a joined cluster", 4},
                                                                                         {"Not in the baseline", 6}}};
-        const NodeId painted = m_shown.paintedOf(id);
+        const WrittenId painted = m_shown.paintedOf(id);
         if (!m_moves.contains(painted) || m_moves[painted] == Move::None) {
             return plain(m_source.baseline ? "As in the baseline" : "No baseline is pinned");
         }
@@ -242,15 +243,15 @@ private:
 
     void gatherSeconds() {
         m_result.seconds.resize(m_shown.graph().size());
-        for (const NodeId painted : m_source.seconds->ids()) {
-            if (const NodeId id = m_shown.shownOf(painted)) {
+        for (const WrittenId painted : m_source.seconds->ids()) {
+            if (const ShownId id = m_shown.shownOf(painted)) {
                 m_result.seconds[id] += (*m_source.seconds)[painted];
                 m_hottest = std::max(m_hottest, m_result.seconds[id]);
             }
         }
     }
 
-    CategoryId byTime(NodeId id) {
+    CategoryId byTime(ShownId id) {
         if (m_result.seconds.empty() || !(m_result.seconds[id] > 0)) {
             return plain(m_source.seconds ? "Not timed" : "Run the model to see its times");
         }
@@ -271,7 +272,7 @@ private:
     std::unordered_map<std::string_view, CategoryId> m_kindOfOp;
     std::unordered_map<std::string_view, std::string> m_shortDevices;
     std::size_t m_coloursUsed = 0;
-    PerNode<Move> m_moves;
+    IdVector<WrittenId, Move> m_moves;
     double m_hottest = 0;
 };
 

@@ -17,7 +17,7 @@ struct ColourSource {
     std::shared_ptr<const ClusterPalette> palette;
     /// These two may be null. The seconds are by painted ids.
     std::shared_ptr<const Analysis> baseline;
-    std::shared_ptr<const PerNode<double>> seconds;
+    std::shared_ptr<const IdVector<WrittenId, double>> seconds;
     bool operator==(const ColourSource&) const = default;
 };
 
@@ -42,9 +42,9 @@ struct Category {
 struct Categories {
     IdVector<CategoryId, Category> all;
     /// By shown ids.
-    PerNode<CategoryId> of;
+    IdVector<ShownId, CategoryId> of;
     /// By shown ids, in ColourMode::Heat; otherwise empty.
-    PerNode<double> seconds;
+    IdVector<ShownId, double> seconds;
 };
 
 Categories categorise(const ShownGraph& shown, const ColourSource& source);

@@ -13,18 +13,18 @@ namespace {
 using Votes = std::array<std::size_t, categoryColourCount>;
 
 IdVector<ClusterId, std::vector<ClusterId>> findNeighbours(const Prediction& prediction) {
-    const Graph& graph = prediction.graph;
+    const GraphOf<RewrittenId>& graph = prediction.graph;
     IdVector<ClusterId, std::vector<ClusterId>> neighbours(prediction.clustering.clusters.size());
     if (neighbours.size() < 2) {
         return neighbours;
     }
     // An unclustered node counts as part of the nearest cluster that it feeds.
-    PerNode<ClusterId> nearest = prediction.clustering.clusterOf;
-    std::vector<NodeId> queue = graph.ids().toVector();
-    std::erase_if(queue, [&](NodeId id) { return !nearest[id]; });
+    IdVector<RewrittenId, ClusterId> nearest = prediction.clustering.clusterOf;
+    std::vector<RewrittenId> queue = graph.ids().toVector();
+    std::erase_if(queue, [&](RewrittenId id) { return !nearest[id]; });
     for (std::size_t i = 0; i < queue.size(); ++i) {
         const ClusterId cluster = nearest[queue[i]];
-        forEachProducer(graph[queue[i]], [&](NodeId producer) {
+        forEachProducer(graph[queue[i]], [&](RewrittenId producer) {
             if (!nearest[producer]) {
                 nearest[producer] = cluster;
                 queue.push_back(producer);
@@ -45,7 +45,7 @@ ClusterPalette::ClusterPalette(const Prediction& prediction, const ClusterPalett
     IdVector<ClusterId, Votes> votes(m_ofCluster.size());
     if (previous != nullptr && previous->m_written.lock() == prediction.written) {
         // Nodes that are in no cluster for a while remember theirs, so that undoing brings the colours back.
-        for (const NodeId id : prediction.written->graph.ids()) {
+        for (const WrittenId id : prediction.written->graph.ids()) {
             if (m_ofPainted.contains(id) && previous->m_ofPainted.contains(id)) {
                 m_ofPainted[id] = previous->m_ofPainted[id];
                 if (const ClusterId cluster = prediction.fates[id].cluster; cluster && m_ofPainted[id] != noColour) {
@@ -79,7 +79,7 @@ ClusterPalette::ClusterPalette(const Prediction& prediction, const ClusterPalett
         m_ofCluster[cluster] = std::uint8_t(best);
         ++uses[best];
     }
-    for (const NodeId id : m_ofPainted.ids()) {
+    for (const WrittenId id : m_ofPainted.ids()) {
         if (const ClusterId cluster = prediction.fates[id].cluster) {
             m_ofPainted[id] = m_ofCluster[cluster];
         }

@@ -25,7 +25,7 @@ private:
 
     std::weak_ptr<const WrittenGraph> m_written;
     IdVector<ClusterId, std::uint8_t> m_ofCluster;
-    PerNode<std::uint8_t> m_ofPainted;
+    IdVector<WrittenId, std::uint8_t> m_ofPainted;
 };
 
 } // namespace jitscope

@@ -39,12 +39,12 @@ IdVector<CategoryId, std::size_t> sizesOf(const Categories& categories, const Ou
     using enum Fate::Kind;
     const Prediction& prediction = *source.analysis->prediction;
     IdVector<CategoryId, std::size_t> sizes(categories.all.size());
-    for (const NodeId painted : prediction.fates.ids()) {
-        NodeId shown = outline.shown().shownOf(painted);
+    for (const WrittenId painted : prediction.fates.ids()) {
+        ShownId shown = outline.shown().shownOf(painted);
         const Fate::Kind kind = prediction.fates[painted].kind;
         if (isCountedOp(prediction, painted)) {
             // After rewriting, only its call is left of a body that must be compiled.
-            for (NodeId call = painted; call && !shown; call = prediction.painting.painted->enclosingCall(call)) {
+            for (WrittenId call = painted; call && !shown; call = prediction.painting.painted->enclosingCall(call)) {
                 shown = outline.shown().shownOf(call);
             }
             if (shown) {
@@ -87,7 +87,7 @@ void Colouring::mixGroup(ItemId id, IdVector<CategoryId, double>& weights) {
     Tone& tone = m_tones[id];
     double total = 0;
     const auto weigh = [&](const auto& weightOf) {
-        for (const NodeId node : m_outline->nodesOf(id)) {
+        for (const ShownId node : m_outline->nodesOf(id)) {
             const CategoryId category = m_categories.of[node];
             if (const double weight = weightOf(node, (*this)[category].look == Category::Look::Ghost); weight > 0) {
                 if (weights[category] == 0) {
@@ -101,12 +101,12 @@ void Colouring::mixGroup(ItemId id, IdVector<CategoryId, double>& weights) {
     };
     // The mix is of the ops that run. A group without any shows whatever else it has.
     const Item& item = (*m_outline)[id];
-    const auto isOwn = [&](NodeId node) { return item.kind != ItemKind::Cluster || !m_outline->isTucked(node); };
-    if (!m_categories.seconds.empty() && weigh([&](NodeId node, bool) { return m_categories.seconds[node]; })) {
+    const auto isOwn = [&](ShownId node) { return item.kind != ItemKind::Cluster || !m_outline->isTucked(node); };
+    if (!m_categories.seconds.empty() && weigh([&](ShownId node, bool) { return m_categories.seconds[node]; })) {
         tone.seconds = float(total);
-    } else if (!weigh([&](NodeId node, bool isGhost) { return m_outline->isCounted(node) && !isGhost; }) &&
-               !weigh([&](NodeId node, bool) { return m_outline->isCounted(node); })) {
-        weigh([&](NodeId node, bool) { return isOwn(node); });
+    } else if (!weigh([&](ShownId node, bool isGhost) { return m_outline->isCounted(node) && !isGhost; }) &&
+               !weigh([&](ShownId node, bool) { return m_outline->isCounted(node); })) {
+        weigh([&](ShownId node, bool) { return isOwn(node); });
     }
     for (Share& share : tone.mix) {
         share.fraction = float(std::exchange(weights[share.category], 0) / total);
@@ -135,7 +135,7 @@ void Colouring::markPaint() {
         const Item& item = (*m_outline)[items[i]];
         Tone& tone = m_tones[items[i]];
         Counts own = counts[items[i]];
-        const NodeId painted = item.kind == ItemKind::Op ? m_outline->shown().paintedOf(item.node) : NodeId();
+        const WrittenId painted = item.kind == ItemKind::Op ? m_outline->shown().paintedOf(item.node) : WrittenId();
         if (prediction.painting.paints.contains(painted)) {
             const Paint& paint = prediction.painting.paints[painted];
             tone.scope = paint.scope ? colours[paint.scope] : 0;
@@ -152,13 +152,13 @@ void Colouring::markPaint() {
 }
 
 void Colouring::countFindings() {
-    std::unordered_map<NodeId, bool> isError;
+    std::unordered_map<WrittenId, bool> isError;
     for (const Finding& finding : m_source.analysis->findings) {
         if (finding.severity == Severity::Remark && finding.code != codes::splitsCluster) {
             continue;
         }
         const std::span nodes = finding.instances.empty() ? std::span(&finding.node, 1) : std::span(finding.instances);
-        for (const NodeId node : nodes) {
+        for (const WrittenId node : nodes) {
             isError[node] |= finding.severity == Severity::Error;
         }
     }

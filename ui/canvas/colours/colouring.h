@@ -36,7 +36,7 @@ public:
     [[nodiscard]] const ColourSource& source() const { return m_source; }
     const Tone& operator[](ItemId id) const { return m_tones[id]; }
     const Category& operator[](CategoryId id) const { return m_categories.all[id]; }
-    [[nodiscard]] CategoryId categoryOf(NodeId shown) const { return m_categories.of[shown]; }
+    [[nodiscard]] CategoryId categoryOf(ShownId shown) const { return m_categories.of[shown]; }
 
     /// In the order of the legend.
     [[nodiscard]] std::span<const CategoryId> legend() const { return m_legend; }

@@ -223,7 +223,7 @@ void BoxPainter::drawAttachments(const Box& box) {
     if (m_outline[box.item].hasOuterOutput) {
         drawStub(box.rect.bottom());
     }
-    const std::span<const NodeId> tucked = m_outline.tuckedInto(box.item);
+    const std::span<const ShownId> tucked = m_outline.tuckedInto(box.item);
     for (std::size_t i = 0; i < std::min(tucked.size(), maxDots); ++i) {
         const Category& category = m_colouring[m_colouring.categoryOf(tucked[i])];
         const bool isColoured = category.look == Category::Look::Coloured;

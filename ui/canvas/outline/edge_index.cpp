@@ -5,11 +5,11 @@
 namespace jitscope {
 
 EdgeIndex::EdgeIndex(const std::vector<ShownEdge>& edges, std::size_t nodeCount)
-    : m_bySource(sort(edges, nodeCount, [](const ShownEdge& edge) { return edge.from.node; })),
+    : m_bySource(sort(edges, nodeCount, [](const ShownEdge& edge) -> ShownId { return edge.from.node; })),
       m_byTarget(sort(edges, nodeCount, [](const ShownEdge& edge) { return edge.to; })) {}
 
 EdgeIndex::Sorted EdgeIndex::sort(const std::vector<ShownEdge>& edges, std::size_t nodeCount,
-                                  NodeId (*nodeOf)(const ShownEdge&)) {
+                                  ShownId (*nodeOf)(const ShownEdge&)) {
     Sorted sorted{std::vector<ShownEdge>(edges.size()), std::vector<std::uint32_t>(nodeCount + 1)};
     for (const ShownEdge& edge : edges) {
         ++sorted.starts[nodeOf(edge).index()];

@@ -43,7 +43,7 @@ public:
     }
 
     /// An op named like a scope, as "while" is beside "while/body", goes into that scope.
-    void addOp(ItemId parent, std::string_view name, NodeId node) {
+    void addOp(ItemId parent, std::string_view name, ShownId node) {
         const auto namesake = m_scopes.find({parent, name});
         const bool isInside = namesake != m_scopes.end() && m_items[namesake->second].kind != ItemKind::Cluster;
         add(isInside ? namesake->second : parent, {.kind = ItemKind::Op, .node = node, .label = std::string(name)});
@@ -166,11 +166,11 @@ private:
 
 } // namespace
 
-ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts) {
+ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>& hosts) {
     const Graph& graph = shown.graph();
     ItemsByName tree;
-    PerNode<std::pair<ItemId, std::string_view>> places(graph.size());
-    for (const NodeId id : graph.ids()) {
+    IdVector<ShownId, std::pair<ItemId, std::string_view>> places(graph.size());
+    for (const ShownId id : graph.ids()) {
         const std::string_view name = graph[id].name;
         if (hosts[id]) {
             continue;
@@ -178,7 +178,8 @@ ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts) {
         ItemId top = Outline::root;
         if (shown.mode() == ViewMode::Clusters) {
             const Clustering& clustering = shown.prediction()->clustering;
-            const ClusterId cluster = clustering.clusterOf.contains(id) ? clustering.clusterOf[id] : ClusterId();
+            const RewrittenId node = shown.rewrittenOf(id);
+            const ClusterId cluster = clustering.clusterOf.contains(node) ? clustering.clusterOf[node] : ClusterId();
             if (!cluster) {
                 places[id] = {top, name};
                 continue;
@@ -197,7 +198,7 @@ ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts) {
         const std::size_t start = name.rfind('/') + 1;
         places[id] = {tree.scopePath(top, name.substr(0, start > 0 ? start - 1 : 0)), name.substr(start)};
     }
-    for (const NodeId id : graph.ids()) {
+    for (const ShownId id : graph.ids()) {
         if (places[id].first) {
             const std::string_view output = shown.outputNameOf(id);
             tree.addOp(places[id].first, output.empty() ? places[id].second : output, id);

@@ -9,7 +9,7 @@ using ItemTree = IdVector<ItemId, Item>;
 
 /// An item for every node without a host, within its cluster, calls and name scopes. A scope with a single child is
 /// left out and lends the child its name.
-ItemTree buildNameTree(const ShownGraph& shown, const PerNode<NodeId>& hosts);
+ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>& hosts);
 
 /// Adds prefix groups, series and sections wherever a group has too many children, and moves the links to suit.
 void foldCrowdedGroups(ItemTree& items, ViewMode mode, const Job& job);

@@ -34,7 +34,7 @@ Outline::Outline(ShownGraph shown, bool tucksConstants, const Job& job)
     job.throwIfStopped();
     m_items = buildNameTree(m_shown, tucking.hosts);
     for (const ItemId id : m_items.ids()) {
-        if (const NodeId node = m_items[id].node) {
+        if (const ShownId node = m_items[id].node) {
             m_itemOf[node] = id;
         }
     }
@@ -79,9 +79,9 @@ void Outline::markOuterEdges() {
 }
 
 void Outline::number(const Tucking& tucking) {
-    std::vector<std::tuple<ItemId, bool, NodeId>> tucked;
-    for (const NodeId id : tucking.hosts.ids()) {
-        if (const NodeId host = tucking.hosts[id]) {
+    std::vector<std::tuple<ItemId, bool, ShownId>> tucked;
+    for (const ShownId id : tucking.hosts.ids()) {
+        if (const ShownId host = tucking.hosts[id]) {
             m_itemOf[id] = m_itemOf[host];
             tucked.emplace_back(m_itemOf[id], tucking.isPlumbing[id], id);
         }
@@ -104,9 +104,9 @@ void Outline::number(const Tucking& tucking) {
             m_isCounted[item.node] = item.ops > 0;
         }
         item.endOfConstants = std::uint32_t(m_nodes.size());
-        for (auto next = std::ranges::lower_bound(tucked, std::tuple(id, false, NodeId()));
+        for (auto next = std::ranges::lower_bound(tucked, std::tuple(id, false, ShownId()));
              next != tucked.end() && std::get<ItemId>(*next) == id; ++next) {
-            m_nodes.push_back(std::get<NodeId>(*next));
+            m_nodes.push_back(std::get<ShownId>(*next));
             item.endOfConstants += std::get<bool>(*next) ? 0 : 1;
         }
         item.endNode = std::uint32_t(m_nodes.size());
@@ -120,16 +120,16 @@ void Outline::number(const Tucking& tucking) {
     }
 }
 
-ItemId Outline::itemOfPainted(NodeId painted) const {
-    const NodeId node = m_shown.shownOf(painted);
+ItemId Outline::itemOfPainted(WrittenId painted) const {
+    const ShownId node = m_shown.shownOf(painted);
     return m_itemOf.contains(node) ? m_itemOf[node] : ItemId();
 }
 
-std::span<const NodeId> Outline::nodesOf(ItemId id) const {
+std::span<const ShownId> Outline::nodesOf(ItemId id) const {
     return {m_nodes.data() + m_items[id].firstNode, m_nodes.data() + m_items[id].endNode};
 }
 
-std::span<const NodeId> Outline::tuckedInto(ItemId id) const {
+std::span<const ShownId> Outline::tuckedInto(ItemId id) const {
     const Item& item = m_items[id];
     return {m_nodes.data() + item.firstNode + (item.node ? 1 : 0), m_nodes.data() + item.endOfConstants};
 }

@@ -32,7 +32,7 @@ struct Item {
     ItemKind kind = ItemKind::Scope;
     ItemId parent;
     /// The op or the call itself.
-    NodeId node;
+    ShownId node;
     ClusterId cluster;
     /// Its name within the enclosing name scope.
     std::string label;
@@ -71,15 +71,15 @@ public:
     /// Between the nodes that have an item of their own.
     [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
     /// For a tucked node, the item of its host.
-    [[nodiscard]] ItemId itemOf(NodeId node) const { return m_itemOf[node]; }
-    [[nodiscard]] ItemId itemOfPainted(NodeId painted) const;
-    [[nodiscard]] bool isTucked(NodeId node) const { return m_items[m_itemOf[node]].node != node; }
+    [[nodiscard]] ItemId itemOf(ShownId node) const { return m_itemOf[node]; }
+    [[nodiscard]] ItemId itemOfPainted(WrittenId painted) const;
+    [[nodiscard]] bool isTucked(ShownId node) const { return m_items[m_itemOf[node]].node != node; }
     /// Whether it is counted in Item::ops.
-    [[nodiscard]] bool isCounted(NodeId node) const { return m_isCounted[node]; }
+    [[nodiscard]] bool isCounted(ShownId node) const { return m_isCounted[node]; }
     /// Its own node, those tucked into that, then the nodes of its children.
-    [[nodiscard]] std::span<const NodeId> nodesOf(ItemId id) const;
+    [[nodiscard]] std::span<const ShownId> nodesOf(ItemId id) const;
     /// The constants and variables among those, without plumbing.
-    [[nodiscard]] std::span<const NodeId> tuckedInto(ItemId id) const;
+    [[nodiscard]] std::span<const ShownId> tuckedInto(ItemId id) const;
     /// True also for the item itself.
     [[nodiscard]] bool contains(ItemId outer, ItemId inner) const;
     /// The groups around an item from the outside in, then the item; without the root.
@@ -95,9 +95,9 @@ private:
     EdgeIndex m_edges;
     IdVector<ItemId, Item> m_items;
     std::vector<ItemId> m_order;
-    PerNode<ItemId> m_itemOf;
-    PerNode<bool> m_isCounted;
-    std::vector<NodeId> m_nodes;
+    IdVector<ShownId, ItemId> m_itemOf;
+    IdVector<ShownId, bool> m_isCounted;
+    std::vector<ShownId> m_nodes;
 };
 
 } // namespace jitscope

@@ -4,24 +4,24 @@
 
 namespace jitscope {
 
-std::vector<NodeId> paintedNodesOf(const Outline& outline, std::span<const ItemId> items) {
+std::vector<WrittenId> paintedNodesOf(const Outline& outline, std::span<const ItemId> items) {
     if (items.size() == 1 && !outline[items.front()].isGroup()) {
-        const NodeId painted = outline.shown().paintedOf(outline[items.front()].node);
-        return painted ? std::vector{painted} : std::vector<NodeId>();
+        const WrittenId painted = outline.shown().paintedOf(outline[items.front()].node);
+        return painted ? std::vector{painted} : std::vector<WrittenId>();
     }
-    std::vector<NodeId> shown;
+    std::vector<ShownId> shown;
     for (const ItemId id : items) {
-        const std::span<const NodeId> nodes = outline.nodesOf(id);
+        const std::span<const ShownId> nodes = outline.nodesOf(id);
         shown.insert(shown.end(), nodes.begin(), outline[id].isGroup() ? nodes.end() : nodes.begin() + 1);
     }
     return outline.shown().allPaintedOf(shown);
 }
 
-std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const NodeId> painted) {
+std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const WrittenId> painted) {
     std::vector<ItemId> items;
     IdVector<ItemId, bool> isChosen(outline.size());
     IdVector<ItemId, std::uint32_t> chosenChildren(painted.size() > 1 ? outline.size() : 0);
-    for (const NodeId node : painted) {
+    for (const WrittenId node : painted) {
         for (ItemId id = outline.itemOfPainted(node); id && id != Outline::root && !isChosen[id];) {
             isChosen[id] = true;
             items.push_back(id);
@@ -34,9 +34,9 @@ std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const NodeI
     return items;
 }
 
-std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const NodeId> painted) {
+std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const WrittenId> painted) {
     auto marks = std::make_shared<Marks>(outline.size());
-    for (const NodeId node : painted) {
+    for (const WrittenId node : painted) {
         for (ItemId id = outline.itemOfPainted(node); id && !(*marks)[id]; id = outline[id].parent) {
             (*marks)[id] = true;
         }
@@ -44,10 +44,10 @@ std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const Nod
     return (*marks)[Outline::root] ? marks : nullptr;
 }
 
-std::vector<NodeId> editedNodesOf(const Outline& outline, std::span<const ItemId> items) {
-    std::vector<NodeId> shown;
+std::vector<WrittenId> editedNodesOf(const Outline& outline, std::span<const ItemId> items) {
+    std::vector<ShownId> shown;
     for (const ItemId id : items) {
-        for (const NodeId node : outline.nodesOf(id)) {
+        for (const ShownId node : outline.nodesOf(id)) {
             if (!outline.isTucked(node) || !isVariableHandle(outline.shown().graph()[node])) {
                 shown.push_back(node);
             }

@@ -9,14 +9,14 @@ namespace jitscope {
 using Marks = IdVector<ItemId, bool>;
 
 /// An op stands for its own node, and a group for all the nodes in it.
-std::vector<NodeId> paintedNodesOf(const Outline& outline, std::span<const ItemId> items);
+std::vector<WrittenId> paintedNodesOf(const Outline& outline, std::span<const ItemId> items);
 /// The items of the nodes. A group takes the place of its children when it has them all.
-std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const NodeId> painted);
+std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const WrittenId> painted);
 /// Null when none of the nodes is shown.
-std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const NodeId> painted);
+std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const WrittenId> painted);
 
 /// What an edit of these items applies to: also their constants, and the nodes that were fused into them. Variables
 /// that are merely tucked in are left alone, since they belong to every op that reads them.
-std::vector<NodeId> editedNodesOf(const Outline& outline, std::span<const ItemId> items);
+std::vector<WrittenId> editedNodesOf(const Outline& outline, std::span<const ItemId> items);
 
 } // namespace jitscope

@@ -2,13 +2,15 @@
 
 #include "engine/predict/prediction.h"
 
+#include <algorithm>
+
 namespace jitscope {
 
 ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, ViewMode mode)
     : m_mode(mode), m_written(prediction->written), m_prediction(mode == ViewMode::Written ? nullptr : prediction),
-      m_graph(m_prediction ? &m_prediction->graph : &m_written->graph) {
+      m_graph(m_prediction ? static_cast<const Graph*>(&m_prediction->graph) : &m_written->graph) {
     std::vector<ShownEdge> edges;
-    for (const NodeId id : m_graph->ids()) {
+    for (const ShownId id : m_graph->ids()) {
         addEdges(id, edges);
     }
     m_edges = EdgeIndex(edges, m_graph->size());
@@ -17,9 +19,11 @@ ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, View
     }
 }
 
-void ShownGraph::addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const {
-    const auto bodiesOf = [&](NodeId id) { return hasBody(id) ? m_written->bodiesOf(id) : std::vector<BodyId>(); };
-    const auto addData = [&](Endpoint from, NodeId to) {
+void ShownGraph::addEdges(ShownId consumer, std::vector<ShownEdge>& edges) const {
+    const auto bodiesOf = [&](ShownId id) {
+        return hasBody(id) ? m_written->bodiesOf(paintedOf(id)) : std::vector<BodyId>();
+    };
+    const auto addData = [&](Endpoint from, ShownId to) {
         const std::size_t before = edges.size();
         for (const BodyId id : bodiesOf(from.node)) {
             const Body& body = m_written->bodies[id];
@@ -43,7 +47,7 @@ void ShownGraph::addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const 
             const Body& body = m_written->bodies[id];
             const std::size_t position = input - std::size_t(body.firstInput);
             if (position < body.args.size() && body.args[position]) {
-                addData(node.inputs[input], body.args[position]);
+                addData(node.inputs[input], shownOf(body.args[position]));
                 isPassedOn = true;
             }
         }
@@ -51,7 +55,7 @@ void ShownGraph::addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const 
             addData(node.inputs[input], consumer);
         }
     }
-    for (const NodeId control : node.controlInputs) {
+    for (const ShownId control : node.controlInputs) {
         edges.push_back({{control, -1}, consumer, EdgeKind::Control});
     }
 }
@@ -60,12 +64,13 @@ bool ShownGraph::shows(const Prediction& prediction, ViewMode mode) const {
     return mode == m_mode && (m_prediction ? m_prediction.get() == &prediction : m_written == prediction.written);
 }
 
-bool ShownGraph::hasBody(NodeId shown) const {
-    return !m_prediction && m_written->firstBodyOf.contains(shown) && m_written->firstBodyOf[shown];
+bool ShownGraph::hasBody(ShownId shown) const {
+    return !m_prediction && m_written->firstBodyOf.contains(paintedOf(shown)) &&
+           m_written->firstBodyOf[paintedOf(shown)];
 }
 
-std::string_view ShownGraph::outputNameOf(NodeId shown) const {
-    const NodeId painted = paintedOf(shown);
+std::string_view ShownGraph::outputNameOf(ShownId shown) const {
+    const WrittenId painted = paintedOf(shown);
     if (!(*m_graph)[shown].is(OpFamily::Retval) || !m_written->bodyOf.contains(painted)) {
         return {};
     }
@@ -73,33 +78,35 @@ std::string_view ShownGraph::outputNameOf(NodeId shown) const {
     return found == m_outputNames.end() ? std::string_view() : found->second;
 }
 
-NodeId ShownGraph::shownOf(NodeId painted) const {
+ShownId ShownGraph::shownOf(WrittenId painted) const {
     if (m_prediction) {
-        return m_prediction->fates.contains(painted) ? m_prediction->fates[painted].node : NodeId();
+        return m_prediction->fates.contains(painted) ? sameIdIn<ShownId>(m_prediction->fates[painted].node) : ShownId();
     }
-    return painted && painted.index() < m_graph->size() ? painted : NodeId();
+    return painted && painted.index() < m_graph->size() ? sameIdIn<ShownId>(painted) : ShownId();
 }
 
-NodeId ShownGraph::paintedOf(NodeId shown) const { return m_prediction ? (*m_graph)[shown].origin.written : shown; }
+WrittenId ShownGraph::paintedOf(ShownId shown) const {
+    return m_prediction ? (*m_graph)[shown].origin.written : sameIdIn<WrittenId>(shown);
+}
 
-std::vector<NodeId> ShownGraph::allPaintedOf(std::span<const NodeId> shown) const {
-    std::vector<NodeId> painted;
-    PerNode<bool> isTaken(m_prediction ? m_prediction->fates.size() : m_graph->size());
-    PerNode<bool> isAsked(m_graph->size());
-    const auto take = [&](NodeId id) {
+std::vector<WrittenId> ShownGraph::allPaintedOf(std::span<const ShownId> shown) const {
+    std::vector<WrittenId> painted;
+    IdVector<WrittenId, bool> isTaken(m_prediction ? m_prediction->fates.size() : m_graph->size());
+    IdVector<ShownId, bool> isAsked(m_graph->size());
+    const auto take = [&](WrittenId id) {
         if (isTaken.contains(id) && !isTaken[id]) {
             isTaken[id] = true;
             painted.push_back(id);
         }
     };
-    for (const NodeId id : shown) {
+    for (const ShownId id : shown) {
         isAsked[id] = true;
         take(paintedOf(id));
     }
     if (m_prediction) {
-        for (const NodeId id : m_prediction->fates.ids()) {
+        for (const WrittenId id : m_prediction->fates.ids()) {
             const Fate& fate = m_prediction->fates[id];
-            if (fate.node && isAsked[fate.node] && fate.kind == Fate::Kind::Fused) {
+            if (fate.node && isAsked[shownOf(id)] && fate.kind == Fate::Kind::Fused) {
                 take(id);
             }
         }
@@ -107,11 +114,11 @@ std::vector<NodeId> ShownGraph::allPaintedOf(std::span<const NodeId> shown) cons
     return painted;
 }
 
-std::vector<NodeId> ShownGraph::reach(std::vector<NodeId> starts, TraceDirection direction) const {
-    PerNode<bool> isReached(m_graph->size());
-    std::vector<NodeId> reached;
+std::vector<ShownId> ShownGraph::reach(std::vector<ShownId> starts, TraceDirection direction) const {
+    IdVector<ShownId, bool> isReached(m_graph->size());
+    std::vector<ShownId> reached;
     while (!starts.empty()) {
-        const NodeId id = starts.back();
+        const ShownId id = starts.back();
         starts.pop_back();
         if (isReached[id]) {
             continue;
@@ -126,22 +133,23 @@ std::vector<NodeId> ShownGraph::reach(std::vector<NodeId> starts, TraceDirection
             continue;
         }
         // A call also steers its bodies, and a loop carries each result round to its argument.
-        const Body& body = m_written->bodies[m_written->bodyOf[id]];
+        const Body& body = m_written->bodies[m_written->bodyOf[paintedOf(id)]];
         const Node& node = (*m_graph)[id];
-        const bool isLoopBody = body.call && (*m_graph)[body.call].is(OpFamily::While) && body.attribute == "body";
+        const bool isLoopBody =
+            body.call && m_written->graph[body.call].is(OpFamily::While) && body.attribute == "body";
         if (isLoopBody && node.is(isUp ? OpFamily::Arg : OpFamily::Retval)) {
-            const std::vector<NodeId>& others = isUp ? body.results : body.args;
+            const std::vector<WrittenId>& others = isUp ? body.results : body.args;
             const auto position = std::size_t(node.attr("index").asInt(-1));
             if (position < others.size() && others[position]) {
-                starts.push_back(others[position]);
+                starts.push_back(shownOf(others[position]));
             }
         }
         if (isUp && body.call) {
-            starts.push_back(body.call);
+            starts.push_back(shownOf(body.call));
         } else if (!isUp && hasBody(id)) {
-            for (const BodyId inner : m_written->bodiesOf(id)) {
-                const std::vector<NodeId>& nodes = m_written->bodies[inner].nodes;
-                starts.insert(starts.end(), nodes.begin(), nodes.end());
+            for (const BodyId inner : m_written->bodiesOf(paintedOf(id))) {
+                const std::vector<WrittenId>& nodes = m_written->bodies[inner].nodes;
+                std::ranges::transform(nodes, std::back_inserter(starts), sameIdIn<ShownId>);
             }
         }
     }

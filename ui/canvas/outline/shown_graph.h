@@ -23,28 +23,33 @@ public:
     [[nodiscard]] bool shows(const Prediction& prediction, ViewMode mode) const;
     [[nodiscard]] ViewMode mode() const { return m_mode; }
     [[nodiscard]] const Graph& graph() const { return *m_graph; }
+    [[nodiscard]] IdRange<ShownId> ids() const { return IdRange<ShownId>(m_graph->size()); }
     /// The graph that painted ids refer to, in every mode.
     [[nodiscard]] const std::shared_ptr<const WrittenGraph>& written() const { return m_written; }
     /// Null in the written view, which outlives its predictions.
     [[nodiscard]] const Prediction* prediction() const { return m_prediction.get(); }
     /// Whether the node is a call that opens in place.
-    [[nodiscard]] bool hasBody(NodeId shown) const;
+    [[nodiscard]] bool hasBody(ShownId shown) const;
     /// What the signature calls a result of the entry; empty for any other node.
-    [[nodiscard]] std::string_view outputNameOf(NodeId shown) const;
+    [[nodiscard]] std::string_view outputNameOf(ShownId shown) const;
 
     [[nodiscard]] const EdgeIndex& edges() const { return m_edges; }
 
     /// The node that is it or does its work; invalid when there is none.
-    [[nodiscard]] NodeId shownOf(NodeId painted) const;
+    [[nodiscard]] ShownId shownOf(WrittenId painted) const;
     /// The node that it came from; may be invalid.
-    [[nodiscard]] NodeId paintedOf(NodeId shown) const;
+    [[nodiscard]] WrittenId paintedOf(ShownId shown) const;
+    /// Invalid in the written view.
+    [[nodiscard]] RewrittenId rewrittenOf(ShownId shown) const {
+        return m_prediction ? sameIdIn<RewrittenId>(shown) : RewrittenId();
+    }
     /// The nodes that these came from and those that they absorbed, without repeats.
-    [[nodiscard]] std::vector<NodeId> allPaintedOf(std::span<const NodeId> shown) const;
+    [[nodiscard]] std::vector<WrittenId> allPaintedOf(std::span<const ShownId> shown) const;
     /// The starts, with all that they depend on or all that depends on them.
-    [[nodiscard]] std::vector<NodeId> reach(std::vector<NodeId> starts, TraceDirection direction) const;
+    [[nodiscard]] std::vector<ShownId> reach(std::vector<ShownId> starts, TraceDirection direction) const;
 
 private:
-    void addEdges(NodeId consumer, std::vector<ShownEdge>& edges) const;
+    void addEdges(ShownId consumer, std::vector<ShownEdge>& edges) const;
 
     ViewMode m_mode;
     std::shared_ptr<const WrittenGraph> m_written;

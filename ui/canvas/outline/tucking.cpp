@@ -15,19 +15,19 @@ bool onlyPassesOn(const Node& node) {
 }
 
 /// Constants and variables, each before the nodes that only pass it on.
-std::vector<NodeId> findAuxiliaries(const ShownGraph& shown) {
+std::vector<ShownId> findAuxiliaries(const ShownGraph& shown) {
     const Graph& graph = shown.graph();
-    const auto dataInputCount = [&](NodeId id) {
+    const auto dataInputCount = [&](ShownId id) {
         return std::ranges::count_if(shown.edges().to(id),
                                      [](const ShownEdge& e) { return e.kind != EdgeKind::Control; });
     };
-    std::vector<NodeId> found;
-    PerNode<bool> isFound(graph.size());
-    const auto add = [&](NodeId id) {
+    std::vector<ShownId> found;
+    IdVector<ShownId, bool> isFound(graph.size());
+    const auto add = [&](ShownId id) {
         isFound[id] = true;
         found.push_back(id);
     };
-    for (const NodeId id : graph.ids()) {
+    for (const ShownId id : graph.ids()) {
         if ((graph[id].is(OpFamily::Constant) || isVariableHandle(graph[id])) && dataInputCount(id) == 0) {
             add(id);
         }
@@ -54,7 +54,9 @@ std::vector<NodeId> findAuxiliaries(const ShownGraph& shown) {
 
 void tuckPlumbing(const ShownGraph& shown, Tucking& tucking) {
     const Graph& graph = shown.graph();
-    const auto callOf = [&](NodeId id) { return shown.prediction() ? NodeId() : shown.written()->enclosingCall(id); };
+    const auto callOf = [&](ShownId id) {
+        return shown.prediction() ? ShownId() : shown.shownOf(shown.written()->enclosingCall(shown.paintedOf(id)));
+    };
     const auto leadsOut = [&](const ShownEdge& edge) {
         return graph[edge.to].is(OpFamily::Retval) ||
                (tucking.isPlumbing[edge.to] && !graph[edge.to].is(OpFamily::Arg));
@@ -62,14 +64,14 @@ void tuckPlumbing(const ShownGraph& shown, Tucking& tucking) {
     // Each round reaches one step further back from the results, whatever the order of the nodes.
     for (int round = 0; round < 3; ++round) {
         for (std::size_t index = graph.size(); index-- > 0;) {
-            const NodeId id(index);
+            const ShownId id(index);
             const Node& node = graph[id];
             const std::span<const ShownEdge> uses = shown.edges().from(id);
             const bool isEnd = (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) && callOf(id);
             const bool isBeforeEnd = (node.is(OpFamily::Identity) || node.op == ops::NoOp) && !uses.empty() &&
                                      std::ranges::all_of(uses, leadsOut);
             if (!tucking.isPlumbing[id] && (isEnd || isBeforeEnd)) {
-                const NodeId next = callOf(id) ? callOf(id) : uses.front().to;
+                const ShownId next = callOf(id) ? callOf(id) : uses.front().to;
                 tucking.hosts[id] = tucking.hosts[next] ? tucking.hosts[next] : next;
                 tucking.isPlumbing[id] = true;
             }
@@ -94,26 +96,26 @@ bool isVariableHandle(const Node& node) {
 }
 
 Tucking Tucking::none(const ShownGraph& shown) {
-    return {PerNode<NodeId>(shown.graph().size()), PerNode<bool>(shown.graph().size())};
+    return {IdVector<ShownId, ShownId>(shown.graph().size()), IdVector<ShownId, bool>(shown.graph().size())};
 }
 
 Tucking Tucking::of(const ShownGraph& shown) {
     const Graph& graph = shown.graph();
-    const auto clusterOf = [&](NodeId id) {
-        const bool matters =
-            shown.mode() == ViewMode::Clusters && shown.prediction()->clustering.clusterOf.contains(id);
-        return matters ? shown.prediction()->clustering.clusterOf[id] : ClusterId();
+    const auto clusterOf = [&](ShownId id) {
+        const bool matters = shown.mode() == ViewMode::Clusters &&
+                             shown.prediction()->clustering.clusterOf.contains(shown.rewrittenOf(id));
+        return matters ? shown.prediction()->clustering.clusterOf[shown.rewrittenOf(id)] : ClusterId();
     };
     Tucking tucking = none(shown);
     tuckPlumbing(shown, tucking);
-    PerNode<NodeId>& hosts = tucking.hosts;
-    const std::vector<NodeId> auxiliaries = findAuxiliaries(shown);
+    IdVector<ShownId, ShownId>& hosts = tucking.hosts;
+    const std::vector<ShownId> auxiliaries = findAuxiliaries(shown);
     for (std::size_t i = auxiliaries.size(); i-- > 0;) {
-        const NodeId id = auxiliaries[i];
+        const ShownId id = auxiliaries[i];
         // A variable goes with a node that reads it, not one that saves or sets it, and then with the nearest name.
         std::optional<std::tuple<bool, bool, std::size_t>> best;
         for (const ShownEdge& edge : shown.edges().from(id)) {
-            const NodeId host = hosts[edge.to] ? hosts[edge.to] : edge.to;
+            const ShownId host = hosts[edge.to] ? hosts[edge.to] : edge.to;
             const std::tuple score{!shown.hasBody(host), host != edge.to,
                                    commonLength(graph[id].name, graph[host].name)};
             const bool leavesCluster = clusterOf(id) && clusterOf(id) != clusterOf(host);
@@ -128,8 +130,8 @@ Tucking Tucking::of(const ShownGraph& shown) {
 
 EdgeIndex Tucking::visibleEdges(const ShownGraph& shown) const {
     std::vector<ShownEdge> edges;
-    std::vector<std::pair<Endpoint, NodeId>> pending;
-    PerNode<std::uint8_t> visits(hosts.size());
+    std::vector<std::pair<Endpoint, ShownId>> pending;
+    IdVector<ShownId, std::uint8_t> visits(hosts.size());
     for (const ShownEdge& edge : shown.edges().all()) {
         if (!hosts[edge.from.node] && !hosts[edge.to]) {
             edges.push_back(edge);

@@ -11,10 +11,10 @@ bool isVariableHandle(const Node& node);
 struct Tucking {
     /// The node that each is drawn as a part of, which is never tucked itself; invalid for those that get a box.
     /// Constants, variables and their reads go with a consumer.
-    PerNode<NodeId> hosts;
+    IdVector<ShownId, ShownId> hosts;
     /// Plumbing is what TensorFlow wraps around every function: its arguments and results, and the Identity and NoOp
     /// nodes before the results. It goes with the call, or with the output of the model, and edges pass through it.
-    PerNode<bool> isPlumbing;
+    IdVector<ShownId, bool> isPlumbing;
 
     static Tucking none(const ShownGraph& shown);
     static Tucking of(const ShownGraph& shown);

@@ -23,7 +23,8 @@ public:
         for (std::size_t i = outline->size(); i-- > 1;) {
             const ItemId id = outline->items()[i];
             const Item& item = (*outline)[id];
-            if (!item.isGroup() && (!knowsFates || prediction.fates[item.node].kind != Fate::Kind::Pruned)) {
+            if (!item.isGroup() &&
+                (!knowsFates || prediction.fates[outline->shown().paintedOf(item.node)].kind != Fate::Kind::Pruned)) {
                 m_weights[id] = 1;
             }
             m_weights[item.parent] += m_weights[id];

@@ -88,10 +88,11 @@ QString titleOfSection(std::string_view label) {
 /// "call" for "__inference_call_1234". A call node's own name is mostly just its op.
 std::string titleOfCall(const Outline& outline, const Item& item) {
     const WrittenGraph& written = *outline.shown().written();
-    std::string_view function = written.bodies[written.firstBodyOf[item.node]].function.name;
+    const WrittenId call = outline.shown().paintedOf(item.node);
+    std::string_view function = written.bodies[written.firstBodyOf[call]].function.name;
     const std::size_t start = item.label.rfind('/') + 1;
-    if (stemOf(item.label.substr(start)) != written.graph[item.node].op.name() ||
-        !written.graph[item.node].is(OpFamily::PartitionedCall)) {
+    if (stemOf(item.label.substr(start)) != written.graph[call].op.name() ||
+        !written.graph[call].is(OpFamily::PartitionedCall)) {
         return item.label;
     }
     if (constexpr std::string_view traced = "__inference_"; function.starts_with(traced)) {

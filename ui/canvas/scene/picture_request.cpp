@@ -25,7 +25,7 @@ std::shared_ptr<const OpenGroups> openGroupsFor(const PictureRequest& request,
                      : std::make_shared<const OpenGroups>(chooseFirstView(
                            outline, *request.colours.analysis->prediction, request.viewport, cache, job));
     OpenGroups more;
-    for (const NodeId node : request.revealed) {
+    for (const WrittenId node : request.revealed) {
         const ItemId item = outline->itemOfPainted(node);
         for (const ItemId group : outline->pathTo(item ? (*outline)[item].parent : ItemId())) {
             if (!open->contains((*outline)[group].key)) {

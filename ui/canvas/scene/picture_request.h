@@ -14,7 +14,7 @@ struct PictureRequest {
     std::shared_ptr<const OpenGroups> open;
     QSizeF viewport;
     /// Painted nodes whose groups are to be opened as well.
-    std::vector<NodeId> revealed;
+    std::vector<WrittenId> revealed;
     bool tucksConstants = true;
     bool showsControlEdges = true;
     bool showsShapes = true;

@@ -122,12 +122,12 @@ ItemId Canvas::toggleAt(QPointF point) const {
     return isOnToggle ? item : ItemId();
 }
 
-NodeId Canvas::tuckedNodeAt(QPointF point) const {
+ShownId Canvas::tuckedNodeAt(QPointF point) const {
     const ItemId item = itemAt(point);
     if (!item || detailAt(m_camera.zoom) != Detail::Full) {
         return {};
     }
-    const std::span<const NodeId> tucked = scene()->outline().tuckedInto(item);
+    const std::span<const ShownId> tucked = scene()->outline().tuckedInto(item);
     for (std::size_t i = 0; i < std::min(tucked.size(), maxDots); ++i) {
         if (QLineF(point, scene()->boxShowing(item).dot(i)).length() <= dotRadius + 1) {
             return tucked[i];
@@ -139,7 +139,7 @@ NodeId Canvas::tuckedNodeAt(QPointF point) const {
 void Canvas::pick(const std::vector<ItemId>& items, Qt::KeyboardModifiers modifiers) { emit picked(items, modifiers); }
 
 void Canvas::click(QPointF point, Qt::KeyboardModifiers modifiers) {
-    if (const NodeId tucked = tuckedNodeAt(point)) {
+    if (const ShownId tucked = tuckedNodeAt(point)) {
         emit tuckedNodePicked(tucked);
     } else {
         const ItemId item = itemAt(point);
@@ -174,7 +174,7 @@ bool Canvas::event(QEvent* event) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const QPointF point = camera().toScene(help->pos());
         if (const ItemId item = itemAt(point); item && m_gesture == Gesture::None) {
-            const NodeId tucked = tuckedNodeAt(point);
+            const ShownId tucked = tuckedNodeAt(point);
             const QString text = tucked ? describeNode(m_picture, tucked) : describeItem(m_picture, item);
             QToolTip::showText(help->globalPos(), plainToolTip(text), this,
                                QRect(help->pos() - QPoint(8, 8), QSize(16, 16)));

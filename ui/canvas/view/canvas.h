@@ -64,7 +64,7 @@ public:
 signals:
     /// With Shift or Ctrl, the items join or leave the selection.
     void picked(const std::vector<jitscope::ItemId>& items, Qt::KeyboardModifiers modifiers);
-    void tuckedNodePicked(jitscope::NodeId shown);
+    void tuckedNodePicked(jitscope::ShownId shown);
     void toggleRequested(jitscope::ItemId group);
     void menuRequested(const QPoint& globalPosition);
     /// Escape was pressed with no stroke under way.
@@ -100,7 +100,7 @@ private:
     void click(QPointF point, Qt::KeyboardModifiers modifiers);
     void moveBy(QPointF direction, Qt::KeyboardModifiers modifiers);
     [[nodiscard]] ItemId toggleAt(QPointF point) const;
-    [[nodiscard]] NodeId tuckedNodeAt(QPointF point) const;
+    [[nodiscard]] ShownId tuckedNodeAt(QPointF point) const;
 
     Picture m_picture;
     Camera m_camera;

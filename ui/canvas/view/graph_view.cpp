@@ -58,7 +58,7 @@ public:
         Overlay& overlay = canvas->changeOverlay();
         overlay.path.clear();
         overlay.pathIsCycle = pathIsCycle;
-        for (const NodeId node : path) {
+        for (const WrittenId node : path) {
             if (const ItemId item = outline() != nullptr ? outline()->itemOfPainted(node) : ItemId()) {
                 overlay.path.push_back(item);
             }
@@ -110,9 +110,9 @@ public:
     PictureSource source;
     Navigator navigator;
 
-    std::vector<NodeId> selection;
-    std::vector<NodeId> highlight;
-    std::vector<NodeId> path;
+    std::vector<WrittenId> selection;
+    std::vector<WrittenId> highlight;
+    std::vector<WrittenId> path;
     bool pathIsCycle = false;
 
 private:
@@ -137,9 +137,9 @@ private:
 
     void connectInput() {
         connect(canvas, &Canvas::picked, this, &Parts::pick);
-        connect(canvas, &Canvas::tuckedNodePicked, this, [this](NodeId shown) {
-            const NodeId painted = outline()->shown().paintedOf(shown);
-            select({outline()->itemOf(shown)}, painted ? std::vector{painted} : std::vector<NodeId>());
+        connect(canvas, &Canvas::tuckedNodePicked, this, [this](ShownId shown) {
+            const WrittenId painted = outline()->shown().paintedOf(shown);
+            select({outline()->itemOf(shown)}, painted ? std::vector{painted} : std::vector<WrittenId>());
         });
         connect(canvas, &Canvas::toggleRequested, this,
                 [this](ItemId group) { navigator.setOpen({&group, 1}, !canvas->scene()->boxShowing(group).isOpen()); });
@@ -270,7 +270,7 @@ private:
         select(chosen, paintedNodesOf(*outline(), chosen));
     }
 
-    void select(const std::vector<ItemId>& items, std::vector<NodeId> nodes) {
+    void select(const std::vector<ItemId>& items, std::vector<WrittenId> nodes) {
         canvas->changeOverlay().selected = items;
         canvas->setAccessibleDescription(items.empty() ? QString() : describeItem(canvas->picture(), items.back()));
         updateTrail();
@@ -314,11 +314,11 @@ private:
 
     void highlightCategory(CategoryId category) {
         const Colouring& colouring = *canvas->picture().colouring;
-        std::vector<NodeId> shown = outline()->shown().graph().ids().toVector();
+        std::vector<ShownId> shown = outline()->shown().ids().toVector();
         std::erase_if(shown,
-                      [&](NodeId id) { return colouring.categoryOf(id) != category || outline()->isTucked(id); });
-        std::vector<NodeId> nodes = outline()->shown().allPaintedOf(shown);
-        view.setHighlight(nodes == highlight ? std::vector<NodeId>() : std::move(nodes));
+                      [&](ShownId id) { return colouring.categoryOf(id) != category || outline()->isTucked(id); });
+        std::vector<WrittenId> nodes = outline()->shown().allPaintedOf(shown);
+        view.setHighlight(nodes == highlight ? std::vector<WrittenId>() : std::move(nodes));
     }
 
     void clearMarks() {
@@ -368,9 +368,10 @@ void GraphView::setBaseline(std::shared_ptr<const Analysis> baseline) {
     }
 }
 
-void GraphView::setHeat(PerNode<double> seconds) {
+void GraphView::setHeat(IdVector<WrittenId, double> seconds) {
     const bool hasSome = !seconds.empty();
-    m_parts->source.request.colours.seconds = hasSome ? std::make_shared<PerNode<double>>(std::move(seconds)) : nullptr;
+    m_parts->source.request.colours.seconds =
+        hasSome ? std::make_shared<IdVector<WrittenId, double>>(std::move(seconds)) : nullptr;
     m_parts->offerColourMode(ColourMode::Heat, hasSome);
 }
 
@@ -392,16 +393,16 @@ QColor GraphView::clusterColour(ClusterId cluster) const {
     return colours ? colours->colourOf(cluster) : QColor();
 }
 
-void GraphView::setSelection(std::vector<NodeId> nodes) {
+void GraphView::setSelection(std::vector<WrittenId> nodes) {
     if (nodes != m_parts->selection) {
         m_parts->selection = std::move(nodes);
         m_parts->showSelection();
     }
 }
 
-const std::vector<NodeId>& GraphView::selection() const { return m_parts->selection; }
+const std::vector<WrittenId>& GraphView::selection() const { return m_parts->selection; }
 
-void GraphView::setHighlight(std::vector<NodeId> nodes) {
+void GraphView::setHighlight(std::vector<WrittenId> nodes) {
     if (nodes != m_parts->highlight) {
         m_parts->highlight = std::move(nodes);
         m_parts->showHighlight();
@@ -413,36 +414,36 @@ void GraphView::trace(TraceDirection direction) {
     if (outline == nullptr || m_parts->selectedItems().empty()) {
         return;
     }
-    std::vector<NodeId> starts;
+    std::vector<ShownId> starts;
     for (const ItemId id : m_parts->selectedItems()) {
-        const std::span<const NodeId> nodes = outline->nodesOf(id);
-        std::ranges::copy_if(nodes, std::back_inserter(starts), [&](NodeId node) { return !outline->isTucked(node); });
+        const std::span<const ShownId> nodes = outline->nodesOf(id);
+        std::ranges::copy_if(nodes, std::back_inserter(starts), [&](ShownId node) { return !outline->isTucked(node); });
     }
     const std::size_t own = starts.size();
-    std::vector<NodeId> reached = outline->shown().reach(std::move(starts), direction);
+    std::vector<ShownId> reached = outline->shown().reach(std::move(starts), direction);
     // A shared constant would light up a host that has no part in this.
-    std::erase_if(reached, [&](NodeId node) { return outline->isTucked(node); });
+    std::erase_if(reached, [&](ShownId node) { return outline->isTucked(node); });
     setHighlight(outline->shown().allPaintedOf(reached));
     emit message((direction == TraceDirection::Upstream ? tr("%1 upstream") : tr("%1 downstream"))
                      .arg(toQt(counted(reached.size() - std::min(own, reached.size()), "node"))));
 }
 
-void GraphView::reveal(std::span<const NodeId> nodes) {
+void GraphView::reveal(std::span<const WrittenId> nodes) {
     const std::shared_ptr<const Analysis>& analysis = m_parts->source.request.colours.analysis;
     if (!analysis || nodes.empty()) {
         return;
     }
     // Only the written view has the nodes that TensorFlow drops.
-    const PerNode<Fate>& fates = analysis->prediction->fates;
-    if (std::ranges::none_of(nodes, [&](NodeId id) { return fates.contains(id) && fates[id].node; })) {
+    const IdVector<WrittenId, Fate>& fates = analysis->prediction->fates;
+    if (std::ranges::none_of(nodes, [&](WrittenId id) { return fates.contains(id) && fates[id].node; })) {
         setViewMode(ViewMode::Written);
     }
     m_parts->navigator.reveal(nodes);
 }
 
-void GraphView::reveal(NodeId node) { reveal(std::span(&node, node ? 1 : 0)); }
+void GraphView::reveal(WrittenId node) { reveal(std::span(&node, node ? 1 : 0)); }
 
-void GraphView::showPath(std::vector<NodeId> path, bool isCycle) {
+void GraphView::showPath(std::vector<WrittenId> path, bool isCycle) {
     m_parts->path = std::move(path);
     m_parts->pathIsCycle = isCycle;
     m_parts->showPath();

@@ -22,7 +22,7 @@ class Canvas;
 
 /// The graph picture with its breadcrumbs, legend and minimap. It never edits; the tools do.
 ///
-/// Every NodeId here is one of the prediction's painted graph, whichever graph is on screen. Layout runs in the
+/// Every id here is one of the prediction's painted graph, whichever graph is on screen. Layout runs in the
 /// background, so the picture follows a call a little later and announces itself through pictureReady().
 class GraphView : public QWidget {
     Q_OBJECT
@@ -54,7 +54,7 @@ public:
     /// What ColourMode::Moved compares with; null for nothing. Pinning one switches to that mode.
     void setBaseline(std::shared_ptr<const Analysis> baseline);
     /// Seconds spent in each node, for ColourMode::Heat; empty for none. Giving some switches to that mode.
-    void setHeat(PerNode<double> seconds);
+    void setHeat(IdVector<WrittenId, double> seconds);
 
     void setViewMode(ViewMode mode);
     [[nodiscard]] ViewMode viewMode() const;
@@ -64,17 +64,17 @@ public:
     [[nodiscard]] QColor clusterColour(ClusterId cluster) const;
 
     /// Does not emit selectionChanged(), and does not move the camera.
-    void setSelection(std::vector<NodeId> nodes);
-    [[nodiscard]] const std::vector<NodeId>& selection() const;
+    void setSelection(std::vector<WrittenId> nodes);
+    [[nodiscard]] const std::vector<WrittenId>& selection() const;
     /// Marks these nodes and dims the rest: search results, the matches of a predicate. Empty clears the marks.
-    void setHighlight(std::vector<NodeId> nodes);
+    void setHighlight(std::vector<WrittenId> nodes);
     /// Highlights all that the selection depends on, or all that depends on it.
     void trace(TraceDirection direction);
     /// Opens the groups on the way to the nodes and brings them into view. For many nodes it only moves the camera.
-    void reveal(std::span<const NodeId> nodes);
-    void reveal(NodeId node);
+    void reveal(std::span<const WrittenId> nodes);
+    void reveal(WrittenId node);
     /// Reveals a path and draws it on top; a cycle is closed from its last node to its first. Empty clears it.
-    void showPath(std::vector<NodeId> path, bool isCycle = false);
+    void showPath(std::vector<WrittenId> path, bool isCycle = false);
 
     /// A task for a worker, since a big graph takes seconds. The format follows the extension: .svg, .png, .pdf or
     /// .dot. Both this and the task throw a Usage or File error.
@@ -88,7 +88,7 @@ public:
 
 signals:
     /// The user changed it. A group stands for all the nodes in it.
-    void selectionChanged(const std::vector<jitscope::NodeId>& nodes);
+    void selectionChanged(const std::vector<jitscope::WrittenId>& nodes);
     /// The item under the pointer is selected by then.
     void contextMenuRequested(const QPoint& globalPosition);
     /// isPictureReady() became true.

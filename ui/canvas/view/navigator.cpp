@@ -93,10 +93,10 @@ auto following(const Scene& before, const Box& group, const Camera& camera) {
     };
 }
 
-auto centring(std::vector<NodeId> nodes) {
+auto centring(std::vector<WrittenId> nodes) {
     return [nodes = std::move(nodes)](const Scene& scene, const Camera& now) {
         QRectF area;
-        for (const NodeId node : nodes) {
+        for (const WrittenId node : nodes) {
             if (const ItemId item = scene.outline().itemOfPainted(node)) {
                 area |= scene.boxShowing(item).rect;
             }
@@ -245,7 +245,7 @@ void Navigator::showFirstView() {
     go({.mode = m_source.request.mode, .aim = firstSight});
 }
 
-void Navigator::reveal(std::span<const NodeId> nodes) {
+void Navigator::reveal(std::span<const WrittenId> nodes) {
     if (nodes.empty()) {
         return;
     }

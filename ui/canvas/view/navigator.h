@@ -31,7 +31,7 @@ public:
     void showFirstView();
 
     /// Painted nodes.
-    void reveal(std::span<const NodeId> nodes);
+    void reveal(std::span<const WrittenId> nodes);
     /// Zooms to these items, or to everything for the root.
     void fit(std::span<const ItemId> items);
 

@@ -17,9 +17,10 @@ QString kindText(const Outline& outline, const Item& item) {
     switch (item.kind) {
     case ItemKind::Call: {
         const WrittenGraph& written = *outline.shown().written();
+        const WrittenId call = outline.shown().paintedOf(item.node);
         return QObject::tr("%1 of %2")
-            .arg(displayText(written.graph[item.node].op.name()),
-                 displayText(written.bodies[written.firstBodyOf[item.node]].function.name));
+            .arg(displayText(written.graph[call].op.name()),
+                 displayText(written.bodies[written.firstBodyOf[call]].function.name));
     }
     case ItemKind::Series:
         return QObject::tr("A series of %1 with like names").arg(item.children.size());
@@ -50,7 +51,7 @@ QStringList describeGroup(const Picture& picture, ItemId id) {
 
 } // namespace
 
-QString describeNode(const Picture& picture, NodeId shown) {
+QString describeNode(const Picture& picture, ShownId shown) {
     const ShownGraph& graph = picture.scene->outline().shown();
     const Node& node = graph.graph()[shown];
     QStringList lines{displayText(node.name), displayText(node.op.name())};
@@ -59,8 +60,8 @@ QString describeNode(const Picture& picture, NodeId shown) {
     }
     const Colouring& colouring = *picture.colouring;
     lines << colouring[colouring.categoryOf(shown)].label;
-    const PerNode<Fate>& fates = colouring.source().analysis->prediction->fates;
-    if (const NodeId painted = graph.paintedOf(shown); fates.contains(painted) && fates[painted].reason) {
+    const IdVector<WrittenId, Fate>& fates = colouring.source().analysis->prediction->fates;
+    if (const WrittenId painted = graph.paintedOf(shown); fates.contains(painted) && fates[painted].reason) {
         if (const QString reason = toQt(titleOf(fates[painted].reason)); reason != lines.back()) {
             lines.back() += QStringLiteral(": ") + reason;
         }
