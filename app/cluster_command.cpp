@@ -6,9 +6,15 @@
 #include "app/output.h"
 #include "engine/analysis/json_forms.h"
 #include "engine/explain/figures/cluster_table.h"
+#include "engine/exports/export_model.h"
+#include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/apply_edits.h"
+#include "engine/scopes/project_file.h"
 
 #include <nlohmann/json.hpp>
+
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -42,6 +48,24 @@ void printClusters(const Analysis& analysis, bool complete) {
     }
 }
 
+const Fix& fixFor(const Analysis& analysis, std::string_view code) {
+    std::set<std::string> fixable;
+    for (const Finding& finding : analysis.findings) {
+        if (finding.fixes.empty()) {
+            continue;
+        }
+        if (finding.code.name == code || finding.cause.name == code) {
+            return finding.fixes.front();
+        }
+        fixable.emplace(finding.cause ? finding.cause.name : finding.code.name);
+    }
+    throw Error(Error::Kind::Usage,
+                concat("--fix: no finding '", printable(code), "' has a fix here; ",
+                       fixable.empty()
+                           ? "none has"
+                           : concat("these have: ", join(std::vector(fixable.begin(), fixable.end()), ", "))));
+}
+
 /// Freeing a large graph node by node would take a tenth of the command's time.
 void keepUntilExit(std::shared_ptr<const Analysis> analysis) {
     static auto* const kept = new std::vector<std::shared_ptr<const Analysis>>;
@@ -54,6 +78,9 @@ public:
         arguments.add("MODEL", m_model, modelHelp);
         arguments.add("--all", m_all, "List every cluster, and every node of a finding");
         arguments.add("--quick", m_quick, "Do not cluster again to measure what each remedy would gain");
+        arguments.add("--fix CODE", m_fix, "Apply the first fix of the first finding with this code or cause");
+        arguments.add("-o,--output PROJECT", m_output, "Save the project, with the fix");
+        arguments.add("--overwrite", m_overwrite, "Replace that file, even if it is yours or was read");
         m_options.declare(arguments);
     }
 
@@ -61,13 +88,32 @@ public:
         keepFreedMemory();
         OpenedModel opened = m_options.open(m_model);
         std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
+        std::vector<std::string> applied;
+        if (!m_fix.empty()) {
+            const Prediction& before = *analysis->prediction;
+            const Edits& edits = fixFor(*analysis, m_fix).edits;
+            for (const Edit& edit : edits) {
+                applied.push_back(describe(edit, *before.painting.painted));
+            }
+            analysis = analyse(opened.model, applyEdits(before.project, edits, before), {}, analysis.get());
+        }
         throwIfFailed(*analysis->prediction);
+        if (!m_output.empty()) {
+            save(*analysis->prediction);
+        }
         if (!m_quick) {
             analysis = measureGains(*analysis);
         }
         if (json) {
-            printJson(toJson(*analysis));
+            Json object = toJson(*analysis);
+            if (!m_fix.empty()) {
+                object["applied"] = applied;
+            }
+            printJson(object);
         } else {
+            for (const std::string& edit : applied) {
+                printLine(concat("Applied: ", edit));
+            }
             printHeading(concat(m_model, ": ", analysis->headline()));
             printSettings(*analysis->prediction);
             printFindings(*analysis->prediction, analysis->findings, m_all);
@@ -79,7 +125,16 @@ public:
     }
 
 private:
+    void save(const Prediction& prediction) const {
+        OutputRules rules = outputRulesFor(*prediction.model, prediction.project, m_overwrite);
+        std::ranges::copy_if(std::array{m_model, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
+        writeOutput(m_output, projectText(m_output, projectAt(m_model).model, prediction.project), rules);
+    }
+
     std::string m_model;
+    std::string m_fix;
+    std::string m_output;
+    bool m_overwrite = false;
     bool m_all = false;
     bool m_quick = false;
     ModelOptions m_options;

@@ -59,6 +59,7 @@ public:
         const std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
         const Prediction& prediction = *analysis->prediction;
         throwIfFailed(prediction);
+        warnOfIdleEdits(prediction);
         const NamedNode node = findNamedNode(prediction, m_node);
         const std::vector<Finding> findings =
             m_other ? std::vector{explainApart(prediction, node, findNamedNode(prediction, *m_other))}

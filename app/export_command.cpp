@@ -1,10 +1,13 @@
 #include "app/command.h"
 #include "app/exporters.h"
+#include "app/finding_output.h"
 #include "app/model_options.h"
 #include "app/output.h"
+#include "engine/analysis/json_forms.h"
 #include "engine/exports/export_model.h"
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/recipe.h"
 
 #include <nlohmann/json.hpp>
 
@@ -20,17 +23,6 @@ std::string knownExtensions() {
         list += concat(", ", exporter.extension);
     }
     return list;
-}
-
-/// Everything besides the model that the predicted clusters depend on.
-std::string conditionsOf(const Prediction& prediction) {
-    const Settings& settings = prediction.project.settings;
-    std::string text = concat("TF_XLA_FLAGS=\"", prediction.flags.text, '"', settings.setJit ? ", set_jit(True)" : "",
-                              settings.onednn ? ", TF_ENABLE_ONEDNN_OPTS=1" : "");
-    for (const std::string& optimizer : settings.disabledOptimizers) {
-        text += concat(", ", optimizer, " off");
-    }
-    return concat(text, settings.target == Target::Gpu ? ", on a GPU" : "");
 }
 
 class ExportCommand : public Command {
@@ -67,17 +59,13 @@ private:
         const ExportResult result = exportModel(*prediction, m_output, m_export);
         std::ranges::for_each(result.warnings, printWarning);
         if (json) {
-            printJson({{"output", m_output},
-                       {"format", result.format},
-                       {"changed_nodes", result.changedNodes},
-                       {"copied_functions", result.copiedFunctions},
-                       {"xla_flags", prediction->flags.text},
-                       {"set_jit", opened.project.settings.setJit},
-                       {"onednn", opened.project.settings.onednn},
-                       {"disabled_optimizers", opened.project.settings.disabledOptimizers},
-                       {"target", opened.project.settings.target == Target::Gpu ? "gpu" : "cpu"},
-                       {"passes", prediction->passes.names()},
-                       {"warnings", result.warnings}});
+            Json object = settingsJson(*prediction);
+            object.update({{"output", m_output},
+                           {"format", result.format},
+                           {"changed_nodes", result.changedNodes},
+                           {"copied_functions", result.copiedFunctions},
+                           {"warnings", result.warnings}});
+            printJson(object);
         } else if (result.format == "python") {
             printLine(concat("Wrote ", m_output, ". Its first lines say how to use it."));
         } else {
@@ -88,7 +76,7 @@ private:
             if (!prediction->failure) {
                 printLine(concat("Predicted for ", prediction->entry.description, ": ",
                                  counted(prediction->clustering.clusters.size(), "cluster"), '.'));
-                printLine(concat("Run it with ", conditionsOf(*prediction), '.'));
+                printLine(concat("Run it with ", recipeOf(*prediction).sentence(), '.'));
             }
         }
     }
@@ -106,6 +94,7 @@ private:
         OutputRules rules = outputRulesFor(*opened.model, opened.project, m_export.overwrite);
         std::ranges::copy_if(std::array{m_path, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
         checkOutput(m_output, rules);
+        warnOfIdleEdits(opened);
         Outputs outputs(rules);
         outputs.add(m_output, [&](const std::filesystem::path& fresh) { exporter->write(opened, fresh); });
         outputs.commit();

@@ -103,6 +103,14 @@ void warnOfIdleEdits(const Prediction& prediction) {
     }
 }
 
+void warnOfIdleEdits(const OpenedModel& opened, const Job& job) {
+    if (opened.project != Project{.settings = opened.project.settings}) {
+        Project lowered = opened.project;
+        lowered.settings.passes = Passes{.lower = true};
+        warnOfIdleEdits(*predict(opened.model, std::move(lowered), job));
+    }
+}
+
 void throwIfFailed(const Prediction& prediction) {
     if (const auto& failure = prediction.failure) {
         throw Error(Error::Kind::Model, failure->message, failure->code);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/model_options.h"
 #include "engine/explain/findings/finding.h"
 #include "engine/predict/prediction.h"
 
@@ -19,6 +20,8 @@ void printFindings(const Prediction& prediction, std::span<const Finding> findin
 
 /// For the commands that list no findings: says on stderr which edits match nothing, or followed a renamed node.
 void warnOfIdleEdits(const Prediction& prediction);
+/// For commands that have no prediction at hand.
+void warnOfIdleEdits(const OpenedModel& opened, const Job& job = {});
 
 /// Throws a Model error when TensorFlow would fail on the prediction's graph.
 void throwIfFailed(const Prediction& prediction);

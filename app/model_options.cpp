@@ -1,6 +1,7 @@
 #include "app/model_options.h"
 
 #include "app/output.h"
+#include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
 

@@ -94,11 +94,7 @@ runtime::Trial TrialOptions::open(const Job& job) const {
             entry.feeds.push_back(name);
         }
     }
-    if (opened.project != Project{.settings = opened.project.settings}) {
-        Project lowered = opened.project;
-        lowered.settings.passes = Passes{.lower = true};
-        warnOfIdleEdits(*predict(opened.model, std::move(lowered), job));
-    }
+    warnOfIdleEdits(opened, job);
     trial.project = std::make_shared<const Project>(std::move(opened.project));
     return trial;
 }

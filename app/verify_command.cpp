@@ -3,6 +3,7 @@
 #include "app/output.h"
 #include "engine/exports/verify.h"
 #include "engine/graph/basics/text.h"
+#include "engine/runtime/session.h"
 
 #include <nlohmann/json.hpp>
 
@@ -26,6 +27,7 @@ Json toJson(const Verification& result) {
                  {"mismatches", Json::array()},
                  {"largest_difference", result.largestDifference},
                  {"outputs_are_close", result.outputsAreClose},
+                 {"incomparable", result.incomparable.empty() ? Json() : Json(result.incomparable)},
                  {"without_xla", toJson(result.withoutXla)},
                  {"with_xla", toJson(result.withXla)},
                  {"warnings", result.warnings}};
@@ -50,12 +52,14 @@ public:
     ExitStatus run(bool json) override {
         const OpenedModel opened = m_options.open(m_path);
         m_verify.python = m_python;
+        const auto prediction = predict(opened.model, opened.project);
+        const std::vector<runtime::Input> inputs = runtime::entryInputs(*prediction);
         for (const ModelOptions::Feed& feed : m_options.feeds()) {
             if (!feed.file.empty()) {
-                m_verify.feeds[feed.name] = feed.file;
+                const runtime::Input& input = runtime::findInput(inputs, feed.name);
+                m_verify.feeds[input.name] = runtime::readFeed(input, feed.file);
             }
         }
-        const auto prediction = predict(opened.model, opened.project);
         const auto progress = [](std::string_view stage, double) {
             if (stage.starts_with("Running")) {
                 std::cerr << printable(stage) << '\n';

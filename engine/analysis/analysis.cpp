@@ -45,6 +45,9 @@ public:
         } else if (mayTry()) {
             finding.gain = summaryWithout(m_prediction, cause, {.stop = m_job.stop});
         }
+        if (!finding.gain && m_tries > m_limit) {
+            finding.message += " Its gain was not measured, because the graph is too large for so many tries.";
+        }
     }
 
 private:

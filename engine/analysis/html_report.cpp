@@ -51,7 +51,9 @@ std::string figures(const Analysis& analysis) {
         "<div class='figures'>", count(summary.clusters, "cluster"),
         summary.mustCompileUnits > 0 ? count(summary.mustCompileUnits, "must-compile unit") : "",
         figure(concat(summary.compiledPercent(), '%'), concat("of ", counted(summary.ops, "op"), " compiled")),
-        figure(concat(summary.largestCluster), "ops in the largest cluster"), count(analysis.blockerCount(), "blocker"),
+        figure(concat(summary.largestCluster), "ops in the largest cluster"),
+        figure(concat(analysis.blockerCount()),
+               concat(analysis.blockerCount() == 1 ? "blocker of " : "blockers of ", analysis.blockedSubject())),
         "</div>\n");
 }
 

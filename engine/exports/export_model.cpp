@@ -13,6 +13,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/predict/anchors/following.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
@@ -70,7 +71,7 @@ public:
                 m_result.copiedFunctions += name == function ? 0 : 1;
             }
         }
-        warnOf({codes::editMatchesNothing, codes::paintLost, codes::partlyRead});
+        warnOf({codes::editMatchesNothing, codes::editsFollowed, codes::paintLost, codes::partlyRead});
         if (prediction.failure) {
             m_result.warnings.push_back(
                 concat("TensorFlow will not run this model: ", split(prediction.failure->message, '\n').front()));

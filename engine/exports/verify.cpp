@@ -5,9 +5,12 @@
 #include "engine/exports/stored_edits.h"
 #include "engine/formats/checkpoints/checkpoint.h"
 #include "engine/formats/disk/files.h"
+#include "engine/formats/npy.h"
 #include "engine/formats/writing/message_writer.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
+#include "engine/predict/anchors/following.h"
+#include "engine/predict/recipe.h"
 #include "engine/process/child_process.h"
 
 #include <nlohmann/json.hpp>
@@ -83,7 +86,8 @@ public:
         Verification result{.tensorflowVersion = exported.at("version"), .xlaFlags = m_prediction.flags.text};
         const Json& difference = exported.at("largest_difference");
         result.largestDifference = difference.is_null() ? INFINITY : difference.get<double>();
-        result.outputsAreClose = exported.at("close");
+        result.incomparable = exported.at("incomparable");
+        result.outputsAreClose = exported.at("close") && result.incomparable.empty();
         result.withoutXla = {original.at("first_call_ms"), original.at("median_ms")};
         result.withXla = {exported.at("first_call_ms"), exported.at("median_ms")};
         result.warnings = exported.at("warnings");
@@ -107,9 +111,6 @@ private:
             throw Error(Error::Kind::Usage, "verify runs a signature, or the fetches of a top-level graph with all "
                                             "passes; a lone function or one of TensorFlow's dumps cannot be loaded");
         }
-        for (const auto& [name, file] : m_options.feeds) {
-            const InputFile readable(file);
-        }
     }
 
     /// Weights are linked to, not copied.
@@ -132,10 +133,12 @@ private:
         Json list = Json::array();
         for (const Entry::Tensor& feed : m_entry.feeds) {
             list.push_back({{"name", feed.name}, {"tensor", withPort(feed.tensor)}});
-            for (const auto& [name, file] : m_options.feeds) {
-                if (name == feed.name || withPort(name) == withPort(feed.tensor)) {
-                    list.back()["file"] = fs::absolute(file).native();
+            if (const auto given = m_options.feeds.find(feed.name); given != m_options.feeds.end()) {
+                const fs::path file = path(concat("feed_", list.size(), ".npy"));
+                if (!isFile(file)) {
+                    writeFile(file, toNpy(given->second));
                 }
+                list.back()["file"] = file.native();
             }
         }
         return list;
@@ -161,11 +164,18 @@ private:
     }
 
     [[nodiscard]] Json requestFor(bool isExport, const GraphEdits& edits) const {
-        const Settings& settings = m_prediction.project.settings;
+        const Settings& settings = m_prediction.settings;
         Json request;
         Json& environment = request["environment"];
-        environment["TF_XLA_FLAGS"] = isExport ? std::string_view(m_prediction.flags.text) : flagsWithoutXla;
-        environment["TF_ENABLE_ONEDNN_OPTS"] = settings.onednn ? "1" : "0";
+        // What the user left to TensorFlow stays so, or a wrong guess about this machine would go unseen.
+        for (const Recipe::Variable& variable : recipeOf(m_prediction).environment) {
+            if (!variable.isDefault) {
+                environment[variable.name] = variable.value;
+            }
+        }
+        if (!isExport) {
+            environment["TF_XLA_FLAGS"] = flagsWithoutXla;
+        }
         environment["TF_CPP_VMODULE"] = isExport ? dumpingPass : "";
         if (settings.target == Target::Cpu) {
             environment["CUDA_VISIBLE_DEVICES"] = "-1";
@@ -176,6 +186,7 @@ private:
         request["feeds"] = feeds();
         request["set_jit"] = isExport && settings.setJit;
         request["disabled_optimizers"] = settings.disabledOptimizers;
+        request["mixed_precision"] = settings.mixedPrecision ? mixedPrecisionOptimizer(settings.target) : "";
         request["warm_up_steps"] = warmUpSteps;
         request["timed_steps"] = m_options.timedSteps;
         request["dumps"] = isExport ? path("dumps").native() : "";
@@ -231,9 +242,7 @@ private:
                         concat(m_python.native(), " cannot import TensorFlow (", split(cause, '\n').front(),
                                "); install it there, or name the Python that has it"));
         }
-        if (kind == "usage") {
-            throw Error(Error::Kind::Usage, cause);
-        }
+
         const bool madeUp = m_options.feeds.size() < m_entry.feeds.size();
         throw Error(Error::Kind::Model, concat("TensorFlow cannot run ", subject,
                                                madeUp ? " on made-up inputs (--feed gives real ones): " : ": ", cause));
@@ -259,8 +268,8 @@ private:
     }
 
     void addWarnings(Verification& result) const {
-        for (const Notice& notice : m_prediction.painting.notices) {
-            if (notice.code == codes::editMatchesNothing) {
+        for (const Notice& notice : m_prediction.notices) {
+            if (notice.code == codes::editMatchesNothing || notice.code == codes::editsFollowed) {
                 result.warnings.push_back(notice.message);
             }
         }
@@ -299,12 +308,15 @@ std::vector<std::string> Verification::summary() const {
         return concat(milliseconds(times.medianMs), " a step (first call ", milliseconds(times.firstCallMs), ')');
     };
     std::vector<std::string> lines = {
-        concat("TensorFlow ", tensorflowVersion, agrees() ? " agrees" : " does not agree",
-               " with the prediction under TF_XLA_FLAGS=\"", xlaFlags, "\"."),
+        incomparable.empty() ? concat("TensorFlow ", tensorflowVersion, agrees() ? " agrees" : " does not agree",
+                                      " with the prediction under TF_XLA_FLAGS=\"", xlaFlags, "\".")
+                             : concat("Nothing could be compared: ", incomparable, '.'),
         concat("Clusters: ", clusters.size(), " formed, ", predictedClusters, " predicted; ",
                number(std::floor(agreement * 1000) / 10, std::chars_format::fixed, 1), "% of op pairs agree."),
-        concat("Outputs: ", outputsAreClose ? "close" : "not close", "; the largest difference is ",
-               number(largestDifference, std::chars_format::general, 3), '.'),
+        !incomparable.empty()
+            ? std::string("Outputs: cannot tell.")
+            : concat("Outputs: ", outputsAreClose ? "close" : "not close", "; the largest difference is ",
+                     number(largestDifference, std::chars_format::general, 3), '.'),
         concat("Without XLA: ", timing(withoutXla), '.'), concat("With XLA: ", timing(withXla), '.')};
     const auto place = [](const std::string& cluster) { return cluster.empty() ? "left out" : concat("in ", cluster); };
     for (const Mismatch& op : std::span(mismatches).first(std::min(shownMismatches, mismatches.size()))) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/tensors/tensor.h"
 #include "engine/predict/prediction.h"
 
 #include <cstddef>
@@ -14,8 +15,8 @@ namespace jitscope {
 struct VerifyOptions {
     /// A Python that has TensorFlow: a path, a name on PATH, or the folder of a virtual environment.
     std::filesystem::path python = "python3";
-    /// .npy files by signature key or tensor. Other inputs get seeded values, and 1 for an unknown dimension.
-    std::map<std::string, std::filesystem::path> feeds;
+    /// By the names of the entry's feeds. Other inputs get seeded values, and 1 for an unknown dimension.
+    std::map<std::string, Tensor> feeds;
     int timedSteps = 20;
 };
 
@@ -48,6 +49,8 @@ struct Verification {
     /// compared.
     double largestDifference = 0;
     bool outputsAreClose = false;
+    /// Why equal outputs prove nothing: "'y' is all NaN on both sides". Empty when they were compared.
+    std::string incomparable;
     Timing withoutXla;
     Timing withXla;
     std::vector<std::string> warnings;

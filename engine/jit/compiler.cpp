@@ -139,13 +139,13 @@ Settings Compiler::settingsFor(const Settings& user, Settings opByOp) const {
         opByOp.passes = Passes{.lower = true};
         return opByOp;
     }
-    const bool optimizes = opByOp.passes->optimize;
-    opByOp.passes = user.passes.value_or(Passes::all());
-    opByOp.passes->lower = true;
-    opByOp.passes->optimize = optimizes;
-    opByOp.xlaFlags = user.xlaFlags;
-    opByOp.setJit = user.setJit;
-    return opByOp;
+    // All else is the user's, so that these are the clusters of the analysis.
+    Settings settings = user;
+    settings.showRecordedClusters = false;
+    settings.passes = user.passes.value_or(Passes::all());
+    settings.passes->lower = true;
+    settings.passes->optimize = opByOp.passes->optimize;
+    return settings;
 }
 
 runtime::Program Compiler::compile(const std::shared_ptr<const Prediction>& prediction, runtime::Program opByOp) {

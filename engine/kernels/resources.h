@@ -21,9 +21,6 @@ public:
     PayloadPtr findOrCreate(std::string_view name, const std::function<PayloadPtr()>& create);
     void erase(std::string_view name);
 
-    /// The only folder that ops may read from; empty when they may read nothing.
-    std::filesystem::path modelFolder;
-
 private:
     mutable std::mutex m_mutex;
     std::map<std::string, PayloadPtr, std::less<>> m_byName;

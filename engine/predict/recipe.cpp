@@ -29,8 +29,7 @@ std::vector<std::string> pythonFor(const Settings& settings) {
         }
     }
     if (settings.mixedPrecision) {
-        options.push_back(
-            concat("\"auto_mixed_precision", settings.target == Target::Gpu ? "" : "_onednn_bfloat16", "\": True"));
+        options.push_back(concat('"', mixedPrecisionOptimizer(settings.target), "\": True"));
     }
     std::vector<std::string> lines;
     if (settings.setJit) {
@@ -61,6 +60,10 @@ std::string Recipe::shell() const {
 
 std::string Recipe::sentence() const {
     return concat(shell(), python.empty() ? "" : ", then ", join(python, "; "), ", ", join(conditions, ", "));
+}
+
+std::string_view mixedPrecisionOptimizer(Target target) {
+    return target == Target::Gpu ? "auto_mixed_precision" : "auto_mixed_precision_onednn_bfloat16";
 }
 
 Recipe recipeOf(const Prediction& prediction) {

@@ -31,4 +31,7 @@ struct Recipe {
 
 Recipe recipeOf(const Prediction& prediction);
 
+/// The field of TensorFlow's RewriterConfig that turns mixed precision on.
+std::string_view mixedPrecisionOptimizer(Target target);
+
 } // namespace jitscope

@@ -16,6 +16,13 @@ namespace {
 /// Up to this graph version, a placeholder with the shape of a scalar took any shape.
 constexpr int lastVersionWithAmbiguousScalars = 21;
 
+Input asDeclared(Input input, const StoredGraph& stored) {
+    if (stored.producer <= lastVersionWithAmbiguousScalars && input.shape.rank() == 0) {
+        input.shape = {};
+    }
+    return input;
+}
+
 /// The graph is to be the one that plain TensorFlow runs on the CPU, whatever the project predicts for.
 Project forRunning(Project project, bool optimize) {
     Settings& settings = project.settings;
@@ -45,6 +52,14 @@ Program programOf(const std::shared_ptr<const Prediction>& prediction) {
 }
 
 } // namespace
+
+std::vector<Input> entryInputs(const Prediction& prediction) {
+    std::vector<Input> inputs;
+    for (const Entry::Tensor& feed : prediction.entry.feeds) {
+        inputs.push_back(asDeclared({feed.name, feed.tensor, baseType(feed.type), feed.shape}, *prediction.stored));
+    }
+    return inputs;
+}
 
 class Session::Stages {
 public:
@@ -125,10 +140,7 @@ private:
         Stage stage{prediction, std::make_unique<Executable>(std::move(program), m_resources), {}};
         const Entry& entry = prediction->entry;
         const auto addInput = [&](Input input) {
-            if (prediction->stored->producer <= lastVersionWithAmbiguousScalars && input.shape.rank() == 0) {
-                input.shape = {};
-            }
-            stage.sources.push_back({.index = indexOf(std::move(input))});
+            stage.sources.push_back({.index = indexOf(asDeclared(std::move(input), *prediction->stored))});
         };
         if (entry.function.empty()) {
             for (const Entry::Tensor& feed : entry.feeds) {

@@ -64,4 +64,7 @@ private:
     std::unique_ptr<Stages> m_stages;
 };
 
+/// What the entry is fed, for those who run it elsewhere.
+std::vector<Input> entryInputs(const Prediction& prediction);
+
 } // namespace jitscope::runtime

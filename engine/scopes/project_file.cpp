@@ -3,6 +3,7 @@
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/settings/setting_table.h"
+#include "engine/scopes/strict_json.h"
 
 #include <fstream>
 
@@ -29,6 +30,16 @@ bool isEmptyFile(const fs::path& path) {
     return fs::is_regular_file(path, error) && fs::file_size(path, error) == 0;
 }
 
+void keepCopy(const fs::path& path) {
+    std::error_code error = std::make_error_code(std::errc::file_exists);
+    for (int number = 1; error == std::errc::file_exists; ++number) {
+        fs::copy_file(path, concat(path.native(), ".old", number > 1 ? concat(number) : ""), error);
+    }
+    if (error) {
+        throw fileError(path, concat("a copy with its comments could not be kept: ", lowered(error.message())));
+    }
+}
+
 } // namespace
 
 bool isProjectFile(const fs::path& path) {
@@ -46,6 +57,9 @@ bool isProjectFile(const fs::path& path) {
     std::erase_if(start, [](char letter) {
         return std::string_view("\xef\xbb\xbf\xff\xfe \t\r\n\0", 10).find(letter) != std::string_view::npos;
     });
+    if (start.starts_with("//") || start.starts_with("/*")) {
+        return true;
+    }
     const std::string_view key = std::string_view(start).substr(std::min<std::size_t>(2, start.size()));
     const std::size_t end = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
     return start.starts_with("{\"") && end != std::string_view::npos && key.substr(end).starts_with("\":");
@@ -68,18 +82,25 @@ ProjectFile loadProject(const fs::path& path) {
     }
 }
 
+std::string projectText(const fs::path& path, const fs::path& model, const Project& project) {
+    Project stored = project;
+    stored.settings = portable(project.settings);
+    stored.settings.opsFile = inRealFolder(project.settings.opsFile);
+    return formatProject(inRealFolder(model), stored, folderOf(path));
+}
+
 void saveProject(const fs::path& path, const fs::path& model, const Project& project) {
+    const std::string text = projectText(path, model, project);
     if (std::error_code error; fs::exists(path, error) && !isEmptyFile(path)) {
         try {
-            loadProject(path);
+            if (!loadProject(path).warnings.empty() || hasComments(readTextFile(path))) {
+                keepCopy(path);
+            }
         } catch (const Error& fault) {
             throw Error(Error::Kind::File, concat(fault.what(), ". It was left as it is; save under another name"));
         }
     }
-    Project stored = project;
-    stored.settings = portable(project.settings);
-    stored.settings.opsFile = inRealFolder(project.settings.opsFile);
-    writeFileAtomically(path, formatProject(inRealFolder(model), stored, folderOf(path)));
+    writeFileAtomically(path, text);
 }
 
 ProjectFile projectAt(const fs::path& path) {

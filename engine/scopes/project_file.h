@@ -31,7 +31,9 @@ bool isProjectFile(const std::filesystem::path& path);
 ProjectFile loadProject(const std::filesystem::path& path);
 /// A project file whose model exists, or an empty project for a model. Throws a File error.
 ProjectFile projectAt(const std::filesystem::path& path);
-/// Stores the settings in their portable() form, and replaces the file in one step. Throws a File error, and changes
+/// What a project file at `path` should hold, with the settings in their portable() form.
+std::string projectText(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);
+/// Replaces the file in one step, and keeps a copy if it has comments or unknown keys. Throws a File error, and changes
 /// nothing, if it cannot be written or if it exists and is not a project that this version can load.
 void saveProject(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);
 

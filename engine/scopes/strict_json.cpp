@@ -65,6 +65,8 @@ private:
 
 } // namespace
 
+bool hasComments(std::string_view text) { return !Json::accept(text); }
+
 Json parseStrictJson(std::string_view text) {
     if (trimmed(text).empty()) {
         reject("it is empty");

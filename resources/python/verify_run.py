@@ -18,10 +18,6 @@ STAGE = "jitscope-stage: "
 Step = Callable[[], "dict[str, Any]"]
 
 
-class BadRequest(Exception):
-    """The user's mistake rather than the model's."""
-
-
 def stage(name: str) -> None:
     print(STAGE + name, flush=True)
 
@@ -40,10 +36,8 @@ class Runner:
     def value_for(self, feed: Any, dtype: Any, shape: Any) -> Any:
         np = self.np
         if feed.get("file"):
-            try:
-                given = np.load(feed["file"], allow_pickle=False)
-            except (OSError, ValueError, EOFError) as error:
-                raise BadRequest(f"{feed['file']}: this is not a readable .npy file ({error})") from None
+            # Jitscope has checked the user's value and written this file itself.
+            given = np.load(feed["file"], allow_pickle=True)
             return given if dtype == self.tf.string else given.astype(dtype.as_numpy_dtype)
         dims = [1 if dim is None else dim for dim in shape.as_list()] if shape.rank is not None else []
         random = np.random.RandomState(zlib.crc32(feed["name"].encode()))
@@ -63,6 +57,8 @@ class Runner:
                 setattr(rewrites, name if name.startswith("disable_") else "disable_" + name, True)
             else:
                 setattr(rewrites, name, rewrites.OFF)
+        if self.request["mixed_precision"]:
+            setattr(rewrites, self.request["mixed_precision"], rewrites.ON)
         return config
 
     def load_signature(self) -> Step:
@@ -70,7 +66,7 @@ class Runner:
         if request["set_jit"]:
             tf.config.optimizer.set_jit(True)
         model = tf.saved_model.load(request["model"], tags=request["tags"])
-        if request["disabled_optimizers"]:
+        if request["disabled_optimizers"] or request["mixed_precision"]:
             from tensorflow.python.eager import context
             options = context.context().function_call_options
             options.config_proto_serialized = self.configure(
@@ -122,6 +118,7 @@ class Runner:
         np = self.np
         reference = np.load(self.request["outputs"], allow_pickle=False)
         largest, close = 0.0, True
+        incomparable = "" if any(np.size(output) for output in outputs.values()) else "the entry gives no values"
         for index, name in enumerate(sorted(outputs)):
             want, got = reference[f"arr_{index}"], self.storable(outputs[name])
             if want.shape != got.shape or want.dtype.kind not in "biufc":
@@ -131,19 +128,23 @@ class Runner:
             exact = want.dtype.kind in "biu"
             tolerance = 0.0 if exact else 1e-3 if np.asarray(outputs[name]).dtype.itemsize > 2 else 3e-2
             want, got = want.astype(np.complex128), got.astype(np.complex128)
+            if want.size and np.isnan(want).all() and np.isnan(got).all():
+                incomparable = f"'{name}' is all NaN, with and without XLA (--feed gives other inputs)"
             finite = np.isfinite(want)
             scale = float(np.sqrt(np.mean(np.abs(want[finite]) ** 2))) if finite.any() else 0.0
             with np.errstate(invalid="ignore"):
                 differences = np.where((want == got) | (np.isnan(want) & np.isnan(got)), 0, np.abs(want - got))
             largest = max(largest, float(np.nan_to_num(differences, nan=np.inf, posinf=np.inf).max(initial=0)))
             close = close and bool(np.allclose(got, want, tolerance, tolerance * scale, equal_nan=True))
-        return {"largest_difference": largest if largest < float("inf") else None, "close": close}
+        return {"largest_difference": largest if largest < float("inf") else None, "close": close,
+                "incomparable": incomparable if close else ""}
 
     def storable(self, value: Any) -> Any:
         """As an array that NumPy saves without pickling."""
-        array = self.np.asarray(value)
+        array = self.np.asarray(value, dtype=object if isinstance(value, bytes) else None)
         if array.dtype.kind == "O":
-            return array.astype(bytes)
+            # Such an array would drop the zero bytes that a string ends in.
+            return self.np.array([text + b"." for text in array.flat], dtype=bytes).reshape(array.shape)
         return array.astype(self.np.float32) if array.dtype.name == "bfloat16" else array
 
     def run(self) -> "dict[str, Any]":
@@ -185,8 +186,6 @@ def answer_to(request: Any) -> "dict[str, Any]":
         return {"kind": "no-tensorflow", "error": f"{type(error).__name__}: {error}"}
     try:
         return Runner(request, tensorflow, numpy).run()
-    except BadRequest as error:
-        return {"kind": "usage", "error": str(error)}
     except Exception as error:
         return {"kind": "model", "error": str(getattr(error, "message", None) or f"{type(error).__name__}: {error}")}
 

@@ -30,6 +30,10 @@ private slots:
         QFETCH(QString, file);
         const auto analysis = analyse(storedModel("programs/" + file.toStdString()), {});
         QCOMPARE(analysis->summary.mustCompileUnits, 1U);
+        for (const char* known :
+             {"prefix_gradient_by_random.fails.pb.gz", "prefix_gradient_by_row_count.fails.pb.gz"}) {
+            QEXPECT_FAIL(known, "XLA's own padding of dynamic sizes fails, which the file does not show", Continue);
+        }
         QCOMPARE(analysis->blockerCount() > 0, file.contains(".fails."));
     }
 

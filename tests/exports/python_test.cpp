@@ -85,6 +85,27 @@ private slots:
         QCOMPARE(compared({}).mismatches.size(), 5U);
     }
 
+    void outputsThatProveNothingDoNotAgree_data() {
+        QTest::addColumn<QByteArray>("outputs");
+        QTest::newRow("'y' is all NaN") << QByteArray("{'x': np.ones(2), 'y': np.full(2, np.nan)}");
+        QTest::newRow("the entry gives no values") << QByteArray("{}");
+    }
+    void outputsThatProveNothingDoNotAgree() {
+        QFETCH(QByteArray, outputs);
+        const Scratch scratch;
+        // The real script, with these values in the place of TensorFlow's.
+        const fs::path wrapper = scratch.write(
+            "wrapper.py", concat("import runpy, sys, numpy as np; from unittest import mock\n"
+                                 "sys.modules['tensorflow'] = mock.Mock(__version__='2.19.1'); del sys.argv[0]\n"
+                                 "script = runpy.run_path(sys.argv[0])\n"
+                                 "script['Runner'].load_session = lambda self: lambda: ",
+                                 outputs.toStdString(), "\nscript['main']()"));
+        const fs::path python = writeProgram(scratch, concat("exec /usr/bin/python3 '", wrapper.native(), "' \"$@\""));
+        const Verification result = verify(*predictSketch(chain, {.settings = {.xlaFlags = ""}}), {python});
+        QVERIFY(!result.agrees());
+        VERIFY_CONTAINS(result.summary().front(), concat("Nothing could be compared: ", QTest::currentDataTag()));
+    }
+
     void saysWhatIsWrongWithThePython_data() {
         QTest::addColumn<QByteArray>("script");
         const auto row = [](const char* message, const char* script) { QTest::newRow(message) << QByteArray(script); };

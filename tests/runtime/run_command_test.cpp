@@ -53,6 +53,62 @@ private slots:
         QVERIFY(readFile(feed) == readFile(fixture("tf1/x.npy")));
     }
 
+    void runsTheClustersOfTheAnalysis() {
+        Sketch sketch;
+        Endpoint x = sketch.input();
+        for (const char* op : {"Sin", "Cos"}) {
+            x = sketch.op(op, {{sketch.op("AddV2", {{x, sketch.op("Exp", {{x}})}})}});
+            x = sketch.op("Mul", {{x, sketch.op("Sigmoid", {{x}})}});
+        }
+        sketch.op("Identity", {{x}}, "y");
+        const std::filesystem::path model = write(sketch);
+        const auto clustersUnder = [&](std::vector<std::string> options) {
+            options.insert(options.end(), {"--fetch", "y", "--json"});
+            const qsizetype predicted = run(model, options, "cluster")["clusters"].toArray().size();
+            options.insert(options.end(), {"--jit", "clusters"});
+            return std::pair(predicted, run(model, options)["units"].toArray().size());
+        };
+        using Counts = std::pair<qsizetype, qsizetype>;
+        QCOMPARE(clustersUnder({"--xla-flags=--tf_xla_auto_jit=2"}), Counts(0, 0));
+        QCOMPARE(clustersUnder({"--xla-flags=--tf_xla_auto_jit=2", "--target", "gpu"}), Counts(1, 1));
+        const std::string flags = "--xla-flags=--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=2";
+        QCOMPARE(clustersUnder({flags, "--no-onednn"}), Counts(1, 1));
+        QCOMPARE(clustersUnder({flags, "--onednn"}), Counts(2, 2));
+    }
+
+    void verifyRefusesTheFeedsThatRunRefuses() {
+        const std::filesystem::path feed = m_folder.path() / "wrong.npy";
+        writeFileAtomically(feed, toNpy(Tensor::scalar(3)));
+        const std::vector<std::string> options{"--feed", "x=" + feed.string(), "--fetch", "y"};
+        const Result verified = run(fixture("tf1/model.meta"), options, "verify");
+        QCOMPARE(verified.status, 2);
+        VERIFY_CONTAINS(verified.err, "but was given int32");
+        QCOMPARE(verified.err, run(fixture("tf1/model.meta"), options).err);
+    }
+
+    void everyCommandReportsEditsThatMatchNothing() {
+        const std::filesystem::path scopes = m_folder.path() / "idle.jitscope";
+        writeFileAtomically(scopes,
+                            R"({"version": 2, "scopes": [{"nodes": "", "compile_ops": "node_def.op != 'Coss'"}]})");
+        Sketch sketch;
+        sketch.op("Cos", {{sketch.input()}}, "y");
+        const std::filesystem::path model = write(sketch);
+        const std::vector<std::vector<std::string>> commands{{"run"},
+                                                             {"bench"},
+                                                             {"cluster"},
+                                                             {"check"},
+                                                             {"explain", "y"},
+                                                             {"diff", model},
+                                                             {"export", "-o", m_folder.path() / "idle.pb"},
+                                                             {"export", "-o", m_folder.path() / "idle.json"}};
+        for (const std::vector<std::string>& command : commands) {
+            std::vector<std::string> options(command.begin() + 1, command.end());
+            options.insert(options.end(), {"--scopes", scopes});
+            const Result result = run(model, options, command.front().c_str());
+            QVERIFY2((result.out + result.err).find("'Cos'") != std::string::npos, command.front().c_str());
+        }
+    }
+
     void missingInputsAreGeneratedAndSaidToBe() {
         const Result result = run(fixture("tf2"), {"--shape", "words=5", "--seed", "3", "--profile"});
         QCOMPARE(result.status, 0);

@@ -93,6 +93,20 @@ private slots:
         }
     }
 
+    void savingLosesNoComment() {
+        const fs::path path = m_folder->filePath("noted.json").toStdString();
+        const std::array<std::string, 2> texts{json("// why\n{'version': 1}"), json("{'version': 1, 'owner': 'me'}")};
+        for (const std::string& text : texts) {
+            writeFileAtomically(path, text);
+            QVERIFY(isProjectFile(path));
+            saveProject(path, {}, {});
+            saveProject(path, {}, {});
+        }
+        QCOMPARE(readFile(path.native() + ".old"), texts[0]);
+        QCOMPARE(readFile(path.native() + ".old2"), texts[1]);
+        QVERIFY(!fs::exists(path.native() + ".old3"));
+    }
+
     void emptyFlagsDifferFromNone() {
         for (const Project& project : {Project(), Project{.settings = {.xlaFlags = "", .passes = Passes()}}}) {
             QVERIFY(parseProject(formatProject({}, project)).project == project);

@@ -215,6 +215,21 @@ private slots:
         }
         QVERIFY(accepted > 150);
     }
+
+    // At this size, a search of the graph for each region would take minutes.
+    void thousandsOfRegionsArePainted() {
+        constexpr std::size_t count = 3333;
+        std::string nodes = "n0";
+        Project project;
+        for (std::size_t i = 1; i <= count; ++i) {
+            nodes += concat("; n", i, "=Neg(n", i - 1, ')');
+            project.regions.push_back({.name = concat('r', i), .nodes = {concat('n', i)}});
+        }
+        const Painting painting = applyProject(sketch(nodes), project);
+        QVERIFY(!painting.failure && painting.notices.empty());
+        const Graph& graph = painting.painted->graph;
+        QCOMPARE(graph[graph.find("n3333")].attrs[paintAttrs::region].asString(), "r3333");
+    }
 };
 
 JITSCOPE_TEST(RegionsTest);

@@ -4,6 +4,8 @@
 #include "engine/exports/export_model.h"
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/recipe.h"
+#include "ui/canvas/exports/report_picture.h"
 #include "ui/canvas/view/canvas.h"
 #include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
@@ -20,8 +22,6 @@
 namespace jitscope {
 namespace {
 
-QString flagsLine(const std::string& flags) { return "TF_XLA_FLAGS=\"" + toQt(flags) + "\""; }
-
 Banner exported(const std::filesystem::path& path) {
     return {"export", Severity::Remark, ExportActions::tr("Exported %1.").arg(pathToQt(path.filename()))};
 }
@@ -30,7 +30,8 @@ Banner writeReport(const Analysis& analysis, const std::filesystem::path& path, 
                    const Job& job) {
     checkOutput(path, rules);
     const std::shared_ptr<const Analysis> measured = measureGains(analysis, job);
-    writeOutput(path, extensionOf(path) == ".html" ? htmlReport(*measured) : jsonReport(*measured), rules);
+    const bool isPage = extensionOf(path) == ".html";
+    writeOutput(path, isPage ? htmlReport(*measured, reportPicture(measured, job)) : jsonReport(*measured), rules);
     return exported(path);
 }
 
@@ -39,11 +40,16 @@ Banner writeModel(const Prediction& prediction, const std::filesystem::path& pat
     const ExportResult result = exportModel(prediction, path, options, job);
     Banner banner = exported(path);
     banner.severity = result.warnings.empty() ? Severity::Remark : Severity::Warning;
-    if (result.format != "python" && !prediction.flags.text.empty()) {
-        const QString line = flagsLine(prediction.flags.text);
-        banner.text += ExportActions::tr(" Run it with %1").arg(line);
-        banner.choices.push_back(
-            {ExportActions::tr("Copy Flags"), [line] { QApplication::clipboard()->setText(line); }});
+    if (result.format != "python" && !prediction.failure) {
+        const Recipe recipe = recipeOf(prediction);
+        banner.text += ExportActions::tr(" Run it with %1.").arg(displayText(recipe.sentence()));
+        const auto offer = [&](const QString& label, const std::string& text) {
+            banner.choices.push_back({label, [text = toQt(text)] { QApplication::clipboard()->setText(text); }});
+        };
+        offer(ExportActions::tr("Copy Variables"), recipe.shell());
+        if (!recipe.python.empty()) {
+            offer(ExportActions::tr("Copy Python"), join(recipe.python, "\n"));
+        }
     }
     for (const std::string& warning : result.warnings) {
         banner.text += "\n" + displayText(warning);
@@ -122,6 +128,7 @@ void ExportActions::write(const Request& request) {
     if (!m_context.document.isOpen()) {
         return;
     }
+    m_context.document.settleDrafts();
     m_context.banners.dismiss("export");
     try {
         // Telling an earlier export from the user's files means reading it, so the worker finds out.

@@ -107,6 +107,7 @@ VerifyDialog::VerifyDialog(const WindowContext& context)
 }
 
 void VerifyDialog::start() {
+    m_context.document.settleDrafts();
     QString python = m_python->text().trimmed();
     m_context.preferences.python = python;
     if (python.startsWith("~/")) {

@@ -3,6 +3,7 @@
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/families.h"
+#include "engine/kernels/math/epilogue.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/state/variants.h"
 
@@ -279,6 +280,10 @@ void registerElementwiseOps(Registry& registry) {
         registry.add<Binary>(entry.name, entry.types);
     }
     registry.add<Unary>("_UnaryOpsComposition", floats);
+    registry.add("_MklSwish", {DataType::Float32},
+                 [](Context& context) { context.setOutput(0, activate("_MklSwish", context.input(0))); });
+    registry.add("_MklFusedMish", {DataType::Float32},
+                 [](Context& context) { context.setOutput(0, activate("Mish", context.input(0))); });
     registry.add("AddN", numbers | TypeSet{DataType::Variant}, addN);
     registry.add("Cast", plain, castOp, "SrcT");
     registry.add("Select", all, selectRows);

@@ -38,6 +38,15 @@ Tensor activate(std::string_view name, Tensor x, float leakySlope) {
     if (name == "LeakyRelu") {
         return binary(BinaryOp::LeakyRelu, std::move(x), leakySlope);
     }
+    if (name == "_MklSwish") {
+        return unary(UnaryOp::Sigmoid, x) * x;
+    }
+    if (name == "Mish") {
+        return unary(UnaryOp::Tanh, unary(UnaryOp::Softplus, x)) * x;
+    }
+    if (name == "_FusedHardSwish") {
+        return binary(BinaryOp::Mul, unary(UnaryOp::Relu6, binary(BinaryOp::Add, x, 3)), 1.0 / 6) * x;
+    }
     if (name == "GeluExact") {
         return gated(x, unary(UnaryOp::Erf, binary(BinaryOp::Mul, x, 1 / std::numbers::sqrt2)));
     }

@@ -154,7 +154,8 @@ void registerConvolutionOps(Registry& registry) {
     registry.beginFamily("Convolution");
     constexpr TypeSet convolved = types::floats | TypeSet{DataType::Int32};
     registry.add<Forward>("Conv2D", convolved);
-    for (const char* op : {"Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "_FusedDepthwiseConv2dNative"}) {
+    for (const char* op :
+         {"Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "_FusedConv3D", "_FusedDepthwiseConv2dNative"}) {
         registry.add<Forward>(op, types::floats);
     }
     registry.add<InputGradient>("Conv2DBackpropInput", convolved);

@@ -211,7 +211,7 @@ void addMathRules(RuleTable& table) {
               "LogSoftmax Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh "
               "Softmax Softplus Softsign Sqrt Square Tan Tanh Bucketize Cholesky MatrixInverse "
               "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Dequantize "
-              "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition",
+              "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition _MklSwish _MklFusedMish",
               shapedLike<0>);
     table.add("ApproximateEqual Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan Igamma Igammac LeftShift "
               "Mod MulNoNan NextAfter Polygamma Pow RealDiv RightShift SquaredDifference TruncateDiv TruncateMod Xdivy "

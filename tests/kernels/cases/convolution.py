@@ -87,6 +87,17 @@ def fused(s):
          like=lambda x, w, args, _: tf.nn.relu(raw("Conv2D", x, w, **UNIT) + args[0] + args[1]))
     s.op("_FusedDepthwiseConv2dNative", image, kernel, (some(6),), fused_ops=["BiasAdd", "Relu6"], types=FLOAT, **UNIT,
          like=lambda x, w, args: tf.nn.relu6(raw("DepthwiseConv2dNative", x, w, **UNIT) + args[0]))
+    smooth = {"_MklSwish": tf.sigmoid, "Mish": lambda y: tf.tanh(tf.nn.softplus(y)),
+              "_FusedHardSwish": lambda y: tf.nn.relu6(y + 3) / 6}
+    for name, gate in smooth.items():
+        def gated(x, w, args, _, gate=gate):
+            y = raw("Conv2D", x, w, **UNIT) + args[0]
+            return y * gate(y)
+        s.op("_FusedConv2D", image, kernel, (some(3),), [], num_args=1, fused_ops=["BiasAdd", name], types=FLOAT,
+             case=name.lstrip("_"), like=gated, **UNIT)
+    cube = {"strides": [1] * 5, "padding": "VALID"}
+    s.op("_FusedConv3D", some(1, 3, 3, 3, 2), small(2, 2, 2, 2, 3), (some(3),), fused_ops=["BiasAdd", "Relu"], **cube,
+         types=FLOAT, like=lambda x, w, args: tf.nn.relu(raw("Conv3D", x, w, **cube) + args[0]))
 
 
 def pooling(s):

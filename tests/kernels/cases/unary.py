@@ -26,6 +26,8 @@ def cases(s):
     s.op("Invert", some(6, low=-100, high=100), types=INTEGERS)
     s.op("LogicalNot", some(6), types=["bool"])
     s.op("_UnaryOpsComposition", some(9), op_names=["Abs", "Sqrt", "Neg", "Sigmoid"], types=FLOATS)
+    s.op("_MklSwish", some(9, low=-7, high=7), types=FLOAT, like=lambda x: x * tf.sigmoid(x))
+    s.op("_MklFusedMish", some(9, low=-7, high=7), types=FLOAT, like=lambda x: x * tf.tanh(tf.nn.softplus(x)))
     s.op("Conj", some(5), types=COMPLEX)
     for op in ("Real", "Imag", "Angle", "ComplexAbs"):
         s.op(op, some(2, 3), Tout=Typed(lambda c: c.dtype.real_dtype), types=COMPLEX)
