@@ -16,7 +16,7 @@ std::string optionsOf(const Setting& setting) {
             options.push_back(concat('`', option, hasChoices ? ' ' + join(setting.choices, "\\|") : "", '`'));
         }
     }
-    return join(options, ", ");
+    return concat(join(options, ", "), setting.option.empty() ? " turns it off" : "");
 }
 
 std::string_view jsonFormOf(Setting::Kind kind) {

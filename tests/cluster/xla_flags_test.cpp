@@ -1,4 +1,6 @@
+#include "engine/formats/disk/files.h"
 #include "engine/graph/basics/error.h"
+#include "engine/scopes/settings/onednn.h"
 #include "engine/scopes/settings/xla_flags.h"
 #include "tests/support/test.h"
 
@@ -106,6 +108,4 @@ JITSCOPE_TEST(XlaFlagsTest);
 
 } // namespace jitscope
 
-#include "engine/formats/disk/files.h"
-#include "engine/scopes/settings/onednn.h"
 #include "xla_flags_test.moc"

@@ -8,9 +8,9 @@
 
 namespace jitscope::test {
 
-std::shared_ptr<const Model> modelOf(const GraphBuilder& builder) {
+std::shared_ptr<const Model> modelOf(Graph graph) {
     return std::make_shared<Model>(
-        Model{.format = "graphdef", .graphs = {{.graph = builder.graph(), .producer = 2129}}});
+        Model{.format = "graphdef", .graphs = {{.graph = std::move(graph), .producer = 2129}}});
 }
 
 std::shared_ptr<const Model> storedModel(const std::string& path) {

@@ -11,7 +11,8 @@
 
 namespace jitscope::test {
 
-std::shared_ptr<const Model> modelOf(const GraphBuilder& builder);
+std::shared_ptr<const Model> modelOf(Graph graph);
+inline std::shared_ptr<const Model> modelOf(const GraphBuilder& builder) { return modelOf(builder.graph()); }
 /// A file below tests/explain.
 std::shared_ptr<const Model> storedModel(const std::string& path);
 Project projectWith(std::string_view flags = Settings::autoClusteringFlags);

@@ -18,7 +18,7 @@ namespace jitscope::test {
 namespace {
 
 /// Three stages. `pattern` has an "x" for each place where an uncompilable op follows one.
-GraphBuilder stages(std::string_view name, std::string_view pattern, bool mustCompile = false) {
+Graph stages(std::string_view name, std::string_view pattern, bool mustCompile = false) {
     GraphBuilder builder;
     const auto body = [&](GraphBuilder& inner, Endpoint x) {
         for (std::size_t i = 0; i < 3; ++i) {
@@ -35,7 +35,7 @@ GraphBuilder stages(std::string_view name, std::string_view pattern, bool mustCo
     } else {
         body(builder, matrix(builder));
     }
-    return builder;
+    return builder.graph();
 }
 
 } // namespace
@@ -48,15 +48,13 @@ class GreenLightTest : public QObject {
         writeFileAtomically(path, text);
         return path;
     }
-    std::string write(const char* name, const GraphBuilder& builder) {
-        return write(name, toGraphDefText(builder.graph()));
-    }
+    std::string write(const char* name, const Graph& graph) { return write(name, toGraphDefText(graph)); }
 
     QTemporaryDir m_folder;
 
 private slots:
     void diffFailsOnEveryRegression() {
-        const auto status = [&](const GraphBuilder& before, const GraphBuilder& after) {
+        const auto status = [&](const Graph& before, const Graph& after) {
             return runJitscope({"diff", write("a.pbtxt", before), write("b.pbtxt", after), "--fail-on-regression"})
                 .status;
         };

@@ -1,9 +1,11 @@
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/settings/setting_table.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/size_limit.h"
 #include "tests/support/test.h"
+#include "tests/support/text_checks.h"
 
 #include <QTemporaryDir>
 
@@ -236,6 +238,4 @@ JITSCOPE_TEST(ProjectFileTest);
 } // namespace
 } // namespace jitscope::test
 
-#include "engine/scopes/settings/setting_table.h"
 #include "project_file_test.moc"
-#include "tests/support/text_checks.h"

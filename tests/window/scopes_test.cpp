@@ -1,4 +1,5 @@
 #include "engine/scopes/predicate.h"
+#include "engine/scopes/project_file.h"
 #include "tests/window/driver.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/code_field.h"
@@ -221,5 +222,4 @@ JITSCOPE_TEST(ScopesTest);
 
 } // namespace jitscope::test
 
-#include "engine/scopes/project_file.h"
 #include "scopes_test.moc"

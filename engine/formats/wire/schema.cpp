@@ -64,7 +64,7 @@ public:
 
 private:
     const MessageSchema* add(const Descriptor& descriptor) {
-        const auto [entry, isNew] = m_messages.try_emplace(std::string(viewOf(std::string(descriptor.full_name()))));
+        const auto [entry, isNew] = m_messages.try_emplace(std::string(viewOf(descriptor.full_name())));
         MessageSchema& schema = entry->second;
         schema.name = viewOf(descriptor.name());
         for (int i = 0; isNew && i < descriptor.field_count(); ++i) {
