@@ -1,9 +1,11 @@
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/settings/setting_table.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/size_limit.h"
 #include "tests/support/test.h"
+#include "tests/support/text_checks.h"
 
 #include <QTemporaryDir>
 
@@ -91,6 +93,20 @@ private slots:
         for (const Setting& setting : settingTable()) {
             VERIFY_CONTAINS(readFile(folder / "p.jitscope"), concat('"', split(setting.key, '.').back(), "\":"));
         }
+    }
+
+    void savingLosesNoComment() {
+        const fs::path path = m_folder->filePath("noted.json").toStdString();
+        const std::array<std::string, 2> texts{json("// why\n{'version': 1}"), json("{'version': 1, 'owner': 'me'}")};
+        for (const std::string& text : texts) {
+            writeFileAtomically(path, text);
+            QVERIFY(isProjectFile(path));
+            saveProject(path, {}, {});
+            saveProject(path, {}, {});
+        }
+        QCOMPARE(readFile(path.native() + ".old"), texts[0]);
+        QCOMPARE(readFile(path.native() + ".old2"), texts[1]);
+        QVERIFY(!fs::exists(path.native() + ".old3"));
     }
 
     void emptyFlagsDifferFromNone() {
@@ -222,6 +238,4 @@ JITSCOPE_TEST(ProjectFileTest);
 } // namespace
 } // namespace jitscope::test
 
-#include "engine/scopes/settings/setting_table.h"
 #include "project_file_test.moc"
-#include "tests/support/text_checks.h"
