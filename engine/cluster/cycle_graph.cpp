@@ -22,6 +22,7 @@ VertexId CycleGraph::addVertex() {
     m_lists[Forward].add({});
     m_lists[Backward].add({});
     m_stamp.add(0);
+    m_watched.clear();
     m_atRank.emplace_back(m_rank.size());
     return m_rank.add(std::ssize(m_rank));
 }
@@ -71,39 +72,51 @@ void CycleGraph::dropEntry(Direction direction, VertexId owner, std::uint32_t pl
     list.pop_back();
 }
 
-bool CycleGraph::addEdge(VertexId from, VertexId to) {
+bool CycleGraph::addEdge(VertexId from, VertexId to, std::span<const Edge> upcoming) {
+    if (upcoming.empty()) {
+        m_watched.clear();
+    }
     if (m_rank[from] < m_rank[to]) {
         if (hasEdge(from, to)) {
             return true;
         }
-    } else if (from == to || !repairRanks(from, to)) {
+    } else if (from == to || !repairRanks(from, to, upcoming)) {
         return false;
     }
     link(from, to);
+    if (!m_watched.empty()) {
+        spreadWatch(from, to);
+    }
     return true;
 }
 
-/// Collects what `start` reaches without passing the rank of `bound`. False if it reaches `bound` itself.
-bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
+/// Collects by rank what `start` reaches without passing the rank of `bound`. Gives up past `budget` vertices.
+CycleGraph::Search CycleGraph::gather(Direction direction, VertexId start, VertexId bound, std::size_t budget) {
     std::vector<VertexId>& found = m_found[direction];
     found.assign(1, start);
     const std::uint64_t stamp = ++m_lastStamp;
     const Rank limit = m_rank[bound];
     for (std::size_t next = 0; next < found.size(); ++next) {
+        if (next > budget) {
+            return Search::OverBudget;
+        }
         for (const Link entry : m_lists[direction][found[next]]) {
             const Rank rank = m_rank[entry.other];
             if (direction == Forward ? rank > limit : rank < limit) {
                 continue;
             }
             if (rank == limit) {
-                return false;
+                return Search::Cycle;
             }
             if (std::exchange(m_stamp[entry.other], stamp) != stamp) {
                 found.push_back(entry.other);
             }
         }
     }
-    return true;
+    sortByRank(found, std::min(m_rank[start], limit), std::max(m_rank[start], limit));
+    m_foundRanks[direction].resize(found.size());
+    std::ranges::transform(found, m_foundRanks[direction].begin(), [&](VertexId id) { return m_rank[id]; });
+    return Search::Done;
 }
 
 /// Many vertices within a narrow span of ranks are sorted by marking the ranks and reading them off.
@@ -127,20 +140,101 @@ void CycleGraph::sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank h
     }
 }
 
+/// Watches `first` and the ends of the next edges that will need a repair. One pass finds what all of them reach.
+void CycleGraph::watch(VertexId first, std::span<const Edge> upcoming) {
+    constexpr std::size_t mostWatched = 64;
+    constexpr std::size_t lookAhead = 1024;
+    m_watched.clear();
+    m_reachedFrom.resize(size());
+    std::ranges::fill(m_reachedFrom, 0);
+    Rank lowest = m_rank[first];
+    const auto add = [&](VertexId id) {
+        if (m_reachedFrom[id] == 0 && m_watched.size() < mostWatched) {
+            m_reachedFrom[id] = std::uint64_t{1} << m_watched.size();
+            m_watched.push_back(id);
+            lowest = std::min(lowest, m_rank[id]);
+        }
+    };
+    add(first);
+    for (const Edge& edge : upcoming.first(std::min(lookAhead, upcoming.size()))) {
+        if (m_rank[edge.from] > m_rank[edge.to]) {
+            add(edge.to);
+        }
+    }
+    for (const VertexId id : std::span(m_atRank).subspan(static_cast<std::size_t>(lowest))) {
+        if (const std::uint64_t bits = m_reachedFrom[id]; bits != 0) {
+            for (const Link entry : successors(id)) {
+                m_reachedFrom[entry.other] |= bits;
+            }
+        }
+    }
+}
+
+/// Hands on along a new edge what reaches its start.
+void CycleGraph::spreadWatch(VertexId from, VertexId to) {
+    const std::uint64_t bits = m_reachedFrom[from];
+    std::vector<VertexId>& pending = m_found[Forward];
+    for (pending.assign(1, to); !pending.empty();) {
+        const VertexId id = pending.back();
+        pending.pop_back();
+        if ((bits & ~m_reachedFrom[id]) != 0) {
+            m_reachedFrom[id] |= bits;
+            std::ranges::transform(successors(id), std::back_inserter(pending), &Link::other);
+        }
+    }
+}
+
+/// As gather(), for a watched vertex. Going along the ranks needs neither a search nor a sort, and no branch.
+void CycleGraph::sweepWatched(std::uint64_t bit, Rank lowest, Rank highest) {
+    std::vector<VertexId>& found = m_found[Forward];
+    std::vector<Rank>& ranks = m_foundRanks[Forward];
+    found.resize(static_cast<std::size_t>(highest - lowest));
+    ranks.resize(found.size());
+    std::size_t count = 0;
+    for (Rank rank = lowest; rank < highest; ++rank) {
+        const VertexId id = m_atRank[static_cast<std::size_t>(rank)];
+        found[count] = id;
+        ranks[count] = rank;
+        count += (m_reachedFrom[id] & bit) != 0 ? 1U : 0U;
+    }
+    found.resize(count);
+    ranks.resize(count);
+}
+
+/// Each cloned constant comes last and feeds a node that may lead to most of the graph. Searching all that again for
+/// every one of them would be most of the pass, so a search that grows large gives way to a watch.
+bool CycleGraph::gatherForward(VertexId from, VertexId to, std::span<const Edge> upcoming) {
+    const auto place = std::ranges::find(m_watched, to);
+    const bool isWatched = place != m_watched.end();
+    const std::uint64_t bit = std::uint64_t{1} << (isWatched ? place - m_watched.begin() : 0);
+    // A search may cost about as much as what would take its place.
+    const std::size_t budget = isWatched          ? static_cast<std::size_t>(m_rank[from] - m_rank[to]) / 64
+                               : upcoming.empty() ? size()
+                                                  : size() / 16;
+    if (const Search search = gather(Forward, to, from, budget); search != Search::OverBudget) {
+        return search == Search::Done;
+    }
+    if (!isWatched) {
+        watch(to, upcoming);
+    }
+    sweepWatched(bit, m_rank[to], m_rank[from]);
+    return (m_reachedFrom[from] & bit) == 0;
+}
+
 /// The dynamic topological sort of Pearce and Kelly.
-bool CycleGraph::repairRanks(VertexId from, VertexId to) {
-    if (!gather(Forward, to, from)) {
+bool CycleGraph::repairRanks(VertexId from, VertexId to, std::span<const Edge> upcoming) {
+    if (!gatherForward(from, to, upcoming)) {
         return false;
     }
-    gather(Backward, from, to);
-    m_pool.clear();
-    for (const Direction direction : {Backward, Forward}) {
-        sortByRank(m_found[direction], m_rank[to], m_rank[from]);
-        std::ranges::transform(m_found[direction], std::back_inserter(m_pool), [&](VertexId id) { return m_rank[id]; });
-    }
-    std::inplace_merge(m_pool.begin(), m_pool.begin() + std::ssize(m_found[Backward]), m_pool.end());
-    m_repairEffort += m_pool.size();
-    auto rank = m_pool.begin();
+    gather(Backward, from, to, size());
+    // The ranks of the larger side are often thousands, with a few of the other's between them.
+    std::vector<Rank>& pool = m_foundRanks[Forward];
+    const auto forwardCount = std::ssize(pool);
+    pool.insert(pool.end(), m_foundRanks[Backward].begin(), m_foundRanks[Backward].end());
+    const auto middle = pool.begin() + forwardCount;
+    std::inplace_merge(std::upper_bound(pool.begin(), middle, *middle), middle, pool.end());
+    m_repairEffort += pool.size();
+    auto rank = pool.begin();
     for (const Direction direction : {Backward, Forward}) {
         for (const VertexId id : m_found[direction]) {
             m_rank[id] = *rank;

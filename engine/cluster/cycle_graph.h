@@ -26,8 +26,9 @@ public:
     explicit CycleGraph(const Topology& topology);
 
     VertexId addVertex();
-    /// False, with nothing changed, if the edge would close a cycle.
-    [[nodiscard]] bool addEdge(VertexId from, VertexId to);
+    /// False, with nothing changed, if the edge would close a cycle. `upcoming` are the edges that are likely to be
+    /// added next; they only save time.
+    [[nodiscard]] bool addEdge(VertexId from, VertexId to, std::span<const Edge> upcoming = {});
     /// Makes one vertex of the two ends of an edge and returns it; invalid if another path joins them. The neighbours
     /// that it gains stand at the ends of its lists.
     VertexId contract(VertexId producer, VertexId consumer);
@@ -53,6 +54,7 @@ private:
     /// Most vertices have one or two neighbours on a side, and then need no allocation.
     using Links = absl::InlinedVector<Link, 2>;
     enum Direction : std::uint8_t { Forward, Backward };
+    enum class Search : std::uint8_t { Done, Cycle, OverBudget };
     static Direction reverse(Direction direction) { return direction == Forward ? Backward : Forward; }
 
     /// The place of `to` among the successors of `from`, or -1.
@@ -63,9 +65,13 @@ private:
     void dropEntry(Direction direction, VertexId owner, std::uint32_t place);
     std::optional<Direction> sideWithoutPath(VertexId from, VertexId to);
     void moveAside(Direction side, VertexId producer, VertexId consumer);
-    bool gather(Direction direction, VertexId start, VertexId bound);
+    Search gather(Direction direction, VertexId start, VertexId bound, std::size_t budget);
     void sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank highest);
-    bool repairRanks(VertexId from, VertexId to);
+    void watch(VertexId first, std::span<const Edge> upcoming);
+    void spreadWatch(VertexId from, VertexId to);
+    void sweepWatched(std::uint64_t bit, Rank lowest, Rank highest);
+    bool gatherForward(VertexId from, VertexId to, std::span<const Edge> upcoming);
+    bool repairRanks(VertexId from, VertexId to, std::span<const Edge> upcoming);
 
     std::array<PerVertex<Links>, 2> m_lists;
     PerVertex<Rank> m_rank;
@@ -76,11 +82,16 @@ private:
     /// Edges found between two long lists. One between living vertices never goes, so each is searched for once.
     std::unordered_set<std::uint64_t> m_busyEdges;
 
+    /// While edges are being added, up to 64 vertices, and for every vertex a bit for each of them that reaches it.
+    std::vector<VertexId> m_watched;
+    PerVertex<std::uint64_t> m_reachedFrom;
+
     // Scratch space of the searches. A vertex has been seen when its stamp is the search's.
     PerVertex<std::uint64_t> m_stamp;
     std::uint64_t m_lastStamp = 0;
     std::array<std::vector<VertexId>, 2> m_found;
-    std::vector<Rank> m_pool;
+    std::array<std::vector<Rank>, 2> m_foundRanks;
+
     std::vector<std::uint64_t> m_marks;
 };
 

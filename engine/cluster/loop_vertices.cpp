@@ -30,11 +30,13 @@ LoopVertices::LoopVertices(const NumberedGraph& graph, const LoopFrames& loops, 
             m_loopVertexOf[id] = vertex;
         }
     };
-    for (const Edge& written : topology.edges()) {
+    for (std::span<const Edge> upcoming = topology.edges(); !upcoming.empty();) {
+        const Edge& written = upcoming.front();
+        upcoming = upcoming.subspan(1);
         giveLoopVertex(written.to, OpFamily::Enter);
         giveLoopVertex(written.from, OpFamily::Exit);
         const std::optional<Edge> edge = redirect(topology, written);
-        if (!edge || cycles.addEdge(edge->from, edge->to)) {
+        if (!edge || cycles.addEdge(edge->from, edge->to, upcoming)) {
             continue;
         }
         if (edge->from == written.from && edge->to == written.to) {

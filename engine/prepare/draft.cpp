@@ -3,7 +3,6 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -46,13 +45,18 @@ Draft::Draft(std::shared_ptr<const Library> library, Machine machine)
     m_blocks.push_back(std::make_unique<std::array<State, blockSize>>());
 }
 
+void Draft::reserve(std::size_t nodeCount) {
+    m_heads.reserve(nodeCount);
+    m_facts.reserve(nodeCount);
+    m_inputs.reserve(nodeCount);
+    m_uses.reserve(nodeCount);
+}
+
 std::vector<NodeId> Draft::nodes() const {
-    if (m_order.size() == m_size) {
-        return m_order;
+    std::vector<NodeId> result = m_order;
+    if (m_order.size() != m_size) {
+        std::erase(result, NodeId());
     }
-    std::vector<NodeId> result;
-    result.reserve(m_size);
-    std::ranges::copy_if(m_order, std::back_inserter(result), [](NodeId id) { return static_cast<bool>(id); });
     return result;
 }
 
@@ -72,20 +76,19 @@ std::vector<NodeId> Draft::consumers(NodeId id) const {
 
 bool Draft::joins(NodeId consumer, NodeId producer, bool controlOnly) const {
     // Either end may have a huge number of edges, so look from the one that has fewer.
-    const Node& node = (*this)[consumer];
-    if (uses(producer).size() < node.inputs.size() + node.controlInputs.size()) {
+    if (uses(producer).size() < inputsOf(consumer).size()) {
         return std::ranges::any_of(
             uses(producer), [&](Use use) { return use.consumer == consumer && (use.isControl || !controlOnly); });
     }
-    return std::ranges::find(node.controlInputs, producer) != node.controlInputs.end() ||
-           (!controlOnly && std::ranges::find(node.inputs, producer, &Endpoint::node) != node.inputs.end());
+    return std::ranges::any_of(controlOnly ? controlInputs(consumer) : inputsOf(consumer).items(),
+                               [&](const Input& input) { return input.tensor.node == producer; });
 }
 
 const TensorInfo& Draft::info(Endpoint tensor) const {
     static const TensorInfo unknown;
-    const State& state = stateOf(tensor.node);
-    const auto port = static_cast<std::size_t>(state.node.is(OpFamily::Switch) ? 0 : tensor.port);
-    return port < state.outputs.size() ? state.outputs[port] : unknown;
+    const std::span<const TensorInfo> outputs = m_facts[placeOf(tensor.node)].outputs;
+    const auto port = static_cast<std::size_t>(def(tensor.node).family == OpFamily::Switch ? 0 : tensor.port);
+    return port < outputs.size() ? outputs[port] : unknown;
 }
 
 void Draft::setShape(NodeId id, DataType type, Shape shape) {
@@ -101,7 +104,16 @@ void Draft::lookUpOp(NodeId id) {
         entry->second = {.def = &def, .pure = isPureOp(def)};
     }
     state.node.def = headOf(id).def = entry->second.def;
+    headOf(id).op = state.node.op;
     headOf(id).pure = entry->second.pure;
+    lookUpLiteral(id);
+}
+
+void Draft::lookUpLiteral(NodeId id) {
+    const Node& node = (*this)[id];
+    const AttrValue* value = node.is(OpFamily::Constant) && !node.attrs[foldedAttr] ? &node.attrs["value"] : nullptr;
+    m_facts[placeOf(id)].literal =
+        value != nullptr && value->kind() == AttrValue::Kind::Tensor ? &value->asTensor() : nullptr;
 }
 
 NodeId Draft::add(Node node) {
@@ -116,6 +128,9 @@ NodeId Draft::add(Node node) {
     m_heads.push_back({.position = static_cast<std::uint32_t>(m_order.size()),
                        .alive = true,
                        .marks = {.preserved = state.node.attrs[paintAttrs::preserve].isTrue()}});
+    m_facts.emplace_back();
+    m_inputs.emplace_back();
+    m_uses.emplace_back();
     lookUpOp(id);
     setInputs(id, std::move(inputs));
     setControls(id, controls);
@@ -146,6 +161,7 @@ void Draft::become(NodeId id, Code rewrite, OpType op, AttrMap attrs) {
 
 void Draft::setAttr(NodeId id, std::string_view name, AttrValue value) {
     stateOf(id).node.attrs.set(name, std::move(value));
+    lookUpLiteral(id);
 }
 
 void Draft::addFunction(Function function) {
@@ -164,53 +180,50 @@ std::uint32_t Draft::link(NodeId producer, NodeId consumer, std::size_t input, b
     if (++m_linksMade > maxLinks + (maxLinksPerNode * m_idLimit)) {
         refuseLinks();
     }
-    State& state = stateOf(producer);
+    ArenaList<Use>& uses = m_uses[placeOf(producer)];
     constexpr std::uint32_t inputMask = std::numeric_limits<std::uint32_t>::max() >> 1U;
-    state.uses.push_back(
-        {.consumer = consumer, .input = static_cast<std::uint32_t>(input) & inputMask, .isControl = isControl});
-    ++(isControl ? headOf(producer).controlUses : headOf(producer).dataUses);
-    return static_cast<std::uint32_t>(state.uses.size() - 1);
+    uses.append({.consumer = consumer, .input = static_cast<std::uint32_t>(input) & inputMask, .isControl = isControl},
+                m_edgeArena);
+    headOf(producer).controlUses += isControl ? 1 : 0;
+    return static_cast<std::uint32_t>(uses.size() - 1);
 }
 
-void Draft::unlink(NodeId producer, std::uint32_t slot) {
+void Draft::unlink(const Input& input) {
     m_isSorted = false;
-    if (!producer) {
+    const auto [tensor, slot] = input;
+    if (!tensor.node) {
         --m_missingInputs;
         return;
     }
-    State& state = stateOf(producer);
-    --(state.uses[slot].isControl ? headOf(producer).controlUses : headOf(producer).dataUses);
-    const Use last = state.uses[slot] = state.uses.back();
-    state.uses.pop_back();
-    State& moved = stateOf(last.consumer);
-    (last.isControl ? moved.controlSlots : moved.dataSlots)[last.input] = slot;
+    ArenaList<Use>& uses = m_uses[placeOf(tensor.node)];
+    headOf(tensor.node).controlUses -= uses[slot].isControl ? 1 : 0;
+    const Use last = uses[slot] = uses[uses.size() - 1];
+    uses.dropLast();
+    inputsOf(last.consumer)[last.input + (last.isControl ? inputCount(last.consumer) : 0)].slot = slot;
 }
 
 void Draft::setInput(NodeId id, std::size_t index, Endpoint tensor) {
-    State& state = stateOf(id);
-    unlink(state.node.inputs[index].node, state.dataSlots[index]);
-    state.node.inputs[index] = tensor;
-    state.dataSlots[index] = link(tensor.node, id, index, false);
+    unlink(inputsOf(id)[index]);
+    stateOf(id).node.inputs[index] = tensor;
+    inputsOf(id)[index] = {.tensor = tensor, .slot = link(tensor.node, id, index, false)};
 }
 
 void Draft::setInputs(NodeId id, std::vector<Endpoint> inputs) {
-    State& state = stateOf(id);
-    for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
-        unlink(state.node.inputs[i].node, state.dataSlots[i]);
+    for (const Input& input : dataInputs(id)) {
+        unlink(input);
     }
-    state.node.inputs = std::move(inputs);
-    headOf(id).inputs = static_cast<std::uint32_t>(state.node.inputs.size());
-    state.dataSlots.resize(state.node.inputs.size());
-    for (std::size_t i = 0; i < state.node.inputs.size(); ++i) {
-        state.dataSlots[i] = link(state.node.inputs[i].node, id, i, false);
+    m_inputs[placeOf(id)].resizeFront(inputCount(id), inputs.size(), m_edgeArena);
+    headOf(id).inputs = static_cast<std::uint32_t>(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        inputsOf(id)[i] = {.tensor = inputs[i], .slot = link(inputs[i].node, id, i, false)};
     }
+    stateOf(id).node.inputs = std::move(inputs);
 }
 
 void Draft::appendControl(NodeId id, NodeId producer) {
-    State& state = stateOf(id);
-    state.controlSlots.push_back(link(producer, id, state.node.controlInputs.size(), true));
-    state.node.controlInputs.push_back(producer);
-    ++headOf(id).controls;
+    m_inputs[placeOf(id)].append({.tensor = {producer}, .slot = link(producer, id, controlInputCount(id), true)},
+                                 m_edgeArena);
+    stateOf(id).node.controlInputs.push_back(producer);
 }
 
 void Draft::addControl(NodeId id, NodeId producer) {
@@ -239,18 +252,17 @@ void Draft::addControls(NodeId id, std::span<const NodeId> producers) {
 }
 
 void Draft::removeControlAt(NodeId id, std::size_t index) {
-    State& state = stateOf(id);
-    std::vector<NodeId>& controls = state.node.controlInputs;
-    unlink(controls[index], state.controlSlots[index]);
+    std::vector<NodeId>& controls = stateOf(id).node.controlInputs;
+    const std::span<Input> edges = inputsOf(id).items().subspan(inputCount(id));
+    unlink(edges[index]);
     const NodeId last = controls.back();
     if (index + 1 < controls.size()) {
-        unlink(last, state.controlSlots.back());
+        unlink(edges.back());
         controls[index] = last;
-        state.controlSlots[index] = link(last, id, index, true);
+        edges[index] = {.tensor = {last}, .slot = link(last, id, index, true)};
     }
     controls.pop_back();
-    state.controlSlots.pop_back();
-    --headOf(id).controls;
+    m_inputs[placeOf(id)].dropLast();
 }
 
 void Draft::setControls(NodeId id, const std::vector<NodeId>& controls) {
@@ -270,11 +282,13 @@ void Draft::dropRepeatedControls(NodeId id) {
     if (controlInputCount(id) == 0 || inputCount(id) == 0) {
         return;
     }
-    const Node& node = (*this)[id];
-    std::vector<Endpoint> sorted = node.inputs;
+    std::vector<NodeId>& sorted = m_scratchIds;
+    sorted.clear();
+    std::ranges::transform(dataInputs(id), std::back_inserter(sorted),
+                           [](const Input& input) { return input.tensor.node; });
     std::ranges::sort(sorted);
-    for (std::size_t i = 0; i < node.controlInputs.size();) {
-        if (std::ranges::binary_search(sorted, node.controlInputs[i], {}, &Endpoint::node)) {
+    for (std::size_t i = 0; i < controlInputCount(id);) {
+        if (std::ranges::binary_search(sorted, controlInputs(id)[i].tensor.node)) {
             removeControlAt(id, i);
         } else {
             ++i;
@@ -283,7 +297,7 @@ void Draft::dropRepeatedControls(NodeId id) {
 }
 
 void Draft::moveDataUses(NodeId from, std::span<const Endpoint> byPort) {
-    for (const Use use : std::vector(stateOf(from).uses)) {
+    for (const Use use : std::vector(uses(from).begin(), uses(from).end())) {
         if (!use.isControl) {
             const auto port = static_cast<std::size_t>(portOf(use));
             setInput(use.consumer, use.input, port < byPort.size() ? byPort[port] : Endpoint());
@@ -292,7 +306,7 @@ void Draft::moveDataUses(NodeId from, std::span<const Endpoint> byPort) {
 }
 
 void Draft::moveUses(Endpoint from, Endpoint to) {
-    for (const Use use : std::vector(stateOf(from.node).uses)) {
+    for (const Use use : std::vector(uses(from.node).begin(), uses(from.node).end())) {
         if (portOf(use) == from.port && use.consumer != to.node) {
             setInput(use.consumer, use.input, to);
         }
@@ -304,7 +318,7 @@ void Draft::moveControlUses(NodeId from, NodeId to) {
         return;
     }
     // A consumer has one control edge from a node at most, so the positions in this copy hold until they are used.
-    for (const Use use : std::vector(stateOf(from).uses)) {
+    for (const Use use : std::vector(uses(from).begin(), uses(from).end())) {
         if (use.isControl && use.consumer != to) {
             addControl(use.consumer, to);
             removeControlAt(use.consumer, use.input);
@@ -361,38 +375,52 @@ void Draft::fillGaps() {
     }
 }
 
+void Draft::sortByPosition(std::span<NodeId> ids) const {
+    // Positions are at hand as plain numbers, and the list turns them into ids again.
+    std::ranges::transform(ids, ids.begin(), [&](NodeId id) { return NodeId(positionOf(id)); });
+    std::ranges::sort(ids);
+    std::ranges::transform(ids, ids.begin(), [&](NodeId position) { return m_order[position.index()]; });
+}
+
 bool Draft::sort() {
     if (m_isSorted && m_order.size() == m_size) {
         return true;
     }
-    const std::vector<NodeId> listed = nodes();
     PerNode<int> waiting(m_idLimit);
-    std::vector<NodeId> sorted;
-    sorted.reserve(listed.size());
-    for (const NodeId id : listed) {
-        waiting[id] = static_cast<int>(inputCount(id) + controlInputCount(id));
+    // Each node is written behind the last that is ready, and stays there if it is ready too. That saves a branch
+    // which no processor can foresee.
+    std::vector<NodeId> sorted(m_size + 1);
+    std::size_t ready = 0;
+    for (const NodeId id : m_order) {
+        if (!id) {
+            continue;
+        }
+        waiting[id] = static_cast<int>(inputsOf(id).size());
         if (m_missingInputs > 0 || def(id).family == OpFamily::Merge) {
             waiting[id] = 0;
-            forEachProducer((*this)[id], [&](NodeId from) { waiting[id] += isBackEdge(from, id) ? 0 : 1; });
+            forEachProducer(id, [&](NodeId from) { waiting[id] += isBackEdge(from, id) ? 0 : 1; });
         }
-        if (waiting[id] == 0) {
-            sorted.push_back(id);
-        }
+        sorted[ready] = id;
+        ready += waiting[id] == 0 ? 1U : 0U;
     }
-    for (std::size_t next = 0; next < sorted.size(); ++next) {
-        const auto firstReady = static_cast<std::ptrdiff_t>(sorted.size());
+    for (std::size_t next = 0; next < ready; ++next) {
+        const std::size_t firstReady = ready;
         const NodeId id = sorted[next];
+        const bool closesLoop = def(id).family == OpFamily::NextIteration;
         for (const Use use : uses(id)) {
-            if (!isBackEdge(id, use.consumer) && --waiting[use.consumer] == 0) {
-                sorted.push_back(use.consumer);
+            if (!closesLoop || !isBackEdge(id, use.consumer)) {
+                sorted[ready] = use.consumer;
+                ready += --waiting[use.consumer] == 0 ? 1U : 0U;
             }
         }
-        std::sort(sorted.begin() + firstReady, sorted.end(),
-                  [&](NodeId left, NodeId right) { return positionOf(left) < positionOf(right); });
+        if (ready - firstReady > 1) {
+            sortByPosition(std::span(sorted).subspan(firstReady, ready - firstReady));
+        }
     }
-    if (sorted.size() != listed.size()) {
+    if (ready != m_size) {
         return false;
     }
+    sorted.pop_back();
     setOrder(std::move(sorted));
     m_isSorted = true;
     return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
+#include "engine/prepare/arena_list.h"
 #include "engine/prepare/prepare.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
@@ -26,6 +27,14 @@ public:
         bool isControl : 1;
     };
 
+    /// One edge, seen from its consumer.
+    struct Input {
+        /// The port of a control input is 0.
+        Endpoint tensor;
+        /// Where the edge stands among the uses of its producer.
+        std::uint32_t slot = 0;
+    };
+
     /// What TensorFlow notes in attributes and side tables.
     struct Marks {
         /// Grappler keeps the node and its name.
@@ -41,13 +50,31 @@ public:
     };
 
     Draft(std::shared_ptr<const Library> library, Machine machine);
+    void reserve(std::size_t nodeCount);
 
     const Node& operator[](NodeId id) const { return stateOf(id).node; }
     [[nodiscard]] bool has(NodeId id) const { return headOf(id).alive; }
     /// The same as the node's, but quicker to reach when passing over a whole graph.
     [[nodiscard]] const OpDef& def(NodeId id) const { return *headOf(id).def; }
+    [[nodiscard]] OpType op(NodeId id) const { return headOf(id).op; }
     [[nodiscard]] std::size_t inputCount(NodeId id) const { return headOf(id).inputs; }
-    [[nodiscard]] std::size_t controlInputCount(NodeId id) const { return headOf(id).controls; }
+    [[nodiscard]] std::size_t controlInputCount(NodeId id) const { return inputsOf(id).size() - inputCount(id); }
+    [[nodiscard]] std::span<const Input> dataInputs(NodeId id) const {
+        return inputsOf(id).items().first(inputCount(id));
+    }
+    [[nodiscard]] std::span<const Input> controlInputs(NodeId id) const {
+        return inputsOf(id).items().subspan(inputCount(id));
+    }
+    /// Calls `visit(NodeId)` for each data input, then each control input, passing over missing ones.
+    template <typename Visit> void forEachProducer(NodeId id, const Visit& visit) const {
+        for (const Input& input : inputsOf(id).items()) {
+            if (input.tensor.node) {
+                visit(input.tensor.node);
+            }
+        }
+    }
+    /// The `value` of a Const; null for any other node, and for a folded constant whose value was not computed.
+    [[nodiscard]] const Literal* literal(NodeId id) const { return m_facts[placeOf(id)].literal; }
     /// The ids that were ever given out.
     [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
     [[nodiscard]] std::size_t size() const { return m_size; }
@@ -61,13 +88,13 @@ public:
 
     /// Invalid past the last input.
     [[nodiscard]] Endpoint input(NodeId id, std::size_t index) const {
-        return index < inputCount(id) ? (*this)[id].inputs[index] : Endpoint();
+        return index < inputCount(id) ? inputsOf(id)[index].tensor : Endpoint();
     }
     [[nodiscard]] NodeId producer(NodeId id, std::size_t index) const { return input(id, index).node; }
     /// In no particular order, and only until the next edit.
-    [[nodiscard]] std::span<const Use> uses(NodeId id) const { return stateOf(id).uses; }
+    [[nodiscard]] std::span<const Use> uses(NodeId id) const { return usesOf(id).items(); }
     [[nodiscard]] std::size_t controlUseCount(NodeId id) const { return headOf(id).controlUses; }
-    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return headOf(id).dataUses; }
+    [[nodiscard]] std::size_t dataUseCount(NodeId id) const { return usesOf(id).size() - controlUseCount(id); }
     [[nodiscard]] std::size_t useCount(Endpoint tensor) const;
     [[nodiscard]] int portOf(Use use) const { return use.isControl ? -1 : input(use.consumer, use.input).port; }
     [[nodiscard]] bool isBackEdge(NodeId producer, NodeId consumer) const {
@@ -88,7 +115,7 @@ public:
     [[nodiscard]] const TensorInfo& info(Endpoint tensor) const;
     [[nodiscard]] const Shape& shape(Endpoint tensor) const { return info(tensor).shape; }
     /// The facts must outlive the draft. One fact stands for every output of a switch.
-    void setInfo(NodeId id, std::span<const TensorInfo> outputs) { stateOf(id).outputs = outputs; }
+    void setInfo(NodeId id, std::span<const TensorInfo> outputs) { m_facts[placeOf(id)].outputs = outputs; }
     void setInfo(NodeId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
     void setShape(NodeId id, DataType type, Shape shape);
 
@@ -146,26 +173,23 @@ public:
     Prepared finish(const Boundary& boundary, std::size_t writtenSize) &&;
 
 private:
-    /// What every pass looks at, packed so that it stays in the cache.
+    /// What every pass looks at repeats parts of the nodes, packed so that it stays in the cache.
     struct Head {
         const OpDef* def = &OpDef::unknown();
+        OpType op;
         std::uint32_t position = 0;
         std::uint32_t inputs = 0;
-        std::uint32_t controls = 0;
-        std::uint32_t dataUses = 0;
         std::uint32_t controlUses = 0;
-        bool alive = false;
-        bool pure = false;
+        bool alive : 1 = false;
+        bool pure : 1 = false;
         Marks marks;
+    };
+    struct Facts {
+        std::span<const TensorInfo> outputs;
+        const Literal* literal = nullptr;
     };
     struct State {
         Node node;
-        std::vector<Use> uses;
-        /// Where each input stands among the uses of its producer.
-        std::vector<std::uint32_t> dataSlots;
-        std::vector<std::uint32_t> controlSlots;
-        std::span<const TensorInfo> outputs;
-
         Outcome change{.kind = Outcome::Kind::Kept};
         Outcome end{.kind = Outcome::Kind::Kept};
     };
@@ -176,16 +200,20 @@ private:
     static constexpr std::size_t blockSize = 128;
 
     // The entry before the first is that of the invalid id.
-    [[nodiscard]] const Head& headOf(NodeId id) const { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
-    [[nodiscard]] Head& headOf(NodeId id) { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
+    [[nodiscard]] static std::size_t placeOf(NodeId id) { return static_cast<std::size_t>(id.value() + 1); }
+    [[nodiscard]] const Head& headOf(NodeId id) const { return m_heads[placeOf(id)]; }
+    [[nodiscard]] Head& headOf(NodeId id) { return m_heads[placeOf(id)]; }
+    [[nodiscard]] const ArenaList<Input>& inputsOf(NodeId id) const { return m_inputs[placeOf(id)]; }
+    [[nodiscard]] const ArenaList<Use>& usesOf(NodeId id) const { return m_uses[placeOf(id)]; }
     [[nodiscard]] State& stateOf(NodeId id) const {
-        const auto position = static_cast<std::size_t>(id.value() + 1);
-        return (*m_blocks[position / blockSize])[position % blockSize];
+        return (*m_blocks[placeOf(id) / blockSize])[placeOf(id) % blockSize];
     }
+    void sortByPosition(std::span<NodeId> ids) const;
     void lookUpOp(NodeId id);
+    void lookUpLiteral(NodeId id);
     void appendControl(NodeId id, NodeId producer);
     std::uint32_t link(NodeId producer, NodeId consumer, std::size_t input, bool isControl);
-    void unlink(NodeId producer, std::uint32_t slot);
+    void unlink(const Input& input);
     [[nodiscard]] bool joins(NodeId consumer, NodeId producer, bool controlOnly) const;
     [[nodiscard]] PerNode<Outcome> resolveOutcomes() const;
 
@@ -195,6 +223,11 @@ private:
     Machine m_machine;
     std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
     std::vector<Head> m_heads{1};
+    std::vector<Facts> m_facts{1};
+    std::pmr::monotonic_buffer_resource m_edgeArena;
+    /// The data inputs, then the control inputs.
+    std::vector<ArenaList<Input>> m_inputs{1};
+    std::vector<ArenaList<Use>> m_uses{1};
     std::size_t m_idLimit = 0;
     std::size_t m_size = 0;
     /// Has an invalid id where a node was removed.
@@ -204,6 +237,7 @@ private:
     std::size_t m_linksMade = 0;
     /// By node, and all false between edits.
     std::vector<bool> m_scratchFlags;
+    std::vector<NodeId> m_scratchIds;
     std::unordered_map<OpType, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
     PerNode<NodeId> m_standIns;

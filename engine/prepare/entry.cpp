@@ -292,7 +292,7 @@ private:
         for (const std::string& name : m_request.feeds) {
             feed(resolve(&Signature::inputs, name, name));
         }
-        const std::vector<bool> needed = neededNodes(fed);
+        const std::vector<bool> needed = m_signature != nullptr ? neededNodes(fed) : std::vector<bool>();
         for (const SignatureTensor& input :
              m_signature != nullptr ? m_signature->inputs : std::vector<SignatureTensor>()) {
             const NodeId id = m_names.find(input.tensor).node;

@@ -65,13 +65,16 @@ bool isLeftover(const Graph& graph, const Node& node) {
 
 std::vector<NodeId> naturalOutputs(const Graph& graph) {
     const PerNode<Role> roles = rolesOf(graph);
-    const Fanout fanout(graph);
+    std::vector<bool> isNeeded(graph.size());
+    for (const Node& node : graph) {
+        if (!node.is(traits::summary)) {
+            forEachProducer(node, [&](NodeId producer) { isNeeded[producer.index()] = true; });
+        }
+    }
     // From the most to the least likely.
     std::array<std::vector<NodeId>, 3> ends;
     for (const NodeId id : graph.ids()) {
-        const bool isEnd =
-            std::ranges::all_of(fanout[id], [&](const Use& use) { return graph[use.consumer].is(traits::summary); });
-        if (isEnd && roles[id].loopDepth <= 0) {
+        if (!isNeeded[id.index()] && roles[id].loopDepth <= 0) {
             ends.at(roles[id].isHousekeeping ? 2 : isLeftover(graph, graph[id]) ? 1 : 0).push_back(id);
         }
     }

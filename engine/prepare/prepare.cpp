@@ -46,6 +46,69 @@ Prepared asWritten(const WrittenGraph& written) {
     return prepared;
 }
 
+/// What the steps of rewriting share.
+struct Rewriting {
+    const Entry& entry;
+    const PrepareOptions& options;
+    const Job& job;
+    Draft& draft;
+    Lowering& lowering;
+    FeedsAndFetches& ends;
+    std::optional<Notice> failure;
+
+    [[nodiscard]] bool lowers() const { return options.lower; }
+    [[nodiscard]] bool lowersFunction() const { return options.lower && entry.loader != Loader::Session; }
+    [[nodiscard]] bool lowersSession() const { return options.lower && entry.loader == Loader::Session; }
+    [[nodiscard]] bool lowersSessionWithoutGrappler() const { return lowersSession() && !options.optimize; }
+    [[nodiscard]] bool lowersTopLevel() const { return options.lower && entry.function.empty(); }
+    [[nodiscard]] bool optimizes() const { return options.optimize && !failure; }
+};
+
+void compileMarkedEntry(Rewriting& rewriting) {
+    const Function* function = rewriting.draft.library().findFunction(rewriting.entry.function);
+    if (function != nullptr && function->attrs[paintAttrs::mustCompile].isTrue()) {
+        rewriting.ends.compileWhole({.name = rewriting.entry.function});
+    }
+}
+
+template <Opener Who> void openAs(Rewriting& rewriting) { rewriting.lowering.openAll(Who, rewriting.job); }
+
+void attachEnds(Rewriting& rewriting) { rewriting.ends.attach(); }
+
+void launchAndPlace(Rewriting& rewriting) {
+    rewriting.failure = launchRegions(rewriting.draft);
+    place(rewriting.draft);
+}
+
+void runGrappler(Rewriting& rewriting) {
+    rewriting.job.report("Optimizing");
+    optimize(rewriting.draft, rewriting.options, rewriting.job, [&] {
+        if (rewriting.lowering.openAll(Opener::Grappler, rewriting.job) && rewriting.lowers()) {
+            launchAndPlace(rewriting);
+        }
+    });
+}
+
+void pruneToEnds(Rewriting& rewriting) { rewriting.ends.prune(); }
+
+struct Step {
+    void (*run)(Rewriting&);
+    bool (Rewriting::*applies)() const;
+};
+
+/// In TensorFlow's order.
+constexpr auto steps = std::to_array<Step>({
+    {compileMarkedEntry, &Rewriting::lowers},
+    {openAs<Opener::Function>, &Rewriting::lowersFunction},
+    {openAs<Opener::Session>, &Rewriting::lowersSession},
+    {openAs<Opener::Grappler>, &Rewriting::lowersSessionWithoutGrappler},
+    {attachEnds, &Rewriting::lowersFunction},
+    {launchAndPlace, &Rewriting::lowers},
+    {runGrappler, &Rewriting::optimizes},
+    {attachEnds, &Rewriting::lowersSession},
+    {pruneToEnds, &Rewriting::lowersTopLevel},
+});
+
 Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job) {
     const bool inSession = entry.loader == Loader::Session;
     const Shapes ownShapes =
@@ -60,39 +123,15 @@ Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareO
         return asWritten(written);
     }
     FeedsAndFetches ends(draft, written, entry);
-    std::optional<Notice> failure;
-    if (options.lower) {
-        const Function* function = draft.library().findFunction(entry.function);
-        if (function != nullptr && function->attrs[paintAttrs::mustCompile].isTrue()) {
-            ends.compileWhole({.name = entry.function});
+    Rewriting rewriting{
+        .entry = entry, .options = options, .job = job, .draft = draft, .lowering = lowering, .ends = ends};
+    for (const Step& step : steps) {
+        if ((rewriting.*step.applies)()) {
+            step.run(rewriting);
         }
-        lowering.openAll(inSession ? Opener::Session : Opener::Function, job);
-        if (inSession && !options.optimize) {
-            lowering.openAll(Opener::Grappler, job);
-        }
-        if (!inSession) {
-            ends.attach();
-        }
-        failure = launchRegions(draft);
-        place(draft);
-    }
-    if (options.optimize && !failure) {
-        job.report("Optimizing");
-        optimize(draft, options, job, [&] {
-            if (lowering.openAll(Opener::Grappler, job) && options.lower) {
-                failure = launchRegions(draft);
-                place(draft);
-            }
-        });
-    }
-    if (options.lower && inSession) {
-        ends.attach();
-    }
-    if (options.lower && entry.function.empty()) {
-        ends.prune();
     }
     Prepared prepared = std::move(draft).finish(ends.boundary(), written.graph.size());
-    prepared.failure = std::move(failure);
+    prepared.failure = std::move(rewriting.failure);
     return prepared;
 }
 

@@ -33,6 +33,7 @@ struct PrepareOptions {
     std::set<std::string> disabledOptimizers;
     /// From shapesForGrappler(), to save the work; null to have them inferred.
     const Shapes* shapes = nullptr;
+    bool operator==(const PrepareOptions&) const = default;
 };
 
 /// How the rewrites disposed of a node of the written graph.

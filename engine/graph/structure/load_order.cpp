@@ -3,6 +3,7 @@
 #include "engine/graph/structure/fanout.h"
 
 #include <algorithm>
+#include <numeric>
 #include <queue>
 
 namespace jitscope {
@@ -19,25 +20,58 @@ bool isSortedWithoutLoops(const Graph& graph) {
     return true;
 }
 
+/// Who waits for whom. Nodes are large, so they are read once, and all else works on these small lists.
+struct Waits {
+    explicit Waits(const Graph& graph) : counts(graph.size()), starts(graph.size() + 2) {
+        struct Edge {
+            NodeId producer;
+            NodeId consumer;
+        };
+        const auto closesLoop = [&](NodeId id) { return id && graph[id].is(OpFamily::NextIteration); };
+        std::vector<Edge> edges;
+        edges.reserve(2 * graph.size());
+        for (const NodeId id : graph.ids()) {
+            const Node& node = graph[id];
+            const bool isMerge = node.is(OpFamily::Merge);
+            forEachProducer(node, [&](NodeId producer) {
+                ++counts[id];
+                if (!isMerge || !closesLoop(producer)) {
+                    edges.push_back({.producer = producer, .consumer = id});
+                    // Two places on, so that filling leaves each entry at the start of its own run.
+                    ++starts[producer.index() + 2];
+                }
+            });
+            if (isMerge && std::ranges::any_of(node.inputs, closesLoop, &Endpoint::node)) {
+                counts[id] = static_cast<int>(node.controlInputs.size()) + 1;
+            }
+        }
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        consumers.resize(edges.size());
+        for (const Edge edge : edges) {
+            consumers[starts[edge.producer.index() + 1]++] = edge.consumer;
+        }
+    }
+
+    [[nodiscard]] std::span<const NodeId> consumersOf(NodeId id) const {
+        return {consumers.data() + starts[id.index()], consumers.data() + starts[id.index() + 1]};
+    }
+
+    PerNode<int> counts;
+    std::vector<std::uint32_t> starts;
+    std::vector<NodeId> consumers;
+};
+
 } // namespace
 
 std::vector<NodeId> loadOrder(const Graph& graph) {
     if (isSortedWithoutLoops(graph)) {
         return graph.ids().toVector();
     }
-    const auto isBackEdge = [&](Endpoint input) { return input.node && graph[input.node].is(OpFamily::NextIteration); };
-    PerNode<int> waiting(graph.size());
-    for (const NodeId id : graph.ids()) {
-        const Node& node = graph[id];
-        if (node.is(OpFamily::Merge) && std::ranges::any_of(node.inputs, isBackEdge)) {
-            waiting[id] = static_cast<int>(node.controlInputs.size()) + 1;
-        } else {
-            forEachProducer(node, [&](NodeId) { ++waiting[id]; });
-        }
-    }
+    Waits waits(graph);
+    PerNode<int>& waiting = waits.counts;
 
     // A cursor walks the file; only nodes that become ready behind it need the heap, so sorted files stay linear.
-    const Fanout fanout(graph);
+
     std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> behind;
     std::vector<NodeId> order;
     order.reserve(graph.size());
@@ -49,11 +83,9 @@ std::vector<NodeId> loadOrder(const Graph& graph) {
             const NodeId id = behind.top();
             behind.pop();
             order.push_back(id);
-            const bool closesLoop = graph[id].is(OpFamily::NextIteration);
-            for (const Use& use : fanout[id]) {
-                const bool counts = !closesLoop || !graph[use.consumer].is(OpFamily::Merge);
-                if (counts && --waiting[use.consumer] == 0 && use.consumer <= cursor) {
-                    behind.push(use.consumer);
+            for (const NodeId consumer : waits.consumersOf(id)) {
+                if (--waiting[consumer] == 0 && consumer <= cursor) {
+                    behind.push(consumer);
                 }
             }
         }

@@ -11,8 +11,9 @@ namespace {
 
 bool isComposable(const Draft& draft, NodeId id) {
     const Node& node = draft[id];
-    if (node.inputs.size() != 1 || draft.marks(id).preserved || draft.marks(id).regrouped ||
-        draft.hasControlEdges(id)) {
+    if (draft.inputCount(id) != 1 || draft.marks(id).preserved || draft.marks(id).regrouped ||
+        draft.hasControlEdges(id) ||
+        !(traits::composableWhenWide.holdsFor(draft.op(id)) || traits::composable.holdsFor(draft.op(id)))) {
         return false;
     }
     const DataType type = typeAttr(node);

@@ -1,6 +1,7 @@
 #include "engine/prepare/grappler/editing.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 
@@ -14,10 +15,14 @@ bool isAdd(const Node& node) {
     return node.op == ops::AddV2 || (node.op == ops::Add && typeAttr(node) != DataType::String);
 }
 
+bool isAdd(const Draft& draft, NodeId id) {
+    return draft.op(id) == ops::AddV2 || (draft.op(id) == ops::Add && isAdd(draft[id]));
+}
+
 bool isBatchNorm(const Node& node) { return node.is(traits::batchNorm); }
 
-bool changesFrame(const Node& node) {
-    return node.is(OpFamily::Enter) || node.is(OpFamily::Exit) || node.is(OpFamily::NextIteration);
+bool changesFrame(const OpDef& op) {
+    return op.family == OpFamily::Enter || op.family == OpFamily::Exit || op.family == OpFamily::NextIteration;
 }
 
 bool isPlainIdentity(const Node& node) {
@@ -35,13 +40,7 @@ bool isConstant(const Draft& draft, NodeId id) {
     return draft.def(id).family == OpFamily::Constant && !draft.marks(id).fed;
 }
 
-const Literal* valueOf(const Draft& draft, NodeId id) {
-    if (!isConstant(draft, id) || draft[id].attrs[foldedAttr]) {
-        return nullptr;
-    }
-    const AttrValue& value = draft[id].attrs["value"];
-    return value.kind() == AttrValue::Kind::Tensor ? &value.asTensor() : nullptr;
-}
+const Literal* valueOf(const Draft& draft, NodeId id) { return draft.marks(id).fed ? nullptr : draft.literal(id); }
 
 std::optional<double> uniformValue(const Literal& value) {
     if (value.shape.elementCount().value_or(0) == 0) {
@@ -99,29 +98,10 @@ bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second) {
     return shape.hasRank && (first == second || (isSymbolic(shape) && shape == draft.shape(second)));
 }
 
-Shape broadcastShape(const Shape& first, const Shape& second) {
-    if (!first.hasRank || !second.hasRank) {
-        return {};
-    }
-    const bool firstIsLonger = first.dims.size() >= second.dims.size();
-    Shape result = firstIsLonger ? first : second;
-    const std::vector<std::int64_t>& other = firstIsLonger ? second.dims : first.dims;
-    for (std::size_t i = 1; i <= other.size(); ++i) {
-        std::int64_t& dim = result.dims[result.dims.size() - i];
-        const std::int64_t otherDim = other[other.size() - i];
-        if (dim == 1 || (dim < 0 && otherDim > 1)) {
-            dim = otherDim;
-        } else if (dim < 0 && otherDim != 1 && otherDim != dim) {
-            dim = Shape::unknownDim;
-        }
-    }
-    return result;
-}
-
 void refreshShape(Draft& draft, NodeId id) {
     Shape shape = Shape::scalar();
     for (const Endpoint input : draft[id].inputs) {
-        shape = broadcastShape(shape, draft.shape(input));
+        shape = geometry::broadcastShapes(shape, draft.shape(input));
     }
     draft.setShape(id, typeAttr(draft[id]), std::move(shape));
 }

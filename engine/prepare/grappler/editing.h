@@ -10,9 +10,10 @@
 namespace jitscope {
 
 bool isAdd(const Node& node);
+bool isAdd(const Draft& draft, NodeId id);
 bool isBatchNorm(const Node& node);
 /// Enter, Exit and NextIteration.
-bool changesFrame(const Node& node);
+bool changesFrame(const OpDef& op);
 /// An Identity, or an IdentityN of one tensor.
 bool isPlainIdentity(const Node& node);
 DataType typeAttr(const Node& node);
@@ -36,8 +37,6 @@ AttrMap constantAttrs(Literal value);
 bool isSymbolic(const Shape& shape);
 /// Whether two tensors are known to have one shape.
 bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second);
-/// The shape that an elementwise op gives to two operands.
-Shape broadcastShape(const Shape& first, const Shape& second);
 /// Forgets what was known of an elementwise node whose operands have changed, and works out its shape again.
 void refreshShape(Draft& draft, NodeId id);
 

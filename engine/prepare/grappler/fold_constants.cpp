@@ -1,6 +1,5 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
@@ -116,7 +115,7 @@ public:
             stack.pop_back();
             if (isUnused(id)) {
                 if (deeply) {
-                    forEachProducer(m_draft[id], [&](NodeId producer) { stack.push_back(producer); });
+                    m_draft.forEachProducer(id, [&](NodeId producer) { stack.push_back(producer); });
                 }
                 const bool wasConstant = m_draft[id].is(OpFamily::Constant);
                 m_draft.remove(id, wasConstant ? Outcome::Kind::Folded : Outcome::Kind::Pruned, codes::foldConstants);
@@ -128,10 +127,10 @@ public:
 private:
     [[nodiscard]] bool hasConstantInputs(NodeId id) const {
         // From the back, because a long list of inputs tends to become constant from the front.
-        const std::vector<Endpoint>& inputs = m_draft[id].inputs;
-        return m_draft.inputCount(id) > 0 && std::all_of(inputs.rbegin(), inputs.rend(), [&](Endpoint input) {
-                   return isConstant(m_draft, input.node);
-               });
+        const std::span<const Draft::Input> inputs = m_draft.dataInputs(id);
+        return !inputs.empty() && std::all_of(inputs.rbegin(), inputs.rend(), [&](const Draft::Input& input) {
+            return isConstant(m_draft, input.tensor.node);
+        });
     }
 
     [[nodiscard]] bool canFold(NodeId id) const {

@@ -56,7 +56,7 @@ Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const 
     std::vector<NodeId> inputs = written.bodies[WrittenGraph::entry].args;
     ShapeOptions options;
     ShapeOptions trialOptions;
-    if (entry.function.empty()) {
+    if (entry.function.empty() && !entry.feeds.empty()) {
         const NameIndex names(written.graph);
         for (const Entry::Tensor& feed : entry.feeds) {
             // What a fed node would compute says nothing about the tensor that takes its place.

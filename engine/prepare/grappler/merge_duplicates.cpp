@@ -1,5 +1,4 @@
 #include "engine/graph/basics/text.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -98,17 +97,25 @@ void canonicalize(Draft& draft, NodeId id) {
     const auto byName = [&](Endpoint left, Endpoint right) {
         return left.node == right.node ? left.port < right.port : draft[left.node].name < draft[right.node].name;
     };
-    if ((node.def->isCommutative || isAdd(node)) && !std::ranges::is_sorted(node.inputs, byName)) {
+    if ((draft.def(id).isCommutative || isAdd(draft, id)) &&
+        !std::ranges::is_sorted(draft.dataInputs(id), byName, &Draft::Input::tensor)) {
         std::vector<Endpoint> inputs = node.inputs;
         std::ranges::sort(inputs, byName);
         draft.setInputs(id, std::move(inputs));
     }
     const auto nameOf = [&](NodeId control) -> const std::string& { return draft[control].name; };
-    if (!std::ranges::is_sorted(node.controlInputs, {}, nameOf)) {
+    if (draft.controlInputCount(id) > 1 && !std::ranges::is_sorted(node.controlInputs, {}, nameOf)) {
         std::vector<NodeId> controls = node.controlInputs;
         std::ranges::sort(controls, {}, nameOf);
         draft.setControls(id, controls);
     }
+}
+
+/// Duplicates share their producers. In a sorted list those have all been merged already, unless an edge points back.
+bool mayHaveDuplicate(const Draft& draft, NodeId id) {
+    return draft.def(id).family == OpFamily::Merge ||
+           std::ranges::all_of(draft.dataInputs(id),
+                               [&](const Draft::Input& input) { return draft.dataUseCount(input.tensor.node) > 1; });
 }
 
 bool canMerge(const Draft& draft, NodeId id) {
@@ -142,7 +149,7 @@ void mergeDuplicates(Draft& draft) {
     std::vector<Slot> table(std::bit_ceil(2 * draft.size() + 1));
     for (const NodeId id : draft.nodes()) {
         canonicalize(draft, id);
-        if (!canMerge(draft, id)) {
+        if (!mayHaveDuplicate(draft, id) || !canMerge(draft, id)) {
             continue;
         }
         const std::size_t hash = mixed(hashOf(draft[id]), 0);

@@ -1,37 +1,64 @@
 #include "engine/prepare/grappler/optimize.h"
 
+#include <array>
+
 namespace jitscope {
+namespace {
+
+struct Context {
+    Draft& draft;
+    const PrepareOptions& options;
+    const std::function<void()>& inlineFunctions;
+};
+
+struct Optimizer {
+    /// Of optimizerNames().
+    const char* name = nullptr;
+    void (*run)(const Context&) = nullptr;
+    /// Another optimizer that TensorFlow turns it off with.
+    const char* tiedTo = name;
+    bool isFirstRoundOnly = false;
+    /// Whether or not it ran, the list is sorted after it.
+    bool isFollowedBySort = false;
+};
+
+template <void (*Rewrite)(Draft&)> void onDraft(const Context& context) { Rewrite(context.draft); }
+
+/// One round, in Grappler's order.
+constexpr auto optimizers = std::to_array<Optimizer>({
+    {.name = "model_pruning", .run = onDraft<pruneModel>},
+    {.name = "function_optimization",
+     .run = [](const Context& context) { context.inlineFunctions(); },
+     .isFollowedBySort = true},
+    {.name = "common_subgraph_elimination", .run = onDraft<mergeDuplicates>, .tiedTo = "arithmetic_optimization"},
+    {.name = "constant_folding", .run = onDraft<foldConstants>},
+    {.name = "arithmetic_optimization", .run = onDraft<simplifyArithmetic>},
+    {.name = "remapping", .run = [](const Context& context) { remap(context.draft, context.options); }},
+    {.name = "loop_optimization", .run = onDraft<removeDeadBranches>, .isFirstRoundOnly = true},
+    {.name = "dependency_optimization", .run = onDraft<simplifyDependencies>},
+});
+
+} // namespace
 
 void optimize(Draft& draft, const PrepareOptions& options, const Job& job,
               const std::function<void()>& inlineFunctions) {
     constexpr std::size_t minNodes = 4;
-    if (draft.size() < minNodes || options.disabledOptimizers.contains("meta_optimizer")) {
+    const std::set<std::string>& disabled = options.disabledOptimizers;
+    if (draft.size() < minNodes || disabled.contains("meta_optimizer")) {
         return;
     }
-    const auto run = [&](const char* optimizer, const auto& rewrite) {
-        job.throwIfStopped();
-        if (!options.disabledOptimizers.contains(optimizer)) {
-            rewrite(draft);
-        }
-    };
     for (const bool isFirstRound : {true, false}) {
-        run("model_pruning", pruneModel);
-        run("function_optimization", [&](Draft&) { inlineFunctions(); });
-        // The rewrites below would run round a cycle that no loop explains. Clustering reports it.
-        if (!draft.sort()) {
-            return;
+        for (const Optimizer& optimizer : optimizers) {
+            job.throwIfStopped();
+            if ((isFirstRound || !optimizer.isFirstRoundOnly) && !disabled.contains(optimizer.name) &&
+                !disabled.contains(optimizer.tiedTo)) {
+                optimizer.run({.draft = draft, .options = options, .inlineFunctions = inlineFunctions});
+            }
+            // The later rewrites would run round a cycle that no loop explains. Clustering reports it.
+            if (optimizer.isFollowedBySort && !draft.sort()) {
+                return;
+            }
         }
-        // TensorFlow ties this optimizer to the arithmetic one.
-        if (!options.disabledOptimizers.contains("arithmetic_optimization")) {
-            run("common_subgraph_elimination", mergeDuplicates);
-        }
-        run("constant_folding", foldConstants);
-        run("arithmetic_optimization", simplifyArithmetic);
-        run("remapping", [&](Draft&) { remap(draft, options); });
-        if (isFirstRound) {
-            run("loop_optimization", removeDeadBranches);
-        }
-        run("dependency_optimization", simplifyDependencies);
     }
     draft.sort();
 }

@@ -1,4 +1,3 @@
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
@@ -20,13 +19,14 @@ void removeDeadNodes(Draft& draft) {
     std::ranges::sort(stack, {}, [&](NodeId id) -> const std::string& { return draft[id].name; });
     std::vector<bool> needed(draft.idLimit());
     std::vector<NodeId> order;
+    order.reserve(nodes.size());
     while (!stack.empty()) {
         const NodeId id = stack.back();
         stack.pop_back();
         if (!needed[id.index()]) {
             needed[id.index()] = true;
             order.push_back(id);
-            forEachProducer(draft[id], [&](NodeId producer) { stack.push_back(producer); });
+            draft.forEachProducer(id, [&](NodeId producer) { stack.push_back(producer); });
         }
     }
     for (const NodeId id : nodes) {
@@ -70,16 +70,16 @@ bool dropUnreadInputs(Draft& draft, NodeId id) {
     return true;
 }
 
+/// Of a node with one input.
 bool onlyPassesOn(const Draft& draft, NodeId id) {
-    const Node& node = draft[id];
-    if (isPlainIdentity(node)) {
+    const OpType op = draft.op(id);
+    if (draft.def(id).family == OpFamily::Identity || op == ops::IdentityN) {
         return !draft.hasControlEdges(id) && !draft[draft.producer(id, 0)].is(OpFamily::Switch) &&
                std::ranges::none_of(draft.uses(id),
                                     [&](Draft::Use use) { return draft[use.consumer].is(OpFamily::Merge); });
     }
     // Waiting for a switch itself is not the same as waiting for one of its outputs.
-    return node.inputs.size() == 1 &&
-           (node.op == ops::StopGradient || node.op == ops::PreventGradient || node.op == ops::AddN) &&
+    return isOneOf(op, {ops::StopGradient, ops::PreventGradient, ops::AddN}) &&
            (draft.controlUseCount(id) == 0 || !draft[draft.producer(id, 0)].is(OpFamily::Switch));
 }
 
@@ -92,7 +92,7 @@ bool canBypass(const Draft& draft, NodeId id) {
         return draft.controlInputCount(id) == 0 && draft.dataUseCount(id) == 0 &&
                (node.op == ops::NoOp || node.op == ops::Const);
     }
-    const std::size_t inputs = node.inputs.size() + node.controlInputs.size();
+    const std::size_t inputs = 1 + draft.controlInputCount(id);
     const std::size_t outputs = draft.uses(id).size();
     if (!onlyPassesOn(draft, id) || inputs * outputs > inputs + outputs) {
         return false;

@@ -37,7 +37,7 @@ std::optional<Tree> treeAt(const Draft& draft, NodeId id) {
     const bool constantIsFirst = isConstant(draft, draft.producer(id, 0));
     const NodeId inner = draft.producer(id, constantIsFirst ? 1 : 0);
     const Endpoint constant = draft.input(id, constantIsFirst ? 0 : 1);
-    if (draft.inputCount(id) != 2 || !isConstant(draft, constant.node) || draft[inner].inputs.size() != 2 ||
+    if (draft.inputCount(id) != 2 || !isConstant(draft, constant.node) || draft.inputCount(inner) != 2 ||
         draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved ||
         draft[inner].device != draft[id].device) {
         return std::nullopt;

@@ -1,9 +1,9 @@
-#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
 #include <bitset>
+#include <limits>
 
 namespace jitscope {
 namespace {
@@ -80,24 +80,32 @@ std::size_t findImplied(const Paths& paths, std::span<const ControlEdge> edges, 
 
 void reduceControlEdges(Draft& draft) {
     const std::vector<NodeId> nodes = draft.nodes();
-    PerNode<std::uint32_t> positionOf(draft.idLimit());
-    std::vector<bool> leadsOn(draft.idLimit());
+    if (std::ranges::all_of(nodes, [&](NodeId id) { return draft.controlInputCount(id) == 0; })) {
+        return;
+    }
+    // Only for the nodes that paths lead on from.
+    constexpr std::uint32_t nowhere = std::numeric_limits<std::uint32_t>::max();
+    PerNode<std::uint32_t> positionOf(draft.idLimit(), nowhere);
     Paths paths;
+    paths.starts.reserve(nodes.size() + 1);
+    paths.producers.reserve(2 * nodes.size());
     std::vector<ControlEdge> edges;
     for (std::uint32_t position = 0; position < nodes.size(); ++position) {
-        const Node& node = draft[nodes[position]];
-        positionOf[nodes[position]] = position;
+        const NodeId id = nodes[position];
+        const OpDef& op = draft.def(id);
+        const bool staysInFrame = !changesFrame(op);
         // A merge runs as soon as one input is there, so nothing follows from a path through it.
-        leadsOn[nodes[position].index()] = !changesFrame(node) && !node.is(OpFamily::Merge);
-        if (!changesFrame(node) && node.def->isRegistered && !node.is(OpFamily::FunctionCall)) {
-            forEachProducer(node, [&](NodeId producer) {
-                if (leadsOn[producer.index()]) {
+        positionOf[id] = staysInFrame && op.family != OpFamily::Merge ? position : nowhere;
+        if (staysInFrame && op.isRegistered && op.family != OpFamily::FunctionCall) {
+            draft.forEachProducer(id, [&](NodeId producer) {
+                if (positionOf[producer] != nowhere) {
                     paths.producers.push_back(positionOf[producer]);
                 }
             });
-            for (std::uint32_t input = 0; input < node.controlInputs.size(); ++input) {
-                if (const NodeId source = node.controlInputs[input]; leadsOn[source.index()]) {
-                    edges.push_back({.source = positionOf[source], .target = position, .input = input});
+            const std::span<const Draft::Input> controls = draft.controlInputs(id);
+            for (std::uint32_t input = 0; input < controls.size(); ++input) {
+                if (const std::uint32_t source = positionOf[controls[input].tensor.node]; source != nowhere) {
+                    edges.push_back({.source = source, .target = position, .input = input});
                 }
             }
         }

@@ -31,6 +31,13 @@ bool broadcastsPlainly(const Draft& draft, NodeId id) {
     return draft.inputCount(id) > 0 && std::ranges::all_of(draft[id].inputs, fits);
 }
 
+/// A quick test that most roots fail: without such an operand, a group has no inner nodes.
+template <typename Predicate> bool readsLink(const Draft& draft, NodeId root, const Predicate& belongs) {
+    return std::ranges::any_of(draft.dataInputs(root), [&](const Draft::Input& input) {
+        return isLink(draft, input.tensor.node) && belongs(input.tensor.node);
+    });
+}
+
 template <typename Predicate> Group groupAt(const Draft& draft, NodeId root, const Predicate& belongs) {
     Group group;
     std::vector<Endpoint> stack(draft[root].inputs.rbegin(), draft[root].inputs.rend());
@@ -81,7 +88,8 @@ NodeId regroupSums(Draft& draft, NodeId id) {
         return traits::sum.holdsFor(draft.def(each).type) && !draft.marks(each).regrouped &&
                typeAttr(draft[each]) != DataType::String && isSymbolic(draft.shape({each}));
     };
-    if (!isSum(id) || draft.marks(id).preserved || draft.hasControlEdges(id) || !broadcastsPlainly(draft, id)) {
+    if (!traits::sum.holdsFor(draft.op(id)) || !readsLink(draft, id, isSum) || !isSum(id) ||
+        draft.marks(id).preserved || draft.hasControlEdges(id) || !broadcastsPlainly(draft, id)) {
         return {};
     }
     const Group group = groupAt(draft, id, isSum);
@@ -122,9 +130,10 @@ NodeId regroupSums(Draft& draft, NodeId id) {
 
 NodeId minimizeBroadcasts(Draft& draft, NodeId id) {
     const auto isLikeRoot = [&](NodeId each) {
-        return draft[each].def == draft[id].def && draft[each].inputs.size() == 2 && !draft.marks(each).reordered;
+        return &draft.def(each) == &draft.def(id) && draft.inputCount(each) == 2 && !draft.marks(each).reordered;
     };
-    if ((draft[id].op != ops::Mul && !isAdd(draft[id])) || !isLikeRoot(id) || !broadcastsPlainly(draft, id)) {
+    if ((draft.op(id) != ops::Mul && !isAdd(draft, id)) || !isLikeRoot(id) || !readsLink(draft, id, isLikeRoot) ||
+        !broadcastsPlainly(draft, id)) {
         return {};
     }
     Group group = groupAt(draft, id, isLikeRoot);

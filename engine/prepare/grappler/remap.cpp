@@ -25,6 +25,7 @@ void sortDepthFirst(Draft& draft) {
     }
     std::vector<bool> seen(draft.idLimit());
     std::vector<NodeId> order;
+    order.reserve(nodes.size());
     std::vector<std::tuple<int, std::size_t, NodeId>> consumers;
     while (!stack.empty()) {
         const Step step = stack.back();
@@ -34,12 +35,16 @@ void sortDepthFirst(Draft& draft) {
         } else if (!seen[step.id.index()]) {
             seen[step.id.index()] = true;
             stack.push_back({.id = step.id, .isLeaving = true});
-            const bool hasOrder = draft.uses(step.id).size() > 1;
+            if (const std::span<const Draft::Use> uses = draft.uses(step.id); uses.size() == 1) {
+                if (!draft.isBackEdge(step.id, uses.front().consumer)) {
+                    stack.push_back({uses.front().consumer});
+                }
+                continue;
+            }
             consumers.clear();
             for (const Draft::Use use : draft.uses(step.id)) {
                 if (!seen[use.consumer.index()] && !draft.isBackEdge(step.id, use.consumer)) {
-                    consumers.emplace_back(hasOrder ? draft.portOf(use) : 0, draft.positionOf(use.consumer),
-                                           use.consumer);
+                    consumers.emplace_back(draft.portOf(use), draft.positionOf(use.consumer), use.consumer);
                 }
             }
             std::ranges::sort(consumers);

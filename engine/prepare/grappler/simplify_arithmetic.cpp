@@ -49,8 +49,8 @@ public:
             add(&LocalRules::squaredDifference, {ops::Square});
             return table;
         }();
-        const auto found = rules.find(m_node.def->type);
-        if (found == rules.end() || m_node.inputs.size() < m_node.def->inputs.size()) {
+        const auto found = rules.find(m_draft.def(m_id).type);
+        if (found == rules.end() || m_draft.inputCount(m_id) < m_draft.def(m_id).inputs.size()) {
             return {};
         }
         for (const Rule rule : found->second) {
@@ -67,7 +67,8 @@ private:
     [[nodiscard]] bool isPreserved(NodeId id) const { return m_draft.marks(id).preserved; }
     /// Whether an operand has that op, and can be looked through.
     [[nodiscard]] bool operandIs(std::size_t index, OpType op) const {
-        return operand(index).op == op && operand(index).inputs.size() == operand(index).def->inputs.size() &&
+        return m_draft.op(input(index).node) == op &&
+               operand(index).inputs.size() == operand(index).def->inputs.size() &&
                !m_draft.marks(input(index).node).fed;
     }
     [[nodiscard]] bool ownsOperand(std::size_t index) const {

@@ -1,6 +1,5 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -98,7 +97,7 @@ private:
         const Node& node = m_draft[id];
         return m_draft.dataUseCount(id) == 0 && !m_draft.marks(id).preserved && !node.def->outputs.empty() &&
                (m_draft.isPure(id) || node.is(traits::variableRead)) && !node.is(OpFamily::Merge) &&
-               !node.is(OpFamily::Switch) && !changesFrame(node) && node.op != ops::CheckNumerics &&
+               !node.is(OpFamily::Switch) && !changesFrame(*node.def) && node.op != ops::CheckNumerics &&
                !(isIdentityLike(*node.def) && mustStay(id));
     }
 
@@ -116,7 +115,8 @@ private:
         }
         const auto isElsewhere = [&](NodeId other) { return m_draft[other].device != node.device; };
         bool inputIsElsewhere = false;
-        forEachProducer(node, [&](NodeId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
+        m_draft.forEachProducer(id,
+                                [&](NodeId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
         return (!inputIsElsewhere || consumers.size() <= 1) &&
                (inputs <= 1 || std::ranges::none_of(consumers, isElsewhere));
     }

@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -74,7 +75,7 @@ private:
             return index == 0 && shape.hasRank;
         }
         return shape.hasRank && (isSymbolic(shape) || otherShape.isFullyKnown()) &&
-               broadcastShape(shape, otherShape) == shape;
+               geometry::broadcastShapes(shape, otherShape) == shape;
     }
 
     bool forward(std::size_t index, OpType op = ops::Identity) {
@@ -104,12 +105,13 @@ private:
     }
 
     bool neutralOperand() {
-        const bool subtracts = m_node.op == ops::Sub;
-        const double neutral = isOneOf(m_node.op, {ops::Mul, ops::MulNoNan, ops::LogicalAnd}) ? 1 : 0;
-        if (m_node.inputs.size() != 2) {
+        const OpType op = m_draft.op(m_id);
+        const bool subtracts = op == ops::Sub;
+        const double neutral = isOneOf(op, {ops::Mul, ops::MulNoNan, ops::LogicalAnd}) ? 1 : 0;
+        if (m_draft.inputCount(m_id) != 2) {
             return false;
         }
-        if (repeated(0) == neutral && m_node.op != ops::BiasAdd) {
+        if (repeated(0) == neutral && op != ops::BiasAdd) {
             return subtracts ? decidesShape(1, 0) && forward(1, ops::Neg) : forwardOperand(1);
         }
         return repeated(1) == neutral && forwardOperand(0);

@@ -2,7 +2,6 @@
 
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
@@ -145,7 +144,7 @@ void FeedsAndFetches::prune() {
     while (!stack.empty()) {
         const NodeId id = stack.back();
         stack.pop_back();
-        forEachProducer(m_draft[id], need);
+        m_draft.forEachProducer(id, need);
     }
     for (const NodeId id : m_draft.nodes()) {
         if (!needed[id.index()]) {

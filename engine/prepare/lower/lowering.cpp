@@ -79,10 +79,19 @@ void Lowering::copyEdges(NodeId written) {
 }
 
 bool Lowering::copyEntry() {
-    for (const NodeId id : m_loadOrders[WrittenGraph::entry]) {
+    m_draft.reserve(2 * m_written.graph.size());
+    const std::vector<NodeId>& order = m_loadOrders[WrittenGraph::entry];
+    // Up to the first edge that points back, a node gets its edges while it is still in the cache.
+    std::size_t linked = 0;
+    for (const NodeId id : order) {
         copyNode(id, m_written.graph[id].name);
+        bool canLink = order[linked] == id;
+        forEachProducer(m_written.graph[id], [&](NodeId from) { canLink = canLink && m_draft.standInFor(from); });
+        if (canLink) {
+            copyEdges(order[linked++]);
+        }
     }
-    for (const NodeId id : m_loadOrders[WrittenGraph::entry]) {
+    for (const NodeId id : std::span(order).subspan(linked)) {
         copyEdges(id);
     }
     return !m_entryHasCycle;

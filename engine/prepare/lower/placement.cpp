@@ -19,12 +19,14 @@ public:
           m_defaultName(m_default.toString()) {}
 
     void run() {
+        std::vector<NodeId> unsettled = m_nodes;
+        std::erase_if(unsettled, [&](NodeId id) { return m_draft[id].device == m_defaultName; });
         const bool isUniform =
-            m_default.type == m_draft.machine().host().name && std::ranges::all_of(m_nodes, [&](NodeId id) {
+            m_default.type == m_draft.machine().host().name && std::ranges::all_of(unsettled, [&](NodeId id) {
                 return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
             });
         if (isUniform) {
-            for (const NodeId id : m_nodes) {
+            for (const NodeId id : unsettled) {
                 m_draft.setDevice(id, m_defaultName);
             }
             return;

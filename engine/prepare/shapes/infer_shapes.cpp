@@ -83,8 +83,9 @@ public:
             m_isUnknown[id] = true;
         }
         for (const NodeId id : graph.ids()) {
-            for (const DataType type : outputTypes(graph[id])) {
-                m_outputs[id].push_back({.type = baseType(type)});
+            m_outputs[id].resize(static_cast<std::size_t>(outputCount(graph[id])));
+            for (int port = 0; TensorInfo & output : m_outputs[id]) {
+                output.type = baseType(outputType(graph[id], port++));
             }
         }
     }
@@ -122,6 +123,7 @@ private:
 
     void inferBody(BodyId body, std::span<const TensorInfo* const> args, int nesting) {
         std::vector<const TensorInfo*> inputs;
+        std::vector<TensorInfo> outputs;
         for (const NodeId id : m_order[body]) {
             m_job.throwIfStopped();
             const Node& node = m_graph[id];
@@ -129,7 +131,7 @@ private:
             for (const Endpoint input : node.inputs) {
                 inputs.push_back(&at(input));
             }
-            std::vector<TensorInfo> outputs;
+            outputs.clear();
             for (const TensorInfo& earlier : m_outputs[id]) {
                 outputs.push_back({.type = earlier.type});
             }
@@ -145,7 +147,7 @@ private:
                 outputs[i].type = type;
                 tidy(outputs[i]);
             }
-            m_outputs[id] = std::move(outputs);
+            m_outputs[id].assign(std::move_iterator(outputs.begin()), std::move_iterator(outputs.end()));
         }
     }
 
