@@ -50,7 +50,7 @@ public:
     }
 
 private:
-    Endpoint& inputOf(const Edge& edge) {
+    [[nodiscard]] Endpoint inputOf(const Edge& edge) const {
         return m_graph[m_topology.nodeOf(edge.to)].inputs[static_cast<std::size_t>(edge.input)];
     }
 
@@ -59,10 +59,12 @@ private:
         edge.from = addCopy(original);
         m_added.push_back(edge);
         if (edge.isControl()) {
-            m_graph[m_topology.nodeOf(edge.to)].controlInputs.push_back(m_topology.nodeOf(edge.from));
+            m_state.changes.edit(m_graph, m_topology.nodeOf(edge.to))
+                .controlInputs.push_back(m_topology.nodeOf(edge.from));
             m_gainedInputs[edge.to].push_back(edge);
         } else {
-            inputOf(edge).node = m_topology.nodeOf(edge.from);
+            m_state.changes.setProducer(m_graph, m_topology.nodeOf(edge.to), static_cast<std::size_t>(edge.input),
+                                        m_topology.nodeOf(edge.from));
             --m_useCount[original];
         }
     }

@@ -9,9 +9,10 @@
 namespace jitscope {
 namespace {
 
-Clustering runPasses(Graph& graph, const ClusterOptions& options, const Job& job) {
+Clustering runPasses(Graph& graph, GraphChanges& changes, const ClusterOptions& options, const Job& job) {
     const Stopwatch numbering;
     cluster::PassState state{.graph = graph,
+                             .changes = changes,
                              .topology = std::make_shared<cluster::Topology>(graph),
                              .bodies = std::make_shared<cluster::FunctionBodies>(graph.sharedLibrary())};
     state.placement = cluster::readPlacement(state.numbered(), options);
@@ -47,9 +48,15 @@ Clustering cluster::leftAlone(std::size_t nodeCount, Code reason) {
 }
 
 Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& job) {
+    GraphChanges changes;
+    return clusterGraph(graph, changes, options, job);
+}
+
+Clustering clusterGraph(Graph& graph, GraphChanges& changes, const ClusterOptions& options, const Job& job) {
     job.report("Clustering");
+    changes = GraphChanges(graph);
     try {
-        return runPasses(graph, options, job);
+        return runPasses(graph, changes, options, job);
     } catch (const cluster::PassFailure& failure) {
         Clustering result = cluster::leftAlone(graph.size(), codes::notMarked);
         result.failure = failure.notice;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cluster/clustering.h"
+#include "engine/cluster/graph_changes.h"
 #include "engine/graph/basics/job.h"
 #include "engine/graph/graph.h"
 #include "engine/scopes/settings.h"
@@ -16,11 +17,15 @@ struct ClusterOptions {
     Target target = Target::Cpu;
     /// Only clone, scope, mark and decluster matter here.
     Passes passes{.mark = true};
+    bool operator==(const ClusterOptions&) const = default;
 };
 
 /// Runs TensorFlow's clustering passes on a graph whose order is that of a file. Cloning and declustering add nodes
 /// to the graph, and declustering may replace one by its copy in place; no id changes.
 Clustering clusterGraph(Graph& graph, const ClusterOptions& options, const Job& job = {});
+
+/// The same, noting what it does to the graph.
+Clustering clusterGraph(Graph& graph, GraphChanges& changes, const ClusterOptions& options, const Job& job);
 
 /// The clusters that a dump's _XlaCluster attributes record.
 Clustering recordedClusters(const Graph& graph);

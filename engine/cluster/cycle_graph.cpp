@@ -90,7 +90,7 @@ bool CycleGraph::addEdge(VertexId from, VertexId to, std::span<const Edge> upcom
     return true;
 }
 
-/// Collects by rank what `start` reaches without passing the rank of `bound`. Gives up past `budget` vertices.
+/// Collects what `start` reaches without passing the rank of `bound`. Gives up past `budget` vertices.
 CycleGraph::Search CycleGraph::gather(Direction direction, VertexId start, VertexId bound, std::size_t budget) {
     std::vector<VertexId>& found = m_found[direction];
     found.assign(1, start);
@@ -113,9 +113,6 @@ CycleGraph::Search CycleGraph::gather(Direction direction, VertexId start, Verte
             }
         }
     }
-    sortByRank(found, std::min(m_rank[start], limit), std::max(m_rank[start], limit));
-    m_foundRanks[direction].resize(found.size());
-    std::ranges::transform(found, m_foundRanks[direction].begin(), [&](VertexId id) { return m_rank[id]; });
     return Search::Done;
 }
 
@@ -184,57 +181,59 @@ void CycleGraph::spreadWatch(VertexId from, VertexId to) {
     }
 }
 
-/// As gather(), for a watched vertex. Going along the ranks needs neither a search nor a sort, and no branch.
-void CycleGraph::sweepWatched(std::uint64_t bit, Rank lowest, Rank highest) {
-    std::vector<VertexId>& found = m_found[Forward];
-    std::vector<Rank>& ranks = m_foundRanks[Forward];
-    found.resize(static_cast<std::size_t>(highest - lowest));
-    ranks.resize(found.size());
-    std::size_t count = 0;
-    for (Rank rank = lowest; rank < highest; ++rank) {
-        const VertexId id = m_atRank[static_cast<std::size_t>(rank)];
-        found[count] = id;
-        ranks[count] = rank;
-        count += (m_reachedFrom[id] & bit) != 0 ? 1U : 0U;
-    }
-    found.resize(count);
-    ranks.resize(count);
-}
+/// The repair for a `from` that nothing above `to` leads to: it takes the rank of `to`, and what `to` reaches moves up
+/// by one place among itself. That is one sweep along the ranks, without a search, a sort or a branch.
+void CycleGraph::rotateWatched(VertexId from, VertexId to) {
+    const auto bit = static_cast<unsigned>(std::ranges::find(m_watched, to) - m_watched.begin());
 
-/// Each cloned constant comes last and feeds a node that may lead to most of the graph. Searching all that again for
-/// every one of them would be most of the pass, so a search that grows large gives way to a watch.
-bool CycleGraph::gatherForward(VertexId from, VertexId to, std::span<const Edge> upcoming) {
-    const auto place = std::ranges::find(m_watched, to);
-    const bool isWatched = place != m_watched.end();
-    const std::uint64_t bit = std::uint64_t{1} << (isWatched ? place - m_watched.begin() : 0);
-    // A search may cost about as much as what would take its place.
-    const std::size_t budget = isWatched          ? static_cast<std::size_t>(m_rank[from] - m_rank[to]) / 64
-                               : upcoming.empty() ? size()
-                                                  : size() / 16;
-    if (const Search search = gather(Forward, to, from, budget); search != Search::OverBudget) {
-        return search == Search::Done;
+    const Rank last = m_rank[from];
+    std::size_t moved = 1;
+    std::int32_t carried = from.value();
+    for (Rank rank = m_rank[to]; rank < last; ++rank) {
+        VertexId& place = m_atRank[static_cast<std::size_t>(rank)];
+        const std::uint64_t isReached = m_reachedFrom[place] >> bit & 1U;
+        const std::int32_t swap = (place.value() ^ carried) & -static_cast<std::int32_t>(isReached);
+        const VertexId next(place.value() ^ swap);
+        carried ^= swap;
+        place = next;
+        m_rank[next] = rank;
+        moved += isReached;
     }
-    if (!isWatched) {
-        watch(to, upcoming);
-    }
-    sweepWatched(bit, m_rank[to], m_rank[from]);
-    return (m_reachedFrom[from] & bit) == 0;
+    m_atRank[static_cast<std::size_t>(last)] = VertexId(carried);
+    m_rank[VertexId(carried)] = last;
+    m_repairEffort += moved;
 }
 
 /// The dynamic topological sort of Pearce and Kelly.
 bool CycleGraph::repairRanks(VertexId from, VertexId to, std::span<const Edge> upcoming) {
-    if (!gatherForward(from, to, upcoming)) {
+    // Each cloned constant comes last and feeds a node that may lead to most of the graph. Searching all that again for
+    // every one would be most of the pass, so such a search may only cost about as much as what can take its place.
+    const bool isWatched = std::ranges::find(m_watched, to) != m_watched.end();
+    const auto isBelow = [&](Link entry) { return m_rank[entry.other] < m_rank[to]; };
+    std::size_t budget = size();
+    if (!upcoming.empty() && std::ranges::all_of(predecessors(from), isBelow)) {
+        budget = isWatched ? static_cast<std::size_t>(m_rank[from] - m_rank[to]) / 128 : size() / 16;
+    }
+    const Search search = gather(Forward, to, from, budget);
+    if (search == Search::Cycle) {
         return false;
     }
+    if (search == Search::OverBudget) {
+        if (!isWatched) {
+            watch(to, upcoming);
+        }
+        rotateWatched(from, to);
+        return true;
+    }
     gather(Backward, from, to, size());
-    // The ranks of the larger side are often thousands, with a few of the other's between them.
-    std::vector<Rank>& pool = m_foundRanks[Forward];
-    const auto forwardCount = std::ssize(pool);
-    pool.insert(pool.end(), m_foundRanks[Backward].begin(), m_foundRanks[Backward].end());
-    const auto middle = pool.begin() + forwardCount;
-    std::inplace_merge(std::upper_bound(pool.begin(), middle, *middle), middle, pool.end());
-    m_repairEffort += pool.size();
-    auto rank = pool.begin();
+    m_pool.clear();
+    for (const Direction direction : {Backward, Forward}) {
+        sortByRank(m_found[direction], m_rank[to], m_rank[from]);
+        std::ranges::transform(m_found[direction], std::back_inserter(m_pool), [&](VertexId id) { return m_rank[id]; });
+    }
+    std::inplace_merge(m_pool.begin(), m_pool.begin() + std::ssize(m_found[Backward]), m_pool.end());
+    m_repairEffort += m_pool.size();
+    auto rank = m_pool.begin();
     for (const Direction direction : {Backward, Forward}) {
         for (const VertexId id : m_found[direction]) {
             m_rank[id] = *rank;

@@ -69,8 +69,7 @@ private:
     void sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank highest);
     void watch(VertexId first, std::span<const Edge> upcoming);
     void spreadWatch(VertexId from, VertexId to);
-    void sweepWatched(std::uint64_t bit, Rank lowest, Rank highest);
-    bool gatherForward(VertexId from, VertexId to, std::span<const Edge> upcoming);
+    void rotateWatched(VertexId from, VertexId to);
     bool repairRanks(VertexId from, VertexId to, std::span<const Edge> upcoming);
 
     std::array<PerVertex<Links>, 2> m_lists;
@@ -90,7 +89,7 @@ private:
     PerVertex<std::uint64_t> m_stamp;
     std::uint64_t m_lastStamp = 0;
     std::array<std::vector<VertexId>, 2> m_found;
-    std::array<std::vector<Rank>, 2> m_foundRanks;
+    std::vector<Rank> m_pool;
 
     std::vector<std::uint64_t> m_marks;
 };

@@ -111,13 +111,14 @@ private:
                 const NodeId outside = leaves(edge) ? topology().nodeOf(edge.to) : NodeId();
                 for (const NodeId consumer : {outside, copyOf[edge.to]}) {
                     if (consumer && !edge.isControl()) {
-                        m_graph[consumer].inputs[static_cast<std::size_t>(edge.input)].node = copy;
+                        m_state.changes.setProducer(m_graph, consumer, static_cast<std::size_t>(edge.input), copy);
                     }
                 }
             }
         }
-        m_graph[copy].name += "/declustered";
-        m_graph[copy].origin.rewrite = codes::hostCopyDecluster;
+        Node& node = m_state.changes.edit(m_graph, copy);
+        node.name += "/declustered";
+        node.origin.rewrite = codes::hostCopyDecluster;
         takeOut(copy, codes::hostCopyDecluster);
     }
 

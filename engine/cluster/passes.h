@@ -12,6 +12,8 @@ namespace jitscope::cluster {
 /// What the passes hand on to one another.
 struct PassState {
     Graph& graph;
+    /// Every change to a node of `graph` goes through this.
+    GraphChanges& changes;
     std::shared_ptr<Topology> topology;
     Placement placement;
     std::shared_ptr<FunctionBodies> bodies;

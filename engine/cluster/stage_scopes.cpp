@@ -11,7 +11,7 @@ void tagReachable(PassState& state, VertexId start, bool upstream, const std::st
     for (std::vector<VertexId> pending{start}; !pending.empty();) {
         const VertexId id = pending.back();
         pending.pop_back();
-        AttrMap& attrs = state.graph[topology.nodeOf(id)].attrs;
+        AttrMap& attrs = state.changes.edit(state.graph, topology.nodeOf(id)).attrs;
         const AttrValue& earlier = attrs["_XlaInternalScope"];
         attrs.set("_XlaInternalScope", AttrValue::ofString(earlier ? concat(earlier.asString(), '&', tag) : tag));
         for (const Edge& edge : upstream ? topology.incoming(id) : topology.outgoing(id)) {

@@ -1,75 +1,40 @@
 #include "engine/predict/prediction.h"
 
-#include "engine/cluster/cluster_graph.h"
 #include "engine/graph/basics/stopwatch.h"
-#include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/signature.h"
-#include "engine/predict/anchors/following.h"
-#include "engine/prepare/codes.h"
-#include "engine/scopes/settings/onednn.h"
+#include "engine/predict/stages/stages.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 namespace jitscope {
 namespace {
 
-bool isPaintedForXla(const Graph& graph) {
-    return std::ranges::any_of(graph, [](const Node& node) { return node.attrs[paintAttrs::compile].isTrue(); });
-}
+using stages::Round;
+using stages::Work;
 
-Passes passesFor(const Settings& settings, const Graph& stored) {
-    if (settings.showRecordedClusters) {
-        return {};
-    }
-    if (settings.passes) {
-        return *settings.passes;
-    }
-    return isClusteringDump(stored) ? Passes{.mark = true, .decluster = true} : Passes::all();
-}
+struct Stage {
+    void (*run)(Work&);
+    /// Counts towards Prediction::prepareSeconds.
+    bool prepares = false;
+};
 
-XlaFlags flagsFor(const Settings& settings, const Graph& painted) {
-    if (settings.xlaFlags) {
-        return XlaFlags::parse(*settings.xlaFlags);
-    }
-    return XlaFlags::parse(isPaintedForXla(painted) ? "" : Settings::autoClusteringFlags);
-}
+constexpr auto once = std::to_array<Stage>({{stages::open, true}, {stages::follow, true}});
+/// Again while the clusters show painted plumbing.
+constexpr auto eachRound =
+    std::to_array<Stage>({{stages::paint, true}, {stages::rewrite, true}, {stages::cluster}, {stages::findFates}});
 
-/// Needs the painting, since the flags depend on it.
-void fillInSettings(Prediction& prediction) {
-    Settings& settings = prediction.settings = prediction.project.settings;
-    prediction.flags = flagsFor(settings, prediction.painting.painted->graph);
-    settings.xlaFlags = prediction.flags.text;
-    settings.passes = prediction.passes;
-    settings.onednn = usesOnednn(settings);
-    settings.entry.loader = prediction.entry.loader;
-    // No op can be marked as preserved, so the optimizer that would drop most of the paint has to stand back.
-    if (settings.mixedPrecision && settings.preservePaint && prediction.painting.painted != prediction.written) {
-        settings.disabledOptimizers.emplace("remapping");
+/// Returns the seconds spent preparing.
+double runStages(std::span<const Stage> list, Work& work) {
+    double seconds = 0;
+    for (const Stage& stage : list) {
+        work.job.throwIfStopped();
+        const Stopwatch stopwatch;
+        stage.run(work);
+        seconds += stage.prepares ? stopwatch.seconds() : 0;
     }
-}
-
-PrepareOptions prepareOptionsFor(const Prediction& prediction) {
-    const Settings& settings = prediction.settings;
-    const XlaFlags& flags = prediction.flags;
-    return {.lower = prediction.passes.lower,
-            .optimize = prediction.passes.optimize,
-            .machine = prediction.machine(),
-            .jitIsOn = flags.jitIsOn(settings.setJit, true) && flags.jitIsOn(settings.setJit, false),
-            .remapperSeesCpuJit = flags.remapperSeesCpuJit(),
-            .disabledOptimizers = settings.disabledOptimizers,
-            .shapes = prediction.grapplerShapes.get()};
-}
-
-/// The reader's ids are those of the top-level graph, which is not there when a function is the entry.
-std::vector<Notice> readerNotices(const Prediction& prediction) {
-    std::vector<Notice> notices = prediction.stored->notices;
-    if (!prediction.entry.function.empty()) {
-        for (Notice& notice : notices) {
-            notice = {.code = notice.code, .severity = notice.severity, .message = std::move(notice.message)};
-        }
-    }
-    return notices;
+    return seconds;
 }
 
 Notice withWrittenIds(Notice notice, const Graph& graph) {
@@ -82,189 +47,52 @@ Notice withWrittenIds(Notice notice, const Graph& graph) {
     return notice;
 }
 
-Fate fateOf(const Outcome& outcome, const Clustering& clustering) {
-    const ClusterId cluster = outcome.node ? clustering.clusterOf[outcome.node] : ClusterId();
-    const auto as = [&](Fate::Kind kind, Code reason) {
-        return Fate{.kind = kind, .node = outcome.node, .cluster = cluster, .reason = reason};
-    };
-    switch (outcome.kind) {
-    case Outcome::Kind::Kept:
-        return cluster ? as(Fate::Kind::Clustered, {}) : as(Fate::Kind::LeftOut, clustering.reasonOf[outcome.node]);
-    case Outcome::Kind::Compiled:
-        return as(Fate::Kind::MustCompile, outcome.rewrite);
-    case Outcome::Kind::Fused:
-        return as(Fate::Kind::Fused, outcome.rewrite);
-    case Outcome::Kind::Folded:
-        return as(Fate::Kind::Folded, outcome.rewrite);
-    case Outcome::Kind::Merged:
-        return as(Fate::Kind::Merged, outcome.rewrite);
-    case Outcome::Kind::Bypassed:
-        return as(Fate::Kind::Bypassed, outcome.rewrite);
-    case Outcome::Kind::Inlined:
-        return as(Fate::Kind::Inlined, outcome.rewrite);
-    case Outcome::Kind::Pruned:
-        break;
+std::optional<Notice> failureOf(const Work& work) {
+    if (work.earlyFailure()) {
+        return work.earlyFailure();
     }
-    return as(Fate::Kind::Pruned, outcome.rewrite);
+    // The pass alone may never meet a cycle, but loading the graph to run it does.
+    const Clustering& result = work.round.clustered->clustering;
+    const std::optional<Notice>& failure = result.failure || !work.passes.lower ? result.failure : result.loadFailure;
+    return failure ? withWrittenIds(*failure, work.round.clustered->graph) : failure;
 }
 
 void append(std::vector<Notice>& notices, const std::vector<Notice>& more) {
     notices.insert(notices.end(), more.begin(), more.end());
 }
 
-/// Fills in all that painting does not change: the entry, the written graph and its shapes.
-void open(Prediction& prediction, const Job& job, const Prediction* previous) {
-    const Passes& passes = prediction.passes;
-    const EntryRequest& request = prediction.project.settings.entry;
-    previous = previous != nullptr && previous->stored == prediction.stored ? previous : nullptr;
-    if (previous != nullptr && previous->passes == passes && previous->project.settings.entry == request) {
-        prediction.entry = previous->entry;
-    } else if (passes.lower) {
-        prediction.entry = chooseEntry(*prediction.stored, request);
-    } else if (passes.optimize) {
-        // Grappler has to be told what is wanted of the top-level graph.
-        EntryRequest topLevel = request;
-        topLevel.function.clear();
-        topLevel.loader = Loader::Session;
-        prediction.entry = chooseEntry(*prediction.stored, topLevel);
-    }
-    if (previous != nullptr && previous->entry.function == prediction.entry.function) {
-        prediction.opened = previous->opened;
-    } else {
-        job.report("Opening functions");
-        const Graph& stored = prediction.stored->graph;
-        prediction.opened = std::make_shared<const OpenedGraph>(
-            stored, std::make_shared<const WrittenGraph>(openCalls(stored, prediction.entry.function, job)));
-    }
-    prediction.written = prediction.opened->written();
-    if (passes.optimize) {
-        prediction.grapplerShapes =
-            previous != nullptr && previous->grapplerShapes && previous->entry == prediction.entry
-                ? previous->grapplerShapes
-                : std::make_shared<const Shapes>(shapesForGrappler(*prediction.written, prediction.entry, job));
-    }
-}
-
-void addCaveats(Prediction& prediction) {
-    if (prediction.entry.isAssumed) {
-        prediction.notices.push_back(
-            {.code = codes::entryAssumed,
-             .severity = Severity::Remark,
-             .message = concat("The file has no signature, so this is for ", prediction.entry.description, '.')});
-    }
-    const EntryRequest& request = prediction.project.settings.entry;
-    if (!prediction.passes.lower && !prediction.passes.optimize && request != EntryRequest{.graph = request.graph}) {
-        prediction.notices.push_back({.code = codes::entryAssumed,
-                                      .message = "Without the pass 'lower', the choice of what to run has no effect: "
-                                                 "this is for the top-level graph as stored."});
-    }
-    if (prediction.settings.mixedPrecision) {
-        prediction.notices.push_back({.code = codes::mixedPrecisionNotPredicted,
-                                      .message = "The casts that auto_mixed_precision adds are not predicted. They "
-                                                 "have no scope, so they can split these clusters."});
-    } else if (prediction.settings.target == Target::Gpu) {
-        if (std::vector<NodeId> nodes = preservedContractions(prediction); !nodes.empty()) {
-            prediction.notices.push_back(
-                {.code = codes::paintStopsMixedPrecision,
-                 .message = concat(
-                     "If your program uses auto_mixed_precision, it will pass over ",
-                     counted(nodes.size(), "painted product or convolution", "painted products or convolutions"), '.'),
-                 .node = nodes.front(),
-                 .related = {nodes.begin() + 1, nodes.end()}});
-        }
-    }
-    const auto isOnGpu = [](const Node& node) { return Machine().deviceNamed(node.device).hasGpuKernels(); };
-    const Graph& stored = prediction.stored->graph;
-    if (prediction.passes.mark &&
-        (prediction.project.settings.target == Target::Gpu || std::ranges::any_of(stored, isOnGpu))) {
-        prediction.notices.push_back({.code = codes::gpuSimulated,
-                                      .severity = Severity::Remark,
-                                      .message = "GPU answers are simulated: they were not checked on a GPU."});
-    }
-}
-
-/// In a dump folder, the graph after the pass holds the record.
-Clustering recordedClustersOf(const Prediction& prediction) {
-    const std::string& label = prediction.stored->recordedLabel;
-    const Graph& record = label.empty() ? prediction.graph : chooseGraph(*prediction.model, label).graph;
-    return recordedClusters(record.size() == prediction.graph.size() ? record : prediction.graph);
-}
-
-void cluster(Prediction& prediction, const Job& job) {
-    const Settings& settings = prediction.project.settings;
-    job.report("Clustering");
-    prediction.clustering = settings.showRecordedClusters
-                                ? recordedClustersOf(prediction)
-                                : clusterGraph(prediction.graph,
-                                               {.flags = prediction.flags,
-                                                .setJit = settings.setJit,
-                                                .rules = settings.rules,
-                                                .target = settings.target,
-                                                .passes = prediction.failure ? Passes() : prediction.passes},
-                                               job);
-    // The pass alone may never meet a cycle, but loading the graph to run it does.
-    const Clustering& result = prediction.clustering;
-    const std::optional<Notice>& failure =
-        result.failure || !prediction.passes.lower ? result.failure : result.loadFailure;
-    if (failure && !prediction.failure) {
-        prediction.failure = withWrittenIds(*failure, prediction.graph);
-    }
-}
-
-/// Exactly as jit_scope marks it in the source, where a lone constant does become a cluster.
-bool isConstantUnderPrefix(const Prediction& prediction, NodeId id) {
-    const Node& node = prediction.written->graph[id];
-    const Scope* scope = prediction.project.findScope(prediction.painting.paints[id].scope);
-    return node.is(OpFamily::Constant) && prediction.written->functionOf(id).empty() && scope != nullptr &&
-           std::ranges::any_of(scope->prefixes, [&](const std::string& prefix) {
-               return !prefix.empty() && node.name.starts_with(prefix);
-           });
-}
-
-/// The nodes whose scope makes a cluster that computes nothing. Each such cluster costs a launch and a copy.
-std::vector<NodeId> paintedPlumbing(const Prediction& prediction) {
-    IdVector<ClusterId, bool> computes;
-    for (const Cluster& cluster : prediction.clustering.clusters) {
-        computes.add(std::ranges::any_of(cluster.nodes, [&](NodeId id) { return isComputeOp(prediction.graph[id]); }));
-    }
-    std::vector<NodeId> nodes;
-    for (const NodeId id : prediction.written->graph.ids()) {
-        const Fate& fate = prediction.fates[id];
-        const Paint& paint = prediction.painting.paints[id];
-        if (fate.cluster && !computes[fate.cluster] && paint.scope && paint.compile == true &&
-            paint.rule != PaintRule::Override && !prediction.written->graph[id].attrs[paintAttrs::compile] &&
-            (fate.kind == Fate::Kind::Clustered || fate.kind == Fate::Kind::Merged ||
-             fate.kind == Fate::Kind::Folded) &&
-            !isConstantUnderPrefix(prediction, id)) {
-            nodes.push_back(id);
-        }
-    }
-    return nodes;
-}
-
-void paintAndCluster(Prediction& prediction, std::span<const NodeId> plumbing, const Job& job) {
+/// The last of `rounds` is that of `work`.
+std::shared_ptr<const Prediction> finish(Work& work, std::vector<std::shared_ptr<const Round>> rounds,
+                                         double prepareSeconds) {
     const Stopwatch stopwatch;
-    prediction.painting =
-        applyProject(prediction.written, prediction.project, job, prediction.stored->signatures, plumbing);
-    fillInSettings(prediction);
-    prediction.notices = readerNotices(prediction);
-    addCaveats(prediction);
-    append(prediction.notices, prediction.painting.notices);
-
-    Prepared prepared = prepare(*prediction.painting.painted, prediction.entry, prepareOptionsFor(prediction), job);
-    prediction.graph = std::move(prepared.graph);
-    prediction.boundary = std::move(prepared.boundary);
-    prediction.folded = std::move(prepared.folded);
-    prediction.failure = prediction.painting.failure ? prediction.painting.failure : std::move(prepared.failure);
-    append(prediction.notices, prepared.notices);
-    prediction.prepareSeconds += stopwatch.seconds();
-
-    cluster(prediction, job);
-    prediction.fates = {};
-    prediction.fates.reserve(prepared.outcomes.size());
-    for (const Outcome& outcome : prepared.outcomes) {
-        prediction.fates.add(fateOf(outcome, prediction.clustering));
+    const Prepared& prepared = work.round.rewritten->prepared;
+    std::optional<Notice> failure = failureOf(work);
+    auto prediction = std::make_shared<Prediction>(Prediction{.model = std::move(work.model),
+                                                              .stored = work.stored,
+                                                              .project = std::move(work.project),
+                                                              .settings = std::move(work.settings),
+                                                              .flags = std::move(work.flags),
+                                                              .passes = work.passes,
+                                                              .entry = std::move(work.entry),
+                                                              .written = work.opened->written(),
+                                                              .opened = work.opened,
+                                                              .grapplerShapes = work.grapplerShapes,
+                                                              .rounds = std::move(rounds),
+                                                              .painting = *work.round.painting,
+                                                              .fates = std::move(work.fates),
+                                                              .graph = work.round.clustered->graph,
+                                                              .boundary = prepared.boundary,
+                                                              .folded = prepared.folded,
+                                                              .clustering = work.round.clustered->clustering,
+                                                              .failure = std::move(failure)});
+    prediction->notices = stages::caveatsOf(*prediction);
+    append(prediction->notices, prediction->painting.notices);
+    append(prediction->notices, prepared.notices);
+    if (work.followed) {
+        prediction->notices.push_back(*work.followed);
     }
+    prediction->prepareSeconds = prepareSeconds + stopwatch.seconds();
+    return prediction;
 }
 
 } // namespace
@@ -290,34 +118,30 @@ bool isClusteringDump(const Graph& graph) {
 
 std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Project project, const Job& job,
                                           const Prediction* previous) {
-    const Stopwatch stopwatch;
-    auto result = std::make_shared<Prediction>();
-    Prediction& prediction = *result;
-    prediction.model = std::move(model);
-    prediction.project = std::move(project);
-    const Settings& settings = prediction.project.settings;
-    prediction.stored = &chooseGraph(*prediction.model, settings.entry.graph);
-    prediction.passes = passesFor(settings, prediction.stored->graph);
-    open(prediction, job, previous);
-    const std::optional<Notice> followed = followModel(prediction.project, *prediction.opened);
-    prediction.prepareSeconds = stopwatch.seconds();
+    const StoredGraph* stored = &chooseGraph(*model, project.settings.entry.graph);
+    Work work{.job = job,
+              .previous = previous != nullptr && previous->stored == stored ? previous : nullptr,
+              .model = std::move(model),
+              .stored = stored,
+              .project = std::move(project)};
+    double seconds = runStages(once, work);
 
     // Taking paint off plumbing can leave other plumbing alone, but never for long.
     constexpr int mostRounds = 6;
-    std::vector<NodeId> plumbing;
-    for (int round = 0; round < mostRounds; ++round) {
-        paintAndCluster(prediction, plumbing, job);
-        const std::vector<NodeId> more =
-            settings.showRecordedClusters ? std::vector<NodeId>() : paintedPlumbing(prediction);
-        if (more.empty()) {
-            break;
+    std::vector<std::shared_ptr<const Round>> kept;
+    for (int count = 1;; ++count) {
+        seconds += runStages(eachRound, work);
+        std::vector<NodeId> plumbing = count < mostRounds ? stages::paintedPlumbing(work) : std::vector<NodeId>();
+        // The next prediction starts from the first round too. Those in between are rare, and each holds two graphs.
+        if (count == 1 || plumbing.empty()) {
+            kept.push_back(std::make_shared<const Round>(work.round));
         }
-        plumbing.insert(plumbing.end(), more.begin(), more.end());
+        if (plumbing.empty()) {
+            return finish(work, std::move(kept), seconds);
+        }
+        plumbing.insert(plumbing.begin(), work.round.plumbing.begin(), work.round.plumbing.end());
+        work.round = {.plumbing = std::move(plumbing)};
     }
-    if (followed) {
-        prediction.notices.push_back(*followed);
-    }
-    return result;
 }
 
 } // namespace jitscope

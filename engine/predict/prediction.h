@@ -44,6 +44,15 @@ struct Fate {
     Code reason;
 };
 
+/// Of settings with oneDNN filled in.
+inline Machine machineOf(const Settings& settings) {
+    return {.target = settings.target, .onednn = settings.onednn == true};
+}
+
+namespace stages {
+struct Round;
+} // namespace stages
+
 /// What TensorFlow would do with a model and a project. Immutable, and shared between threads.
 struct Prediction {
     std::shared_ptr<const Model> model;
@@ -64,16 +73,18 @@ struct Prediction {
     std::shared_ptr<const OpenedGraph> opened;
     /// What Grappler knows of the shapes in `written`; null when it does not run.
     std::shared_ptr<const Shapes> grapplerShapes;
-    Painting painting;
+    /// Own what the references below refer to. Predictions share the results of a stage whose input was the same.
+    std::vector<std::shared_ptr<const stages::Round>> rounds;
+    const Painting& painting;
     /// By the ids of `painting.painted`, of which those of `written` are the first.
     PerNode<Fate> fates;
 
     /// As TensorFlow runs it. Origins are ids of `painting.painted`.
-    Graph graph;
+    const Graph& graph;
     Boundary boundary;
     /// What computes the folded constants of `graph`; see foldedAttr.
-    Graph folded;
-    Clustering clustering;
+    const Graph& folded;
+    const Clustering& clustering;
 
     /// From reading, painting and rewriting, with ids of `painting.painted`.
     std::vector<Notice> notices;
@@ -81,10 +92,11 @@ struct Prediction {
     std::optional<Notice> failure;
     double prepareSeconds = 0;
 
-    [[nodiscard]] Machine machine() const { return {.target = settings.target, .onednn = settings.onednn == true}; }
+    [[nodiscard]] Machine machine() const { return machineOf(settings); }
 };
 
-/// Throws for bad settings and when cancelled; an error of the model is in `failure`. `previous` saves work.
+/// Throws for bad settings and when cancelled; an error of the model is in `failure`. The stages whose input
+/// is as it was for `previous` are not run again.
 std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Project project, const Job& job = {},
                                           const Prediction* previous = nullptr);
 

@@ -112,8 +112,9 @@ void Draft::lookUpOp(NodeId id) {
 void Draft::lookUpLiteral(NodeId id) {
     const Node& node = (*this)[id];
     const AttrValue* value = node.is(OpFamily::Constant) && !node.attrs[foldedAttr] ? &node.attrs["value"] : nullptr;
-    m_facts[placeOf(id)].literal =
-        value != nullptr && value->kind() == AttrValue::Kind::Tensor ? &value->asTensor() : nullptr;
+    Facts& facts = m_facts[placeOf(id)];
+    facts = {.outputs = facts.outputs,
+             .literal = value != nullptr && value->kind() == AttrValue::Kind::Tensor ? &value->asTensor() : nullptr};
 }
 
 NodeId Draft::add(Node node) {
@@ -383,7 +384,7 @@ void Draft::sortByPosition(std::span<NodeId> ids) const {
 }
 
 bool Draft::sort() {
-    if (m_isSorted && m_order.size() == m_size) {
+    if (isSorted()) {
         return true;
     }
     PerNode<int> waiting(m_idLimit);
@@ -485,7 +486,8 @@ Prepared Draft::finish(const Boundary& boundary, std::size_t writtenSize) && {
         std::ranges::for_each(*ids, renumber);
     }
     std::erase(prepared.boundary.targets, NodeId());
-    prepared.graph.reserve(listed.size());
+    // Clustering adds copies of constants, and room that is never touched costs nothing.
+    prepared.graph.reserve(2 * listed.size());
     for (const NodeId id : listed) {
         Node& node = stateOf(id).node;
         std::ranges::for_each(node.inputs, renumber, &Endpoint::node);

@@ -8,8 +8,10 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace jitscope {
@@ -75,6 +77,14 @@ public:
     }
     /// The `value` of a Const; null for any other node, and for a folded constant whose value was not computed.
     [[nodiscard]] const Literal* literal(NodeId id) const { return m_facts[placeOf(id)].literal; }
+    /// What `compute(const Literal&)` says of that value, which is asked only once.
+    template <typename Compute> std::optional<double> uniformValue(NodeId id, const Compute& compute) const {
+        const Facts& facts = m_facts[placeOf(id)];
+        if (facts.literal != nullptr && !std::exchange(facts.knowsUniform, true)) {
+            facts.uniform = compute(*facts.literal);
+        }
+        return facts.uniform;
+    }
     /// The ids that were ever given out.
     [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
     [[nodiscard]] std::size_t size() const { return m_size; }
@@ -162,6 +172,8 @@ public:
     void fillGaps();
     /// Sorts the list breadth first, producers before consumers. False, with no change, if there is a cycle.
     bool sort();
+    /// Whether no node or edge has changed place since the last sort().
+    [[nodiscard]] bool isSorted() const { return m_isSorted && m_order.size() == m_size; }
 
     /// What computes the folded constants.
     [[nodiscard]] Graph& folded() { return m_folded; }
@@ -187,6 +199,8 @@ private:
     struct Facts {
         std::span<const TensorInfo> outputs;
         const Literal* literal = nullptr;
+        mutable std::optional<double> uniform;
+        mutable bool knowsUniform = false;
     };
     struct State {
         Node node;

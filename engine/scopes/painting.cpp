@@ -152,7 +152,16 @@ private:
         }
     }
 
+    [[nodiscard]] bool hasNoPaint() const {
+        return m_project.scopes.empty() && m_project.overrides.empty() && m_project.excludedOps.empty() &&
+               m_plumbing.empty() &&
+               std::ranges::all_of(m_written.graph, [](const Node& node) { return ScopeAttrs::of(node).empty(); });
+    }
+
     void paintNodes() {
+        if (hasNoPaint()) {
+            return;
+        }
         const std::vector<GradientOp> gradientOps = findGradientOps(m_written);
         PerNode<bool> isGradientOp(m_written.graph.size());
         for (const GradientOp& op : gradientOps) {

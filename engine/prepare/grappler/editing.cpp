@@ -56,8 +56,8 @@ std::optional<double> uniformValue(const Literal& value) {
 }
 
 std::optional<double> uniformValue(const Draft& draft, NodeId id) {
-    const Literal* value = valueOf(draft, id);
-    return value != nullptr ? uniformValue(*value) : std::nullopt;
+    return isConstant(draft, id) ? draft.uniformValue(id, [](const Literal& value) { return uniformValue(value); })
+                                 : std::nullopt;
 }
 
 std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, NodeId id) {

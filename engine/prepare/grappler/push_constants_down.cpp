@@ -10,8 +10,6 @@ namespace {
 
 constexpr Code rewrite = codes::simplifyOps;
 
-bool isSum(const Node& node) { return isAdd(node) || node.op == ops::Sub; }
-
 /// Whether the constant would make the inner op work on more elements than it does now.
 bool wouldGrow(const Shape& constant, const Shape& operand) {
     if (constant.isFullyKnown() && operand.isFullyKnown() && constant.elementCount() > operand.elementCount()) {
@@ -38,12 +36,11 @@ std::optional<Tree> treeAt(const Draft& draft, NodeId id) {
     const NodeId inner = draft.producer(id, constantIsFirst ? 1 : 0);
     const Endpoint constant = draft.input(id, constantIsFirst ? 0 : 1);
     if (draft.inputCount(id) != 2 || !isConstant(draft, constant.node) || draft.inputCount(inner) != 2 ||
-        draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved ||
-        draft[inner].device != draft[id].device) {
+        draft.dataUseCount(inner) != 1 || draft.marks(inner).preserved || draft.marks(id).preserved) {
         return std::nullopt;
     }
     // Whatever waits for the inner node could lead to the constant, which that node is about to read.
-    if (draft.controlUseCount(inner) > 0 && !draft[constant.node].controlInputs.empty()) {
+    if (draft.controlUseCount(inner) > 0 && draft.controlInputCount(constant.node) > 0) {
         return std::nullopt;
     }
     return Tree{.outer = id, .inner = inner, .constant = constant, .constantIsFirst = constantIsFirst};
@@ -115,11 +112,13 @@ bool pushConstantDown(Draft& draft, NodeId id) {
     if (!tree) {
         return false;
     }
-    const Node& inner = draft[tree->inner];
-    if (isProduct && (inner.op == ops::Conv2D || inner.op == ops::Conv3D)) {
-        return scaleFilter(draft, *tree);
+    const OpType innerOp = draft.op(tree->inner);
+    const bool scalesConvolution = isProduct && isOneOf(innerOp, {ops::Conv2D, ops::Conv3D});
+    const bool isAlike = isProduct ? innerOp == ops::Mul : innerOp == ops::Sub || isAdd(draft, tree->inner);
+    if (!(scalesConvolution || isAlike) || draft[tree->inner].device != draft[id].device) {
+        return false;
     }
-    return (isProduct ? inner.op == ops::Mul : isSum(inner)) && rotate(draft, *tree);
+    return scalesConvolution ? scaleFilter(draft, *tree) : rotate(draft, *tree);
 }
 
 } // namespace jitscope

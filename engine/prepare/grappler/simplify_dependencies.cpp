@@ -166,6 +166,10 @@ void simplifyDependencies(Draft& draft) {
             reduceControlEdges(draft);
         }
         DependencySimplifier(draft).run();
+        // A pass that changed nothing would only be repeated.
+        if (draft.isSorted()) {
+            break;
+        }
         draft.fillGaps();
         draft.dropRepeatedControls();
     }

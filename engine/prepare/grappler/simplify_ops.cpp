@@ -118,11 +118,12 @@ private:
     }
 
     bool division() {
-        const DataType type = typeAttr(m_node);
-        const bool isReal = isFloating(type) || isComplex(type);
-        if (m_node.inputs.size() != 2) {
+        if (m_draft.inputCount(m_id) != 2 ||
+            (repeated(0) != 1 && repeated(1) != 1 && !isConstant(m_draft, input(1).node))) {
             return false;
         }
+        const DataType type = typeAttr(m_node);
+        const bool isReal = isFloating(type) || isComplex(type);
         if (isReal && repeated(0) == 1 && decidesShape(1, 0)) {
             return forward(1, ops::Reciprocal);
         }
@@ -155,6 +156,10 @@ private:
     /// Ops that move elements, with arguments under which none moves.
     bool voidMovement() {
         const Shape& shape = inputShape(0);
+        if (const Literal* sizes = m_draft.op(m_id) == ops::Reshape ? valueOf(m_draft, input(1).node) : nullptr;
+            sizes != nullptr && sizes->shape.elementCount() != shape.rank()) {
+            return false;
+        }
         const auto argument = integers(1);
         const auto isAll = [&](std::int64_t value) {
             return argument && std::ranges::count(*argument, value) == std::ssize(*argument);

@@ -8,6 +8,7 @@
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
+#include <bitset>
 #include <numeric>
 
 namespace jitscope {
@@ -36,8 +37,15 @@ std::unordered_map<std::string_view, NodeId> findNamedNodes(const WrittenGraph& 
     for (const std::string& target : entry.targets) {
         byName.try_emplace(TensorName::parse(target).node);
     }
+    // Most names can be passed over by their length, without reading them.
+    std::bitset<256> lengths;
+    for (const auto& [name, node] : byName) {
+        lengths.set(name.size() % lengths.size());
+    }
     for (const NodeId id : written.bodies[WrittenGraph::entry].nodes) {
-        if (const auto wanted = byName.find(written.graph[id].name); wanted != byName.end() && !wanted->second) {
+        const std::string& name = written.graph[id].name;
+        const auto wanted = lengths[name.size() % lengths.size()] ? byName.find(name) : byName.end();
+        if (wanted != byName.end() && !wanted->second) {
             wanted->second = id;
         }
     }

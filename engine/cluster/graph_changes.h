@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+namespace jitscope {
+
+/// What the clustering passes did to a graph. They change little, so undoing it is a cheaper way to cluster again than
+/// to keep a copy of every graph.
+class GraphChanges {
+public:
+    GraphChanges() = default;
+    explicit GraphChanges(const Graph& before) : m_size(before.size()) {}
+
+    /// Both note what they are about to change. Added nodes need no note.
+    Node& edit(Graph& graph, NodeId id);
+    void setProducer(Graph& graph, NodeId consumer, std::size_t input, NodeId producer);
+
+    /// A copy of the graph as it was.
+    [[nodiscard]] Graph undoneOn(const Graph& after) const;
+
+private:
+    struct FormerInput {
+        NodeId consumer;
+        std::size_t input = 0;
+        NodeId producer;
+    };
+
+    std::size_t m_size = 0;
+    std::unordered_map<NodeId, Node> m_formerNodes;
+    std::vector<FormerInput> m_formerInputs;
+};
+
+} // namespace jitscope
