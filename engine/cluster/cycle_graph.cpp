@@ -22,6 +22,7 @@ VertexId CycleGraph::addVertex() {
     m_lists[Forward].add({});
     m_lists[Backward].add({});
     m_stamp.add(0);
+    m_watched.clear();
     m_atRank.emplace_back(m_rank.size());
     return m_rank.add(std::ssize(m_rank));
 }
@@ -71,39 +72,48 @@ void CycleGraph::dropEntry(Direction direction, VertexId owner, std::uint32_t pl
     list.pop_back();
 }
 
-bool CycleGraph::addEdge(VertexId from, VertexId to) {
+bool CycleGraph::addEdge(VertexId from, VertexId to, std::span<const Edge> upcoming) {
+    if (upcoming.empty()) {
+        m_watched.clear();
+    }
     if (m_rank[from] < m_rank[to]) {
         if (hasEdge(from, to)) {
             return true;
         }
-    } else if (from == to || !repairRanks(from, to)) {
+    } else if (from == to || !repairRanks(from, to, upcoming)) {
         return false;
     }
     link(from, to);
+    if (!m_watched.empty()) {
+        spreadWatch(from, to);
+    }
     return true;
 }
 
-/// Collects what `start` reaches without passing the rank of `bound`. False if it reaches `bound` itself.
-bool CycleGraph::gather(Direction direction, VertexId start, VertexId bound) {
+/// Collects what `start` reaches without passing the rank of `bound`. Gives up past `budget` vertices.
+CycleGraph::Search CycleGraph::gather(Direction direction, VertexId start, VertexId bound, std::size_t budget) {
     std::vector<VertexId>& found = m_found[direction];
     found.assign(1, start);
     const std::uint64_t stamp = ++m_lastStamp;
     const Rank limit = m_rank[bound];
     for (std::size_t next = 0; next < found.size(); ++next) {
+        if (next > budget) {
+            return Search::OverBudget;
+        }
         for (const Link entry : m_lists[direction][found[next]]) {
             const Rank rank = m_rank[entry.other];
             if (direction == Forward ? rank > limit : rank < limit) {
                 continue;
             }
             if (rank == limit) {
-                return false;
+                return Search::Cycle;
             }
             if (std::exchange(m_stamp[entry.other], stamp) != stamp) {
                 found.push_back(entry.other);
             }
         }
     }
-    return true;
+    return Search::Done;
 }
 
 /// Many vertices within a narrow span of ranks are sorted by marking the ranks and reading them off.
@@ -127,12 +137,95 @@ void CycleGraph::sortByRank(std::vector<VertexId>& vertices, Rank lowest, Rank h
     }
 }
 
+/// Watches `first` and the ends of the next edges that will need a repair. One pass finds what all of them reach.
+void CycleGraph::watch(VertexId first, std::span<const Edge> upcoming) {
+    constexpr std::size_t mostWatched = 64;
+    constexpr std::size_t lookAhead = 1024;
+    m_watched.clear();
+    m_reachedFrom.resize(size());
+    std::ranges::fill(m_reachedFrom, 0);
+    Rank lowest = m_rank[first];
+    const auto add = [&](VertexId id) {
+        if (m_reachedFrom[id] == 0 && m_watched.size() < mostWatched) {
+            m_reachedFrom[id] = std::uint64_t{1} << m_watched.size();
+            m_watched.push_back(id);
+            lowest = std::min(lowest, m_rank[id]);
+        }
+    };
+    add(first);
+    for (const Edge& edge : upcoming.first(std::min(lookAhead, upcoming.size()))) {
+        if (m_rank[edge.from] > m_rank[edge.to]) {
+            add(edge.to);
+        }
+    }
+    for (const VertexId id : std::span(m_atRank).subspan(static_cast<std::size_t>(lowest))) {
+        if (const std::uint64_t bits = m_reachedFrom[id]; bits != 0) {
+            for (const Link entry : successors(id)) {
+                m_reachedFrom[entry.other] |= bits;
+            }
+        }
+    }
+}
+
+/// Hands on along a new edge what reaches its start.
+void CycleGraph::spreadWatch(VertexId from, VertexId to) {
+    const std::uint64_t bits = m_reachedFrom[from];
+    std::vector<VertexId>& pending = m_found[Forward];
+    for (pending.assign(1, to); !pending.empty();) {
+        const VertexId id = pending.back();
+        pending.pop_back();
+        if ((bits & ~m_reachedFrom[id]) != 0) {
+            m_reachedFrom[id] |= bits;
+            std::ranges::transform(successors(id), std::back_inserter(pending), &Link::other);
+        }
+    }
+}
+
+/// The repair for a `from` that nothing above `to` leads to: it takes the rank of `to`, and what `to` reaches moves up
+/// by one place among itself. That is one sweep along the ranks, without a search, a sort or a branch.
+void CycleGraph::rotateWatched(VertexId from, VertexId to) {
+    const auto bit = static_cast<unsigned>(std::ranges::find(m_watched, to) - m_watched.begin());
+
+    const Rank last = m_rank[from];
+    std::size_t moved = 1;
+    std::int32_t carried = from.value();
+    for (Rank rank = m_rank[to]; rank < last; ++rank) {
+        VertexId& place = m_atRank[static_cast<std::size_t>(rank)];
+        const std::uint64_t isReached = m_reachedFrom[place] >> bit & 1U;
+        const std::int32_t swap = (place.value() ^ carried) & -static_cast<std::int32_t>(isReached);
+        const VertexId next(place.value() ^ swap);
+        carried ^= swap;
+        place = next;
+        m_rank[next] = rank;
+        moved += isReached;
+    }
+    m_atRank[static_cast<std::size_t>(last)] = VertexId(carried);
+    m_rank[VertexId(carried)] = last;
+    m_repairEffort += moved;
+}
+
 /// The dynamic topological sort of Pearce and Kelly.
-bool CycleGraph::repairRanks(VertexId from, VertexId to) {
-    if (!gather(Forward, to, from)) {
+bool CycleGraph::repairRanks(VertexId from, VertexId to, std::span<const Edge> upcoming) {
+    // Each cloned constant comes last and feeds a node that may lead to most of the graph. Searching all that again for
+    // every one would be most of the pass, so such a search may only cost about as much as what can take its place.
+    const bool isWatched = std::ranges::find(m_watched, to) != m_watched.end();
+    const auto isBelow = [&](Link entry) { return m_rank[entry.other] < m_rank[to]; };
+    std::size_t budget = size();
+    if (!upcoming.empty() && std::ranges::all_of(predecessors(from), isBelow)) {
+        budget = isWatched ? static_cast<std::size_t>(m_rank[from] - m_rank[to]) / 128 : size() / 16;
+    }
+    const Search search = gather(Forward, to, from, budget);
+    if (search == Search::Cycle) {
         return false;
     }
-    gather(Backward, from, to);
+    if (search == Search::OverBudget) {
+        if (!isWatched) {
+            watch(to, upcoming);
+        }
+        rotateWatched(from, to);
+        return true;
+    }
+    gather(Backward, from, to, size());
     m_pool.clear();
     for (const Direction direction : {Backward, Forward}) {
         sortByRank(m_found[direction], m_rank[to], m_rank[from]);

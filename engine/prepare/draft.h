@@ -1,14 +1,17 @@
 #pragma once
 
 #include "engine/graph/graph.h"
+#include "engine/prepare/arena_list.h"
 #include "engine/prepare/prepare.h"
 #include "engine/prepare/shapes/infer_shapes.h"
 
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace jitscope {
@@ -26,6 +29,14 @@ public:
         bool isControl : 1;
     };
 
+    /// One edge, seen from its consumer.
+    struct Input {
+        /// The port of a control input is 0.
+        Endpoint tensor;
+        /// Where the edge stands among the uses of its producer.
+        std::uint32_t slot = 0;
+    };
+
     /// What TensorFlow notes in attributes and side tables.
     struct Marks {
         /// Grappler keeps the node and its name.
@@ -41,13 +52,39 @@ public:
     };
 
     Draft(std::shared_ptr<const Library> library, Machine machine);
+    void reserve(std::size_t nodeCount);
 
     const Node& operator[](DraftId id) const { return stateOf(id).node; }
     [[nodiscard]] bool has(DraftId id) const { return headOf(id).alive; }
     /// The same as the node's, but quicker to reach when passing over a whole graph.
     [[nodiscard]] const OpDef& def(DraftId id) const { return *headOf(id).def; }
+    [[nodiscard]] OpType op(DraftId id) const { return headOf(id).op; }
     [[nodiscard]] std::size_t inputCount(DraftId id) const { return headOf(id).inputs; }
-    [[nodiscard]] std::size_t controlInputCount(DraftId id) const { return headOf(id).controls; }
+    [[nodiscard]] std::size_t controlInputCount(DraftId id) const { return inputsOf(id).size() - inputCount(id); }
+    [[nodiscard]] std::span<const Input> dataInputs(DraftId id) const {
+        return inputsOf(id).items().first(inputCount(id));
+    }
+    [[nodiscard]] std::span<const Input> controlInputs(DraftId id) const {
+        return inputsOf(id).items().subspan(inputCount(id));
+    }
+    /// Calls `visit(DraftId)` for each data input, then each control input, passing over missing ones.
+    template <typename Visit> void forEachProducer(DraftId id, const Visit& visit) const {
+        for (const Input& input : inputsOf(id).items()) {
+            if (input.tensor.node) {
+                visit(input.tensor.node);
+            }
+        }
+    }
+    /// The `value` of a Const; null for any other node, and for a folded constant whose value was not computed.
+    [[nodiscard]] const Literal* literal(DraftId id) const { return m_facts[placeOf(id)].literal; }
+    /// What `compute(const Literal&)` says of that value, which is asked only once.
+    template <typename Compute> std::optional<double> uniformValue(DraftId id, const Compute& compute) const {
+        const Facts& facts = m_facts[placeOf(id)];
+        if (facts.literal != nullptr && !std::exchange(facts.knowsUniform, true)) {
+            facts.uniform = compute(*facts.literal);
+        }
+        return facts.uniform;
+    }
     /// The ids that were ever given out.
     [[nodiscard]] std::size_t idLimit() const { return m_idLimit; }
     [[nodiscard]] std::size_t size() const { return m_size; }
@@ -61,13 +98,13 @@ public:
 
     /// Invalid past the last input.
     [[nodiscard]] Endpoint input(DraftId id, std::size_t index) const {
-        return index < inputCount(id) ? (*this)[id].inputs[index] : Endpoint();
+        return index < inputCount(id) ? inputsOf(id)[index].tensor : Endpoint();
     }
     [[nodiscard]] DraftId producer(DraftId id, std::size_t index) const { return input(id, index).node; }
     /// In no particular order, and only until the next edit.
-    [[nodiscard]] std::span<const Use> uses(DraftId id) const { return stateOf(id).uses; }
+    [[nodiscard]] std::span<const Use> uses(DraftId id) const { return usesOf(id).items(); }
     [[nodiscard]] std::size_t controlUseCount(DraftId id) const { return headOf(id).controlUses; }
-    [[nodiscard]] std::size_t dataUseCount(DraftId id) const { return headOf(id).dataUses; }
+    [[nodiscard]] std::size_t dataUseCount(DraftId id) const { return usesOf(id).size() - controlUseCount(id); }
     [[nodiscard]] std::size_t useCount(Endpoint tensor) const;
     [[nodiscard]] int portOf(Use use) const { return use.isControl ? -1 : input(use.consumer, use.input).port; }
     [[nodiscard]] bool isBackEdge(DraftId producer, DraftId consumer) const {
@@ -88,7 +125,7 @@ public:
     [[nodiscard]] const TensorInfo& info(Endpoint tensor) const;
     [[nodiscard]] const Shape& shape(Endpoint tensor) const { return info(tensor).shape; }
     /// The facts must outlive the draft. One fact stands for every output of a switch.
-    void setInfo(DraftId id, std::span<const TensorInfo> outputs) { stateOf(id).outputs = outputs; }
+    void setInfo(DraftId id, std::span<const TensorInfo> outputs) { m_facts[placeOf(id)].outputs = outputs; }
     void setInfo(DraftId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
     void setShape(DraftId id, DataType type, Shape shape);
 
@@ -135,6 +172,8 @@ public:
     void fillGaps();
     /// Sorts the list breadth first, producers before consumers. False, with no change, if there is a cycle.
     bool sort();
+    /// Whether no node or edge has changed place since the last sort().
+    [[nodiscard]] bool isSorted() const { return m_isSorted && m_order.size() == m_size; }
 
     /// What computes the folded constants.
     [[nodiscard]] GraphOf<FoldedId>& folded() { return m_folded; }
@@ -146,26 +185,25 @@ public:
     Prepared finish(const BoundaryIn<DraftId>& boundary, std::size_t writtenSize) &&;
 
 private:
-    /// What every pass looks at, packed so that it stays in the cache.
+    /// What every pass looks at repeats parts of the nodes, packed so that it stays in the cache.
     struct Head {
         const OpDef* def = &OpDef::unknown();
+        OpType op;
         std::uint32_t position = 0;
         std::uint32_t inputs = 0;
-        std::uint32_t controls = 0;
-        std::uint32_t dataUses = 0;
         std::uint32_t controlUses = 0;
-        bool alive = false;
-        bool pure = false;
+        bool alive : 1 = false;
+        bool pure : 1 = false;
         Marks marks;
+    };
+    struct Facts {
+        std::span<const TensorInfo> outputs;
+        const Literal* literal = nullptr;
+        mutable std::optional<double> uniform;
+        mutable bool knowsUniform = false;
     };
     struct State {
         Node node;
-        std::vector<Use> uses;
-        /// Where each input stands among the uses of its producer.
-        std::vector<std::uint32_t> dataSlots;
-        std::vector<std::uint32_t> controlSlots;
-        std::span<const TensorInfo> outputs;
-
         OutcomeIn<DraftId> change{.kind = Outcome::Kind::Kept};
         OutcomeIn<DraftId> end{.kind = Outcome::Kind::Kept};
     };
@@ -176,16 +214,20 @@ private:
     static constexpr std::size_t blockSize = 128;
 
     // The entry before the first is that of the invalid id.
-    [[nodiscard]] const Head& headOf(DraftId id) const { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
-    [[nodiscard]] Head& headOf(DraftId id) { return m_heads[static_cast<std::size_t>(id.value() + 1)]; }
+    [[nodiscard]] static std::size_t placeOf(DraftId id) { return static_cast<std::size_t>(id.value() + 1); }
+    [[nodiscard]] const Head& headOf(DraftId id) const { return m_heads[placeOf(id)]; }
+    [[nodiscard]] Head& headOf(DraftId id) { return m_heads[placeOf(id)]; }
+    [[nodiscard]] const ArenaList<Input>& inputsOf(DraftId id) const { return m_inputs[placeOf(id)]; }
+    [[nodiscard]] const ArenaList<Use>& usesOf(DraftId id) const { return m_uses[placeOf(id)]; }
     [[nodiscard]] State& stateOf(DraftId id) const {
-        const auto position = static_cast<std::size_t>(id.value() + 1);
-        return (*m_blocks[position / blockSize])[position % blockSize];
+        return (*m_blocks[placeOf(id) / blockSize])[placeOf(id) % blockSize];
     }
+    void sortByPosition(std::span<DraftId> ids) const;
     void lookUpOp(DraftId id);
+    void lookUpLiteral(DraftId id);
     void appendControl(DraftId id, DraftId producer);
     std::uint32_t link(DraftId producer, DraftId consumer, std::size_t input, bool isControl);
-    void unlink(DraftId producer, std::uint32_t slot);
+    void unlink(const Input& input);
     [[nodiscard]] bool joins(DraftId consumer, DraftId producer, bool controlOnly) const;
     [[nodiscard]] IdVector<DraftId, OutcomeIn<DraftId>> resolveOutcomes() const;
 
@@ -195,6 +237,11 @@ private:
     Machine m_machine;
     std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
     std::vector<Head> m_heads{1};
+    std::vector<Facts> m_facts{1};
+    std::pmr::monotonic_buffer_resource m_edgeArena;
+    /// The data inputs, then the control inputs.
+    std::vector<ArenaList<Input>> m_inputs{1};
+    std::vector<ArenaList<Use>> m_uses{1};
     std::size_t m_idLimit = 0;
     std::size_t m_size = 0;
     /// Has an invalid id where a node was removed.
@@ -204,6 +251,7 @@ private:
     std::size_t m_linksMade = 0;
     /// By node, and all false between edits.
     std::vector<bool> m_scratchFlags;
+    std::vector<DraftId> m_scratchIds;
     std::unordered_map<OpType, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
     IdVector<WrittenId, DraftId> m_standIns;

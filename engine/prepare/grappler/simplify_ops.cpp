@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/broadcasting.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -74,7 +75,7 @@ private:
             return index == 0 && shape.hasRank;
         }
         return shape.hasRank && (isSymbolic(shape) || otherShape.isFullyKnown()) &&
-               broadcastShape(shape, otherShape) == shape;
+               geometry::broadcastShapes(shape, otherShape) == shape;
     }
 
     bool forward(std::size_t index, OpType op = ops::Identity) {
@@ -104,23 +105,25 @@ private:
     }
 
     bool neutralOperand() {
-        const bool subtracts = m_node.op == ops::Sub;
-        const double neutral = isOneOf(m_node.op, {ops::Mul, ops::MulNoNan, ops::LogicalAnd}) ? 1 : 0;
-        if (m_node.inputs.size() != 2) {
+        const OpType op = m_draft.op(m_id);
+        const bool subtracts = op == ops::Sub;
+        const double neutral = isOneOf(op, {ops::Mul, ops::MulNoNan, ops::LogicalAnd}) ? 1 : 0;
+        if (m_draft.inputCount(m_id) != 2) {
             return false;
         }
-        if (repeated(0) == neutral && m_node.op != ops::BiasAdd) {
+        if (repeated(0) == neutral && op != ops::BiasAdd) {
             return subtracts ? decidesShape(1, 0) && forward(1, ops::Neg) : forwardOperand(1);
         }
         return repeated(1) == neutral && forwardOperand(0);
     }
 
     bool division() {
-        const DataType type = typeAttr(m_node);
-        const bool isReal = isFloating(type) || isComplex(type);
-        if (m_node.inputs.size() != 2) {
+        if (m_draft.inputCount(m_id) != 2 ||
+            (repeated(0) != 1 && repeated(1) != 1 && !isConstant(m_draft, input(1).node))) {
             return false;
         }
+        const DataType type = typeAttr(m_node);
+        const bool isReal = isFloating(type) || isComplex(type);
         if (isReal && repeated(0) == 1 && decidesShape(1, 0)) {
             return forward(1, ops::Reciprocal);
         }
@@ -153,6 +156,10 @@ private:
     /// Ops that move elements, with arguments under which none moves.
     bool voidMovement() {
         const Shape& shape = inputShape(0);
+        if (const Literal* sizes = m_draft.op(m_id) == ops::Reshape ? valueOf(m_draft, input(1).node) : nullptr;
+            sizes != nullptr && sizes->shape.elementCount() != shape.rank()) {
+            return false;
+        }
         const auto argument = integers(1);
         const auto isAll = [&](std::int64_t value) {
             return argument && std::ranges::count(*argument, value) == std::ssize(*argument);

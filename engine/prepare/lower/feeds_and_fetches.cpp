@@ -2,13 +2,13 @@
 
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/name_index.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
 
 #include <algorithm>
+#include <bitset>
 #include <numeric>
 
 namespace jitscope {
@@ -37,8 +37,15 @@ std::unordered_map<std::string_view, WrittenId> findNamedNodes(const WrittenGrap
     for (const std::string& target : entry.targets) {
         byName.try_emplace(TensorName::parse(target).node);
     }
+    // Most names can be passed over by their length, without reading them.
+    std::bitset<256> lengths;
+    for (const auto& [name, node] : byName) {
+        lengths.set(name.size() % lengths.size());
+    }
     for (const WrittenId id : written.bodies[WrittenGraph::entry].nodes) {
-        if (const auto wanted = byName.find(written.graph[id].name); wanted != byName.end() && !wanted->second) {
+        const std::string& name = written.graph[id].name;
+        const auto wanted = lengths[name.size() % lengths.size()] ? byName.find(name) : byName.end();
+        if (wanted != byName.end() && !wanted->second) {
             wanted->second = id;
         }
     }
@@ -145,7 +152,7 @@ void FeedsAndFetches::prune() {
     while (!stack.empty()) {
         const DraftId id = stack.back();
         stack.pop_back();
-        forEachProducer(m_draft[id], need);
+        m_draft.forEachProducer(id, need);
     }
     for (const DraftId id : m_draft.nodes()) {
         if (!needed[id.index()]) {
