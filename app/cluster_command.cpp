@@ -9,6 +9,7 @@
 #include "engine/exports/export_model.h"
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
+#include "engine/predict/anchors/following.h"
 #include "engine/predict/apply_edits.h"
 #include "engine/scopes/project_file.h"
 
@@ -128,7 +129,9 @@ private:
     void save(const Prediction& prediction) const {
         OutputRules rules = outputRulesFor(*prediction.model, prediction.project, m_overwrite);
         std::ranges::copy_if(std::array{m_model, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
-        writeOutput(m_output, projectText(m_output, projectAt(m_model).model, prediction.project), rules);
+        Project project = prediction.project;
+        anchorEdits(project, *prediction.opened);
+        writeOutput(m_output, projectText(m_output, projectAt(m_model).model, project), rules);
     }
 
     std::string m_model;

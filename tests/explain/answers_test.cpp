@@ -236,7 +236,8 @@ private slots:
         project.excludedOps = {"Sofmax", "Conv3D"};
         const auto analysis = analyse(twoStages(), project);
         const Finding& finding = findingOf(analysis->findings, "edit-matches-nothing");
-        QCOMPARE(finding.message, "The excluded op 'Sofmax' is neither TensorFlow's nor in this graph.");
+        QCOMPARE(finding.message,
+                 "1 edit matches nothing in this graph: the excluded op 'Sofmax' (did you mean 'Softmax'?).");
         const auto fixed = afterFix(*analysis, finding.fixes.at(0));
         QVERIFY(fixed->prediction->project.excludedOps == std::set<std::string>({"Conv3D", "Softmax"}));
         QVERIFY_THROWS_EXCEPTION(std::runtime_error, findingOf(fixed->findings, "edit-matches-nothing"));

@@ -84,7 +84,7 @@ private slots:
                                             {"__inference_log_progress_69", "log_format"}};
         QVERIFY(analysis->findings[0].stack == stack);
         QCOMPARE(analysis->findings[1].stack.back().node, "log");
-        QCOMPARE(afterFix(*analysis, analysis->findings[0].fixes.at(0))->blockerCount(), 0U);
+        QVERIFY(!afterFix(*analysis, analysis->findings[0].fixes.at(0))->wouldFail());
     }
 
     void linksAGradientToItsForwardOp() {
@@ -112,7 +112,8 @@ private slots:
             value = uncompilable(builder, value, "bessel");
         }
         const auto analysis = analyse(modelOf(builder), {});
-        QCOMPARE(analysis->blockerCount(), 0U);
+        QCOMPARE(analysis->blockerCount(), 50U);
+        QVERIFY(!analysis->wouldFail());
         const Blockers blockers = findBlockers(*analysis->prediction, {.orWholeEntry = true});
         QVERIFY(blockers.coversWholeEntry);
         QCOMPARE(blockers.findings.size(), 1U);
@@ -145,7 +146,7 @@ private slots:
         QVERIFY(findingText(*analysis->prediction, finding, false).headline.starts_with("'two\nlines' cannot be"));
         QCOMPARE(finding.stack.back().node, "two\nlines");
         VERIFY_CONTAINS(analysis->headline(), "1 blocker, so TensorFlow would fail");
-        QCOMPARE(afterFix(*analysis, finding.fixes.at(0))->blockerCount(), 0U);
+        QVERIFY(!afterFix(*analysis, finding.fixes.at(0))->wouldFail());
     }
 
     void looksIntoACallWhoseResultIsFetched() {

@@ -96,7 +96,7 @@ private slots:
         QCOMPARE(blocked["blockers"].toInt(), 2);
         QVERIFY(blocked["error"].isUndefined());
         QCOMPARE(runJitscope({"check", stored("variable_length")}).status, 0);
-        QCOMPARE(runJitscope({"cluster", stored("print_in_loop")}).status, 0);
+        QCOMPARE(runJitscope({"cluster", stored("print_in_loop")}).status, 1);
     }
 
     void explainFindsNodesByTheEndOfTheirPath() {

@@ -49,8 +49,8 @@ private slots:
 
     void namesStayText() {
         const std::string name = "é\"\\\n''' # end project\nraise SystemExit(3)";
-        Graph graph;
-        graph.add({.name = name, .op = ops::NoOp});
+        Graph graph = predictSketch("x; a=Neg(x)")->written->graph;
+        graph[graph.find("a")].name = name;
         const Project project{.scopes = {{.id = ScopeId(0), .name = name, .nodes = {name}}}};
         const Scratch scratch;
         const fs::path script =

@@ -65,7 +65,7 @@ private slots:
         row("a layer after it", {64, 32, 10}, {64, 32, 16, 10}, "dense_1");
         row("the layer before it removed", {64, 32, 10}, {32, 10}, "dense");
         row("all made wider", {64, 32, 10}, {80, 40, 10}, "dense_1");
-        row("its like far away", {64, 32, 16, 10}, {64, 32, 16, 32, 10}, "");
+        row("its like far away", {64, 32, 16, 10}, {64, 32, 16, 32, 10}, "dense_1");
         row("one of several alike", {32, 32, 32, 10}, {32, 32, 32, 12}, "dense_1");
         row("its like beside it", {64, 32, 10}, {64, 32, 32, 10}, "");
         row("one more of several alike", {32, 32, 32}, {32, 32, 32, 32}, "");

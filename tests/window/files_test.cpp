@@ -59,7 +59,8 @@ private slots:
 
         user.press("Ctrl+E");
         user.chooseFile(user.path("painted"));
-        QCOMPARE(user.label("Note"), "Exported painted.pb.");
+        QVERIFY(user.banner("export").startsWith(
+            R"(Exported painted.pb. Run it with TF_XLA_FLAGS="" TF_ENABLE_ONEDNN_OPTS=0, on the CPU)"));
         user.drop(user.path("painted.pb"));
         user.settle();
         waitFor("the question", [&] { return user.window.findChild<QMessageBox*>() != nullptr; });

@@ -1,4 +1,5 @@
 #include "engine/formats/disk/files.h"
+#include "engine/predict/anchors/following.h"
 #include "engine/scopes/project_file.h"
 #include "tests/window/driver.h"
 #include "ui/canvas/view/canvas.h"
@@ -261,7 +262,10 @@ private slots:
         QCOMPARE(isFile(pathFromQt(user.path("out/saved_model.pb"))), file == "saved_model.pb");
         QCOMPARE(user.banner("export").contains("reload it, then export again"), file != "saved_model.pb");
         user.press("Ctrl+Shift+R");
-        QVERIFY(user.project() == painted);
+        // Edits that another model has no place for are set aside, and kept.
+        Project kept = user.project();
+        trustNames(kept);
+        QVERIFY(kept.scopes == painted.scopes);
     }
 };
 

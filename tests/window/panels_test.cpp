@@ -226,7 +226,9 @@ private slots:
         user.chooseMenu({"Model", "Compare with File"});
         user.chooseFile(user.write("other.pbtxt", chainModel("tail")));
         QVERIFY(user.label("Summary of changes").startsWith("Against other.pbtxt"));
-        QVERIFY(user.rows("Changes").contains("5 ops run only now"));
+        // The five ops under another name are matched by their structure.
+        QVERIFY(user.rows("Changes").filter("run only").isEmpty());
+        QVERIFY(user.rows("Changes").contains("1 cluster split"));
     }
 
     void search_data() {
