@@ -81,7 +81,7 @@ struct Prediction {
 
     /// As TensorFlow runs it. Origins are ids of `painting.painted`.
     const GraphOf<RewrittenId>& graph;
-    Boundary boundary;
+    BoundaryIn<RewrittenId> boundary;
     /// What computes the folded constants of `graph`; see foldedAttr.
     const GraphOf<FoldedId>& folded;
     const Clustering& clustering;

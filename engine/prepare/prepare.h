@@ -59,12 +59,11 @@ template <typename IdType> struct BoundaryIn {
     /// What must run besides: targets or control results.
     std::vector<IdType> targets;
 };
-using Boundary = BoundaryIn<RewrittenId>;
 
 /// The graph that TensorFlow hands to its clustering passes.
 struct Prepared {
     GraphOf<RewrittenId> graph;
-    Boundary boundary;
+    BoundaryIn<RewrittenId> boundary;
     /// Pure ops over stored constants, producers first; see foldedAttr.
     GraphOf<FoldedId> folded;
     IdVector<WrittenId, Outcome> outcomes;
