@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Checks that includes point down the layers, and that each heavy library stays in its home.
+"""Checks that includes point down the layers and form no circle, and that each heavy library stays in its home.
 
 The order of the layers is that in engine/CMakeLists.txt and ui/CMakeLists.txt.
 """
+import graphlib
 import re
 import sys
 from pathlib import Path
@@ -29,12 +30,31 @@ def height(path: str, layers: list[str]) -> int | None:
     return next((index for index, layer in enumerate(layers) if path.startswith(layer)), None)
 
 
+def includes(path: str) -> list[str]:
+    return re.findall(r'^#include ["<]([^">]+)[">]', (ROOT / path).read_text(), re.MULTILINE)
+
+
+def circles(sources: list[str]) -> list[str]:
+    """Among the subfolders of the layers. A layer's own files, which join its subfolders, count one by one."""
+    def part(path: str) -> str:
+        return "/".join(path.split("/")[:3]) if path.count("/") > 2 else path
+
+    order: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for source in sources:
+        order.add(part(source), *{part(header) for header in includes(source)} - {part(source)})
+    try:
+        order.prepare()
+    except graphlib.CycleError as error:
+        return [f"a circle of includes: {' <- '.join(error.args[1])}"]
+    return []
+
+
 def violations(path: str, layers: list[str]) -> list[str]:
     own = height(path, layers)
     if own is None:
         return [f"{path}: is in no layer"]
     found = []
-    for header in re.findall(r'^#include ["<]([^">]+)[">]', (ROOT / path).read_text(), re.MULTILINE):
+    for header in includes(path):
         if header.startswith(("tests/", "../")) or (height(header, layers) or 0) > own:
             found.append(f"{path}: includes {header}, which is not below it")
         for library, homes in HOMES.items():
@@ -47,7 +67,7 @@ def main() -> int:
     layers = layers_from_the_bottom()
     sources = [path.relative_to(ROOT).as_posix() for top in ("engine", "ui", "app")
                for path in sorted((ROOT / top).rglob("*")) if path.suffix in (".cpp", ".h")]
-    found = [line for source in sources for line in violations(source, layers)]
+    found = [line for source in sources for line in violations(source, layers)] + circles(sources)
     print("\n".join([*found, f"layers: {len(found)} wrong includes in {len(sources)} files"]))
     return 1 if found else 0
 

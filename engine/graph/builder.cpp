@@ -262,8 +262,10 @@ Endpoint GraphBuilder::variable(std::string_view name, Literal initial, Variable
 
 Endpoint GraphBuilder::read(Endpoint variable, std::string_view name) {
     const Node& node = m_graph[variable.node];
-    return node.op == ops::VarHandleOp ? op("ReadVariableOp", {variable}, name, {{"dtype", node.attrs["dtype"]}})
-                                       : op("Identity", {variable}, name.empty() ? "read" : name);
+    if (node.op != ops::VarHandleOp) {
+        return op("Identity", {variable}, name.empty() ? "read" : name);
+    }
+    return op("ReadVariableOp", {variable}, name, {{"dtype", node.attrs["dtype"]}});
 }
 
 NodeId GraphBuilder::initializer(std::string_view name) {

@@ -126,7 +126,8 @@ class Runner:
                 largest, close = largest if same else float("inf"), close and same
                 continue
             exact = want.dtype.kind in "biu"
-            tolerance = 0.0 if exact else 1e-3 if np.asarray(outputs[name]).dtype.itemsize > 2 else 3e-2
+            narrow = np.asarray(outputs[name]).dtype.itemsize <= 2 or self.request["mixed_precision"]
+            tolerance = 0.0 if exact else 3e-2 if narrow else 1e-3
             want, got = want.astype(np.complex128), got.astype(np.complex128)
             if want.size and np.isnan(want).all() and np.isnan(got).all():
                 incomparable = f"'{name}' is all NaN, with and without XLA (--feed gives other inputs)"

@@ -150,7 +150,7 @@ private slots:
         row("{'version': 1, 'scopes': [{'name': 'a', 'parent': 'a'}]}", "no earlier scope is named 'a'");
         row("{'version': 1, 'scopes': [{'name': 'a'}, {'name': 'a'}]}", "two scopes are named 'a'");
         row("{'version': 1, 'regions': [{'name': 'a b'}]}", "regions[0].name has to");
-        row("{'version': 1, 'target': 'tpu'}", "target has to be \"cpu\" or \"gpu\"");
+        row("{'version': 1, 'target': 'tpu'}", "target: it has to be \"cpu\" or \"gpu\"");
         row("{'version': 1, 'overrides': ['a']}", "overrides has to map");
     }
     void aFileThatCannotBeLoadedIsNeverOverwritten() {
