@@ -182,25 +182,23 @@ void CycleGraph::spreadWatch(VertexId from, VertexId to) {
 }
 
 /// The repair for a `from` that nothing above `to` leads to: it takes the rank of `to`, and what `to` reaches moves up
-/// by one place among itself. That is one sweep along the ranks, without a search, a sort or a branch.
+/// by one place among itself. That is one sweep along the ranks, without a search or a sort.
 void CycleGraph::rotateWatched(VertexId from, VertexId to) {
-    const auto bit = static_cast<unsigned>(std::ranges::find(m_watched, to) - m_watched.begin());
+    const std::uint64_t bit = std::uint64_t{1} << (std::ranges::find(m_watched, to) - m_watched.begin());
 
     const Rank last = m_rank[from];
     std::size_t moved = 1;
-    std::int32_t carried = from.value();
+    VertexId carried = from;
     for (Rank rank = m_rank[to]; rank < last; ++rank) {
         VertexId& place = m_atRank[static_cast<std::size_t>(rank)];
-        const std::uint64_t isReached = m_reachedFrom[place] >> bit & 1U;
-        const std::int32_t swap = (place.value() ^ carried) & -static_cast<std::int32_t>(isReached);
-        const VertexId next(place.value() ^ swap);
-        carried ^= swap;
-        place = next;
-        m_rank[next] = rank;
-        moved += isReached;
+        if ((m_reachedFrom[place] & bit) != 0) {
+            m_rank[carried] = rank;
+            std::swap(place, carried);
+            ++moved;
+        }
     }
-    m_atRank[static_cast<std::size_t>(last)] = VertexId(carried);
-    m_rank[VertexId(carried)] = last;
+    m_rank[carried] = last;
+    m_atRank[static_cast<std::size_t>(last)] = carried;
     m_repairEffort += moved;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -488,12 +489,12 @@ Prepared Draft::finish(const Boundary& boundary, std::size_t writtenSize) && {
     std::erase(prepared.boundary.targets, NodeId());
     // Clustering adds copies of constants, and room that is never touched costs nothing.
     prepared.graph.reserve(2 * listed.size());
-    for (const NodeId id : listed) {
+    visitLookingAhead(*this, listed, [&](NodeId id) {
         Node& node = stateOf(id).node;
         std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
         std::ranges::for_each(node.controlInputs, renumber);
         prepared.graph.add(std::move(node));
-    }
+    });
     return prepared;
 }
 

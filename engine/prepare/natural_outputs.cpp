@@ -4,6 +4,7 @@
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ bool keepsHouse(const Node& node) {
 
 PerNode<Role> rolesOf(const Graph& graph) {
     PerNode<Role> roles(graph.size());
-    for (const NodeId id : loadOrder(graph)) {
+    visitLookingAhead(graph, loadOrder(graph), [&](NodeId id) {
         const Node& node = graph[id];
         Role& role = roles[id];
         role.varies = node.is(traits::feedPoint) || node.is(OpFamily::Arg) || node.is(traits::variable);
@@ -45,7 +46,7 @@ PerNode<Role> rolesOf(const Graph& graph) {
         }
         role.isHousekeeping = role.isHousekeeping || std::ranges::any_of(node.inputs, isChore, &Endpoint::node) ||
                               (!node.controlInputs.empty() && std::ranges::all_of(node.controlInputs, isChore));
-    }
+    });
     return roles;
 }
 

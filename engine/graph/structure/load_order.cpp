@@ -3,8 +3,9 @@
 #include "engine/graph/structure/fanout.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
-#include <queue>
+#include <ranges>
 
 namespace jitscope {
 namespace {
@@ -20,6 +21,44 @@ bool isSortedWithoutLoops(const Graph& graph) {
     return true;
 }
 
+/// A set of ids that gives up its smallest. Each level has a bit for each word of the one below that is not zero.
+class SmallestFirst {
+public:
+    explicit SmallestFirst(std::size_t size) {
+        do {
+            size = (size + wordBits - 1) / wordBits;
+            m_levels.emplace_back(size);
+        } while (size > 1);
+    }
+
+    [[nodiscard]] bool empty() const { return m_levels.back().front() == 0; }
+
+    void add(NodeId id) {
+        for (std::size_t place = id.index(); std::vector<std::uint64_t> & words : m_levels) {
+            words[place / wordBits] |= std::uint64_t{1} << (place % wordBits);
+            place /= wordBits;
+        }
+    }
+
+    NodeId take() {
+        std::size_t smallest = 0;
+        for (const std::vector<std::uint64_t>& words : std::views::reverse(m_levels)) {
+            smallest = (smallest * wordBits) + static_cast<std::size_t>(std::countr_zero(words[smallest]));
+        }
+        for (std::size_t place = smallest; std::vector<std::uint64_t> & words : m_levels) {
+            place /= wordBits;
+            if ((words[place] &= words[place] - 1) != 0) {
+                break;
+            }
+        }
+        return NodeId(smallest);
+    }
+
+private:
+    static constexpr std::size_t wordBits = 64;
+    std::vector<std::vector<std::uint64_t>> m_levels;
+};
+
 /// Who waits for whom. Nodes are large, so they are read once, and all else works on these small lists.
 struct Waits {
     explicit Waits(const Graph& graph) : counts(graph.size()), starts(graph.size() + 2) {
@@ -31,6 +70,9 @@ struct Waits {
         std::vector<Edge> edges;
         edges.reserve(2 * graph.size());
         for (const NodeId id : graph.ids()) {
+            // Each list of inputs lies somewhere else in memory.
+            constexpr std::size_t lead = 12;
+            __builtin_prefetch(graph[NodeId(std::min(id.index() + lead, graph.size() - 1))].inputs.data());
             const Node& node = graph[id];
             const bool isMerge = node.is(OpFamily::Merge);
             forEachProducer(node, [&](NodeId producer) {
@@ -68,25 +110,18 @@ std::vector<NodeId> loadOrder(const Graph& graph) {
         return graph.ids().toVector();
     }
     Waits waits(graph);
-    PerNode<int>& waiting = waits.counts;
-
-    // A cursor walks the file; only nodes that become ready behind it need the heap, so sorted files stay linear.
-
-    std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> behind;
+    SmallestFirst ready(graph.size());
+    for (const NodeId id : graph.ids()) {
+        if (waits.counts[id] == 0) {
+            ready.add(id);
+        }
+    }
     std::vector<NodeId> order;
     order.reserve(graph.size());
-    for (const NodeId cursor : graph.ids()) {
-        if (waiting[cursor] <= 0) {
-            behind.push(cursor);
-        }
-        while (!behind.empty()) {
-            const NodeId id = behind.top();
-            behind.pop();
-            order.push_back(id);
-            for (const NodeId consumer : waits.consumersOf(id)) {
-                if (--waiting[consumer] == 0 && consumer <= cursor) {
-                    behind.push(consumer);
-                }
+    while (!ready.empty()) {
+        for (const NodeId consumer : waits.consumersOf(order.emplace_back(ready.take()))) {
+            if (--waits.counts[consumer] == 0) {
+                ready.add(consumer);
             }
         }
     }

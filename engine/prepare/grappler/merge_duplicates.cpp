@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -147,10 +148,10 @@ void mergeDuplicates(Draft& draft) {
     };
     draft.sort();
     std::vector<Slot> table(std::bit_ceil(2 * draft.size() + 1));
-    for (const NodeId id : draft.nodes()) {
+    visitLookingAhead(draft, draft.nodes(), [&](NodeId id) {
         canonicalize(draft, id);
         if (!mayHaveDuplicate(draft, id) || !canMerge(draft, id)) {
-            continue;
+            return;
         }
         const std::size_t hash = mixed(hashOf(draft[id]), 0);
         std::size_t place = (hash >> 32U) & (table.size() - 1);
@@ -173,7 +174,7 @@ void mergeDuplicates(Draft& draft) {
             draft.moveControlUses(id, original);
             draft.remove(id, Outcome::Kind::Merged, codes::mergeDuplicates, original);
         }
-    }
+    });
     draft.fillGaps();
 }
 

@@ -3,6 +3,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/prepare/codes.h"
@@ -83,14 +84,14 @@ bool Lowering::copyEntry() {
     const std::vector<NodeId>& order = m_loadOrders[WrittenGraph::entry];
     // Up to the first edge that points back, a node gets its edges while it is still in the cache.
     std::size_t linked = 0;
-    for (const NodeId id : order) {
+    visitLookingAhead(m_written.graph, order, [&](NodeId id) {
         copyNode(id, m_written.graph[id].name);
         bool canLink = order[linked] == id;
         forEachProducer(m_written.graph[id], [&](NodeId from) { canLink = canLink && m_draft.standInFor(from); });
         if (canLink) {
             copyEdges(order[linked++]);
         }
-    }
+    });
     for (const NodeId id : std::span(order).subspan(linked)) {
         copyEdges(id);
     }

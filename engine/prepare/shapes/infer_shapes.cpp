@@ -3,6 +3,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/load_order.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/shapes/shape_rule.h"
 
@@ -124,7 +125,7 @@ private:
     void inferBody(BodyId body, std::span<const TensorInfo* const> args, int nesting) {
         std::vector<const TensorInfo*> inputs;
         std::vector<TensorInfo> outputs;
-        for (const NodeId id : m_order[body]) {
+        visitLookingAhead(m_graph, m_order[body], [&](NodeId id) {
             m_job.throwIfStopped();
             const Node& node = m_graph[id];
             inputs.clear();
@@ -148,7 +149,7 @@ private:
                 tidy(outputs[i]);
             }
             m_outputs[id].assign(std::move_iterator(outputs.begin()), std::move_iterator(outputs.end()));
-        }
+        });
     }
 
     static void addRecorded(const Node& node, std::vector<TensorInfo>& outputs) {
