@@ -3,6 +3,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/look_ahead.h"
 #include "engine/graph/xla_marks.h"
 
 #include <algorithm>
@@ -490,13 +491,14 @@ Prepared Draft::finish(const BoundaryIn<DraftId>& boundary, std::size_t writtenS
     std::ranges::transform(boundary.results, std::back_inserter(prepared.boundary.results), newIdOf);
     std::ranges::transform(boundary.targets, std::back_inserter(prepared.boundary.targets), newIdOf);
     std::erase(prepared.boundary.targets, RewrittenId());
+    // Clustering adds copies of constants, and room that is never touched costs nothing.
     prepared.graph.reserve(2 * listed.size());
-    for (const DraftId id : listed) {
+    visitLookingAhead(*this, listed, [&](DraftId id) {
         Node& node = stateOf(id).node;
         std::ranges::for_each(node.inputs, renumber, &Endpoint::node);
         std::ranges::for_each(node.controlInputs, renumber);
         prepared.graph.add(std::move(node));
-    }
+    });
     return prepared;
 }
 
