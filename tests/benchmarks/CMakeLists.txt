@@ -1,3 +1,8 @@
+add_executable(benchmark_stroke stroke_benchmark.cpp)
+target_link_libraries(benchmark_stroke PRIVATE jitscope_predict)
+jitscope_use_header(benchmark_stroke jitscope_engine_header)
+set_target_properties(benchmark_stroke PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 if(JITSCOPE_WINDOW)
     add_executable(benchmark_window window_benchmark.cpp)
     target_link_libraries(benchmark_window PRIVATE jitscope_ui)

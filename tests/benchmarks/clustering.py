@@ -2,6 +2,10 @@
 """Times clustering beside TensorFlow's own, and checks that both give the same clusters.
 
     clustering.py pass ORACLE GRAPH... [--times N]   the pass and reading: N times as fast (10), in less memory
+    clustering.py whole ORACLE GRAPH... [--times N]  preparing and the pass: N times as fast (20) as TensorFlow's pass
+                                                     alone. Of the first prediction's time, a stroke takes at most
+                                                     0.9 and a change of colour 0.1; that needs benchmark_stroke
+                                                     beside the program
     clustering.py growth ORACLE SMALL LARGE...       pairs of graphs, the second with ten times the nodes: at most
                                                      15 times the time and 12 times the memory
     clustering.py process PYTHON SAVED_MODEL         from the file to clusters, whole processes: 20 times as fast
@@ -27,6 +31,9 @@ specs = function.structured_input_signature[1]
 function(**{name: tf.zeros([size or 1 for size in spec.shape], spec.dtype) for name, spec in specs.items()})
 """
 PASS_ONLY = ("--passes", "mark")
+ALL_PASSES = ("--passes", "lower,optimize,clone,scope,mark,decluster", "--no-onednn")
+MOST_FOR_STROKE = 0.9
+MOST_FOR_COLOUR = 0.1
 
 
 def cluster(options, graph, *more):
@@ -56,8 +63,28 @@ def time_pass(options):
         figures = (f"pass {1000 * their_passing:7.1f} / {1000 * passing:5.1f} ms = {their_passing / passing:5.1f}   "
                    f"reading {1000 * their_reading:6.0f} / {1000 * reading:4.0f} ms = {their_reading / reading:4.1f}   "
                    f"peak {theirs.peak_megabytes:4.0f} / {runs[0].peak_megabytes:3.0f} MB")
-        holds = their_passing >= options.times * passing and runs[0].peak_megabytes < theirs.peak_megabytes
+        holds = their_passing >= (options.times or 10) * passing and runs[0].peak_megabytes < theirs.peak_megabytes
         yield report(graph.name, figures, holds, runs[0].partition == theirs.partition)
+
+
+def time_whole(options):
+    for graph in options.paths:
+        theirs = ask_oracle(options, graph, options.runs)
+        if theirs is None:
+            yield report(graph.name, "", False, None)
+            continue
+        their_passing = theirs.answer["pass_seconds"]
+        answers = [cluster(options, graph, *ALL_PASSES).answer for _ in range(options.runs)]
+        whole = min(answer["prepare_seconds"] + answer["pass_seconds"] for answer in answers)
+        edits = [run(Path(options.jitscope).with_name("benchmark_stroke"), graph).answer for _ in range(options.runs)]
+        first, stroke, colour = (min(each[f"{key}_seconds"] for each in edits) for key in ("first", "stroke", "colour"))
+        figures = (f"whole {1000 * their_passing:7.1f} / {1000 * whole:5.1f} ms = {their_passing / whole:5.1f}   "
+                   f"stroke {1000 * stroke:5.1f} / {1000 * first:5.1f} ms = {stroke / first:4.2f}   "
+                   f"colour {1000 * colour:4.1f} ms = {colour / first:4.2f}")
+        holds = (their_passing >= (options.times or 20) * whole and stroke <= MOST_FOR_STROKE * first
+                 and colour <= MOST_FOR_COLOUR * first)
+        # The oracle runs no Grappler, so only the pass alone can be compared with it.
+        yield report(graph.name, figures, holds, cluster(options, graph, *PASS_ONLY).partition == theirs.partition)
 
 
 def growth_of(options, pair, more):
@@ -108,14 +135,14 @@ def time_process(options):
 
 
 def main():
-    kinds = {"pass": time_pass, "growth": time_growth, "process": time_process}
+    kinds = {"pass": time_pass, "whole": time_whole, "growth": time_growth, "process": time_process}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("peer", metavar="ORACLE_OR_PYTHON")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     parser.add_argument("--jitscope", default="build/release/jitscope")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--times", type=float, default=10)
+    parser.add_argument("--times", type=float)
     parser.add_argument("--limit", type=float, default=120, help="seconds for the oracle; with 0, growth does not ask")
     options = parser.parse_args()
     if options.kind == "growth" and len(options.paths) % 2 != 0:

@@ -45,6 +45,19 @@ private slots:
         }
     }
 
+    void changesCanBeUndone_data() { test::addCaseRows({"reference", "random"}); }
+    void changesCanBeUndone() {
+        QFETCH(QString, name);
+        auto [graph, answers] = test::readCase(name);
+        const Graph before = graph;
+        GraphChanges changes;
+        clusterGraph(graph, changes, test::optionsFor(textOf(answers["xla_flags"]), "clone,scope,mark,decluster"), {});
+        QVERIFY(std::ranges::equal(changes.undoneOn(graph), before, [](const Node& one, const Node& other) {
+            return one.name == other.name && one.inputs == other.inputs && one.controlInputs == other.controlInputs &&
+                   one.attrs == other.attrs && one.origin.rewrite == other.origin.rewrite;
+        }));
+    }
+
     void legacyRules_data() { test::addCaseRows({"reference"}); }
     void legacyRules() {
         QFETCH(QString, name);

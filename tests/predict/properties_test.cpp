@@ -1,6 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/fanout.h"
 #include "engine/runtime/session.h"
+#include "engine/scopes/edits.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
 
@@ -150,6 +151,100 @@ bool isConsistent(const Prediction& prediction) {
     return holds;
 }
 
+void editScopes(Project& project, const WrittenGraph& written, std::mt19937& random) {
+    std::vector<NodeId> nodes(1 + (random() % 6));
+    std::ranges::generate(nodes, [&] { return NodeId(random() % written.graph.size()); });
+    const ScopeId scope =
+        project.scopes.empty() ? addScope(project) : project.scopes[random() % project.scopes.size()].id;
+    switch (random() % 12) {
+    case 0:
+        return paintNodes(project, written, nodes, addScope(project, {}, random() % 2 == 0 ? scope : ScopeId()));
+    case 1:
+        return eraseNodes(project, written, nodes);
+    case 2:
+        return overrideNodes(project, written, nodes, random() % 2 == 0);
+    case 3:
+        return recolourScope(project, scope, concat("#10203", random() % 10));
+    case 4:
+        return renameScope(project, scope, concat("name", random()));
+    case 5:
+        return setCompileOps(project, scope, random() % 2 == 0 ? "False" : "True");
+    case 6:
+        return setOpCompiled(project, written.graph[nodes[0]].op.name(), random() % 2 == 0);
+    case 7:
+        return static_cast<void>(makeRegion(project, written, std::span(nodes).first(1)));
+    case 8:
+        return removeScope(project, scope);
+    default:
+        return paintNodes(project, written, nodes, scope);
+    }
+}
+
+void editSettings(Settings& settings, std::mt19937& random) {
+    const bool isOn = random() % 2 == 0;
+    switch (random() % 12) {
+    case 0:
+        settings.rules = isOn ? Rules::Legacy : Rules::Current;
+        return;
+    case 1:
+        settings.target = isOn ? Target::Gpu : Target::Cpu;
+        return;
+    case 2:
+        settings.onednn = isOn;
+        return;
+    case 3:
+        settings.entry.loader = isOn ? Loader::Session : Loader::Function;
+        return;
+    case 4:
+        settings.passes =
+            isOn ? Passes::all() : Passes::parse(random() % 2 == 0 ? "lower,mark" : "lower,optimize,mark");
+        return;
+    case 5:
+        settings.disabledOptimizers = isOn ? std::set<std::string>{"constant_folding"} : std::set<std::string>();
+        return;
+    case 6:
+        settings.preservePaint = isOn;
+        return;
+    case 7:
+        settings.mixedPrecision = isOn;
+        return;
+    case 8:
+        settings.showRecordedClusters = !settings.showRecordedClusters && isOn;
+        return;
+    default:
+        settings.xlaFlags =
+            concat(isOn ? Settings::autoClusteringFlags : "", " --tf_xla_min_cluster_size=", 1 + (random() % 8));
+    }
+}
+
+/// All that a prediction answers, line by line.
+std::string answersOf(const Prediction& prediction) {
+    std::string text = concat(*prediction.settings.xlaFlags, ' ', prediction.settings.disabledOptimizers.size(), '\n');
+    for (const Graph* graph :
+         std::to_array<const Graph*>({&prediction.painting.painted->graph, &prediction.graph, &prediction.folded})) {
+        for (const Node& node : *graph) {
+            text += concat(node.name, '=', FunctionRef{node.op.name(), node.attrs}.key(), node.device, ' ',
+                           node.origin.written.value(), node.origin.rewrite.name);
+            forEachProducer(node, [&](NodeId producer) { text += concat(' ', producer.value()); });
+            text += '\n';
+        }
+    }
+    for (const Paint& paint : prediction.painting.paints) {
+        text += concat(paint.scope.value(), ' ', static_cast<int>(paint.rule), '\n');
+    }
+    for (const Fate& fate : prediction.fates) {
+        text += concat(static_cast<int>(fate.kind), ' ', fate.node.value(), ' ', fate.cluster.value(), fate.reason.name,
+                       '\n');
+    }
+    for (const auto id : prediction.graph.ids()) {
+        text += concat(prediction.clustering.clusterOf[id].value(), prediction.clustering.reasonOf[id].name, '\n');
+    }
+    for (const Notice& notice : prediction.notices) {
+        text += concat(notice.message, '\n');
+    }
+    return text + (prediction.failure ? prediction.failure->message : "");
+}
+
 /// JITSCOPE_SEEDS asks for a longer search.
 unsigned seedCount() { return static_cast<unsigned>(std::max(150, qEnvironmentVariableIntValue("JITSCOPE_SEEDS"))); }
 
@@ -191,6 +286,34 @@ private slots:
                              .entry = {.loader = seed % 2 == 0 ? Loader::Session : Loader::Function}}};
             QVERIFY2(isConsistent(*predict(modelOf(std::move(graph)), project)), concat("seed ", seed).c_str());
         }
+    }
+
+    void reuseChangesNoAnswer() {
+        int sharedGraphs = 0;
+        int clusteredAgain = 0;
+        int plumbed = 0;
+        for (unsigned seed = 0; seed < seedCount(); ++seed) {
+            std::mt19937 random(seed);
+            const auto model = modelOf(GraphWriter(seed).write());
+            auto last = predict(model, {});
+            for (int step = 0; step < 16; ++step) {
+                Project project = last->project;
+                if (random() % 2 == 0) {
+                    editScopes(project, *last->written, random);
+                } else {
+                    editSettings(project.settings, random);
+                }
+                const auto next = predict(model, project, {}, last.get());
+                sharedGraphs += &next->graph == &last->graph ? 1 : 0;
+                clusteredAgain += &next->graph != &last->graph && &next->folded == &last->folded ? 1 : 0;
+                plumbed += next->rounds.size() > 1 ? 1 : 0;
+                // What is shared has to outlive the prediction that made it.
+                last = next;
+                QVERIFY2(answersOf(*next) == answersOf(*predict(model, project)),
+                         concat("seed ", seed, ", step ", step).c_str());
+            }
+        }
+        QVERIFY(sharedGraphs > 0 && clusteredAgain > 0 && plumbed > 0);
     }
 
     /// Work that is quadratic in depth or fan-out would not end, and recursion would overflow the stack.
