@@ -1,9 +1,11 @@
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/project_file.h"
+#include "engine/scopes/settings/setting_table.h"
 #include "tests/scopes/sketch.h"
 #include "tests/support/size_limit.h"
 #include "tests/support/test.h"
+#include "tests/support/text_checks.h"
 
 #include <QTemporaryDir>
 
@@ -93,6 +95,20 @@ private slots:
         }
     }
 
+    void savingLosesNoComment() {
+        const fs::path path = m_folder->filePath("noted.json").toStdString();
+        const std::array<std::string, 2> texts{json("// why\n{'version': 1}"), json("{'version': 1, 'owner': 'me'}")};
+        for (const std::string& text : texts) {
+            writeFileAtomically(path, text);
+            QVERIFY(isProjectFile(path));
+            saveProject(path, {}, {});
+            saveProject(path, {}, {});
+        }
+        QCOMPARE(readFile(path.native() + ".old"), texts[0]);
+        QCOMPARE(readFile(path.native() + ".old2"), texts[1]);
+        QVERIFY(!fs::exists(path.native() + ".old3"));
+    }
+
     void emptyFlagsDifferFromNone() {
         for (const Project& project : {Project(), Project{.settings = {.xlaFlags = "", .passes = Passes()}}}) {
             QVERIFY(parseProject(formatProject({}, project)).project == project);
@@ -134,7 +150,7 @@ private slots:
         row("{'version': 1, 'scopes': [{'name': 'a', 'parent': 'a'}]}", "no earlier scope is named 'a'");
         row("{'version': 1, 'scopes': [{'name': 'a'}, {'name': 'a'}]}", "two scopes are named 'a'");
         row("{'version': 1, 'regions': [{'name': 'a b'}]}", "regions[0].name has to");
-        row("{'version': 1, 'target': 'tpu'}", "target has to be \"cpu\" or \"gpu\"");
+        row("{'version': 1, 'target': 'tpu'}", "target: it has to be \"cpu\" or \"gpu\"");
         row("{'version': 1, 'overrides': ['a']}", "overrides has to map");
     }
     void aFileThatCannotBeLoadedIsNeverOverwritten() {
@@ -222,6 +238,4 @@ JITSCOPE_TEST(ProjectFileTest);
 } // namespace
 } // namespace jitscope::test
 
-#include "engine/scopes/settings/setting_table.h"
 #include "project_file_test.moc"
-#include "tests/support/text_checks.h"
