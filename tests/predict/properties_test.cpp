@@ -152,8 +152,8 @@ bool isConsistent(const Prediction& prediction) {
 }
 
 void editScopes(Project& project, const WrittenGraph& written, std::mt19937& random) {
-    std::vector<NodeId> nodes(1 + (random() % 6));
-    std::ranges::generate(nodes, [&] { return NodeId(random() % written.graph.size()); });
+    std::vector<WrittenId> nodes(1 + (random() % 6));
+    std::ranges::generate(nodes, [&] { return WrittenId(random() % written.graph.size()); });
     const ScopeId scope =
         project.scopes.empty() ? addScope(project) : project.scopes[random() % project.scopes.size()].id;
     switch (random() % 12) {
