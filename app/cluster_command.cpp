@@ -131,6 +131,14 @@ private:
         std::ranges::copy_if(std::array{m_model, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
         Project project = prediction.project;
         anchorEdits(project, *prediction.opened);
+        if (!project.scopes.empty() || !project.overrides.empty()) {
+            // Or paint that a later model has no place for would turn auto-clustering on.
+            project.settings.xlaFlags = prediction.flags.text;
+        }
+        checkOutput(m_output, rules);
+        if (isProjectFile(m_output)) {
+            protectProject(m_output);
+        }
         writeOutput(m_output, projectText(m_output, projectAt(m_model).model, project), rules);
     }
 

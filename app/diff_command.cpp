@@ -36,37 +36,40 @@ public:
 
     ExitStatus run(bool json) override {
         keepFreedMemory();
-        const std::shared_ptr<const Prediction> before = predictSide(m_before, std::nullopt);
-        const std::shared_ptr<const Prediction> after = predictSide(m_after, m_afterFlags);
-        const Comparison comparison = compare(*before, *after);
+        const std::shared_ptr<const Analysis> first = analyseSide(m_before, std::nullopt);
+        const std::shared_ptr<const Analysis> second = analyseSide(m_after, m_afterFlags);
+        const Prediction& before = *first->prediction;
+        const Prediction& after = *second->prediction;
+        const Comparison comparison = compare(*first, *second);
         const bool fails = m_failOnRegression && comparison.isRegression();
         if (!fails && comparison.commonOps == 0 && comparison.before.ops + comparison.after.ops > 0) {
             throw Error(Error::Kind::Usage, concat(m_before, " and ", m_after, " have no op in common"));
         }
         if (json) {
-            printJson(toJson(comparison, *before, *after));
+            printJson(toJson(comparison, *first, *second));
         } else {
             printHeading(comparison.toString());
-            printField("before", concat(m_before, ": ", comparison.before.toString()));
-            printSettings(*before);
-            printField("after", concat(m_after, ": ", comparison.after.toString()));
-            printSettings(*after);
-            printChanges(comparison, *before, *after);
+            printField("before", concat(m_before, ": ", first->headline()));
+            printSettings(before);
+            printField("after", concat(m_after, ": ", second->headline()));
+            printSettings(after);
+            printChanges(comparison, before, after);
         }
         return fails ? ExitStatus::ModelError : ExitStatus::Done;
     }
 
 private:
-    [[nodiscard]] std::shared_ptr<const Prediction> predictSide(const std::string& path,
-                                                                const std::optional<std::string>& flags) const {
+    [[nodiscard]] std::shared_ptr<const Analysis> analyseSide(const std::string& path,
+                                                              const std::optional<std::string>& flags) const {
         OpenedModel opened = m_options.open(path);
         Settings& settings = opened.project.settings;
         settings.showRecordedClusters |= recordsClusters(opened);
         settings.xlaFlags = flags ? flags : settings.xlaFlags;
-        std::shared_ptr<const Prediction> prediction = predict(opened.model, std::move(opened.project));
-        throwIfFailed(*prediction);
-        warnOfIdleEdits(*prediction);
-        return prediction;
+        std::shared_ptr<const Analysis> analysis = analyse(opened.model, std::move(opened.project));
+        throwIfFailed(*analysis->prediction);
+        warnOfIdleEdits(*analysis->prediction);
+        std::ranges::for_each(analysis->failureWarnings(), printWarning);
+        return analysis;
     }
 
     [[nodiscard]] std::size_t limit(std::size_t shortLimit) const { return m_all ? SIZE_MAX : shortLimit; }

@@ -45,21 +45,22 @@ public:
 
     ExitStatus run(bool json) override {
         if (isModelExportPath(m_output)) {
-            writeModel(json);
-        } else {
-            writeOther(json);
+            return writeModel(json);
         }
+        writeOther(json);
         return ExitStatus::Done;
     }
 
 private:
-    void writeModel(bool json) const {
+    [[nodiscard]] ExitStatus writeModel(bool json) const {
         const OpenedModel opened = m_options.open(m_path);
-        const auto prediction = predict(opened.model, opened.project);
-        const ExportResult result = exportModel(*prediction, m_output, m_export);
+        const auto analysis = analyse(opened.model, opened.project);
+        const auto& prediction = analysis->prediction;
+        ExportResult result = exportModel(*prediction, m_output, m_export);
+        std::ranges::move(analysis->failureWarnings(), std::back_inserter(result.warnings));
         std::ranges::for_each(result.warnings, printWarning);
         if (json) {
-            Json object = settingsJson(*prediction);
+            Json object = verdictJson(*analysis);
             object.update({{"output", m_output},
                            {"format", result.format},
                            {"changed_nodes", result.changedNodes},
@@ -73,12 +74,13 @@ private:
                 "Wrote ", m_output, ": ", counted(result.changedNodes, "node"), " changed",
                 result.copiedFunctions > 0 ? concat(", ", counted(result.copiedFunctions, "function"), " copied") : "",
                 '.'));
-            if (!prediction->failure) {
+            if (!analysis->wouldFail()) {
                 printLine(concat("Predicted for ", prediction->entry.description, ": ",
                                  counted(prediction->clustering.clusters.size(), "cluster"), '.'));
                 printLine(concat("Run it with ", recipeOf(*prediction).sentence(), '.'));
             }
         }
+        return analysis->wouldFail() ? ExitStatus::ModelError : ExitStatus::Done;
     }
 
     void writeOther(bool json) const {

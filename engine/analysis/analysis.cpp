@@ -2,6 +2,7 @@
 
 #include "engine/explain/blockers/blockers.h"
 #include "engine/explain/blockers/recompilation.h"
+#include "engine/explain/figures/comparison.h"
 #include "engine/explain/findings/notice_findings.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/explain/no_effect/ineffective.h"
@@ -187,6 +188,28 @@ std::size_t Analysis::blockerCount() const {
 }
 
 std::string_view Analysis::blockedSubject() const { return entryBlockers ? "jit_compile=True" : "must-compile code"; }
+
+std::vector<std::string> Analysis::failureWarnings() const {
+    constexpr std::size_t most = 3;
+    std::vector<std::string> lines;
+    for (const Finding& finding : findings) {
+        if (finding.severity == Severity::Error && lines.size() < most) {
+            lines.push_back(concat("TensorFlow will not run this model: ", split(finding.message, '\n').front()));
+        }
+    }
+    return lines;
+}
+
+Comparison compare(const Analysis& before, const Analysis& after) {
+    Comparison comparison = compare(*before.prediction, *after.prediction);
+    // Blockers of the whole entry and of must-compile code are not on one scale.
+    if (before.blockedSubject() == after.blockedSubject()) {
+        comparison.blockersBefore = before.blockerCount();
+        comparison.blockersAfter = after.blockerCount();
+    }
+    comparison.failsOnlyAfter = after.wouldFail() && !before.wouldFail();
+    return comparison;
+}
 
 std::string Analysis::headline(const Analysis* before) const {
     std::string text = summary.toString(before ? &before->summary : nullptr);

@@ -11,6 +11,8 @@
 
 namespace jitscope {
 
+struct Comparison;
+
 struct Analysis {
     std::shared_ptr<const Prediction> prediction;
     LazyShapes shapes;
@@ -30,9 +32,14 @@ struct Analysis {
     [[nodiscard]] std::string_view blockedSubject() const;
     /// Whether TensorFlow would fail on the model as it is set up.
     [[nodiscard]] bool wouldFail() const { return errorCount(findings) > 0; }
+    /// Why, a line for each of the first few findings.
+    [[nodiscard]] std::vector<std::string> failureWarnings() const;
     /// "49 clusters (was 52) · 79% of ops compiled · 1 blocker of jit_compile=True"
     [[nodiscard]] std::string headline(const Analysis* before = nullptr) const;
 };
+
+/// With the blockers as each analysis counts them, and with what fails only now.
+Comparison compare(const Analysis& before, const Analysis& after);
 
 /// The one function behind the window and every command. Throws as predict() does. `previous` saves work.
 std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Project project, const Job& job = {},

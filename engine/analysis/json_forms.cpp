@@ -160,13 +160,18 @@ Json settingsJson(const Prediction& prediction) {
     return object;
 }
 
-Json toJson(const Analysis& analysis) {
-    const Prediction& prediction = *analysis.prediction;
-    Json object = settingsJson(prediction);
+Json verdictJson(const Analysis& analysis) {
+    Json object = settingsJson(*analysis.prediction);
     object["summary"] = toJson(analysis.summary);
     object["blockers"] = analysis.blockerCount();
     object["blockers_of"] = analysis.blockedSubject();
     object["would_fail"] = analysis.wouldFail();
+    return object;
+}
+
+Json toJson(const Analysis& analysis) {
+    const Prediction& prediction = *analysis.prediction;
+    Json object = verdictJson(analysis);
     object["clusters"] = clustersJson(analysis);
     Json& unclustered = object["unclustered"] = Json::object();
     for (const NodeId id : prediction.clustering.reasonOf.ids()) {
@@ -181,13 +186,13 @@ Json toJson(const Analysis& analysis) {
     return object;
 }
 
-Json toJson(const Comparison& comparison, const Prediction& before, const Prediction& after) {
+Json toJson(const Comparison& comparison, const Analysis& first, const Analysis& second) {
+    const Prediction& before = *first.prediction;
+    const Prediction& after = *second.prediction;
     const auto unit = [](const std::string& name) { return name.empty() ? Json() : Json(name); };
     Json object;
-    object["before"] = settingsJson(before);
-    object["before"]["summary"] = toJson(comparison.before);
-    object["after"] = settingsJson(after);
-    object["after"]["summary"] = toJson(comparison.after);
+    object["before"] = verdictJson(first);
+    object["after"] = verdictJson(second);
     Json& moved = object["moved"] = Json::array();
     for (const Comparison::Move& move : comparison.moved) {
         moved.push_back({{"node", pathOf(before, move.before)}, {"from", unit(move.from)}, {"to", unit(move.to)}});
@@ -197,8 +202,7 @@ Json toJson(const Comparison& comparison, const Prediction& before, const Predic
     object["common_ops"] = comparison.commonOps;
     object["only_before"] = pathsJson(before, comparison.onlyBefore);
     object["only_after"] = pathsJson(after, comparison.onlyAfter);
-    object["before"]["blockers"] = comparison.blockersBefore;
-    object["after"]["blockers"] = comparison.blockersAfter;
+
     object["regression"] = comparison.isRegression();
     return object;
 }

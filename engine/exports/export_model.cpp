@@ -72,10 +72,6 @@ public:
             }
         }
         warnOf({codes::editMatchesNothing, codes::editsFollowed, codes::paintLost, codes::partlyRead});
-        if (prediction.failure) {
-            m_result.warnings.push_back(
-                concat("TensorFlow will not run this model: ", split(prediction.failure->message, '\n').front()));
-        }
         if (options.recordClusters) {
             m_result.warnings.emplace_back("TensorFlow would compile the recorded clusters as they stand, without "
                                            "checking them, so use this file only for viewing.");

@@ -90,7 +90,8 @@ void compareWithLive(const Prediction& prediction, const Graph& live, Verificati
         result.clusters.push_back({name, std::move(nodes)});
     }
 
-    result.agreement = pairAgreement(overlaps);
+    // With clusters on one side only, an absence of pairs is no agreement.
+    result.agreement = result.clusters.empty() == clustering.clusters.empty() ? pairAgreement(overlaps) : 0;
     constexpr double leastShare = 0.8;
     if (const auto all = static_cast<double>(computeOps); static_cast<double>(shared.size()) < leastShare * all) {
         result.agreement *= static_cast<double>(shared.size()) / all;

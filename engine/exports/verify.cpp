@@ -91,6 +91,12 @@ public:
         result.withoutXla = {original.at("first_call_ms"), original.at("median_ms")};
         result.withXla = {exported.at("first_call_ms"), exported.at("median_ms")};
         result.warnings = exported.at("warnings");
+        if (const Json& onednn = exported.at("onednn");
+            onednn.is_boolean() && onednn != m_prediction.machine().onednn) {
+            result.warnings.push_back(concat("This TensorFlow has oneDNN ", onednn ? "on" : "off",
+                                             ", unlike the prediction; ", onednn ? "--onednn" : "--no-onednn",
+                                             " predicts for it."));
+        }
         m_job.report("Comparing", 1);
         compareWithLive(m_prediction, liveGraph(), result);
         addWarnings(result);

@@ -30,6 +30,14 @@ Tensor realNumbers(const Tensor& tensor) {
     return kernels::cast(tensor, DataType::Complex128).reinterpreted(DataType::Float64, {2 * tensor.size()});
 }
 
+bool hasNoFiniteValue(const Tensor& tensor) {
+    if (tensor.empty() || (!isFloating(tensor.type()) && !isComplex(tensor.type()))) {
+        return false;
+    }
+    const Tensor numbers = realNumbers(tensor);
+    return std::ranges::none_of(numbers.values<double>(), [](double number) { return std::isfinite(number); });
+}
+
 /// The error and the position of the worst element.
 std::pair<double, std::int64_t> compareInexact(const Tensor& value, const Tensor& reference) {
     const Tensor gotTensor = realNumbers(value);
@@ -153,10 +161,15 @@ Deviation Deviation::between(const Tensor& value, const Tensor& reference) {
                           kernels::elementText(reference, position))};
 }
 
-bool Numerics::agrees() const { return !firstDifferent && std::ranges::all_of(outputs, &Output::agrees); }
+bool Numerics::agrees() const {
+    return incomparable.empty() && !firstDifferent && std::ranges::all_of(outputs, &Output::agrees);
+}
 
 std::string Numerics::verdict() const {
     const bool outputsAgree = std::ranges::all_of(outputs, &Output::agrees);
+    if (outputsAgree && !firstDifferent && !incomparable.empty()) {
+        return concat("Nothing could be compared: '", incomparable, "' has no finite value, compiled or not.");
+    }
     const std::string start = concat(outputsAgree ? "The outputs agree within " : "The outputs differ by more than ",
                                      shortNumber(tolerance), ". ");
     if (firstDifferent) {
@@ -181,6 +194,9 @@ Numerics compareNumerics(const runtime::Trial& trial, Way way, double tolerance,
         for (const auto& [name, reference] : Runner(trial, Way::Off, job).session().step(feeds, job)) {
             const Deviation deviation = Deviation::between(outputs[result.outputs.size()].value, reference);
             result.outputs.push_back({name, deviation, isWithin(deviation, reference.type(), tolerance)});
+            if (hasNoFiniteValue(reference)) {
+                result.incomparable = name;
+            }
         }
     }
 

@@ -41,6 +41,8 @@ struct Numerics {
     /// How many values of nodes were compared. It stops early when the reference values fill their share of memory.
     std::size_t comparedValues = 0;
     bool isPartial = false;
+    /// An output without one finite value, whose being equal proves nothing.
+    std::string incomparable;
 
     [[nodiscard]] bool agrees() const;
     /// A sentence or two.

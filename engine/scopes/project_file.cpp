@@ -89,8 +89,7 @@ std::string projectText(const fs::path& path, const fs::path& model, const Proje
     return formatProject(inRealFolder(model), stored, folderOf(path));
 }
 
-void saveProject(const fs::path& path, const fs::path& model, const Project& project) {
-    const std::string text = projectText(path, model, project);
+void protectProject(const fs::path& path) {
     if (std::error_code error; fs::exists(path, error) && !isEmptyFile(path)) {
         try {
             if (!loadProject(path).warnings.empty() || hasComments(readTextFile(path))) {
@@ -100,6 +99,11 @@ void saveProject(const fs::path& path, const fs::path& model, const Project& pro
             throw Error(Error::Kind::File, concat(fault.what(), ". It was left as it is; save under another name"));
         }
     }
+}
+
+void saveProject(const fs::path& path, const fs::path& model, const Project& project) {
+    const std::string text = projectText(path, model, project);
+    protectProject(path);
     writeFileAtomically(path, text);
 }
 

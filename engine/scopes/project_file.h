@@ -33,8 +33,10 @@ ProjectFile loadProject(const std::filesystem::path& path);
 ProjectFile projectAt(const std::filesystem::path& path);
 /// What a project file at `path` should hold, with the settings in their portable() form.
 std::string projectText(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);
-/// Replaces the file in one step, and keeps a copy if it has comments or unknown keys. Throws a File error, and changes
-/// nothing, if it cannot be written or if it exists and is not a project that this version can load.
+/// Before a file is saved over: keeps a copy if it has comments or unknown keys, and throws a File error if it is not a
+/// project that this version can load.
+void protectProject(const std::filesystem::path& path);
+/// Protects the file, and replaces it in one step. Throws a File error, and then changes nothing.
 void saveProject(const std::filesystem::path& path, const std::filesystem::path& model, const Project& project);
 
 /// The same without a file. Paths in the text are relative to `folder`.

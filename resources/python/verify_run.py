@@ -28,6 +28,12 @@ def exit_with_parent() -> None:
     os._exit(1)
 
 
+def uses_onednn() -> "bool | None":
+    """None where this TensorFlow does not say."""
+    port = sys.modules.get("tensorflow.python.util._pywrap_util_port")
+    return bool(port.IsMklEnabled()) if port else None
+
+
 class Runner:
     def __init__(self, request: Any, tf: Any, np: Any) -> None:
         self.request, self.tf, self.np = request, tf, np
@@ -129,9 +135,10 @@ class Runner:
             narrow = np.asarray(outputs[name]).dtype.itemsize <= 2 or self.request["mixed_precision"]
             tolerance = 0.0 if exact else 3e-2 if narrow else 1e-3
             want, got = want.astype(np.complex128), got.astype(np.complex128)
-            if want.size and np.isnan(want).all() and np.isnan(got).all():
-                incomparable = f"'{name}' is all NaN, with and without XLA (--feed gives other inputs)"
             finite = np.isfinite(want)
+            if want.size and not finite.any():
+                kind = "NaN" if np.isnan(want).all() else "infinite or NaN"
+                incomparable = f"'{name}' is all {kind}, with and without XLA (--feed gives other inputs)"
             scale = float(np.sqrt(np.mean(np.abs(want[finite]) ** 2))) if finite.any() else 0.0
             with np.errstate(invalid="ignore"):
                 differences = np.where((want == got) | (np.isnan(want) & np.isnan(got)), 0, np.abs(want - got))
@@ -169,7 +176,7 @@ class Runner:
         stage("timing")
         times = [timed()[0] for _ in range(request["timed_steps"])]
         answer = {"version": self.tf.__version__, "first_call_ms": first_ms, "median_ms": statistics.median(times),
-                  "warnings": self.warnings}
+                  "warnings": self.warnings, "onednn": uses_onednn()}
         if request["compare"]:
             return {**answer, **self.compare(outputs)}
         self.np.savez(request["outputs"], *[self.storable(outputs[name]) for name in sorted(outputs)])

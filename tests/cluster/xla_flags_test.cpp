@@ -56,7 +56,8 @@ private slots:
     void anythingElseIsThePathOfAFile() {
         const QTemporaryDir folder;
         const std::string path = folder.filePath("flags").toStdString();
-        QVERIFY_THROWS_EXCEPTION(Error, XlaFlags::parse(path));
+        QVERIFY(XlaFlags::parse(path).fileFailure.find("no such file") != std::string::npos);
+        QCOMPARE(XlaFlags::parse(path).selfContained(), path);
         writeFileAtomically(path, "--tf_xla_cpu_global_jit\r\n# why\n--tf_xla_auto_jit=2\n");
         const XlaFlags flags = XlaFlags::parse(path);
         QVERIFY(flags.cpuGlobalJit && flags.generalLevel == 0 && !flags.remapperSeesCpuJit());

@@ -65,6 +65,41 @@ private slots:
         QCOMPARE(status(stages("a", "xxx"), stages("b", "...")), 0);
     }
 
+    void diffFailsWhereNothingWasCompiledOrTensorFlowNowStops() {
+        const std::string plain = write("a.pbtxt", stages("a", "..."));
+        const ProgramResult blocked = runJitscope(
+            {"diff", plain, write("b.pbtxt", stages("a", "..x")), "--xla-flags", "", "--fail-on-regression", "--json"});
+        QCOMPARE(blocked.status, 1);
+        QCOMPARE(blocked["after"]["blockers"].toInt(), 1);
+        for (const char* flags : {"--after-xla-flags=--tf_xla_bogus", "--after-xla-flags=tf_xla_auto_jit=2"}) {
+            const ProgramResult stopped =
+                runJitscope({"diff", plain, plain, "--xla-flags", "", flags, "--fail-on-regression"});
+            QCOMPARE(stopped.status, 1);
+            VERIFY_CONTAINS(stopped.out, "TensorFlow would now fail");
+        }
+    }
+
+    void anExportThatWouldFailGetsNoRecipe() {
+        const std::string model = write("m.pbtxt", stages("a", "x..", true));
+        for (const char* name : {"failing.pb", "failing.py"}) {
+            const ProgramResult result = runJitscope({"export", model, "-o", m_folder.filePath(name).toStdString()});
+            QCOMPARE(result.status, 1);
+            VERIFY_CONTAINS(result.err, "TensorFlow will not run this model");
+            QVERIFY(result.out.starts_with("Wrote ") && result.out.find("Run it with") == std::string::npos);
+        }
+    }
+
+    void aSavedProjectKeepsItsFlagsAndItsComments() {
+        write("m.pbtxt", stages("a", "..."));
+        const std::string text = "// mine\n"
+                                 R"({"version": 1, "model": "m.pbtxt", "scopes": [{"nodes": ""}]})";
+        const std::string project = write("noted.jitscope", text);
+        QCOMPARE(runJitscope({"cluster", project, "-o", project}).status, 2);
+        QCOMPARE(runJitscope({"cluster", project, "-o", project, "--overwrite"}).status, 0);
+        QCOMPARE(readFile(project + ".old"), text);
+        VERIFY_CONTAINS(readFile(project), R"("xla_flags": "")");
+    }
+
     void renamedOpsAreMatchedByStructure() {
         const Comparison comparison =
             compare(*predict(modelOf(stages("a", "...")), {}), *predict(modelOf(stages("b", "xx.")), {}));

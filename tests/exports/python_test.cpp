@@ -88,6 +88,7 @@ private slots:
     void outputsThatProveNothingDoNotAgree_data() {
         QTest::addColumn<QByteArray>("outputs");
         QTest::newRow("'y' is all NaN") << QByteArray("{'x': np.ones(2), 'y': np.full(2, np.nan)}");
+        QTest::newRow("'y' is all infinite") << QByteArray("{'y': np.full(2, np.inf)}");
         QTest::newRow("the entry gives no values") << QByteArray("{}");
     }
     void outputsThatProveNothingDoNotAgree() {

@@ -11,11 +11,13 @@ namespace {
 using Widths = std::vector<int>;
 
 /// Layers of these widths, numbered from `first` in the order of making, as Keras does.
-std::shared_ptr<const Model> layers(const Widths& widths, int first = 0) {
+std::shared_ptr<const Model> layers(const Widths& widths, int first = 0, const char* otherName = nullptr) {
     GraphBuilder builder;
     Endpoint x = builder.placeholder("x", DataType::Float32, Shape::of({1, 8}));
     for (int before = 8, number = first; const int width : widths) {
-        const auto block = builder.nameScope(number == 0 ? "dense" : concat("dense_", number));
+        const auto block = builder.nameScope(otherName != nullptr ? concat("block", number, otherName)
+                                             : number == 0        ? "dense"
+                                                                  : concat("dense_", number));
         const Endpoint kernel = builder.placeholder("kernel", DataType::Float32, Shape::of({before, width}));
         x = builder.op("Tanh", {builder.op("MatMul", {x, kernel})});
         before = width;
@@ -80,6 +82,16 @@ private slots:
             const auto prediction = predict(layers(after), paintedOn(before, byPrefix));
             QCOMPARE(paintedProducts(*prediction), painted.toStdString());
             QCOMPARE(prediction->painting.unmatched.empty(), !painted.isEmpty());
+        }
+    }
+
+    void aNumberMayStandAnywhereInAName() {
+        for (const char* rest : {"", "_dense"}) {
+            const auto shown = predict(layers({64, 32, 10}, 8, rest), {});
+            const Edit paint{.kind = Edit::Kind::Paint,
+                             .nodes = {shown->written->graph.find(concat("block9", rest, "/MatMul"))}};
+            const Project project = applyEdits({}, {&paint, 1}, *shown);
+            QCOMPARE(paintedProducts(*predict(layers({64, 48, 32, 10}, 8, rest), project)), concat("block10", rest));
         }
     }
 

@@ -76,6 +76,14 @@ private slots:
         QCOMPARE(clustersUnder({flags, "--onednn"}), Counts(2, 2));
     }
 
+    void outputsOfNanDoNotAgree() {
+        Sketch sketch;
+        sketch.op("Sqrt", {{sketch.op("Neg", {{sketch.op("Exp", {{sketch.input()}})}})}}, "y");
+        const Result result = run(write(sketch), {"--jit", "whole", "--compare-numerics"});
+        QCOMPARE(result.status, 1);
+        VERIFY_CONTAINS(result.out, "Nothing could be compared");
+    }
+
     void verifyRefusesTheFeedsThatRunRefuses() {
         const std::filesystem::path feed = m_folder.path() / "wrong.npy";
         writeFileAtomically(feed, toNpy(Tensor::scalar(3)));

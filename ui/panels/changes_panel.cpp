@@ -126,7 +126,7 @@ void ChangesPanel::refresh() {
         return;
     }
     job().start([this, hasBaseline, before, after = document().analysis()](const Job&) -> BackgroundJob::Delivery {
-        const Comparison comparison = compare(*before->prediction, *after->prediction);
+        const Comparison comparison = compare(*before, *after);
         const std::filesystem::path& file = before->prediction->model->path;
         const QString since = !hasBaseline ? tr("Last edit")
                               : file == after->prediction->model->path

@@ -35,12 +35,14 @@ Banner writeReport(const Analysis& analysis, const std::filesystem::path& path, 
     return exported(path);
 }
 
-Banner writeModel(const Prediction& prediction, const std::filesystem::path& path, const ExportOptions& options,
+Banner writeModel(const Analysis& analysis, const std::filesystem::path& path, const ExportOptions& options,
                   const Job& job) {
-    const ExportResult result = exportModel(prediction, path, options, job);
+    const Prediction& prediction = *analysis.prediction;
+    ExportResult result = exportModel(prediction, path, options, job);
+    std::ranges::move(analysis.failureWarnings(), std::back_inserter(result.warnings));
     Banner banner = exported(path);
     banner.severity = result.warnings.empty() ? Severity::Remark : Severity::Warning;
-    if (result.format != "python" && !prediction.failure) {
+    if (result.format != "python" && !analysis.wouldFail()) {
         const Recipe recipe = recipeOf(prediction);
         banner.text += ExportActions::tr(" Run it with %1.").arg(displayText(recipe.sentence()));
         const auto offer = [&](const QString& label, const std::string& text) {
@@ -169,7 +171,7 @@ std::function<Banner(const Job&)> ExportActions::writerFor(const Request& reques
     return [=, analyse = document.currentAnalysis()](const Job& job) {
         const std::shared_ptr<const Analysis> analysis = analyse(job);
         return isOneOf(extension, {".html", ".json"}) ? writeReport(*analysis, path, rules, job)
-                                                      : writeModel(*analysis->prediction, path, options, job);
+                                                      : writeModel(*analysis, path, options, job);
     };
 }
 

@@ -152,12 +152,13 @@ std::size_t Comparison::leftCount() const { return static_cast<std::size_t>(std:
 
 bool Comparison::isRegression() const {
     const auto units = [](const Summary& summary) { return summary.clusters + summary.mustCompileUnits; };
-    const bool leavesOutMore = before.compiledOps > 0 && !addedUncompiled.empty() &&
-                               after.ops - after.compiledOps > before.ops - before.compiledOps;
+    const bool leavesOutMore =
+        !addedUncompiled.empty() && after.ops - after.compiledOps > before.ops - before.compiledOps;
     // Without a match there is no telling which unit was split, but the count shows that one was.
     const bool hasMoreUnits =
         !onlyBefore.empty() && enteredCount() == 0 && units(before) > 0 && units(after) > units(before);
-    return !split.empty() || leftCount() > 0 || blockersAfter > blockersBefore || leavesOutMore || hasMoreUnits;
+    return failsOnlyAfter || !split.empty() || leftCount() > 0 || blockersAfter > blockersBefore || leavesOutMore ||
+           hasMoreUnits;
 }
 
 std::string Comparison::toString() const {
@@ -182,6 +183,9 @@ std::string Comparison::toString() const {
     say(onlyAfter.size(), "op",
         addedUncompiled.empty() ? "added" : concat("added (", addedUncompiled.size(), " not compiled)"));
     say(blockersAfter - std::min(blockersBefore, blockersAfter), "blocker", "more");
+    if (failsOnlyAfter) {
+        parts.emplace_back("TensorFlow would now fail");
+    }
     return parts.empty() ? "no change" : join(parts, ", ");
 }
 

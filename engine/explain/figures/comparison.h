@@ -41,11 +41,12 @@ struct Comparison {
     /// Of the code that must be compiled.
     std::size_t blockersBefore = 0;
     std::size_t blockersAfter = 0;
+    bool failsOnlyAfter = false;
 
     [[nodiscard]] std::size_t enteredCount() const;
     [[nodiscard]] std::size_t leftCount() const;
-    /// A unit was split or has more blockers, an op is no longer compiled, or new ops add to those that are left out
-    /// or to the number of units.
+    /// TensorFlow would now fail, a unit was split or has more blockers, an op is no longer compiled, or new ops add to
+    /// those that are left out or to the number of units.
     [[nodiscard]] bool isRegression() const;
     /// "12 ops newly compiled, 1 cluster split", or "no change".
     [[nodiscard]] std::string toString() const;

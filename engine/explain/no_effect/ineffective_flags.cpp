@@ -73,6 +73,14 @@ private:
 
     void reviewIgnoredText() {
         constexpr std::size_t mostShown = 120;
+        if (!m_flags.fileFailure.empty()) {
+            report(
+                Severity::Error,
+                concat(
+                    "The flags do not start with a dash, so TensorFlow takes them for the path of a file, and stops: ",
+                    m_flags.fileFailure, '.'),
+                "Start each flag with --, or correct the path.");
+        }
         const std::string_view ignored = m_flags.ignored;
         if (ignored.empty()) {
             return;
@@ -134,7 +142,7 @@ private:
         const std::string loss = concat(counted(idle.size(), "op"), " that XLA can compile ",
                                         idle.size() == 1 ? "stays" : "stay", " unclustered");
         const std::string asked = m_flags.singleGpuLevel != 0 ? std::string(m_flags.find(autoFlag)) : "set_jit(True)";
-        if (isAllOff && (!m_flags.unknown.empty() || !m_flags.ignored.empty())) {
+        if (isAllOff && (!m_flags.unknown.empty() || !m_flags.ignored.empty() || !m_flags.fileFailure.empty())) {
             Finding& misspelt = m_findings.front();
             misspelt.message += concat(" Without it, ", loss, '.');
             misspelt.related = std::move(idle);

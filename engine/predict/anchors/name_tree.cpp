@@ -13,21 +13,29 @@ constexpr std::size_t byName = 0;
 constexpr std::size_t byContent = 1;
 constexpr std::size_t byNeighbours = 2;
 
-/// "dense" of "dense_1", and of "dense_1_2", which Keras 3 makes of that.
-std::string_view stemOf(std::string_view part) {
-    for (;;) {
-        const std::size_t last = part.find_last_not_of("0123456789");
-        if (last == std::string_view::npos || last + 1 == part.size() || part[last] != '_') {
-            return part;
-        }
-        part = part.substr(0, last);
+constexpr std::string_view digits = "0123456789";
+
+/// Without its numbers: "block__conv" of "block_1_conv2", and "dense" of "dense_1" and of Keras 3's "dense_1_2".
+std::string stemOf(std::string_view part) {
+    std::string stem(part.substr(0, part.find_last_not_of("0123456789_") + 1));
+    std::erase_if(stem, [](char letter) { return digits.find(letter) != std::string_view::npos; });
+    return stem;
+}
+
+/// Each with its length first, so that they compare as numbers do.
+std::vector<std::pair<std::size_t, std::string_view>> numbersIn(std::string_view part) {
+    std::vector<std::pair<std::size_t, std::string_view>> numbers;
+    for (std::size_t start = part.find_first_of(digits); start != std::string_view::npos;) {
+        const std::string_view number = part.substr(start, part.find_first_not_of(digits, start) - start);
+        numbers.emplace_back(number.size(), number);
+        start = part.find_first_of(digits, start + number.size());
     }
+    return numbers;
 }
 
 /// The order of making among names of one stem: "dense", "dense_2_1", "dense_10".
 bool isEarlier(std::string_view first, std::string_view second) {
-    const auto asNumber = [](std::string_view digits) { return std::pair(digits.size(), digits); };
-    return std::ranges::lexicographical_compare(split(first, '_'), split(second, '_'), {}, asNumber, asNumber);
+    return std::pair(numbersIn(first), first) < std::pair(numbersIn(second), second);
 }
 
 std::uint64_t hashOf(std::uint64_t hash, const Shape& shape) {

@@ -112,20 +112,19 @@ void readFlags(XlaFlags& flags, std::string_view text) {
     }
 }
 
-std::string contentOf(const std::string& path) {
+void readFlagsFile(XlaFlags& flags) {
     constexpr std::size_t mostBytes = 1 << 20;
+    std::string content;
     try {
-        std::string content(InputFile(path).readUpTo(0, mostBytes + 1));
+        content = InputFile(flags.text).readUpTo(0, mostBytes + 1);
         if (content.size() > mostBytes) {
-            throw fileError(path, "it is past the limit of 1 MiB");
+            throw fileError(flags.text, "it is past the limit of 1 MiB");
         }
-        return content;
     } catch (const Error& error) {
-        throw Error(Error::Kind::Usage,
-                    concat("the XLA flags do not start with a dash, so TensorFlow takes them for the path of a file "
-                           "of flags: ",
-                           printable(error.what())));
+        flags.fileFailure = printable(error.what());
+        return;
     }
+    readFlags(flags, content);
 }
 
 /// As takeFlag() reads it back.
@@ -226,7 +225,11 @@ void readWord(XlaFlags& flags, std::string_view word) {
 XlaFlags XlaFlags::parse(std::string_view pasted) {
     XlaFlags flags{.text = valueOf(pasted)};
     flags.isFile = !flags.text.empty() && !flags.text.starts_with('-');
-    readFlags(flags, flags.isFile ? contentOf(flags.text) : flags.text);
+    if (flags.isFile) {
+        readFlagsFile(flags);
+    } else {
+        readFlags(flags, flags.text);
+    }
     for (const std::string& word : flags.words) {
         readWord(flags, word);
     }
@@ -267,7 +270,7 @@ std::string XlaFlags::replacing(std::string_view name, std::string_view word) co
 }
 
 std::string XlaFlags::selfContained() const {
-    const std::string value = isFile ? replacing({}, {}) : text;
+    const std::string value = isFile && fileFailure.empty() ? replacing({}, {}) : text;
     // The remapper never looks into a file, and it does not know this spelling either.
     return isFile && value == cpuJit ? value + "=true" : value;
 }

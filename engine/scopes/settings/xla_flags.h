@@ -21,6 +21,8 @@ struct XlaFlags {
     std::string ignored;
     /// `text` is the path of a file of flags.
     bool isFile = false;
+    /// Why that file cannot be read. TensorFlow would stop on it; here it sets no flag.
+    std::string fileFailure;
     /// Words that are no flag of TensorFlow 2.19. It would stop on them; here they have no effect.
     std::vector<std::string> unknown;
 
@@ -37,7 +39,7 @@ struct XlaFlags {
     bool skipResourceChecks = false;
     bool compileOnDemand = false;
 
-    /// Throws a Usage error for a value that TensorFlow could not parse, or a file that it could not open.
+    /// Throws a Usage error for a value that TensorFlow could not parse.
     static XlaFlags parse(std::string_view pasted);
     /// Every flag of TensorFlow 2.19, with its dashes.
     static const std::vector<std::string_view>& knownNames();
