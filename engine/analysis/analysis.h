@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/explain/facts/lazy_shapes.h"
-#include "engine/explain/figures/summary.h"
 #include "engine/explain/findings/finding.h"
+#include "engine/explain/findings/summary.h"
 #include "engine/predict/prediction.h"
 
 #include <memory>

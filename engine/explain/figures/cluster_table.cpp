@@ -1,9 +1,8 @@
 #include "engine/explain/figures/cluster_table.h"
 
-#include "engine/explain/blockers/recompilation.h"
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/value_flow.h"
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/findings/summary.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/explain/blockers/recompilation.h"
 #include "engine/explain/facts/lazy_shapes.h"
 #include "engine/predict/prediction.h"
 
@@ -17,21 +18,6 @@ struct Estimate {
     [[nodiscard]] std::string asBytes() const;
     /// "7.7 GFLOP"
     [[nodiscard]] std::string asWork() const;
-};
-
-/// Something that can differ between runs, and makes XLA compile a cluster again when it does.
-struct CompilationKey {
-    enum class Kind : std::uint8_t { Shape, Value };
-
-    Kind kind = Kind::Shape;
-    /// The cluster's input, in the rewritten graph.
-    Endpoint input;
-    /// The model input or the op that it is traced to, in the painted graph. Invalid when the trace is lost.
-    WrittenId source;
-    /// From the source to the node of the cluster that reads the input, in the rewritten graph. Empty if very long.
-    std::vector<RewrittenId> rewrittenPath;
-    /// "dimension 0 of 'frames'", "the value of 'depth'"
-    std::string text;
 };
 
 struct ClusterRow {

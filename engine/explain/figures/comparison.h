@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/findings/summary.h"
 #include "engine/predict/prediction.h"
 
 #include <string>

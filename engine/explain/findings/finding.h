@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/findings/summary.h"
 #include "engine/graph/basics/notice.h"
 #include "engine/graph/functions/written_graph.h"
 #include "engine/scopes/edit.h"

@@ -6,12 +6,13 @@
 namespace jitscope::stages {
 namespace {
 
-/// Exactly as jit_scope marks it in the source, where a lone constant does become a cluster.
-bool isConstantUnderPrefix(const Work& work, WrittenId id) {
+/// Exactly as jit_scope marks it in the source, where a lone constant or result does become a cluster.
+bool keepsItsMark(const Work& work, WrittenId id, const PerNode<bool>& isRead) {
     const WrittenGraph& written = *work.opened->written();
     const Node& node = written.graph[id];
     const Scope* scope = work.project.findScope(work.round.painting->paints[id].scope);
-    return node.is(OpFamily::Constant) && written.functionOf(id).empty() && scope != nullptr &&
+    const bool isResult = node.is(OpFamily::Identity) && !isRead[id];
+    return (node.is(OpFamily::Constant) || isResult) && written.functionOf(id).empty() && scope != nullptr &&
            std::ranges::any_of(scope->prefixes, [&](const std::string& prefix) {
                return !prefix.empty() && node.name.starts_with(prefix);
            });
@@ -30,6 +31,17 @@ std::vector<WrittenId> paintedPlumbing(const Work& work) {
         computes.add(
             std::ranges::any_of(cluster.nodes, [&](RewrittenId id) { return isComputeOp(clustered.graph[id]); }));
     }
+    if (std::ranges::all_of(computes, std::identity())) {
+        return {};
+    }
+    PerNode<bool> isRead(written.graph.size());
+    for (const Node& node : written.graph) {
+        for (const Endpoint input : node.inputs) {
+            if (input.node) {
+                isRead[input.node] = true;
+            }
+        }
+    }
     std::vector<WrittenId> nodes;
     for (const WrittenId id : written.graph.ids()) {
         const Fate& fate = work.fates[id];
@@ -38,7 +50,7 @@ std::vector<WrittenId> paintedPlumbing(const Work& work) {
             paint.rule != PaintRule::Override && !written.graph[id].attrs[paintAttrs::compile] &&
             (fate.kind == Fate::Kind::Clustered || fate.kind == Fate::Kind::Merged ||
              fate.kind == Fate::Kind::Folded) &&
-            !isConstantUnderPrefix(work, id)) {
+            !keepsItsMark(work, id, isRead)) {
             nodes.push_back(id);
         }
     }

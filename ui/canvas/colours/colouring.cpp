@@ -1,7 +1,7 @@
 #include "ui/canvas/colours/colouring.h"
 
 #include "engine/analysis/analysis.h"
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/findings/summary.h"
 #include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 

@@ -1,4 +1,4 @@
-#include "engine/explain/figures/summary.h"
+#include "engine/explain/findings/summary.h"
 
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/facts/units.h"
