@@ -4,8 +4,8 @@
 #include "engine/formats/checkpoints/tensor_slice.h"
 #include "engine/formats/disk/crc32c.h"
 #include "engine/formats/disk/files.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/graph/basics/text.h"
 
 #include <jitscope/checkpoint.pb.h>

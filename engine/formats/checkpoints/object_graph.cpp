@@ -1,9 +1,9 @@
 #include "engine/formats/checkpoints/object_graph.h"
 
 #include "engine/formats/checkpoints/checkpoint.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/stored_message.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 
 #include <jitscope/saved_model.pb.h>
 

@@ -1,7 +1,6 @@
 #include "engine/formats/disk/gzip.h"
 
 #include "engine/formats/disk/files.h"
-#include "engine/formats/wire/fields.h"
 #include "engine/graph/basics/text.h"
 
 #define ZLIB_CONST
@@ -44,8 +43,11 @@ int pump(z_stream& stream, std::string& out, int (*step)(z_stream*, int), int fl
 
 /// The size that the trailer claims, as far as that can be trusted.
 std::size_t likelySize(std::string_view packed) {
-    std::string_view trailer = packed.substr(packed.size() - std::min<std::size_t>(packed.size(), 4));
-    return std::min({wire::takeFixed(trailer, 4).value_or(0), packed.size() * maxUnpackingRatio, freelyUnpackedBytes});
+    std::size_t claimed = 0;
+    for (std::size_t back = 1; back <= std::min<std::size_t>(packed.size(), 4); ++back) {
+        claimed = claimed << 8U | static_cast<unsigned char>(packed[packed.size() - back]);
+    }
+    return std::min({claimed, packed.size() * maxUnpackingRatio, freelyUnpackedBytes});
 }
 
 } // namespace

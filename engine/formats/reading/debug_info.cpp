@@ -1,9 +1,9 @@
 #include "engine/formats/reading/debug_info.h"
 
 #include "engine/formats/disk/files.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/stored_message.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/graph/basics/text.h"
 
 #include <jitscope/graph.pb.h>

@@ -2,8 +2,8 @@
 
 #include "engine/formats/reading/imperfections.h"
 #include "engine/formats/reading/meta_graph.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/resolve.h"

@@ -1,8 +1,8 @@
 #include "engine/formats/reading/meta_graph.h"
 
 #include "engine/formats/notice_codes.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/name_index.h"
 

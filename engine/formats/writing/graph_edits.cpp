@@ -1,7 +1,7 @@
 #include "engine/formats/writing/graph_edits.h"
 
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/fields.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/formats/writing/value_encoder.h"
 
 #include <jitscope/graph.pb.h>

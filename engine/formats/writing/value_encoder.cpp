@@ -1,8 +1,8 @@
 #include "engine/formats/writing/value_encoder.h"
 
 #include "engine/formats/reading/imperfections.h"
-#include "engine/formats/reading/value_decoder.h"
 #include "engine/formats/wire/text_format.h"
+#include "engine/formats/wire/value_decoder.h"
 #include "engine/formats/writing/graph_text.h"
 #include "engine/graph/structure/resolve.h"
 

@@ -1,4 +1,4 @@
-#include "engine/formats/reading/value_decoder.h"
+#include "engine/formats/wire/value_decoder.h"
 
 #include "engine/formats/wire/fields.h"
 
