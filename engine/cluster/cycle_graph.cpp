@@ -191,11 +191,13 @@ void CycleGraph::rotateWatched(VertexId from, VertexId to) {
     VertexId carried = from;
     for (Rank rank = m_rank[to]; rank < last; ++rank) {
         VertexId& place = m_atRank[static_cast<std::size_t>(rank)];
-        if ((m_reachedFrom[place] & bit) != 0) {
-            m_rank[carried] = rank;
-            std::swap(place, carried);
-            ++moved;
-        }
+        // Without a branch, which could not be predicted. A rank that is written too early is written again.
+        const std::int32_t moves = (m_reachedFrom[place] & bit) != 0 ? 1 : 0;
+        const std::int32_t change = (place.value() ^ carried.value()) & -moves;
+        m_rank[carried] = rank;
+        place = VertexId(place.value() ^ change);
+        carried = VertexId(carried.value() ^ change);
+        moved += static_cast<std::size_t>(moves);
     }
     m_rank[carried] = last;
     m_atRank[static_cast<std::size_t>(last)] = carried;

@@ -11,7 +11,8 @@ namespace jitscope::cluster {
 namespace {
 
 Device describe(const DeviceName& name, const ClusterOptions& options) {
-    const DeviceType& type = Machine().deviceOfType(*name.type);
+    constexpr Machine machine;
+    const DeviceType& type = machine.deviceOfType(*name.type);
     return {.name = name.toString(),
             .type = type,
             .alwaysCompiles = type.isXlaDevice && (type.hasGpuKernels() || !options.flags.compileOnDemand)};

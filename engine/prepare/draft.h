@@ -238,7 +238,7 @@ private:
     std::vector<std::unique_ptr<std::array<State, blockSize>>> m_blocks;
     std::vector<Head> m_heads{1};
     std::vector<Facts> m_facts{1};
-    std::pmr::monotonic_buffer_resource m_edgeArena;
+    ListArena m_edgeArena;
     /// The data inputs, then the control inputs.
     std::vector<ArenaList<Input>> m_inputs{1};
     std::vector<ArenaList<Use>> m_uses{1};
