@@ -239,9 +239,11 @@ Blockers findBlockers(const Prediction& prediction, const BlockerOptions& option
         }
     }
     blockers.coversWholeEntry = blockers.units.empty();
-    blockers.findings = BlockerSearch(prediction, prediction.opened->shapes(), units, options.check).run(job);
-    std::ranges::move(unitShapeFindings(prediction, prediction.opened->shapes(), units),
-                      std::back_inserter(blockers.findings));
+    // Every analysis asks about the whole entry, and keeping these shapes would add a tenth to a command's memory.
+    const Shapes own = options.wholeEntry ? inferShapes(*prediction.written) : Shapes();
+    const Shapes& shapes = options.wholeEntry ? own : prediction.opened->shapes();
+    blockers.findings = BlockerSearch(prediction, shapes, units, options.check).run(job);
+    std::ranges::move(unitShapeFindings(prediction, shapes, units), std::back_inserter(blockers.findings));
     return blockers;
 }
 
