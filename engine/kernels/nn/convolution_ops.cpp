@@ -11,6 +11,8 @@
 
 #include <algorithm>
 
+#include <cmath>
+
 namespace jitscope::kernels {
 namespace {
 

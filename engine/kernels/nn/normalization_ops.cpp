@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+#include <cmath>
+
 namespace jitscope::kernels {
 namespace {
 
