@@ -48,7 +48,9 @@ void addCaseRows(std::initializer_list<const char*> folders) {
 StoredCase readCase(const QString& name) {
     const std::string stem = casePath(name.toStdString());
     QFile file(std::filesystem::path(stem + ".json"));
-    file.open(QIODevice::ReadOnly);
+    if (!file.open(QIODevice::ReadOnly)) {
+        throw std::runtime_error(stem + ".json cannot be read");
+    }
     const auto model = readModel(stem + (std::filesystem::exists(stem + ".pbtxt") ? ".pbtxt" : ".pbtxt.gz"),
                                  {.opsFile = casePath("extra_ops.pbtxt")});
     return {.graph = asRewritten(model->graphs.front().graph),

@@ -5,6 +5,7 @@
 #include "ui/canvas/drawing/primitives.h"
 #include "ui/document/qt_text.h"
 
+#include <QObject>
 #include <QPainter>
 
 namespace jitscope {
