@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <iostream>
 #include <span>
 
 namespace jitscope {
@@ -83,7 +84,7 @@ struct Parser {
         app.set_help_flag();
         app.set_help_flag("-h,--help", "List the options");
         if (*entry.name == '\0') {
-            app.footer(commandList());
+
             arguments.startGroup({});
             app.set_version_flag("--version", programAndVersion() + " (TensorFlow 2.19 rules)", "Print the version");
         }
@@ -170,6 +171,10 @@ ExitStatus parseAndRun(std::vector<std::string> words) {
         app.parse(words);
     } catch (const CLI::Success& request) {
         app.exit(request);
+        // Not as CLI11's footer, whose columns its newer versions would run together.
+        if (app.get_name() == "jitscope" && request.get_name() == "CallForHelp") {
+            std::cout << commandList() << '\n';
+        }
         return ExitStatus::Done;
     } catch (const CLI::ParseError& error) {
         throw Error(Error::Kind::Usage, concat(error.what(), " (see ", app.get_name(), " --help)"));

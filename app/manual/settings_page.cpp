@@ -44,9 +44,8 @@ public:
         using enum Setting::Group;
         for (const std::string_view line :
              {"# Settings", "",
-              "Every command takes these options, which overrule the keys of a [project file](project-file.md). The "
-              "window",
-              "has them in its Flags panel and its Model menu. A key that is missing or `null` has its default.",
+              "Every command takes these options, which overrule the keys of a [project file](project-file.md).",
+              "The window has them in its Flags panel and its Model menu. A missing or `null` key has its default.",
               "[Prediction](prediction.md) and [scopes](scopes.md) say what they do to the answer."}) {
             printLine(line);
         }

@@ -64,7 +64,9 @@ private slots:
     void theLibraryBringsNothingThatAProgramWouldNotice() {
         const std::string dynamic = onTheLibrary("readelf -d");
         QVERIFY(dynamic.find("libjitscope.so.0") != std::string::npos);
-        QCOMPARE(matches(dynamic, "gomp|dnnl|LLVM|Qt6|RUNPATH|RPATH"), QStringList());
+        QCOMPARE(matches(dynamic, "gomp|dnnl|LLVM|Qt6"), QStringList());
+        // conda's compiler gives every library a path to its own. None may lead into the build.
+        QVERIFY(dynamic.find(QCoreApplication::applicationDirPath().toStdString()) == std::string::npos);
         // Protocol Buffers would end a program that has a schema of the same path as one of ours.
         const QStringList schemas = matches(onTheLibrary("strings"), R"(^\W?([a-z_/]+\.proto)$)");
         QVERIFY(schemas.contains("jitscope/graph.proto") && !schemas.contains("graph.proto"));
@@ -82,10 +84,10 @@ private slots:
         for (const QString& command : commands) {
             QVERIFY(page.out.find(concat("\n   jitscope ", command.toStdString(), '\n')) != std::string::npos);
             const std::string own = runJitscope({command.toStdString(), "--help"}).out;
-            for (const QString& option : matches(own, "^  (?:-\\S+,)?(--[a-z-]+)")) {
+            for (const QString& option : matches(own, "^ {2,10}(?:-\\S+, *)?(--[a-z-]+)")) {
                 QVERIFY2(documented.contains(option), qPrintable(option));
             }
-            QVERIFY2(matches(own, "^  (\\S+) VALUE").isEmpty(), "each option says what its value is");
+            QVERIFY2(matches(own, "^ {2,10}(\\S+) VALUE").isEmpty(), "each option says what its value is");
         }
     }
 
