@@ -78,6 +78,8 @@ struct Parser {
 
     explicit Parser(const CommandEntry& entry)
         : app(entry.summary, std::string(trimmed(concat("jitscope ", entry.name)))), command(entry.create()) {
+        // CLI11's own name for this group depends on its version.
+        arguments.startGroup({});
         command->declare(arguments);
         arguments.startGroup("Output");
         arguments.add("--json", json, "Print the result, or the error, as one JSON object");
