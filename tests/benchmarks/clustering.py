@@ -69,12 +69,15 @@ def time_pass(options):
 
 def time_whole(options):
     for graph in options.paths:
-        theirs = ask_oracle(options, graph, options.runs)
-        if theirs is None:
+        # The two take turns, so that a slow spell of the machine hits both.
+        turns = [(ask_oracle(options, graph, 1), cluster(options, graph, *ALL_PASSES).answer)
+                 for _ in range(options.runs)]
+        asked, answers = zip(*turns)
+        if None in asked:
             yield report(graph.name, "", False, None)
             continue
+        theirs = min(asked, key=lambda each: each.answer["pass_seconds"])
         their_passing = theirs.answer["pass_seconds"]
-        answers = [cluster(options, graph, *ALL_PASSES).answer for _ in range(options.runs)]
         whole = min(answer["prepare_seconds"] + answer["pass_seconds"] for answer in answers)
         edits = [run(Path(options.jitscope).with_name("benchmark_stroke"), graph).answer for _ in range(options.runs)]
         first, stroke, colour = (min(each[f"{key}_seconds"] for each in edits) for key in ("first", "stroke", "colour"))

@@ -8,6 +8,8 @@
 
 #include <ctime>
 #include <iostream>
+#include <limits>
+#include <span>
 
 namespace {
 
@@ -25,12 +27,13 @@ template <typename Work> long milliseconds(Work work) {
 } // namespace
 
 int main(int argc, char** argv) {
-    using namespace jitscope;
+    namespace wire = jitscope::wire;
+    namespace proto = jitscope::proto;
     using google::protobuf::TextFormat;
     const wire::MessageSchema& schema = wire::schemaOf("GraphDef");
     bool isSound = true;
     for (const char* path : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
-        const std::string text = readUnpacked(path);
+        const std::string text = jitscope::readUnpacked(path);
         std::string binary;
         // Each side starts or ends with the binary encoding, which is what the rest of the program reads.
         const long theirRead = milliseconds([&] {
