@@ -80,7 +80,9 @@ def time_whole(options):
         their_passing = theirs.answer["pass_seconds"]
         whole = min(answer["prepare_seconds"] + answer["pass_seconds"] for answer in answers)
         edits = [run(Path(options.jitscope).with_name("benchmark_stroke"), graph).answer for _ in range(options.runs)]
-        first, stroke, colour = (min(each[f"{key}_seconds"] for each in edits) for key in ("first", "stroke", "colour"))
+        # All three from one process, the one with the median ratio, since the machine's speed changes between them.
+        typical = sorted(edits, key=lambda each: each["stroke_seconds"] / each["first_seconds"])[len(edits) // 2]
+        first, stroke, colour = (typical[f"{key}_seconds"] for key in ("first", "stroke", "colour"))
         figures = (f"whole {1000 * their_passing:7.1f} / {1000 * whole:5.1f} ms = {their_passing / whole:5.1f}   "
                    f"stroke {1000 * stroke:5.1f} / {1000 * first:5.1f} ms = {stroke / first:4.2f}   "
                    f"colour {1000 * colour:4.1f} ms = {colour / first:4.2f}")
