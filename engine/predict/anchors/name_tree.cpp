@@ -33,11 +33,6 @@ std::vector<std::pair<std::size_t, std::string_view>> numbersIn(std::string_view
     return numbers;
 }
 
-/// The order of making among names of one stem: "dense", "dense_2_1", "dense_10".
-bool isEarlier(std::string_view first, std::string_view second) {
-    return std::pair(numbersIn(first), first) < std::pair(numbersIn(second), second);
-}
-
 std::uint64_t hashOf(std::uint64_t hash, const Shape& shape) {
     for (const std::int64_t dim : shape.dims) {
         hash = stableHash(hash, static_cast<std::uint64_t>(dim));
@@ -89,6 +84,9 @@ NameTree::NameTree(const WrittenGraph& written, const Shapes& shapes) {
 
 void NameTree::describeChildren(NameId parent) {
     const std::vector<NameId>& children = m_names[parent].children;
+    if (children.empty()) {
+        return;
+    }
     const auto likeness = [&](NameId id, std::size_t which) -> Anchor::Likeness& {
         return m_names[id].anchor.likenesses[which];
     };
@@ -98,8 +96,18 @@ void NameTree::describeChildren(NameId parent) {
         likeness(id, byName).hash = static_cast<std::uint32_t>(hash);
         likeness(id, byContent).hash = static_cast<std::uint32_t>(stableHash(hash, name.content));
     }
-    rank(children, byName);
-    rank(children, byContent);
+    // The order of making among names of one stem: "dense", "dense_2_1", "dense_10".
+    std::vector<std::tuple<decltype(numbersIn({})), std::string_view, NameId>> keys;
+    for (const NameId id : children) {
+        keys.emplace_back(numbersIn(m_names[id].part), m_names[id].part, id);
+    }
+    std::ranges::sort(keys);
+    std::vector<NameId> inOrder;
+    for (const auto& [numbers, part, id] : keys) {
+        inOrder.push_back(id);
+    }
+    rank(inOrder, byName);
+    rank(inOrder, byContent);
 
     // Its neighbours are the nearest siblings on either side that look like no other.
     const auto mixInLandmarks = [&](auto first, auto last) {
@@ -112,15 +120,13 @@ void NameTree::describeChildren(NameId parent) {
     };
     mixInLandmarks(children.begin(), children.end());
     mixInLandmarks(children.rbegin(), children.rend());
-    rank(children, byNeighbours);
+    rank(inOrder, byNeighbours);
 }
 
 void NameTree::rank(const std::vector<NameId>& siblings, std::size_t likeness) {
     const auto hash = [&](NameId id) { return m_names[id].anchor.likenesses[likeness].hash; };
     std::vector<NameId> sorted = siblings;
-    std::ranges::sort(sorted, [&](NameId a, NameId b) {
-        return hash(a) != hash(b) ? hash(a) < hash(b) : isEarlier(m_names[a].part, m_names[b].part);
-    });
+    std::ranges::stable_sort(sorted, {}, hash);
     for (auto run = sorted.begin(); run != sorted.end();) {
         const auto end = std::find_if(run, sorted.end(), [&](NameId id) { return hash(id) != hash(*run); });
         const auto count = static_cast<std::uint32_t>(end - run);
