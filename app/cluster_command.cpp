@@ -127,8 +127,8 @@ public:
 
 private:
     void save(const Prediction& prediction) const {
-        OutputRules rules = outputRulesFor(*prediction.model, prediction.project, m_overwrite);
-        std::ranges::copy_if(std::array{m_model, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
+        const OutputRules rules =
+            outputRulesFor(*prediction.model, prediction.project, m_overwrite, {m_model, m_options.scopesFile()});
         Project project = prediction.project;
         anchorEdits(project, *prediction.opened);
         if (!project.scopes.empty() || !project.overrides.empty()) {

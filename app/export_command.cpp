@@ -12,7 +12,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace jitscope {
 namespace {
@@ -44,6 +43,7 @@ public:
     }
 
     ExitStatus run(bool json) override {
+        m_export.inputs = {m_path, m_options.scopesFile()};
         if (isModelExportPath(m_output)) {
             return writeModel(json);
         }
@@ -93,8 +93,7 @@ private:
                                                    knownExtensions(), "; end the name with / for a SavedModel folder"));
         }
         const OpenedModel opened = m_options.open(m_path);
-        OutputRules rules = outputRulesFor(*opened.model, opened.project, m_export.overwrite);
-        std::ranges::copy_if(std::array{m_path, m_options.scopesFile()}, std::back_inserter(rules.inputs), isFile);
+        const OutputRules rules = outputRulesFor(*opened.model, opened.project, m_export.overwrite, m_export.inputs);
         checkOutput(m_output, rules);
         warnOfIdleEdits(opened);
         Outputs outputs(rules);

@@ -62,7 +62,7 @@ class ModelExporter {
 public:
     ModelExporter(const Prediction& prediction, const ExportOptions& options, const Job& job)
         : m_prediction(prediction), m_model(*prediction.model), m_stored(*prediction.stored), m_job(job),
-          m_rules(outputRulesFor(m_model, prediction.project, options.overwrite)),
+          m_rules(outputRulesFor(m_model, prediction.project, options.overwrite, options.inputs)),
           m_edits(storedEditsOf(prediction, options.recordClusters, job)) {
         m_result.changedNodes = m_edits.topLevel.changedNodes();
         for (const auto& [function, variants] : m_edits.functions) {
@@ -167,7 +167,8 @@ bool isModelExportPath(const fs::path& path) {
                              isOneOf(contentExtension(path), {".pb", ".pbtxt", ".meta"}));
 }
 
-OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite) {
+OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite,
+                           const std::vector<fs::path>& otherInputs) {
     OutputRules rules{.overwrite = overwrite, .inputs = model.files, .sources = model.files};
     if (model.checkpoint) {
         std::ranges::copy(model.checkpoint->files(), std::back_inserter(rules.inputs));
@@ -181,6 +182,7 @@ OutputRules outputRulesFor(const Model& model, const Project& project, bool over
     if (!project.settings.opsFile.empty()) {
         rules.inputs.emplace_back(project.settings.opsFile);
     }
+    std::ranges::copy_if(otherInputs, std::back_inserter(rules.inputs), isFile);
     std::erase_if(rules.inputs, [](const fs::path& input) { return !isFile(input) && !isFolder(input); });
     return rules;
 }
@@ -200,7 +202,7 @@ ExportResult exportModel(const Prediction& prediction, const fs::path& path, con
     }
     ExportResult result{.format = "python"};
     writeOutput(path, pythonScript(prediction, &result.warnings),
-                outputRulesFor(*prediction.model, prediction.project, options.overwrite));
+                outputRulesFor(*prediction.model, prediction.project, options.overwrite, options.inputs));
     return result;
 }
 

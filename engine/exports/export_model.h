@@ -15,6 +15,8 @@ struct ExportOptions {
     bool overwrite = false;
     /// Also writes the predicted cluster of each node as _XlaCluster, for TensorBoard to colour by.
     bool recordClusters = false;
+    /// As OutputRules::inputs, besides the files of the model.
+    std::vector<std::filesystem::path> inputs;
 };
 
 struct ExportResult {
@@ -36,7 +38,8 @@ bool isModelExportPath(const std::filesystem::path& path);
 ExportResult exportModel(const Prediction& prediction, const std::filesystem::path& path,
                          const ExportOptions& options = {}, const Job& job = {});
 
-/// For any file that is made from a model's graph. Add what else the command reads to `inputs`.
-OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite);
+/// For any file that is made from a model's graph.
+OutputRules outputRulesFor(const Model& model, const Project& project, bool overwrite,
+                           const std::vector<std::filesystem::path>& otherInputs = {});
 
 } // namespace jitscope

@@ -89,6 +89,15 @@ private slots:
         }
     }
 
+    void anExportNeverReplacesTheProjectThatItRead() {
+        const std::string model = write("m.pbtxt", stages("a", "..."));
+        const std::string project = m_folder.filePath("scopes.pbtxt").toStdString();
+        QCOMPARE(runJitscope({"cluster", model, "-o", project}).status, 0);
+        const std::string saved = readFile(project);
+        VERIFY_CONTAINS(runJitscope({"export", model, "--scopes", project, "-o", project}).err, "replace the input");
+        QCOMPARE(readFile(project), saved);
+    }
+
     void aSavedProjectKeepsItsFlagsAndItsComments() {
         write("m.pbtxt", stages("a", "..."));
         const std::string text = "// mine\n"

@@ -150,10 +150,8 @@ std::function<Banner(const Job&)> ExportActions::writerFor(const Request& reques
     const Document& document = m_context.document;
     const std::filesystem::path& path = request.path;
     const std::string extension = extensionOf(path);
-    OutputRules rules = outputRulesFor(*document.model(), document.project(), request.overwrite);
-    if (isFile(document.projectFile())) {
-        rules.inputs.push_back(document.projectFile());
-    }
+    const std::vector inputs{document.projectFile()};
+    const OutputRules rules = outputRulesFor(*document.model(), document.project(), request.overwrite, inputs);
     if (isOneOf(extension, {".svg", ".png", ".pdf", ".dot"})) {
         if (m_context.view.canvas().scene() == nullptr) {
             throw Error(Error::Kind::Usage, tr("The graph is still being laid out.").toStdString());
@@ -167,7 +165,8 @@ std::function<Banner(const Job&)> ExportActions::writerFor(const Request& reques
             return exported(path);
         };
     }
-    const ExportOptions options{.overwrite = request.overwrite, .recordClusters = m_recordClusters->isChecked()};
+    const ExportOptions options{
+        .overwrite = request.overwrite, .recordClusters = m_recordClusters->isChecked(), .inputs = inputs};
     return [=, analyse = document.currentAnalysis()](const Job& job) {
         const std::shared_ptr<const Analysis> analysis = analyse(job);
         return isOneOf(extension, {".html", ".json"}) ? writeReport(*analysis, path, rules, job)
