@@ -8,6 +8,7 @@
 #include "engine/graph/basics/distinct.h"
 #include "engine/graph/basics/text.h"
 #include "engine/predict/recipe.h"
+#include "engine/prepare/whole_functions.h"
 #include "engine/scopes/settings/setting_json.h"
 
 #include <nlohmann/json.hpp>
@@ -99,10 +100,11 @@ Json estimateJson(const Estimate& estimate) {
     return {{"value", estimate.value}, {"is_lower_bound", estimate.isLowerBound}};
 }
 
-Json clustersJson(const Analysis& analysis) {
+/// Those of the entry and those of the functions that stay whole.
+void addClusters(Json& report, const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
     const GraphOf<RewrittenId>& graph = prediction.graph;
-    Json clusters = Json::array();
+    report["clusters"] = report["function_clusters"] = Json::array();
     for (const ClusterRow& row : clusterTable(prediction, analysis.shapes)) {
         const Cluster& cluster = prediction.clustering.clusters[row.id];
         Json object;
@@ -125,9 +127,12 @@ Json clustersJson(const Analysis& analysis) {
                             {"source", key.source ? pathOf(prediction, key.source) : ""},
                             {"text", key.text}});
         }
-        clusters.push_back(std::move(object));
+        const RewrittenId call = wholeCallAround(graph[cluster.nodes.front()]);
+        if (call) {
+            object["call"] = graph[call].name;
+        }
+        report[call ? "function_clusters" : "clusters"].push_back(std::move(object));
     }
-    return clusters;
 }
 
 Json regroupingsJson(std::span<const Comparison::Regrouping> regroupings) {
@@ -178,7 +183,7 @@ Json verdictJson(const Analysis& analysis) {
 Json toJson(const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
     Json object = verdictJson(analysis);
-    object["clusters"] = clustersJson(analysis);
+    addClusters(object, analysis);
     Json& unclustered = object["unclustered"] = Json::object();
     for (const RewrittenId id : prediction.clustering.reasonOf.ids()) {
         if (const Code reason = prediction.clustering.reasonOf[id]) {

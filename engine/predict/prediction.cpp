@@ -21,7 +21,7 @@ struct Stage {
 };
 
 constexpr auto once = std::to_array<Stage>({{stages::open, true}, {stages::follow, true}});
-/// Again while the clusters show painted plumbing.
+/// Again while the clusters show painted plumbing, or calls that they take in.
 constexpr auto eachRound =
     std::to_array<Stage>({{stages::paint, true}, {stages::rewrite, true}, {stages::cluster}, {stages::findFates}});
 
@@ -83,7 +83,7 @@ std::shared_ptr<const Prediction> finish(Work& work, std::vector<std::shared_ptr
                                                               .entry = std::move(work.entry),
                                                               .written = work.opened->written(),
                                                               .opened = work.opened,
-                                                              .grapplerShapes = work.grapplerShapes,
+
                                                               .rounds = std::move(rounds),
                                                               .painting = *work.round.painting,
                                                               .fates = std::move(work.fates),
@@ -138,16 +138,20 @@ std::shared_ptr<const Prediction> predict(std::shared_ptr<const Model> model, Pr
     std::vector<std::shared_ptr<const Round>> kept;
     for (int count = 1;; ++count) {
         seconds += runStages(eachRound, work);
-        std::vector<WrittenId> plumbing = count < mostRounds ? stages::paintedPlumbing(work) : std::vector<WrittenId>();
+        std::vector<WrittenId> calls = count < mostRounds ? stages::newlyCompiledCalls(work) : std::vector<WrittenId>();
+        std::vector<WrittenId> plumbing =
+            count < mostRounds && calls.empty() ? stages::paintedPlumbing(work) : std::vector<WrittenId>();
+        const bool isLast = plumbing.empty() && calls.empty();
         // The next prediction starts from the first round too. Those in between are rare, and each holds two graphs.
-        if (count == 1 || plumbing.empty()) {
+        if (count == 1 || isLast) {
             kept.push_back(std::make_shared<const Round>(work.round));
         }
-        if (plumbing.empty()) {
+        if (isLast) {
             return finish(work, std::move(kept), seconds);
         }
         plumbing.insert(plumbing.begin(), work.round.plumbing.begin(), work.round.plumbing.end());
-        work.round = {.plumbing = std::move(plumbing)};
+        calls.insert(calls.begin(), work.round.compiledCalls.begin(), work.round.compiledCalls.end());
+        work.round = {.plumbing = std::move(plumbing), .compiledCalls = std::move(calls)};
     }
 }
 

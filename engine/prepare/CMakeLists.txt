@@ -1,1 +1,1 @@
-jitscope_library(prepare PUBLIC jitscope_scopes)
+jitscope_library(prepare PUBLIC jitscope_scopes PRIVATE jitscope_kernels)

@@ -93,8 +93,7 @@ const TensorInfo& Draft::info(Endpoint tensor) const {
 }
 
 void Draft::setShape(DraftId id, DataType type, Shape shape) {
-    m_ownInfos.push_back({.type = type, .shape = std::move(shape)});
-    setInfo(id, {&m_ownInfos.back(), 1});
+    setOutputs(id, {{.type = type, .shape = std::move(shape)}});
 }
 
 void Draft::lookUpOp(DraftId id) {

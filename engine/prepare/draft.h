@@ -127,6 +127,10 @@ public:
     /// The facts must outlive the draft. One fact stands for every output of a switch.
     void setInfo(DraftId id, std::span<const TensorInfo> outputs) { m_facts[placeOf(id)].outputs = outputs; }
     void setInfo(DraftId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
+    /// Returns them where the draft keeps them, which is for as long as it lives.
+    std::span<const TensorInfo> setOutputs(DraftId id, std::vector<TensorInfo> outputs) {
+        return m_facts[placeOf(id)].outputs = m_ownInfos.emplace_back(std::move(outputs));
+    }
     void setShape(DraftId id, DataType type, Shape shape);
 
     /// Adds a node, edges included, at the end of the list.
@@ -253,7 +257,7 @@ private:
     std::vector<bool> m_scratchFlags;
     std::vector<DraftId> m_scratchIds;
     std::unordered_map<OpType, Op> m_ops;
-    std::deque<TensorInfo> m_ownInfos;
+    std::deque<std::vector<TensorInfo>> m_ownInfos;
     IdVector<WrittenId, DraftId> m_standIns;
     GraphOf<FoldedId> m_folded;
 };

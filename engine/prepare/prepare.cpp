@@ -110,13 +110,9 @@ constexpr auto steps = std::to_array<Step>({
 
 Prepared rewrite(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job) {
     const bool inSession = entry.loader == Loader::Session;
-    const Shapes ownShapes =
-        options.optimize && options.shapes == nullptr ? shapesForGrappler(written, entry, job) : Shapes();
-    const Shapes* shapes = options.shapes != nullptr || !options.optimize ? options.shapes : &ownShapes;
-
     job.report("Inlining functions");
     Draft draft(written.graph.sharedLibrary(), options.machine);
-    Lowering lowering(draft, written, shapes, inSession);
+    Lowering lowering(draft, written, inSession);
     if (!lowering.copyEntry()) {
         // TensorFlow cannot even load the graph; clustering says why.
         return asWritten(written);

@@ -57,8 +57,8 @@ std::string toString(const Fetch& fetch) {
 std::span<const std::string_view> optimizerNames() {
     static constexpr auto names = std::to_array<std::string_view>(
         {"arithmetic_optimization", "common_subgraph_elimination", "constant_folding", "dependency_optimization",
-         "function_optimization", "layout_optimizer", "loop_optimization", "meta_optimizer", "model_pruning",
-         "remapping", "shape_optimization"});
+         "function_optimization", "implementation_selector", "layout_optimizer", "loop_optimization", "meta_optimizer",
+         "model_pruning", "remapping", "shape_optimization"});
     return names;
 }
 

@@ -111,7 +111,8 @@ class Report:
         #: None where the answer depends on what the model does not say.
         self.compiles: bool | None = False if self.blockers else None if self._verdict.doubts else True
         self.clusters: list[Cluster] = [
-            Cluster(each["name"], each["ops"], tuple(each["nodes"])) for each in cluster["clusters"]]
+            Cluster(each["name"], each["ops"], tuple(each["nodes"]))
+            for each in cluster["clusters"] + cluster["function_clusters"]]
         #: The blockers, what splits the clusters, and all lesser findings.
         self.findings: list[Finding] = list(dict.fromkeys(map(Finding.of, check["findings"] + cluster["findings"])))
         self.json: Mapping[str, Any] = {"check": check, "cluster": cluster}

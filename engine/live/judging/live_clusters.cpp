@@ -2,6 +2,7 @@
 
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/prepare/whole_functions.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -47,6 +48,17 @@ std::map<std::string, std::string> counterparts(const Overlaps& overlaps) {
     return liveOf;
 }
 
+/// The calls that stay whole, and whose functions TensorFlow never came to.
+std::set<RewrittenId> callsNotMade(const Prediction& prediction, const Graph& live) {
+    std::set<RewrittenId> calls;
+    std::ranges::for_each(prediction.graph, [&](const Node& node) { calls.insert(wholeCallAround(node)); });
+    std::erase_if(calls, [&](RewrittenId call) {
+        const std::string prefix = call ? prediction.graph[call].name + '/' : "";
+        return !call || std::ranges::any_of(live, [&](const Node& node) { return node.name.starts_with(prefix); });
+    });
+    return calls;
+}
+
 } // namespace
 
 std::string withoutCounters(std::string_view name) {
@@ -67,7 +79,15 @@ bool LiveClusters::areAsPredicted() const {
 LiveClusters LiveClusters::of(const Prediction& prediction, const Graph& live) {
     LiveClusters result;
     const Clustering& clustering = prediction.clustering;
-    result.predictedClusters = clustering.clusters.size();
+    const std::set<RewrittenId> unseen = callsNotMade(prediction, live);
+    result.predictedClusters =
+        static_cast<std::size_t>(std::ranges::count_if(clustering.clusters, [&](const Cluster& each) {
+            return !unseen.contains(wholeCallAround(prediction.graph[each.nodes.front()]));
+        }));
+    if (const std::size_t missed = clustering.clusters.size() - result.predictedClusters; missed > 0) {
+        result.warnings.push_back(concat("The first request did not call ", counted(unseen.size(), "function"), ", so ",
+                                         counted(missed, "predicted cluster"), " could not be checked."));
+    }
     std::unordered_map<std::string, std::string> predicted;
     for (const RewrittenId id : prediction.graph.ids()) {
         const ClusterId cluster = clustering.clusterOf[id];
@@ -96,7 +116,7 @@ LiveClusters LiveClusters::of(const Prediction& prediction, const Graph& live) {
     }
 
     // With clusters on one side only, an absence of pairs is no agreement.
-    result.agreement = result.clusters.empty() == clustering.clusters.empty() ? pairAgreement(overlaps) : 0;
+    result.agreement = result.clusters.empty() == (result.predictedClusters == 0) ? pairAgreement(overlaps) : 0;
     constexpr double leastShare = 0.8;
     if (const auto all = static_cast<double>(computeOps); static_cast<double>(shared.size()) < leastShare * all) {
         result.agreement *= static_cast<double>(shared.size()) / all;

@@ -3,6 +3,7 @@
 #include "engine/explain/facts/units.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/live/judging/live_clusters.h"
+#include "engine/prepare/whole_functions.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -18,11 +19,10 @@ public:
         for (const RewrittenId id : prediction.graph.ids()) {
             m_byName.emplace(withoutCounters(prediction.graph[id].name), id);
         }
-        for (const WrittenId id : prediction.fates.ids()) {
-            // A function that stays whole runs its nodes under their own names.
-            if (const Fate& fate = prediction.fates[id];
-                m_written.bodyOf.contains(id) && fate.node && prediction.graph[fate.node].origin.written != id) {
-                m_byLocalName.emplace(m_written.localName(id), id);
+        // A function that stays whole runs its nodes under their own names.
+        for (const RewrittenId id : prediction.graph.ids()) {
+            if (wholeCallAround(prediction.graph[id])) {
+                m_byName.emplace(withoutCounters(nameInOwnGraph(prediction.graph, id)), id);
             }
         }
         findUnits(liveGraph);
@@ -94,8 +94,6 @@ private:
                 return &m_profile.units[unit->second].milliseconds;
             }
             written = m_prediction.graph[found->second].origin.written;
-        } else if (const auto local = m_byLocalName.find(op.node); local != m_byLocalName.end()) {
-            written = local->second;
         }
         const OpType type(op.op);
         if (!m_profile.times.contains(written) || traits::functionalControl.holdsFor(type) ||
@@ -116,7 +114,6 @@ private:
     const WrittenGraph& m_written;
     StepProfile m_profile;
     std::unordered_map<std::string, RewrittenId> m_byName;
-    std::unordered_map<std::string_view, WrittenId> m_byLocalName;
     std::unordered_map<RewrittenId, std::size_t> m_unitOf;
     std::unordered_map<std::string_view, std::size_t> m_unitOfCluster;
 };

@@ -4,8 +4,8 @@
 #include "engine/formats/npy.h"
 #include "engine/graph/basics/stopwatch.h"
 #include "engine/graph/basics/text.h"
-#include "engine/graph/structure/name_index.h"
 #include "engine/kernels/core/cast.h"
+#include "engine/live/judging/dumped_graphs.h"
 #include "engine/live/tensorflow/loading.h"
 
 #include <nlohmann/json.hpp>
@@ -106,25 +106,16 @@ std::vector<Call> readCalls(const Json& pass) {
     return calls;
 }
 
-/// A first call also prepares the functions that it does not inline. The entry is the graph most like ours.
 Graph readLiveGraph(const Prediction& prediction, const fs::path& dumps, const Job& job) {
-    const NameIndex predicted(prediction.graph);
-    Graph best;
-    std::ptrdiff_t mostShared = -1;
+    std::vector<Graph> graphs;
     std::error_code absent;
     for (const fs::directory_entry& dump : fs::directory_iterator(dumps, absent)) {
         if (dump.path().filename().native().starts_with("encapsulate_subgraphs_before")) {
-            const Graph graph = readModel(dump.path(), {}, job)->graphs.front().graph;
-            const auto shared =
-                std::ranges::count_if(graph, [&](const Node& node) { return bool(predicted.find(node.name)); });
-            if (shared > mostShared) {
-                mostShared = shared;
-                best = graph;
-            }
+            graphs.push_back(readModel(dump.path(), {}, job)->graphs.front().graph);
         }
     }
     fs::remove_all(dumps, absent);
-    return best;
+    return joinDumps(prediction, graphs);
 }
 
 class LoadedTrial final : public Trial {

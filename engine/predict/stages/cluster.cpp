@@ -1,4 +1,7 @@
 #include "engine/predict/stages/stages.h"
+#include "engine/prepare/whole_functions.h"
+
+#include <algorithm>
 
 namespace jitscope::stages {
 namespace {
@@ -21,7 +24,35 @@ Clustering recordedClustersOf(const Work& work, const Graph& graph) {
     return recordedClusters(record.size() == graph.size() ? record : graph);
 }
 
+/// TensorFlow numbers the entry's clusters before it comes to any function.
+void nameEntryClustersFirst(Clustering& clustering, const GraphOf<RewrittenId>& graph) {
+    std::vector<std::string> names;
+    std::ranges::transform(clustering.clusters, std::back_inserter(names), &Cluster::name);
+    std::vector<ClusterId> order = clustering.clusters.ids().toVector();
+    std::ranges::stable_sort(
+        order, {}, [&](ClusterId id) { return wholeCallAround(graph[clustering.clusters[id].nodes.front()]).value(); });
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        clustering.clusters[order[i]].name = std::move(names[i]);
+    }
+}
+
 } // namespace
+
+std::vector<WrittenId> newlyCompiledCalls(const Work& work) {
+    const GraphOf<RewrittenId>& graph = work.round.clustered->graph;
+    std::vector<WrittenId> calls;
+    for (const Cluster& cluster : work.round.clustered->clustering.clusters) {
+        for (const RewrittenId id : cluster.nodes) {
+            const WrittenId call = graph[id].origin.written;
+            if (graph[id].is(OpFamily::PartitionedCall) && work.round.rewritten->compiledCalls && call &&
+                !graph[id].attrs[paintAttrs::mustCompile].isTrue() &&
+                std::ranges::count(work.round.compiledCalls, call) == 0) {
+                calls.push_back(call);
+            }
+        }
+    }
+    return calls;
+}
 
 void cluster(Work& work) {
     const std::shared_ptr<const Clustered> earlier = work.round.clustered;
@@ -35,6 +66,7 @@ void cluster(Work& work) {
     GraphChanges changes(graph);
     Clustering clustering =
         options ? clusterGraph(graph, changes, *options, work.job) : recordedClustersOf(work, graph);
+    nameEntryClustersFirst(clustering, graph);
     work.round.clustered = std::make_shared<const Clustered>(
         Clustered{std::move(options), std::move(graph), std::move(changes), std::move(clustering)});
 }

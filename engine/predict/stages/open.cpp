@@ -51,15 +51,8 @@ void open(Work& work) {
         work.opened = std::make_shared<const OpenedGraph>(
             stored, std::make_shared<const WrittenGraph>(openCalls(stored, work.entry.function, work.job)));
     }
-    const bool isSameEntry = previous != nullptr && previous->entry == work.entry;
-    if (isSameEntry) {
+    if (previous != nullptr && previous->entry == work.entry) {
         work.earlierRounds = previous->rounds;
-    }
-    if (work.passes.optimize) {
-        work.grapplerShapes =
-            isSameEntry && previous->grapplerShapes
-                ? previous->grapplerShapes
-                : std::make_shared<const Shapes>(shapesForGrappler(*work.opened->written(), work.entry, work.job));
     }
 }
 

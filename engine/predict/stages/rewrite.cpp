@@ -1,4 +1,5 @@
 #include "engine/predict/stages/stages.h"
+#include "engine/prepare/whole_functions.h"
 
 namespace jitscope::stages {
 namespace {
@@ -12,8 +13,7 @@ PrepareOptions prepareOptionsFor(const Work& work) {
             .machine = machineOf(settings),
             .jitIsOn = flags.jitIsOn(settings.setJit, true) && flags.jitIsOn(settings.setJit, false),
             .remapperSeesCpuJit = flags.remapperSeesCpuJit(),
-            .disabledOptimizers = settings.disabledOptimizers,
-            .shapes = work.grapplerShapes.get()};
+            .disabledOptimizers = settings.disabledOptimizers};
 }
 
 } // namespace
@@ -21,16 +21,22 @@ PrepareOptions prepareOptionsFor(const Work& work) {
 void rewrite(Work& work) {
     Round& round = work.round;
     PrepareOptions options = prepareOptionsFor(work);
+    auto compiledCalls = work.passes.lower && work.passes.mark ? std::optional(round.compiledCalls) : std::nullopt;
     for (const auto& earlier : work.earlierRounds) {
-        if (earlier->painting->painted == round.painting->painted && earlier->rewritten->options == options) {
+        if (earlier->painting->painted == round.painting->painted && earlier->rewritten->options == options &&
+            earlier->rewritten->compiledCalls == compiledCalls) {
             round.rewritten = earlier->rewritten;
             round.clustered = earlier->clustered;
             return;
         }
     }
     Prepared prepared = prepare(*round.painting->painted, work.entry, options, work.job);
+    if (compiledCalls && !prepared.failure) {
+        addWholeFunctions(*round.painting->painted, options, *compiledCalls, prepared, work.job);
+    }
     work.newGraph = std::exchange(prepared.graph, {});
-    round.rewritten = std::make_shared<const Rewritten>(Rewritten{std::move(options), std::move(prepared)});
+    round.rewritten =
+        std::make_shared<const Rewritten>(Rewritten{std::move(options), std::move(compiledCalls), std::move(prepared)});
 }
 
 } // namespace jitscope::stages

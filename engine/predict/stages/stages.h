@@ -12,6 +12,8 @@ namespace jitscope::stages {
 
 struct Rewritten {
     PrepareOptions options;
+    /// The calls whose functions were not added; unset if none was to be.
+    std::optional<std::vector<WrittenId>> compiledCalls;
     /// Without its graph, which clustering has taken over.
     Prepared prepared;
 };
@@ -29,6 +31,8 @@ struct Clustered {
 struct Round {
     /// The nodes that scopes pass over.
     std::vector<WrittenId> plumbing;
+    /// The calls that stay whole and were found to be part of a cluster.
+    std::vector<WrittenId> compiledCalls;
     std::shared_ptr<const Painting> painting;
     std::shared_ptr<const Rewritten> rewritten;
     std::shared_ptr<const Clustered> clustered;
@@ -46,7 +50,7 @@ struct Work {
     Passes passes;
     Entry entry;
     std::shared_ptr<const OpenedGraph> opened;
-    std::shared_ptr<const Shapes> grapplerShapes;
+
     /// Those of `previous`, if it has the same written graph and entry.
     std::vector<std::shared_ptr<const Round>> earlierRounds;
     std::optional<Notice> followed;
@@ -64,7 +68,7 @@ struct Work {
     }
 };
 
-/// Finds all that painting does not change: the passes, the entry, the written graph and its shapes.
+/// Finds all that painting does not change: the passes, the entry and the written graph.
 void open(Work& work);
 /// Carries the project's edits over to this model.
 void follow(Work& work);
@@ -76,6 +80,9 @@ void findFates(Work& work);
 
 /// The nodes whose scope makes a cluster that computes nothing. Each such cluster costs a launch and a copy.
 std::vector<WrittenId> paintedPlumbing(const Work& work);
+
+/// The calls that are part of a cluster, though their functions were clustered on their own too.
+std::vector<WrittenId> newlyCompiledCalls(const Work& work);
 
 /// What the reader noticed, and the limits of this prediction.
 std::vector<Notice> caveatsOf(const Prediction& prediction);

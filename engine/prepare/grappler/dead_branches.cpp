@@ -17,7 +17,7 @@ struct DeadPart {
     std::map<DraftId, std::set<std::size_t>> merges;
 };
 
-/// Nothing if the part cannot simply go: it holds a preserved node, or a merge's index is read.
+/// Nothing if the part cannot simply go: it holds a preserved node, or a merge whose index is read or that ends a case.
 std::optional<DeadPart> deadPartFrom(const Draft& draft, Endpoint untaken) {
     DeadPart part;
     std::vector<Draft::Use> stack;
@@ -28,14 +28,14 @@ std::optional<DeadPart> deadPartFrom(const Draft& draft, Endpoint untaken) {
         stack.pop_back();
         const Node& node = draft[use.consumer];
         if (node.is(OpFamily::Merge)) {
+            std::set<std::size_t>& deadInputs = part.merges[use.consumer];
+            if (node.inputs.size() > 2 || draft.useCount({use.consumer, 1}) > 0) {
+                return std::nullopt;
+            }
             if (use.isControl) {
                 continue;
             }
-            std::set<std::size_t>& deadInputs = part.merges[use.consumer];
             deadInputs.insert(use.input);
-            if (draft.useCount({use.consumer, 1}) > 0) {
-                return std::nullopt;
-            }
             // A loop's merge is dead as soon as its way in is.
             if (deadInputs.size() < node.inputs.size() && !draft[node.inputs[use.input].node].is(OpFamily::Enter)) {
                 continue;
@@ -52,40 +52,45 @@ std::optional<DeadPart> deadPartFrom(const Draft& draft, Endpoint untaken) {
     return part;
 }
 
-void removePart(Draft& draft, const DeadPart& part) {
-    for (const auto& [merge, deadInputs] : part.merges) {
-        std::vector<Endpoint> live;
-        for (std::size_t i = 0; i < draft[merge].inputs.size(); ++i) {
-            if (!deadInputs.contains(i)) {
-                live.push_back(draft.input(merge, i));
-            }
-        }
-        if (live.size() == 1) {
-            changeOp(draft, merge, codes::deadBranches, ops::Identity);
-        } else {
-            draft.setAttr(merge, "N", AttrValue::ofInt(std::ssize(live)));
-        }
-        draft.setInputs(merge, std::move(live));
-    }
-    for (const DraftId id : part.nodes) {
-        draft.remove(id, Outcome::Kind::Pruned, codes::deadBranches);
-    }
+/// Whether some merge is left in a state that TensorFlow does not mend. It then removes no branch at all.
+bool leavesOddMerge(const Draft& draft, const DeadPart& part) {
+    return std::ranges::any_of(part.merges, [&](const auto& merge) {
+        const auto& [id, deadInputs] = merge;
+        return !part.nodes.contains(id) &&
+               (draft.controlInputCount(id) > 0 || deadInputs.size() != 1 || draft.inputCount(id) != 2);
+    });
 }
 
 } // namespace
 
 void removeDeadBranches(Draft& draft) {
+    DeadPart dead;
+    std::vector<DraftId> switches;
     for (const DraftId id : draft.nodes()) {
-        if (!draft.has(id) || draft.def(id).type != ops::Switch || draft.marks(id).preserved) {
+        if (draft.def(id).type != ops::Switch || draft.marks(id).preserved) {
             continue;
         }
         const std::optional<double> taken = uniformValue(draft, draft.producer(id, 1));
-        const int port = taken == 0 ? 0 : 1;
-        const std::optional<DeadPart> part = taken ? deadPartFrom(draft, {id, 1 - port}) : std::nullopt;
-        if (!part) {
-            continue;
+        if (std::optional<DeadPart> part = taken ? deadPartFrom(draft, {id, taken == 0 ? 1 : 0}) : std::nullopt) {
+            switches.push_back(id);
+            dead.nodes.merge(part->nodes);
+            for (auto& [merge, deadInputs] : part->merges) {
+                dead.merges[merge].merge(deadInputs);
+            }
         }
-        removePart(draft, *part);
+    }
+    if (leavesOddMerge(draft, dead)) {
+        return;
+    }
+    std::erase_if(dead.merges, [&](const auto& merge) { return dead.nodes.contains(merge.first); });
+    for (const auto& [merge, deadInputs] : dead.merges) {
+        changeOp(draft, merge, codes::deadBranches, ops::Identity);
+        draft.setInputs(merge, {draft.input(merge, 1 - *deadInputs.begin())});
+    }
+    for (const DraftId id : dead.nodes) {
+        draft.remove(id, Outcome::Kind::Pruned, codes::deadBranches);
+    }
+    for (const DraftId id : switches) {
         if (draft.has(id)) {
             draft.moveDataUses(id, std::array<Endpoint, 2>{{{id}, {id}}});
             changeOp(draft, id, codes::deadBranches, ops::Identity);

@@ -3,6 +3,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/geometry/broadcasting.h"
 #include "engine/graph/ops/traits.h"
+#include "engine/graph/ops/traits_main.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>
@@ -29,6 +30,11 @@ bool isPlainIdentity(const Node& node) {
     return node.inputs.size() == 1 && (node.is(OpFamily::Identity) || node.op == ops::IdentityN);
 }
 
+bool isUnaryElementwise(const Node& node) {
+    return node.inputs.size() == 1 &&
+           (node.is(traits::increasing) || node.is(traits::composable) || node.is(traits::otherUnary));
+}
+
 DataType typeAttr(const Node& node) { return node.attr("T").asType(); }
 
 bool isLink(const Draft& draft, DraftId id) {
@@ -38,6 +44,12 @@ bool isLink(const Draft& draft, DraftId id) {
 
 bool isConstant(const Draft& draft, DraftId id) {
     return draft.def(id).family == OpFamily::Constant && !draft.marks(id).fed;
+}
+
+bool isStripped(const Node& node) {
+    constexpr std::int64_t bigTensor = 128;
+    const Literal& value = node.attrs["value"].asTensor();
+    return value.storedCount() == 0 && value.shape.elementCount().value_or(0) >= bigTensor && !node.attrs[foldedAttr];
 }
 
 const Literal* valueOf(const Draft& draft, DraftId id) { return draft.marks(id).fed ? nullptr : draft.literal(id); }

@@ -16,6 +16,7 @@ bool isBatchNorm(const Node& node);
 bool changesFrame(const OpDef& op);
 /// An Identity, or an IdentityN of one tensor.
 bool isPlainIdentity(const Node& node);
+bool isUnaryElementwise(const Node& node);
 DataType typeAttr(const Node& node);
 
 /// Whether a node can vanish into its one consumer.
@@ -23,6 +24,8 @@ bool isLink(const Draft& draft, DraftId id);
 
 /// A Const that is not fed.
 bool isConstant(const Draft& draft, DraftId id);
+/// Tools that shrink a graph for display leave big constants without contents.
+bool isStripped(const Node& node);
 /// Null for any other node, and for a folded constant whose value was not computed.
 const Literal* valueOf(const Draft& draft, DraftId id);
 /// The number that every element is, if there is one. Stops reading at the first that differs.
@@ -33,7 +36,7 @@ std::optional<std::vector<std::int64_t>> integersOf(const Draft& draft, DraftId 
 std::optional<Literal> uniformLiteral(DataType type, Shape shape, double value);
 AttrMap constantAttrs(Literal value);
 
-/// Whether every dimension is known or a symbol; see shapesForGrappler().
+/// Whether every dimension is known or a symbol; see isSymbol().
 bool isSymbolic(const Shape& shape);
 /// Whether two tensors are known to have one shape.
 bool haveSameShape(const Draft& draft, Endpoint first, Endpoint second);

@@ -3,37 +3,15 @@
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/evaluation.h"
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace jitscope {
 namespace {
 
-/// The value of an elementwise op on operands that each repeat one number.
-std::optional<double> applyToUniform(const Node& node, const std::vector<double>& operands) {
-    using Binary = double (*)(double, double);
-    static constexpr auto operations = std::to_array<std::pair<OpType, Binary>>({
-        {ops::Add, [](double x, double y) { return x + y; }},
-        {ops::AddV2, [](double x, double y) { return x + y; }},
-        {ops::Sub, [](double x, double y) { return x - y; }},
-        {ops::Mul, [](double x, double y) { return x * y; }},
-        {ops::RealDiv, [](double x, double y) { return x / y; }},
-        {ops::Neg, [](double x, double) { return -x; }},
-        {ops::Square, [](double x, double) { return x * x; }},
-        {ops::Sqrt, [](double x, double) { return std::sqrt(x); }},
-        {ops::Reciprocal, [](double x, double) { return 1 / x; }},
-        {ops::Cast, [](double x, double) { return x; }},
-    });
-    const auto* const found = std::ranges::find(operations, node.op, &std::pair<OpType, Binary>::first);
-    if (found == operations.end() || operands.size() != node.def->inputs.size() || node.attr("Truncate").isTrue()) {
-        return std::nullopt;
-    }
-    return found->second(operands.front(), operands.back());
-}
-
-/// The value of an output, where that costs next to nothing. Weights are left for the runtime to compute.
+/// The value of an output, where it needs no computing.
 std::optional<Literal> cheapValue(const Draft& draft, Endpoint output, DataType type) {
     const Node& node = draft[output.node];
     const TensorInfo& info = draft.info(output);
@@ -45,28 +23,10 @@ std::optional<Literal> cheapValue(const Draft& draft, Endpoint output, DataType 
     if (!info.shape.isFullyKnown()) {
         return std::nullopt;
     }
-    if (info.elements && std::ranges::all_of(*info.elements, &std::optional<std::int64_t>::has_value)) {
-        std::vector<std::int64_t> elements;
-        std::ranges::transform(*info.elements, std::back_inserter(elements), [](const auto& each) { return *each; });
-        return Literal::ofIntegers(type, info.shape, elements);
-    }
     if (first != nullptr && node.is(traits::view) && first->shape.elementCount() == info.shape.elementCount()) {
         return Literal{.type = type, .shape = info.shape, .content = first->content};
     }
-    // Only what a double holds exactly goes through one.
-    constexpr double exactLimit = 0x1p53;
-    std::vector<double> operands;
-    for (const Endpoint input : node.inputs) {
-        const Literal* value = valueOf(draft, input.node);
-        const std::optional<double> number =
-            value != nullptr && value->storedCount() <= 1 ? uniformValue(*value) : std::nullopt;
-        if (!number || (isInteger(value->type) && std::abs(*number) >= exactLimit)) {
-            return std::nullopt;
-        }
-        operands.push_back(*number);
-    }
-    const std::optional<double> result = applyToUniform(node, operands);
-    return result ? uniformLiteral(type, info.shape, *result) : std::nullopt;
+    return std::nullopt;
 }
 
 std::int64_t bytesOf(DataType type, const Shape& shape) {
@@ -87,7 +47,11 @@ public:
                              [&](DraftId id) { return hasConstantInputs(id); });
         for (std::size_t next = 0; next < queue.size(); ++next) {
             const DraftId id = queue[next];
-            if (hasConstantInputs(id) && canFold(id)) {
+            if (!hasConstantInputs(id)) {
+                continue;
+            }
+            inferFromConstants(m_draft, id);
+            if (canFold(id)) {
                 const std::vector<DraftId> consumers = m_draft.consumers(id);
                 if (fold(id)) {
                     changed = true;
@@ -171,12 +135,25 @@ private:
         return m_draft.folded().add({.name = node.name, .op = ops::Const, .attrs = node.attrs, .origin = node.origin});
     }
 
-    /// `recipe` is that of the whole node; it is made on first need.
-    AttrMap attrsOfOutput(Endpoint output, FoldedId& recipe) {
+    /// What the outputs of one node share. Each is made on first need.
+    struct Evaluation {
+        std::optional<std::vector<Literal>> values;
+        FoldedId recipe;
+    };
+
+    /// Weights are left for the runtime to compute.
+    AttrMap attrsOfOutput(Endpoint output, Evaluation& evaluation) {
+        auto& [values, recipe] = evaluation;
         const Node& node = m_draft[output.node];
         const DataType type = outputType(node, output.port);
         if (std::optional<Literal> value = cheapValue(m_draft, output, type)) {
             return constantAttrs(std::move(*value));
+        }
+        if (!values) {
+            values = evaluateSmall(m_draft, output.node);
+        }
+        if (output.port < std::ssize(*values)) {
+            return constantAttrs((*values)[static_cast<std::size_t>(output.port)]);
         }
         GraphOf<FoldedId>& folded = m_draft.folded();
         FoldedId source;
@@ -215,15 +192,17 @@ private:
 
     bool fold(DraftId id) {
         const Node& node = m_draft[id];
-        FoldedId recipe;
+        Evaluation evaluation;
         if (outputCount(node) == 1) {
-            AttrMap attrs = attrsOfOutput({id}, recipe);
+            AttrMap attrs = attrsOfOutput({id}, evaluation);
+            const Literal value = attrs["value"].asTensor();
             inheritOrder(id, id);
             m_draft.setInputs(id, {});
             m_draft.become(id, codes::foldConstants, ops::Const, std::move(attrs));
             m_draft.note(id, Outcome::Kind::Folded, codes::foldConstants);
             Draft::Marks& marks = m_draft.marks(id);
             marks = {.preserved = marks.preserved, .fetched = marks.fetched};
+            m_draft.setShape(id, value.type, value.shape);
             return true;
         }
         // The dead output of a switch stays as it is.
@@ -241,7 +220,7 @@ private:
             if (!output.node) {
                 output.node =
                     m_draft.derive(id, codes::foldConstants, concat("ConstantFolding/", node.name, "-folded-", port),
-                                   ops::Const, {}, attrsOfOutput({id, port}, recipe));
+                                   ops::Const, {}, attrsOfOutput({id, port}, evaluation));
                 m_draft.setInfo(output.node, Endpoint{id, port});
                 inheritOrder(output.node, id);
                 m_draft.supersede(id, Outcome::Kind::Folded, codes::foldConstants, output.node);
@@ -249,6 +228,7 @@ private:
             m_draft.setInput(use.consumer, use.input, output);
             changed = true;
         }
+
         return changed;
     }
 
@@ -277,8 +257,8 @@ void foldConstants(Draft& draft) {
         // TensorFlow peels one layer a round, so the first simplifications still see most of what is unused.
         changed = (folder.removeUnused(round > 0) && round == 0) || changed;
         for (const DraftId id : draft.nodes()) {
-            changed =
-                simplifyOp(draft, id, copies ? ops::Snapshot : ops::Identity) || pushConstantDown(draft, id) || changed;
+            changed = simplifyOp(draft, id, copies ? ops::Snapshot : ops::Identity) || pushConstantDown(draft, id) ||
+                      gatherConstants(draft, id) || changed;
         }
     }
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace jitscope {
 namespace {
@@ -110,9 +111,40 @@ bool foldBroadcastAxes(Draft& draft, DraftId id) {
     return changed;
 }
 
+/// Axes that are only known at run time can still be known to be all of them.
+bool foldReducedAxes(Draft& draft, DraftId id) {
+    const Endpoint axes = draft.input(id, 1);
+    const int rank = draft.shape(draft.input(id, 0)).rank();
+    if (!axes.node || isConstant(draft, axes.node) || rank < 1) {
+        return false;
+    }
+    const auto wantsOneElement = [&](Draft::Use use) {
+        return draft.op(use.consumer) == ops::Reshape && use.input == 0 && !use.isControl &&
+               draft.shape({use.consumer}).elementCount() == 1;
+    };
+    if (draft.shape({id}).rank() != 0 && draft.shape(axes).elementCount() != rank &&
+        (draft.uses(id).empty() || !std::ranges::all_of(draft.uses(id), wantsOneElement))) {
+        return false;
+    }
+    std::vector<std::int64_t> all(static_cast<std::size_t>(rank));
+    std::iota(all.begin(), all.end(), 0);
+    std::optional<Literal> value = integerLiteral(draft[id].attr("Tidx").asType(), all);
+    if (!value) {
+        return false;
+    }
+    const DraftId constant = addConstant(draft, id, codes::foldShapes,
+                                         concat("ConstantFolding/", draft[id].name, "-reduction_indices"), *value);
+    draft.addControl(constant, controlAnchor(draft, axes, codes::foldShapes));
+    draft.setInput(id, 1, {constant});
+    return true;
+}
+
 } // namespace
 
 bool foldShape(Draft& draft, DraftId id) {
+    if (traits::reduction.holdsFor(draft.op(id))) {
+        return foldReducedAxes(draft, id);
+    }
     if (draft.inputCount(id) == 0 || draft.marks(id).fed || !traits::foldedByShape.holdsFor(draft.def(id).type)) {
         return false;
     }
@@ -137,6 +169,24 @@ bool foldShape(Draft& draft, DraftId id) {
     draft.become(id, codes::foldShapes, ops::Const, withInternalAttrs(node, constantAttrs(std::move(*value))));
     draft.note(id, Outcome::Kind::Folded, codes::foldShapes);
     return true;
+}
+
+void simplifyShapes(Draft& draft) {
+    for (const DraftId id : draft.nodes()) {
+        if (draft.op(id) != ops::Prod || draft.op(draft.producer(id, 0)) != ops::Shape) {
+            continue;
+        }
+        const DraftId shape = draft.producer(id, 0);
+        if (!draft[id].attr("keep_dims").isTrue() && !draft.marks(shape).fed && draft.inputCount(shape) == 1 &&
+            draft.shape(draft.input(id, 1)).elementCount() == 1) {
+            const DraftId axes = draft.producer(id, 1);
+            draft.become(id, codes::foldShapes, ops::Size,
+                         withInternalAttrs(
+                             draft[id], AttrMap({{"T", draft[shape].attr("T")}, {"out_type", draft[id].attr("T")}})));
+            draft.setInputs(id, {draft.input(shape, 0)});
+            draft.addControl(id, axes);
+        }
+    }
 }
 
 } // namespace jitscope

@@ -101,7 +101,7 @@ private:
             const Shape& bias = m_draft.shape(m_draft.input(id, 1 - side));
             if (isContraction(product.node) &&
                 !m_draft[product.node].attr("data_format").asString().starts_with("NC") && bias.rank() > 0 &&
-                bias.rank() <= shape.rank() && bias.elementCount() == bias.dims.back() &&
+                bias != shape && bias.rank() <= shape.rank() && bias.elementCount() == bias.dims.back() &&
                 bias.dims.back() == shape.dims.back()) {
                 return Chain{.contraction = product.node,
                              .arguments = {m_draft.input(id, 1 - side)},

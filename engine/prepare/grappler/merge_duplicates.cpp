@@ -33,13 +33,6 @@ bool sameValue(const Literal& first, const Literal& second) {
     return same;
 }
 
-/// Tools that shrink a graph for display leave big constants without contents.
-bool isStripped(const Node& node) {
-    constexpr std::int64_t bigTensor = 128;
-    const Literal& value = node.attrs["value"].asTensor();
-    return value.storedCount() == 0 && value.shape.elementCount().value_or(0) >= bigTensor && !node.attrs[foldedAttr];
-}
-
 bool sameAttrs(const Node& first, const Node& second, bool withShapes) {
     const auto hasAllOf = [&](const Node& one, const Node& other, bool compare) {
         return std::ranges::all_of(one.attrs, [&](const Attr& attr) {

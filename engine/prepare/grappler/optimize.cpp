@@ -1,5 +1,7 @@
 #include "engine/prepare/grappler/optimize.h"
 
+#include "engine/prepare/grappler/known_shapes.h"
+
 #include <array>
 
 namespace jitscope {
@@ -9,6 +11,7 @@ struct Context {
     Draft& draft;
     const PrepareOptions& options;
     const std::function<void()>& inlineFunctions;
+    KnownShapes& shapes;
 };
 
 struct Optimizer {
@@ -24,6 +27,19 @@ struct Optimizer {
 
 template <void (*Rewrite)(Draft&)> void onDraft(const Context& context) { Rewrite(context.draft); }
 
+template <void (*Rewrite)(Draft&)> void withShapes(const Context& context) {
+    context.shapes.update();
+    Rewrite(context.draft);
+}
+
+void runRemapper(const Context& context) {
+    // The plain CPU's fusions ask for no shape.
+    if (context.options.machine != Machine()) {
+        context.shapes.update();
+    }
+    remap(context.draft, context.options);
+}
+
 /// One round, in Grappler's order.
 constexpr auto optimizers = std::to_array<Optimizer>({
     {.name = "model_pruning", .run = onDraft<pruneModel>},
@@ -31,9 +47,10 @@ constexpr auto optimizers = std::to_array<Optimizer>({
      .run = [](const Context& context) { context.inlineFunctions(); },
      .isFollowedBySort = true},
     {.name = "common_subgraph_elimination", .run = onDraft<mergeDuplicates>, .tiedTo = "arithmetic_optimization"},
-    {.name = "constant_folding", .run = onDraft<foldConstants>},
-    {.name = "arithmetic_optimization", .run = onDraft<simplifyArithmetic>},
-    {.name = "remapping", .run = [](const Context& context) { remap(context.draft, context.options); }},
+    {.name = "constant_folding", .run = withShapes<foldConstants>},
+    {.name = "shape_optimization", .run = onDraft<simplifyShapes>},
+    {.name = "arithmetic_optimization", .run = withShapes<simplifyArithmetic>},
+    {.name = "remapping", .run = runRemapper},
     {.name = "loop_optimization", .run = onDraft<removeDeadBranches>, .isFirstRoundOnly = true},
     {.name = "dependency_optimization", .run = onDraft<simplifyDependencies>},
 });
@@ -47,12 +64,14 @@ void optimize(Draft& draft, const PrepareOptions& options, const Job& job,
     if (draft.size() < minNodes || disabled.contains("meta_optimizer")) {
         return;
     }
+    KnownShapes shapes(draft);
     for (const bool isFirstRound : {true, false}) {
         for (const Optimizer& optimizer : optimizers) {
             job.throwIfStopped();
             if ((isFirstRound || !optimizer.isFirstRoundOnly) && !disabled.contains(optimizer.name) &&
                 !disabled.contains(optimizer.tiedTo)) {
-                optimizer.run({.draft = draft, .options = options, .inlineFunctions = inlineFunctions});
+                optimizer.run(
+                    {.draft = draft, .options = options, .inlineFunctions = inlineFunctions, .shapes = shapes});
             }
             // The later rewrites would run round a cycle that no loop explains. Clustering reports it.
             if (optimizer.isFollowedBySort && !draft.sort()) {

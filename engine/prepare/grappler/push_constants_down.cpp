@@ -46,16 +46,23 @@ std::optional<Tree> treeAt(const Draft& draft, DraftId id) {
     return Tree{.outer = id, .inner = inner, .constant = constant, .constantIsFirst = constantIsFirst};
 }
 
-/// c + (x + y) becomes x + (c + y), and so for products and differences.
+bool isQuotient(OpType op) { return op == ops::Div || op == ops::RealDiv; }
+
+/// c + (x + y) becomes x + (c + y), and so for differences, products and quotients. A divisor counts as negative.
 bool rotate(Draft& draft, const Tree& tree) {
     const Node& outer = draft[tree.outer];
     const Node& inner = draft[tree.inner];
     const bool firstIsConstant = isConstant(draft, inner.inputs[0].node);
     const Endpoint x = inner.inputs[firstIsConstant ? 1 : 0];
     const Endpoint y = inner.inputs[firstIsConstant ? 0 : 1];
-    const bool outerSubtracts = outer.op == ops::Sub;
-    const bool innerSubtracts = inner.op == ops::Sub;
-    if (isConstant(draft, x.node) || ((outerSubtracts || innerSubtracts) && !isFloating(typeAttr(outer))) ||
+    const bool multiplies = outer.op == ops::Mul || isQuotient(outer.op);
+    const OpType plain = multiplies ? ops::Mul : ops::Add;
+    const OpType inverse = multiplies ? ops::Div : ops::Sub;
+    const bool outerSubtracts = outer.op == ops::Sub || isQuotient(outer.op);
+    const bool innerSubtracts = inner.op == ops::Sub || isQuotient(inner.op);
+    // Sixteen bits are too few to bear another order.
+    if (typeAttr(outer) == DataType::Float16 || typeAttr(outer) == DataType::BFloat16 || isConstant(draft, x.node) ||
+        ((outerSubtracts || innerSubtracts) && !isFloating(typeAttr(outer))) ||
         (!isConstant(draft, y.node) && wouldGrow(draft.shape(tree.constant), draft.shape(x)))) {
         return false;
     }
@@ -66,8 +73,8 @@ bool rotate(Draft& draft, const Tree& tree) {
     const bool yIsNegative = innerIsNegative != (innerSubtracts && !firstIsConstant);
     const bool pairIsNegative = constantIsNegative && yIsNegative;
     if (outerSubtracts || innerSubtracts) {
-        changeOp(draft, tree.inner, rewrite, constantIsNegative == yIsNegative ? ops::Add : ops::Sub);
-        changeOp(draft, tree.outer, rewrite, xIsNegative || pairIsNegative ? ops::Sub : ops::Add);
+        changeOp(draft, tree.inner, rewrite, constantIsNegative == yIsNegative ? plain : inverse);
+        changeOp(draft, tree.outer, rewrite, xIsNegative || pairIsNegative ? inverse : plain);
     }
     const bool yLeads = constantIsNegative && !yIsNegative;
     draft.setInputs(tree.inner, {yLeads ? y : tree.constant, yLeads ? tree.constant : y});
@@ -106,15 +113,16 @@ bool scaleFilter(Draft& draft, const Tree& tree) {
 
 bool pushConstantDown(Draft& draft, DraftId id) {
     const OpType op = draft.def(id).type;
-    const bool isProduct = op == ops::Mul;
+    const bool isProduct = op == ops::Mul || isQuotient(op);
     const std::optional<Tree> tree =
-        isOneOf(op, {ops::Mul, ops::Add, ops::AddV2, ops::Sub}) ? treeAt(draft, id) : std::nullopt;
+        isProduct || isOneOf(op, {ops::Add, ops::AddV2, ops::Sub}) ? treeAt(draft, id) : std::nullopt;
     if (!tree) {
         return false;
     }
     const OpType innerOp = draft.op(tree->inner);
-    const bool scalesConvolution = isProduct && isOneOf(innerOp, {ops::Conv2D, ops::Conv3D});
-    const bool isAlike = isProduct ? innerOp == ops::Mul : innerOp == ops::Sub || isAdd(draft, tree->inner);
+    const bool scalesConvolution = op == ops::Mul && isOneOf(innerOp, {ops::Conv2D, ops::Conv3D});
+    const bool isAlike =
+        isProduct ? innerOp == ops::Mul || isQuotient(innerOp) : innerOp == ops::Sub || isAdd(draft, tree->inner);
     if (!(scalesConvolution || isAlike) || draft[tree->inner].device != draft[id].device) {
         return false;
     }

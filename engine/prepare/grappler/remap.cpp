@@ -78,7 +78,7 @@ void remap(Draft& draft, const PrepareOptions& options) {
             (options.jitIsOn && (options.remapperSeesCpuJit || draft.deviceOf(id).kind != DeviceType::Kind::Cpu))) {
             continue;
         }
-        if (!fuseContraction(draft, id) && !fuseForOnednn(draft, id)) {
+        if (!fuseContraction(draft, id) && !fuseForOnednn(draft, id) && !fuseLayerForOnednn(draft, id)) {
             splitBatchNorm(draft, id);
         }
     }

@@ -47,6 +47,7 @@ public:
                 {ops::Max, ops::Min, ops::MaxPool, ops::MaxPool3D, ops::ArgMax, ops::ArgMin});
             add(&LocalRules::exponentialLessOne, {ops::Sub});
             add(&LocalRules::squaredDifference, {ops::Square});
+            add(&LocalRules::elementOfPack, {ops::StridedSlice});
             return table;
         }();
         const auto found = rules.find(m_draft.def(m_id).type);
@@ -162,18 +163,19 @@ private:
         // Elementwise ops do not mind which shape they work on.
         std::vector<DraftId> chain{m_id};
         DraftId earlier = input(0).node;
-        for (; m_draft[earlier].is(traits::increasing) && m_draft.uses(earlier).size() == 1 && !isPreserved(earlier);
+        for (; isUnaryElementwise(m_draft[earlier]) && m_draft.dataUseCount(earlier) == 1 && !isPreserved(earlier);
              earlier = m_draft.producer(earlier, 0)) {
             chain.push_back(earlier);
         }
         const Endpoint source = m_draft.input(earlier, 0);
-        if (m_node.op != ops::Reshape || m_draft[earlier].op != ops::Reshape || isPreserved(earlier) || !source.node) {
+        if (m_node.op != ops::Reshape || m_draft[earlier].op != ops::Reshape || isPreserved(earlier) || !source.node ||
+            m_draft.dataUseCount(earlier) > 1) {
             return {};
         }
         m_draft.setInput(chain.back(), 0, source);
         inheritControls(m_draft, chain.back(), earlier);
         for (std::size_t i = 1; i < chain.size(); ++i) {
-            m_draft.setShape(chain[i], typeAttr(m_draft[chain[i]]), m_draft.shape(source));
+            m_draft.setShape(chain[i], outputType(m_draft[chain[i]], 0), m_draft.shape(source));
         }
         m_draft.supersede(earlier, Outcome::Kind::Bypassed, rewrite, m_id);
         return {m_id};
@@ -358,6 +360,39 @@ private:
         return become(ops::Identity, m_node.inputs, {});
     }
 
+    /// stack(parts)[i] is one of the parts.
+    Endpoint elementOfPack() {
+        const auto begins = integersOf(m_draft, input(1).node);
+        const auto ends = integersOf(m_draft, input(2).node);
+        const auto mask = [&](const char* name) { return m_node.attr(name).asInt(); };
+        const Node& pack = operand(0);
+        if (pack.op != ops::Pack || pack.attr("axis").asInt() != 0 || isPreserved(m_id) ||
+            m_draft.marks(input(0).node).fed || !begins || !ends || begins->size() != 1 || ends->size() != 1 ||
+            uniformValue(m_draft, input(3).node) != 1 || !m_draft.shape(input(0)).hasRank ||
+            (mask("ellipsis_mask") | mask("new_axis_mask")) != 0) {
+            return {};
+        }
+        const auto count = std::ssize(pack.inputs);
+        const auto bounded = [&](std::int64_t at) {
+            return std::clamp<std::int64_t>(at < 0 ? at + count : at, 0, count);
+        };
+        const std::int64_t index = mask("begin_mask") != 0 ? 0 : bounded(begins->front());
+        const std::int64_t end = mask("end_mask") != 0 ? count : bounded(ends->front());
+        const bool shrinks = mask("shrink_axis_mask") != 0;
+        if (index == count || begins->front() < -count || (!shrinks && end != index + 1)) {
+            return {};
+        }
+        std::vector<Endpoint> inputs{pack.inputs[static_cast<std::size_t>(index)]};
+        if (!shrinks) {
+            inputs.push_back(
+                {addConstant(m_draft, m_id, rewrite, arithmeticName(m_node, "RemoveStackStridedSliceSameAxis_Axis"),
+                             Literal::ofIntegers(DataType::Int32, Shape::scalar(), {0}))});
+            m_draft.addControl(inputs.back().node, controlAnchor(m_draft, inputs.front(), rewrite));
+        }
+        return successor(arithmeticName(m_node, "RemoveStackStridedSliceSameAxis"),
+                         shrinks ? ops::Identity : ops::ExpandDims, std::move(inputs), typeAttrs(typeAttr(m_node)));
+    }
+
     Draft& m_draft;
     DraftId m_id;
     const Node& m_node;
@@ -368,6 +403,9 @@ Endpoint simplify(Draft& draft, DraftId id) {
         return {sum};
     }
     if (minimizeBroadcasts(draft, id)) {
+        return {id};
+    }
+    if (hoistUnaryOps(draft, id) || simplifySegmentReduction(draft, id)) {
         return {id};
     }
     const Endpoint result = LocalRules(draft, id).apply();

@@ -1,5 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/ops/traits.h"
+#include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
@@ -28,6 +30,8 @@ public:
             };
             add(&Simplifier::neutralOperand, {ops::Add, ops::AddV2, ops::BiasAdd, ops::Sub, ops::Mul, ops::MulNoNan,
                                               ops::LogicalAnd, ops::LogicalOr});
+            add(&Simplifier::productWithZero, {ops::MatMul, ops::BatchMatMul, ops::BatchMatMulV2});
+            add(&Simplifier::reversal, {ops::ReverseV2});
             add(&Simplifier::division, {ops::Div, ops::RealDiv, ops::Xdivy});
             add(&Simplifier::reduction, {ops::Sum, ops::Prod, ops::Min, ops::Max, ops::Mean, ops::Any, ops::All});
             add(&Simplifier::voidMovement,
@@ -112,9 +116,45 @@ private:
             return false;
         }
         if (repeated(0) == neutral && op != ops::BiasAdd) {
-            return subtracts ? decidesShape(1, 0) && forward(1, ops::Neg) : forwardOperand(1);
+            if (subtracts ? decidesShape(1, 0) && forward(1, ops::Neg) : forwardOperand(1)) {
+                return true;
+            }
         }
-        return repeated(1) == neutral && forwardOperand(0);
+        if (repeated(1) == neutral && forwardOperand(0)) {
+            return true;
+        }
+        return neutral == 1 ? productWithZero() : op == ops::LogicalOr && absorbs(1);
+    }
+
+    /// Whether an operand that repeats this value has become the result.
+    bool absorbs(double value) {
+        const std::size_t index = repeated(0) == value ? 0 : 1;
+        if (m_draft.inputCount(m_id) != 2 || repeated(index) != value) {
+            return false;
+        }
+        const Shape& shape = m_draft.shape({m_id});
+        if (std::optional<Literal> result = uniformLiteral(outputType(m_node, 0), shape, value)) {
+            keepInputs(m_draft, m_id, rewrite, {});
+            m_draft.become(m_id, rewrite, ops::Const, withInternalAttrs(m_node, constantAttrs(std::move(*result))));
+            m_draft.note(m_id, Outcome::Kind::Folded, rewrite);
+            return true;
+        }
+        return value == 0 && !m_node.is(traits::matrixProduct) && decidesShape(index, 1 - index) && forward(index);
+    }
+
+    /// As in TensorFlow, a NaN in the other operand is lost.
+    bool productWithZero() { return absorbs(0); }
+
+    bool reversal() {
+        const auto axes = integers(1);
+        return axes && std::ranges::all_of(*axes, [&](std::int64_t axis) { return hasSizeOne(axis); }) &&
+               inputShape(0).hasRank && forward(0);
+    }
+
+    [[nodiscard]] bool hasSizeOne(std::int64_t axis) const {
+        const Shape& shape = inputShape(0);
+        return axis >= -shape.rank() && axis < shape.rank() &&
+               shape.dims[static_cast<std::size_t>(axis < 0 ? axis + shape.rank() : axis)] == 1;
     }
 
     bool division() {
@@ -143,14 +183,10 @@ private:
 
     bool reduction() {
         const auto axes = integers(1);
-        const Shape& shape = inputShape(0);
-        const auto hasSizeOne = [&](std::int64_t axis) {
-            return axis >= -shape.rank() && axis < shape.rank() &&
-                   shape.dims[static_cast<std::size_t>(axis < 0 ? axis + shape.rank() : axis)] == 1;
+        const auto isVoid = [&](std::int64_t axis) {
+            return m_node.attr("keep_dims").isTrue() && inputShape(0).isFullyKnown() && hasSizeOne(axis);
         };
-        return axes &&
-               (axes->empty() || (m_node.attr("keep_dims").isTrue() && std::ranges::all_of(*axes, hasSizeOne))) &&
-               forward(0);
+        return axes && std::ranges::all_of(*axes, isVoid) && forward(0);
     }
 
     /// Ops that move elements, with arguments under which none moves.
@@ -195,7 +231,7 @@ private:
         const auto ends = integers(2);
         const auto strides = integers(3);
         if (!begins || !ends || !strides || !shape.isFullyKnown() || m_node.attr("new_axis_mask").asInt() != 0 ||
-            m_node.attr("shrink_axis_mask").asInt() != 0 || m_node.attr("ellipsis_mask").asInt() != 0) {
+            m_node.attr("shrink_axis_mask").asInt() != 0) {
             return false;
         }
         const auto isOne = [](std::int64_t stride) { return stride == 1; };

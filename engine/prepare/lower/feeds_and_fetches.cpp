@@ -104,7 +104,6 @@ void FeedsAndFetches::attachFeeds() {
             m_draft.derive(fed.node, codes::pruning, concat("_arg_", node.name, '_', fed.port, '_', ranks[i]),
                            ops::_Arg, {}, std::move(attrs));
         m_boundary.args.push_back(arg);
-        m_draft.setInfo(arg, fed);
         if (!fed.node) {
             continue;
         }

@@ -1,6 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/lower/lowering.h"
+#include "engine/prepare/lower/placement.h"
 
 namespace jitscope {
 
@@ -46,6 +47,9 @@ void Lowering::lowerBranches(DraftId node, const std::vector<BodyId>& bodies, Re
         const Endpoint data = branching.inputs[i + 1];
         switches.push_back(addSwitch(m_draft[data.node].name, data, typeOf(firstBody.args[i])));
         m_draft.marks(switches.back()).colocated = true;
+        // It also keeps two switches apart whose inputs are merged later.
+        m_draft.setAttr(switches.back(), "_class",
+                        AttrValue::ofList({.strings = {concat(colocationPrefix, m_draft[data.node].name)}}));
     }
 
     std::vector<DraftId> calls;
@@ -69,7 +73,6 @@ void Lowering::lowerBranches(DraftId node, const std::vector<BodyId>& bodies, Re
             alternatives.push_back({call, port});
         }
         outputs.push_back({addMerge(isIf ? "output" : "merge", std::move(alternatives), typeOf(result))});
-        m_draft.setInfo(outputs.back().node, Endpoint{node, port});
     }
     const DraftId done = addMerge("branch_executed", std::move(pivotOfBranch), selectorType);
     m_draft.setControls(done, calls);

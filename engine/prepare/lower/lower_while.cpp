@@ -61,7 +61,6 @@ void Lowering::lowerWhile(DraftId loop, BodyId condition, BodyId body, Remains r
     for (const std::size_t i : variables) {
         merges.push_back(relay("merge", ops::Merge, i, {current[i], Endpoint()}));
         m_draft.setAttr(merges.back(), "N", AttrValue::ofInt(2));
-        m_draft.setInfo(merges.back(), m_shapes != nullptr ? m_shapes->outputsOf(args[i]) : std::span<TensorInfo>());
         current[i] = {merges.back()};
     }
     const DraftId test = addCall(loop, rewrite, std::move(conditionName), condition, current);

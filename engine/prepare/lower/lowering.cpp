@@ -38,9 +38,8 @@ Remains remainsOf(const Draft::Marks& marks, Opener opener, bool isCallNode) {
 
 bool mustCompile(const Node& node) { return node.attrs[paintAttrs::mustCompile].isTrue(); }
 
-Lowering::Lowering(Draft& draft, const WrittenGraph& written, const Shapes* shapes, bool recordsShapes)
-    : m_draft(draft), m_written(written), m_shapes(shapes), m_recordsShapes(recordsShapes),
-      m_loadOrders(written.bodies.size()) {
+Lowering::Lowering(Draft& draft, const WrittenGraph& written, bool recordsShapes)
+    : m_draft(draft), m_written(written), m_recordsShapes(recordsShapes), m_loadOrders(written.bodies.size()) {
     std::vector<bool> listed(written.graph.size());
     for (const WrittenId id : loadOrder(written.graph)) {
         m_loadOrders[written.bodyOf[id]].push_back(id);
@@ -61,9 +60,6 @@ void Lowering::copyNode(WrittenId written, std::string name) {
     m_draft.adopt(written, id);
     m_draft.marks(id).recordsShapes =
         m_recordsShapes && m_written.enclosingCall(written) && node.attrs["_output_shapes"];
-    if (m_shapes != nullptr) {
-        m_draft.setInfo(id, m_shapes->outputsOf(written));
-    }
 }
 
 void Lowering::copyEdges(WrittenId written) {
@@ -192,10 +188,7 @@ DraftId Lowering::addCall(DraftId source, Code rewrite, std::string name, BodyId
 
 DraftId Lowering::addRelay(DraftId source, Code rewrite, std::string name, OpType op, std::vector<Endpoint> inputs,
                            DataType type) {
-    const Endpoint first = inputs.front();
-    const DraftId id = m_draft.derive(source, rewrite, std::move(name), op, std::move(inputs), typeAttrs(type));
-    m_draft.setInfo(id, first);
-    return id;
+    return m_draft.derive(source, rewrite, std::move(name), op, std::move(inputs), typeAttrs(type));
 }
 
 void Lowering::replace(DraftId node, Code rewrite, const std::vector<Endpoint>& outputs, DraftId done,

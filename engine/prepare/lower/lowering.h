@@ -22,8 +22,8 @@ enum class Opener : std::uint8_t {
 /// Brings the bodies of a written graph into a draft.
 class Lowering {
 public:
-    /// `shapes` may be null. `recordsShapes` says that nodes inside functions still have their _output_shapes.
-    Lowering(Draft& draft, const WrittenGraph& written, const Shapes* shapes, bool recordsShapes);
+    /// `recordsShapes` says that nodes inside functions still have their _output_shapes.
+    Lowering(Draft& draft, const WrittenGraph& written, bool recordsShapes);
 
     /// Copies the entry's nodes. False if they have a cycle that no loop explains.
     bool copyEntry();
@@ -56,7 +56,7 @@ private:
 
     Draft& m_draft;
     const WrittenGraph& m_written;
-    const Shapes* m_shapes;
+
     bool m_recordsShapes;
     /// The nodes of each body in the order in which TensorFlow numbers them.
     IdVector<BodyId, std::vector<WrittenId>> m_loadOrders;

@@ -205,14 +205,16 @@ void addIntegerRules(RuleTable& table) {
 
 void addMathRules(RuleTable& table) {
     addIntegerRules(table);
-    table.add("Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CheckNumericsV2 "
-              "ClipByValue CollectiveReduceV2 ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Digamma Elu "
-              "Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p "
-              "LogSoftmax Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh "
-              "Softmax Softplus Softsign Sqrt Square Tan Tanh Bucketize Cholesky MatrixInverse "
-              "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Dequantize "
-              "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition _MklSwish _MklFusedMish",
-              shapedLike<0>);
+    table.add(
+        "Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CheckNumericsV2 "
+        "ClipByValue CollectiveReduceV2 ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Digamma Elu "
+        "Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p "
+        "LogSoftmax Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh "
+        "Softmax Softplus Softsign Sqrt Square Tan Tanh Bucketize Cholesky MatrixInverse "
+        "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Dequantize "
+        "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition _MklSwish _MklFusedMish _MklLayerNorm "
+        "_MklFusedInstanceNorm",
+        shapedLike<0>);
     table.add("ApproximateEqual Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan Igamma Igammac LeftShift "
               "Mod MulNoNan NextAfter Polygamma Pow RealDiv RightShift SquaredDifference TruncateDiv TruncateMod Xdivy "
               "Xlog1py Xlogy Zeta",
@@ -226,7 +228,7 @@ void addMathRules(RuleTable& table) {
     table.add("MatMul _FusedMatMul SparseMatMul", [](Site& site) {
         site.out().shape = product(site.shape(0), site.shape(1), site.flag("transpose_a"), site.flag("transpose_b"));
     });
-    table.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", batchProduct);
+    table.add("BatchMatMul BatchMatMulV2 _MklFusedBatchMatMulV2 BatchMatMulV3", batchProduct);
     table.add("Einsum XlaEinsum", einsum);
     table.add("FFT IFFT FFT2D IFFT2D FFT3D IFFT3D", shapedLike<0>);
     table.add("RFFT", realTransform<1, true>);

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Compares Jitscope's predictions with the live runs that record.py wrote, and prints a Markdown table.
 
-    compare.py FOLDER [--jitscope PATH]
+    compare.py FOLDER... [--jitscope PATH]
 
-Fails unless every run has the live number of clusters and 99% pair agreement.
+A run is right when, both as marked and as declustered, it has the live number of clusters in the entry and in the
+functions that stay whole, 80% of the live names and 99% pair agreement. Fails unless every run is right.
 """
 import argparse
 import gzip
@@ -12,9 +13,16 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 PLUMBING = {"Const", "Identity", "NoOp", "_Arg", "_Retval", "ReadVariableOp"}
+PASSES = {"": "lower,optimize,clone,scope,mark", ".final": "lower,optimize,clone,scope,mark,decluster"}
+
+
+def plain(name):
+    """Inlining draws its numbers from one counter."""
+    return re.sub(r"(?<=/)_\d+(?=/|$)", "_", name)
 
 
 def live_nodes(dump):
@@ -24,13 +32,15 @@ def live_nodes(dump):
         yield (*re.match(r'  name: "(.*)"\n  op: "(.*)"', body).groups(), cluster and cluster[1])
 
 
-def predict(jitscope, model, loader, *variants):
-    """The cluster of each node, or None. A dump is taken before declustering, so that pass is left out."""
-    command = [jitscope, "cluster", model, "--loader", loader, "--passes", "lower,optimize,clone,scope,mark", "--json",
-               "--xla-flags", "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit", *(f"--{name}" for name in variants)]
-    answer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    clustered = {node: cluster["name"] for cluster in answer["clusters"] for node in cluster["nodes"]}
-    return dict.fromkeys(answer["unclustered"]) | clustered
+def count_clusters(nodes):
+    return len({cluster for *_, cluster in nodes} - {None})
+
+
+def predict(jitscope, model, run, passes):
+    command = [jitscope, "cluster", model, "--loader", run.split("_")[0], "--passes", passes, "--json",
+               "--xla-flags", "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit",
+               "--onednn" if run.endswith("_onednn") else "--no-onednn"]
+    return json.loads(subprocess.run(command, capture_output=True).stdout)
 
 
 def count_pairs(keys):
@@ -44,27 +54,59 @@ def pair_agreement(clusters):
     return common / either if either else 1.0
 
 
+@dataclass
+class Score:
+    names: float
+    predicted: tuple
+    live: tuple
+    agreement: float
+
+    def is_right(self):
+        return self.predicted == self.live and self.names >= 0.8 and self.agreement >= 0.99
+
+    def __str__(self):
+        counts = (f"{entry}+{inside}" if inside else str(entry) for entry, inside in (self.predicted, self.live))
+        return f"{self.names:.1%} | {', '.join(counts)} | {self.agreement:.1%}"
+
+
+def score(jitscope, folder, run, stage):
+    answer = predict(jitscope, folder / "saved_model.pb.gz", run, PASSES[stage])
+    live = list(live_nodes(folder / f"{run}{stage}.pbtxt.gz"))
+    inside = [path for path in folder.glob(f"{run}.in_*.pbtxt.gz") if (".final" in path.name) == bool(stage)]
+    clusters = answer.get("clusters", [])
+    predicted = dict.fromkeys(answer.get("unclustered", [])) | {
+        node: cluster["name"] for cluster in clusters for node in cluster["nodes"]}
+    # A name counts as it is, or else apart from its numbers.
+    predicted = {plain(name): cluster for name, cluster in predicted.items()} | predicted
+    ops = [(name, cluster) for name, op, cluster in live if op not in PLUMBING]
+    if any(name not in predicted for name, _ in ops if name != plain(name)):
+        ops = [(plain(name), cluster) for name, cluster in ops]
+    shared = [(predicted[name], cluster) for name, cluster in ops if name in predicted]
+    return Score(len(shared) / max(len(ops), 1), (len(clusters), len(answer.get("function_clusters", []))),
+                 (count_clusters(live), sum(count_clusters(live_nodes(path)) for path in inside)),
+                 pair_agreement(shared))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--jitscope", default="build/release/jitscope")
     options = parser.parse_args()
-    print("| Model | Run | Compute ops | Names found | Clusters, predicted and live | Pair agreement |")
-    print("|---|---|--:|--:|--:|--:|")
-    verdicts = []
-    for dump in sorted(options.folder.glob("*/*.pbtxt.gz")):
-        run = dump.name.split(".")[0].split("_")
-        predicted = predict(options.jitscope, dump.with_name("saved_model.pb.gz"), *run)
-        live = list(live_nodes(dump))
-        ops = [(name, cluster) for name, op, cluster in live if op not in PLUMBING]
-        shared = [(predicted[name], cluster) for name, cluster in ops if name in predicted]
-        ours, theirs = len(set(predicted.values()) - {None}), len({cluster for *_, cluster in live} - {None})
-        agreement = pair_agreement(shared)
-        verdicts.append(ours == theirs and agreement >= 0.99)
-        print(f"| {dump.parent.name} | {', '.join(run)} | {len(ops)} | {len(shared) / len(ops):.1%} "
-              f"| {ours}, {theirs} | {agreement:.1%} |")
-    print(f"\n{sum(verdicts)} of {len(verdicts)} runs agree.")
-    return not (verdicts and all(verdicts))
+    print("| Model | Run | Names found | Clusters, predicted and live | Pair agreement "
+          "| Declustered: names | Clusters | Pair agreement | Right |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
+    verdicts = {}
+    for dump in sorted(path for folder in options.folders for path in folder.glob("*/*.final.pbtxt.gz")):
+        run = dump.name.removesuffix(".final.pbtxt.gz")
+        if ".in_" not in run:
+            scores = [score(options.jitscope, dump.parent, run, stage) for stage in PASSES]
+            is_right = all(each.is_right() for each in scores)
+            verdicts.setdefault(run, []).append(is_right)
+            print(f"| {dump.parent.name} | {run} | {scores[0]} | {scores[1]} | {'yes' if is_right else 'NO'} |")
+    print()
+    for run, results in verdicts.items():
+        print(f"{run}: {sum(results)} of {len(results)} are right.")
+    return not (verdicts and all(all(results) for results in verdicts.values()))
 
 
 if __name__ == "__main__":

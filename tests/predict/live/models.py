@@ -5,13 +5,18 @@ Weights keep their seeded initial values: only the structure of a model decides 
 import keras
 import patterns
 import tensorflow as tf
+from saving import of_function
 
 L = keras.layers
 BUILDERS = {}
 
 
 def model(builder):
-    BUILDERS[builder.__name__] = builder
+    def saveable():
+        keras.utils.set_random_seed(1)
+        return of_function(*builder())
+
+    BUILDERS[builder.__name__] = saveable
     return builder
 
 
