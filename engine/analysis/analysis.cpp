@@ -11,6 +11,7 @@
 #include "engine/explain/findings/wording.h"
 #include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/rehearsal/fault.h"
+#include "engine/explain/remarks/device_copies.h"
 #include "engine/explain/remarks/remarks.h"
 #include "engine/explain/splits/causes.h"
 #include "engine/graph/basics/distinct.h"
@@ -209,6 +210,9 @@ std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> 
     append(findings, scopeFindings(prediction));
     if (!prediction.clustering.clusters.empty()) {
         append(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
+    }
+    if (std::optional<Finding> copies = deviceCopyRemark(prediction, analysis.shapes)) {
+        findings.push_back(std::move(*copies));
     }
     append(findings, noticeFindings(prediction));
     append(findings, compiledCodeFindings(analysis, job));

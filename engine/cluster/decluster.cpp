@@ -3,32 +3,13 @@
 #include "engine/cluster/node_rules.h"
 #include "engine/cluster/passes.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/xla_marks.h"
+#include "engine/scopes/settings/host_memory.h"
 
 #include <algorithm>
 #include <ranges>
 
 namespace jitscope::cluster {
 namespace {
-
-enum class Side : std::uint8_t { Input, Output };
-
-bool isInHostMemory(const Node& node, Side side, int position, DataType type, const Device& device) {
-    if (baseType(type) == DataType::String || type == DataType::Resource) {
-        return true;
-    }
-    const auto& listed = node.attrs[side == Side::Input ? "_input_hostmem" : "_output_hostmem"].asList().ints;
-    if (std::ranges::find(listed, position) != listed.end()) {
-        return true;
-    }
-    const KernelDef* kernel = isCall(node) || node.is(OpFamily::While) ? nullptr : device.type.kernelFor(node);
-    if (kernel == nullptr) {
-        return type == DataType::Int32 && !node.attrs[paintAttrs::mustCompile].isTrue();
-    }
-    return std::ranges::any_of(kernel->hostMemory, [&](const std::string& name) {
-        return portsOf(node, side == Side::Input ? node.def->inputs : node.def->outputs, name).contains(position);
-    });
-}
 
 class Declusterer {
 public:
@@ -73,7 +54,7 @@ private:
 
     [[nodiscard]] bool staysOnHost(const Edge& edge) const {
         const Node& producer = nodeAt(edge.from);
-        const Device& device = m_state.placement[edge.from];
+        const DeviceType& device = m_state.placement[edge.from].type;
         const DataType type = outputType(producer, edge.port);
         return isInHostMemory(producer, Side::Output, edge.port, type, device) &&
                isInHostMemory(nodeAt(edge.to), Side::Input, edge.input, type, device);

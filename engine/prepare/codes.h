@@ -25,6 +25,9 @@ inline constexpr Code regroupSums{"regroup-sums"};
 inline constexpr Code composeUnaryOps{"compose-unary-ops"};
 inline constexpr Code fuseContraction{"fuse-contraction"};
 inline constexpr Code fuseOnednn{"fuse-onednn"};
+inline constexpr Code fuseBatchNorm{"fuse-batch-norm"};
+inline constexpr Code convertLayout{"convert-layout"};
+inline constexpr Code mixedPrecision{"mixed-precision"};
 inline constexpr Code splitBatchNorm{"split-batch-norm"};
 inline constexpr Code deadBranches{"dead-branches"};
 inline constexpr Code simplifyDependencies{"simplify-dependencies"};
@@ -35,5 +38,7 @@ inline constexpr Code entryAssumed{"entry-assumed"};
 /// A rewrite drops the scope attributes of `node` and `related`.
 inline constexpr Code paintLost{"paint-lost"};
 inline constexpr Code gpuSimulated{"gpu-simulated"};
+/// The model asks for a GPU, and the target has none.
+inline constexpr Code gpuNotUsed{"gpu-not-used"};
 
 } // namespace jitscope::codes

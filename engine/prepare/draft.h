@@ -128,6 +128,9 @@ public:
     void setInfo(DraftId id, std::span<const TensorInfo> outputs) { m_facts[placeOf(id)].outputs = outputs; }
     void setInfo(DraftId id, Endpoint sameAs) { setInfo(id, {&info(sameAs), 1}); }
     void setShape(DraftId id, DataType type, Shape shape);
+    void setOutputs(DraftId id, std::vector<TensorInfo> outputs) {
+        setInfo(id, m_ownOutputs.emplace_back(std::move(outputs)));
+    }
 
     /// Adds a node, edges included, at the end of the list.
     DraftId add(Node node);
@@ -254,6 +257,7 @@ private:
     std::vector<DraftId> m_scratchIds;
     std::unordered_map<OpType, Op> m_ops;
     std::deque<TensorInfo> m_ownInfos;
+    std::deque<std::vector<TensorInfo>> m_ownOutputs;
     IdVector<WrittenId, DraftId> m_standIns;
     GraphOf<FoldedId> m_folded;
 };

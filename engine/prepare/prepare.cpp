@@ -74,6 +74,8 @@ template <Opener Who> void openAs(Rewriting& rewriting) { rewriting.lowering.ope
 
 void attachEnds(Rewriting& rewriting) { rewriting.ends.attach(); }
 
+template <void (*Pin)(Draft&)> void pinEnds(Rewriting& rewriting) { Pin(rewriting.draft); }
+
 void launchAndPlace(Rewriting& rewriting) {
     rewriting.failure = launchRegions(rewriting.draft);
     place(rewriting.draft);
@@ -98,13 +100,16 @@ struct Step {
 /// In TensorFlow's order.
 constexpr auto steps = std::to_array<Step>({
     {compileMarkedEntry, &Rewriting::lowers},
+    {pinEnds<pinFunctionEnds>, &Rewriting::lowersFunction},
     {openAs<Opener::Function>, &Rewriting::lowersFunction},
     {openAs<Opener::Session>, &Rewriting::lowersSession},
     {openAs<Opener::Grappler>, &Rewriting::lowersSessionWithoutGrappler},
     {attachEnds, &Rewriting::lowersFunction},
+    {pinEnds<pinFunctionEnds>, &Rewriting::lowersFunction},
     {launchAndPlace, &Rewriting::lowers},
     {runGrappler, &Rewriting::optimizes},
     {attachEnds, &Rewriting::lowersSession},
+    {pinEnds<pinSessionEnds>, &Rewriting::lowersSession},
     {pruneToEnds, &Rewriting::lowersTopLevel},
 });
 

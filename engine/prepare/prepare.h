@@ -26,6 +26,8 @@ struct PrepareOptions {
     bool jitIsOn = false;
     /// TF_XLA_FLAGS is --tf_xla_cpu_global_jit and nothing else, the one spelling that the remapper recognises.
     bool remapperSeesCpuJit = false;
+    /// As Settings::mixedPrecision.
+    bool mixedPrecision = false;
     /// Of optimizerNames().
     std::set<std::string> disabledOptimizers;
     /// From shapesForGrappler(), to save the work; null to have them inferred.

@@ -164,7 +164,8 @@ private:
             return tr("The legacy rules are those of early TensorFlow, not of 2.19.");
         }
         if (settings.target == Target::Gpu) {
-            return tr("GPU answers are simulated from TensorFlow 2.19's rules. Verify checks them on your machine.");
+            return tr(
+                "Compared with TensorFlow 2.14 on a mock GPU, not a physical one. Verify checks it on your machine.");
         }
         return tr("Follows TensorFlow 2.19.1 on CPU with oneDNN %1: see Flags. Verify checks it in your TensorFlow.")
             .arg(m_prediction.machine().onednn ? tr("on") : tr("off"));

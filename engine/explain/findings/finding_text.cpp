@@ -125,7 +125,7 @@ std::vector<Field> settingsText(const Prediction& prediction) {
         flags += concat(", ", optimizer, " off");
     }
     flags += settings.rules == Rules::Legacy ? ", legacy rules" : "";
-    flags += settings.target == Target::Gpu ? ", on a simulated GPU" : "";
+    flags += settings.target == Target::Gpu ? ", on a GPU" : "";
     std::vector<Field> fields{
         {"entry",
          concat(prediction.entry.description, compilesWholeEntry(prediction) ? ", with jit_compile=True" : "")},

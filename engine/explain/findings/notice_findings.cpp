@@ -40,6 +40,8 @@ Finding fromNotice(const Prediction& prediction, const Notice& notice) {
     finding.related = notice.related;
     if (notice.code == codes::editMatchesNothing) {
         finding.fixes = fixesForUnmatched(prediction.painting.unmatched);
+    } else if (notice.code == codes::gpuNotUsed) {
+        finding.fixes = {{.label = "Predict for a GPU", .edits = {Edit::set("target", std::string("gpu"))}}};
     } else if (notice.code == codes::paintStopsMixedPrecision) {
         finding.fixes = {{.label = "Keep auto_mixed_precision working", .edits = {Edit::set("mixed_precision", true)}}};
     }

@@ -124,6 +124,41 @@ void invertPermutation(Context& context) {
     context.setOutput(0, integerVector(context.input(0).type(), inverse));
 }
 
+/// For each axis of one data format, where it is in the other.
+std::vector<std::int64_t> axesBetween(const Context& context, std::string_view fromAttr, std::string_view toAttr) {
+    const std::string& from = context.attr(fromAttr).asString();
+    const std::string& to = context.attr(toAttr).asString();
+    require((from.size() == 4 || from.size() == 5) && std::ranges::is_permutation(from, to), "the data format ", to,
+            " is not a permutation of 4 or 5 axes ", from);
+    std::vector<std::int64_t> axes;
+    std::ranges::transform(from, std::back_inserter(axes), [&](char axis) { return to.find(axis); });
+    return axes;
+}
+
+void dataFormatDimMap(Context& context) {
+    const std::vector<std::int64_t> places = axesBetween(context, "src_format", "dst_format");
+    const std::int64_t rank = std::ssize(places);
+    std::vector<std::int64_t> axes = context.input(0).toIntegers();
+    for (std::int64_t& axis : axes) {
+        axis = places[((axis % rank) + rank) % rank];
+    }
+    context.setOutput(0, integerVector(context.input(0).type(), axes).reshaped(context.input(0).dims()));
+}
+
+void dataFormatVecPermute(Context& context) {
+    const Tensor& x = context.input(0);
+    const std::vector<std::int64_t> sources = axesBetween(context, "dst_format", "src_format");
+    require(x.rank() == 1 || (x.rank() == 2 && x.dim(1) == 2), "the input must be a vector or pairs, not ", x.dims());
+    require(x.dim(0) == std::ssize(sources), "the input must have an entry for each axis, not the shape ", x.dims());
+    const std::vector<std::int64_t> values = x.toIntegers();
+    const std::int64_t width = x.size() / x.dim(0);
+    std::vector<std::int64_t> permuted;
+    for (const std::int64_t source : sources) {
+        permuted.insert(permuted.end(), values.begin() + (source * width), values.begin() + ((source + 1) * width));
+    }
+    context.setOutput(0, integerVector(x.type(), permuted).reshaped(x.dims()));
+}
+
 void unravelIndex(Context& context) {
     const Tensor& indices = context.input(0);
     const Dims dims = context.input(1, 1).toDims();
@@ -160,6 +195,8 @@ void registerIndexOps(Registry& registry) {
     registry.add("DynamicPartition", types::all, dynamicPartition);
     registry.add("DynamicStitch", types::all, dynamicStitch);
     registry.add("ParallelDynamicStitch", types::all, dynamicStitch);
+    registry.add("DataFormatDimMap", types::indices, dataFormatDimMap);
+    registry.add("DataFormatVecPermute", types::indices, dataFormatVecPermute);
     registry.add("InvertPermutation", types::indices, invertPermutation);
     registry.add("UnravelIndex", types::indices, unravelIndex, "Tidx");
 }

@@ -22,6 +22,32 @@ std::vector<Notice> readerNotices(const Prediction& prediction) {
     return notices;
 }
 
+std::optional<Notice> deviceCaveat(const Prediction& prediction) {
+    const GraphOf<WrittenId>& graph = prediction.written->graph;
+    const auto firstOn = [&](const auto& isWanted) {
+        const auto found = std::ranges::find_if(graph, [&](const Node& node) {
+            return !node.device.empty() && isWanted(Machine().deviceNamed(node.device));
+        });
+        return found == graph.end() ? WrittenId() : found->origin.written;
+    };
+    const bool isForGpu = prediction.settings.target == Target::Gpu;
+    if (!isForGpu && !firstOn([](const DeviceType& device) { return device.hasGpuKernels(); })) {
+        return std::nullopt;
+    }
+    const WrittenId asker = firstOn([](const DeviceType& device) { return device.kind == DeviceType::Kind::Gpu; });
+    if (asker && !isForGpu && prediction.passes.lower) {
+        return Notice{.code = codes::gpuNotUsed,
+                      .severity = Severity::Remark,
+                      .message = "The model asks for a GPU. This is for a machine without one, where soft placement "
+                                 "moves its nodes to the CPU.",
+                      .node = asker};
+    }
+    return Notice{.code = codes::gpuSimulated,
+                  .severity = Severity::Remark,
+                  .message = "GPU answers were compared with TensorFlow 2.14 on a mock driver for an A100, and not "
+                             "with a physical GPU."};
+}
+
 } // namespace
 
 std::vector<Notice> caveatsOf(const Prediction& prediction) {
@@ -38,11 +64,13 @@ std::vector<Notice> caveatsOf(const Prediction& prediction) {
                            .message = "Without the pass 'lower', the choice of what to run has no effect: "
                                       "this is for the top-level graph as stored."});
     }
-    if (prediction.settings.mixedPrecision) {
+    const bool isForGpu = prediction.settings.target == Target::Gpu;
+    if (prediction.settings.mixedPrecision && !isForGpu) {
         notices.push_back({.code = codes::mixedPrecisionNotPredicted,
-                           .message = "The casts that auto_mixed_precision adds are not predicted. They "
-                                      "have no scope, so they can split these clusters."});
-    } else if (prediction.settings.target == Target::Gpu) {
+                           .message =
+                               "The casts to bfloat16 that auto_mixed_precision adds on a CPU are not predicted. They "
+                               "have no scope, so they can split these clusters."});
+    } else if (isForGpu && !prediction.settings.mixedPrecision) {
         if (std::vector<WrittenId> nodes = preservedContractions(prediction); !nodes.empty()) {
             notices.push_back(
                 {.code = codes::paintStopsMixedPrecision,
@@ -53,13 +81,8 @@ std::vector<Notice> caveatsOf(const Prediction& prediction) {
                  .related = {nodes.begin() + 1, nodes.end()}});
         }
     }
-    const auto isOnGpu = [](const Node& node) { return Machine().deviceNamed(node.device).hasGpuKernels(); };
-    const GraphOf<StoredId>& stored = prediction.stored->graph;
-    if (prediction.passes.mark &&
-        (prediction.project.settings.target == Target::Gpu || std::ranges::any_of(stored, isOnGpu))) {
-        notices.push_back({.code = codes::gpuSimulated,
-                           .severity = Severity::Remark,
-                           .message = "GPU answers are simulated: they were not checked on a GPU."});
+    if (std::optional<Notice> notice = prediction.passes.mark ? deviceCaveat(prediction) : std::nullopt) {
+        notices.push_back(std::move(*notice));
     }
     return notices;
 }

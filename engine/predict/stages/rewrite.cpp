@@ -12,6 +12,7 @@ PrepareOptions prepareOptionsFor(const Work& work) {
             .machine = machineOf(settings),
             .jitIsOn = flags.jitIsOn(settings.setJit, true) && flags.jitIsOn(settings.setJit, false),
             .remapperSeesCpuJit = flags.remapperSeesCpuJit(),
+            .mixedPrecision = settings.mixedPrecision,
             .disabledOptimizers = settings.disabledOptimizers,
             .shapes = work.grapplerShapes.get()};
 }

@@ -249,9 +249,6 @@ bool fuseContraction(Draft& draft, DraftId id) {
         return fuseAroundSqueeze(draft, id);
     }
 
-    if (!draft.deviceOf(chain->contraction).fuses(Fusion::AnyEnding) && chain->ops.back() != "Relu") {
-        return false;
-    }
     becomeFused(draft, id, *chain);
     for (const DraftId link : chain->middle) {
         draft.remove(link, Outcome::Kind::Fused, rewriteOf(*chain), id);

@@ -1,5 +1,7 @@
 #include "engine/prepare/grappler/optimize.h"
 
+#include "engine/prepare/grappler/gpu/gpu_rewrites.h"
+
 #include <array>
 
 namespace jitscope {
@@ -32,7 +34,11 @@ constexpr auto optimizers = std::to_array<Optimizer>({
      .isFollowedBySort = true},
     {.name = "common_subgraph_elimination", .run = onDraft<mergeDuplicates>, .tiedTo = "arithmetic_optimization"},
     {.name = "constant_folding", .run = onDraft<foldConstants>},
+    {.name = "auto_mixed_precision",
+     .run = [](const Context& context) { mixPrecision(context.draft, context.options); },
+     .isFirstRoundOnly = true},
     {.name = "arithmetic_optimization", .run = onDraft<simplifyArithmetic>},
+    {.name = "layout_optimizer", .run = onDraft<convertLayout>, .isFirstRoundOnly = true},
     {.name = "remapping", .run = [](const Context& context) { remap(context.draft, context.options); }},
     {.name = "loop_optimization", .run = onDraft<removeDeadBranches>, .isFirstRoundOnly = true},
     {.name = "dependency_optimization", .run = onDraft<simplifyDependencies>},

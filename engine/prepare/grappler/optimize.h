@@ -21,6 +21,9 @@ void remap(Draft& draft, const PrepareOptions& options);
 void removeDeadBranches(Draft& draft);
 void simplifyDependencies(Draft& draft);
 
+/// As the remapper and the layout optimizer sort. Later sorts break their ties by this order.
+void sortDepthFirst(Draft& draft);
+
 // Steps of foldConstants(). Each says whether it changed the node or its consumers.
 
 /// Replaces by constants the shapes that are known, and the tensors that repeat one value.

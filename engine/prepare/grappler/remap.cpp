@@ -1,15 +1,14 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/gpu/gpu_rewrites.h"
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
 #include <tuple>
 
 namespace jitscope {
-namespace {
 
-/// The remapper sorts depth first. Later sorts break their ties by this order.
 void sortDepthFirst(Draft& draft) {
     struct Step {
         DraftId id;
@@ -59,6 +58,8 @@ void sortDepthFirst(Draft& draft) {
     }
 }
 
+namespace {
+
 bool canEndFusion(const Draft& draft, DraftId id) {
     const OpType op = draft.def(id).type;
     return traits::batchNorm.holdsFor(op) || op == ops::BiasAdd || traits::fusibleActivation.holdsFor(op) ||
@@ -74,11 +75,15 @@ void remap(Draft& draft, const PrepareOptions& options) {
     // Consumers first, so that the longest chain is found.
     std::ranges::reverse(nodes);
     for (const DraftId id : nodes) {
-        if (!draft.has(id) || !canEndFusion(draft, id) || draft.marks(id).fed ||
-            (options.jitIsOn && (options.remapperSeesCpuJit || draft.deviceOf(id).kind != DeviceType::Kind::Cpu))) {
+        if (!draft.has(id) || !canEndFusion(draft, id) || draft.marks(id).fed) {
             continue;
         }
-        if (!fuseContraction(draft, id) && !fuseForOnednn(draft, id)) {
+        const DeviceType::Kind kind = draft.deviceOf(id).kind;
+        if (options.jitIsOn && options.remapperSeesCpuJit && kind == DeviceType::Kind::Cpu) {
+            continue;
+        }
+        if (kind == DeviceType::Kind::Gpu ? !fuseOnGpu(draft, id, options.jitIsOn)
+                                          : !fuseContraction(draft, id) && !fuseForOnednn(draft, id)) {
             splitBatchNorm(draft, id);
         }
     }

@@ -2,6 +2,7 @@
 #include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
+#include "engine/prepare/grappler/gpu/gpu_rewrites.h"
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
@@ -113,12 +114,7 @@ private:
         if (edges > inputs + consumers.size()) {
             return false;
         }
-        const auto isElsewhere = [&](DraftId other) { return m_draft[other].device != node.device; };
-        bool inputIsElsewhere = false;
-        m_draft.forEachProducer(
-            id, [&](DraftId producer) { inputIsElsewhere = inputIsElsewhere || isElsewhere(producer); });
-        return (!inputIsElsewhere || consumers.size() <= 1) &&
-               (inputs <= 1 || std::ranges::none_of(consumers, isElsewhere));
+        return m_draft.machine().target == Target::Cpu || !addsCrossings(m_draft, id, consumers);
     }
 
     void bypass(DraftId id) {
@@ -166,6 +162,7 @@ void simplifyDependencies(Draft& draft) {
             reduceControlEdges(draft);
         }
         DependencySimplifier(draft).run();
+        groupCrossingControls(draft);
         // A pass that changed nothing would only be repeated.
         if (draft.isSorted()) {
             break;

@@ -64,6 +64,9 @@ void Lowering::inlineCall(DraftId call, BodyId body, Remains remains) {
         m_draft.adopt(written, id);
         m_draft.note(id, Outcome::Kind::Inlined, codes::inlineCall);
         m_draft.marks(id).colocated = isPartitioned;
+        if (isPartitioned) {
+            m_draft.setDevice(id, role == "input" ? m_draft[input.node].device : std::string());
+        }
         return id;
     };
 

@@ -34,7 +34,9 @@ void Lowering::lowerWhile(DraftId loop, BodyId condition, BodyId body, Remains r
     const std::vector<std::size_t> variables = changingInputs(m_written.graph, m_written.bodies[body]);
     const auto named = [&](std::string_view role) { return newName(concat(node.name, '/', role)); };
     const auto relay = [&](std::string_view role, OpType op, std::size_t i, std::vector<Endpoint> inputs) {
-        return addRelay(loop, rewrite, named(role), op, std::move(inputs), typeOf(args[i]));
+        const DraftId id = addRelay(loop, rewrite, named(role), op, std::move(inputs), typeOf(args[i]));
+        m_draft.setDevice(id, m_draft[node.inputs[i].node].device);
+        return id;
     };
     std::string conditionName = named("cond");
     std::string bodyName = named("body");

@@ -1,185 +1,152 @@
 #include "engine/prepare/lower/placement.h"
 
-#include "engine/graph/basics/text.h"
 #include "engine/graph/device.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/prepare/lower/colocation.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace jitscope {
 namespace {
 
+using Kind = DeviceType::Kind;
+
+std::string localName(const DeviceType& type) { return DeviceName::local(std::string(type.name)).toString(); }
+
+/// Has no data input and one output, like a constant.
+bool isGenerator(const Node& node) {
+    return node.inputs.empty() && outputCount(node) == 1 && !isReference(outputType(node, 0));
+}
+
 class Placer {
 public:
     explicit Placer(Draft& draft)
-        : m_draft(draft), m_nodes(draft.nodes()),
-          m_default(DeviceName::local(std::string(draft.machine().defaultDevice().name))),
-          m_defaultName(m_default.toString()) {}
+        : m_draft(draft), m_machine(draft.machine()), m_nodes(draft.nodes()),
+          m_default(&*m_names.insert(localName(m_machine.defaultDevice())).first) {}
 
     void run() {
         std::vector<DraftId> unsettled = m_nodes;
-        std::erase_if(unsettled, [&](DraftId id) { return m_draft[id].device == m_defaultName; });
-        const bool isUniform =
-            m_default.type == m_draft.machine().host().name && std::ranges::all_of(unsettled, [&](DraftId id) {
-                return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_defaultName;
-            });
-        if (isUniform) {
-            for (const DraftId id : unsettled) {
-                m_draft.setDevice(id, m_defaultName);
-            }
-            return;
+        std::erase_if(unsettled, [&](DraftId id) { return m_draft[id].device == *m_default; });
+        const bool isUniform = m_machine.target == Target::Cpu && std::ranges::all_of(unsettled, [&](DraftId id) {
+                                   return m_draft[id].device.empty() || fullName(m_draft[id].device) == m_default;
+                               });
+        if (!isUniform) {
+            chooseDevices();
         }
-        formGroups();
-        placeGroups();
+        for (const DraftId id : isUniform ? unsettled : m_nodes) {
+            m_draft.setDevice(id, isUniform ? *m_default : *m_chosen[id]);
+        }
     }
 
 private:
-    struct Group {
-        DraftId parent;
-        const std::string* request = nullptr;
-        bool needsHost = false;
-        bool isAlone = true;
-    };
+    /// Equal names are one pointer.
+    using Name = const std::string*;
+
+    /// The first device of a type, in the same task.
+    Name movedTo(const DeviceType& type, Name device) {
+        Name& moved = m_moved[{&type, device}];
+        if (moved == nullptr) {
+            DeviceName name = DeviceName::parse(*device).value_or(DeviceName());
+            name.type = type.name;
+            name.index = 0;
+            moved = &*m_names.insert(name.toString()).first;
+        }
+        return moved;
+    }
 
     /// A malformed name stays, so that clustering reports it.
-    const std::string& fullName(const std::string& requested) {
-        const auto [entry, isNew] = m_fullNames.try_emplace(requested);
+    Name fullName(const std::string& requested) {
+        Name& full = m_fullNames[requested];
+        if (full == nullptr) {
+            full = &*m_names.insert(completedDevice(requested, *m_default)).first;
+            if (m_machine.target == Target::Cpu && kindOf(full) == Kind::Gpu) {
+                full = movedTo(m_machine.host(), full);
+            }
+        }
+        return full;
+    }
+
+    Kind kindOf(Name device) {
+        const auto [entry, isNew] = m_kinds.try_emplace(device);
         if (isNew) {
-            const std::optional<DeviceName> name = DeviceName::parse(requested);
-            entry->second = name ? name->completedFrom(m_default).toString() : requested;
+            entry->second = m_machine.deviceNamed(*device).kind;
         }
         return entry->second;
     }
 
-    DraftId rootOf(DraftId id) {
-        while (m_groups[id].parent) {
-            const DraftId parent = m_groups[id].parent;
-            if (m_groups[parent].parent) {
-                m_groups[id].parent = m_groups[parent].parent;
-            }
-            id = parent;
+    /// `nearby` is the device of a neighbour that the group would like to be with, or null.
+    Name deviceFor(const Colocation& group, Name nearby) {
+        const bool isFree = group.request == nullptr && (!group.isFirm || nearby == nullptr);
+        const Name wanted = group.request != nullptr ? group.request : isFree && nearby != nullptr ? nearby : m_default;
+        const bool yields = isFree && nearby == nullptr && group.prefersHost;
+        if (kindOf(wanted) == Kind::Gpu && (!group.fitsGpu || (yields && group.fitsHost))) {
+            return movedTo(m_machine.host(), wanted);
         }
-        return id;
+        const bool needsGpu = kindOf(wanted) == Kind::Cpu && !group.fitsHost && group.fitsGpu;
+        return needsGpu ? movedTo(m_machine.defaultDevice(), wanted) : wanted;
     }
 
-    void tie(DraftId first, DraftId second) {
-        first = rootOf(first);
-        second = rootOf(second);
-        if (first != second) {
-            m_groups[second].parent = first;
-            m_groups[first].isAlone = false;
-        }
-    }
-
-    /// Ties each node to the first node of a name that it asks for. Where there is none, those that ask go together.
-    void tieByName() {
-        // Only the names asked for are indexed, since they are few.
-        std::unordered_map<std::string_view, DraftId> anchors;
-        std::vector<std::pair<DraftId, std::string_view>> requests;
-        for (const DraftId id : m_nodes) {
-            for (const std::string_view group : m_draft[id].attrs["_class"].asList().strings) {
-                if (group.starts_with(colocationPrefix)) {
-                    requests.emplace_back(id, group.substr(colocationPrefix.size()));
-                    anchors.try_emplace(requests.back().second);
-                }
-            }
-        }
-        for (const DraftId id : m_nodes) {
-            if (const auto wanted = anchors.find(m_draft[id].name); wanted != anchors.end() && !wanted->second) {
-                wanted->second = id;
-            }
-        }
-        for (const auto& [id, name] : requests) {
-            DraftId& anchor = anchors.at(name);
-            anchor = anchor ? anchor : id;
-            tie(anchor, id);
-        }
-    }
-
-    void formGroups() {
-        m_groups.resize(m_draft.idLimit());
-        tieByName();
-        for (const DraftId id : m_nodes) {
-            const Node& node = m_draft[id];
-            // A call can take resources from several devices.
-            if (node.is(OpFamily::PartitionedCall)) {
-                continue;
-            }
-            for (const Endpoint input : node.inputs) {
-                const DataType type = outputType(m_draft[input.node], input.port);
-                if (input.node && (type == DataType::Resource || isReference(type) || m_draft.marks(id).colocated)) {
-                    tie(input.node, id);
-                }
-                if (m_draft.marks(id).colocated) {
-                    break;
-                }
-            }
-        }
-        for (const DraftId id : m_nodes) {
-            Group& group = m_groups[rootOf(id)];
-
-            if (group.request == nullptr && !m_draft[id].device.empty()) {
-                group.request = &fullName(m_draft[id].device);
-            }
-        }
-        for (const DraftId id : m_nodes) {
-            Group& group = m_groups[rootOf(id)];
-            const DeviceType& device = group.request != nullptr ? m_draft.machine().deviceNamed(*group.request)
-                                                                : m_draft.machine().defaultDevice();
-            group.needsHost = group.needsHost || !device.canRun(m_draft[id]);
-        }
+    /// Where a node that looks at no elements finds its input; null for any other node.
+    [[nodiscard]] Name deviceOfInput(DraftId id) const {
+        const Node& node = m_draft[id];
+        const DraftId producer = m_draft.producer(id, 0);
+        const auto requestOf = [&](DraftId other) {
+            return m_draft[other].is(OpFamily::Arg) ? nullptr : m_requests[other];
+        };
+        const bool isLoneIdentity = producer && node.is(OpFamily::Identity) && node.controlInputs.empty() &&
+                                    m_draft.uses(id).size() == 1 &&
+                                    requestOf(producer) == requestOf(m_draft.uses(id).front().consumer);
+        return producer && (isLoneIdentity || node.is(traits::shapeQuery)) ? m_chosen[producer] : nullptr;
     }
 
     /// The device that all consumers of a node have, or null.
-    [[nodiscard]] const std::string* deviceOfConsumers(DraftId id) const {
-        const std::string* device = nullptr;
-        for (const Draft::Use use : m_draft.uses(id)) {
-            if (device != nullptr && *device != m_draft[use.consumer].device) {
-                return nullptr;
-            }
-            device = &m_draft[use.consumer].device;
-        }
-        return device;
+    [[nodiscard]] Name deviceOfConsumers(DraftId id) const {
+        const std::span<const Draft::Use> uses = m_draft.uses(id);
+        const auto deviceOf = [&](Draft::Use use) { return m_chosen[use.consumer]; };
+        const Name device = uses.empty() ? nullptr : deviceOf(uses.front());
+        return std::ranges::count(uses, device, deviceOf) == std::ssize(uses) ? device : nullptr;
     }
 
-    void placeGroups() {
-        std::vector<DraftId> followers;
+    /// The first node of a group to be placed decides for all of it.
+    void chooseDevices() {
+        m_requests.resize(m_draft.idLimit());
+        m_chosen.resize(m_draft.idLimit());
         for (const DraftId id : m_nodes) {
-            const Group& group = m_groups[rootOf(id)];
-            std::string device = group.request != nullptr ? *group.request : m_defaultName;
-            if (std::optional<DeviceName> name = group.needsHost ? DeviceName::parse(device) : std::nullopt) {
-                name->type = m_draft.machine().host().name;
-                name->index = 0;
-                device = name->toString();
-            }
-            m_draft.setDevice(id, device);
-            if (group.isAlone && group.request == nullptr && !group.needsHost) {
-                followers.push_back(id);
+            m_requests[id] = m_draft[id].device.empty() ? nullptr : fullName(m_draft[id].device);
+        }
+        Colocations groups(m_draft, m_requests);
+        IdVector<DraftId, Name> byLeader(m_draft.idLimit());
+        const auto choose = [&](DraftId id, Name nearby) {
+            Name& shared = byLeader[groups.leaderOf(id)];
+            m_chosen[id] = shared = shared != nullptr ? shared : deviceFor(groups.groupOf(id), nearby);
+        };
+        std::vector<DraftId> generators;
+        for (const DraftId id : m_nodes) {
+            if (isGenerator(m_draft[id]) && !m_draft[id].is(OpFamily::Arg)) {
+                generators.push_back(id);
+            } else {
+                choose(id, deviceOfInput(id));
             }
         }
-        for (const DraftId id : followers) {
-            const Node& node = m_draft[id];
-            if ((node.is(traits::shapeQuery) || node.op == ops::Identity) && m_draft.producer(id, 0)) {
-                m_draft.setDevice(id, m_draft[m_draft.producer(id, 0)].device);
-            }
-        }
-        for (const DraftId id : followers) {
-            if (m_draft[id].inputs.empty() && outputCount(m_draft[id]) == 1) {
-                if (const std::string* device = deviceOfConsumers(id)) {
-                    m_draft.setDevice(id, *device);
-                }
-            }
+        for (const DraftId id : generators) {
+            choose(id, deviceOfConsumers(id));
         }
     }
 
     Draft& m_draft;
+    const Machine& m_machine;
     std::vector<DraftId> m_nodes;
-    DeviceName m_default;
-    std::string m_defaultName;
-    std::unordered_map<std::string, std::string> m_fullNames;
-    IdVector<DraftId, Group> m_groups;
+    std::unordered_set<std::string> m_names;
+    Name m_default;
+    std::unordered_map<std::string, Name> m_fullNames;
+    std::unordered_map<Name, Kind> m_kinds;
+    std::map<std::pair<const DeviceType*, Name>, Name> m_moved;
+    IdVector<DraftId, Name> m_requests;
+    IdVector<DraftId, Name> m_chosen;
 };
 
 } // namespace
@@ -188,6 +155,39 @@ std::string completedDevice(const std::string& requested, const std::string& out
     const std::optional<DeviceName> name = DeviceName::parse(requested);
     const std::optional<DeviceName> outerName = DeviceName::parse(outer);
     return name && outerName ? name->completedFrom(*outerName).toString() : requested;
+}
+
+void pinFunctionEnds(Draft& draft) {
+    const Machine& machine = draft.machine();
+    if (machine.target == Target::Cpu) {
+        return;
+    }
+    // Producers come first, so a result that is an argument finds that pinned.
+    for (const DraftId id : draft.nodes()) {
+        const Node& node = draft[id];
+        const DataType type = node.attrs["T"].asType();
+        if (node.is(OpFamily::Arg) && node.device.empty() && type != DataType::Resource) {
+            const bool isOnHost = type == DataType::Int32 || type == DataType::String;
+            draft.setDevice(id, localName(isOnHost ? machine.host() : machine.defaultDevice()));
+        } else if (node.is(OpFamily::Retval) && node.device.empty()) {
+            DraftId source = draft.producer(id, 0);
+            while (draft[source].device.empty() && draft[source].is(OpFamily::Identity)) {
+                source = draft.producer(source, 0);
+            }
+            draft.setDevice(id, draft[source].device);
+        }
+    }
+}
+
+void pinSessionEnds(Draft& draft) {
+    if (draft.machine().target == Target::Cpu) {
+        return;
+    }
+    for (const DraftId id : draft.nodes()) {
+        if (draft[id].is(OpFamily::Arg) || draft[id].is(OpFamily::Retval)) {
+            draft.setDevice(id, localName(draft.machine().host()));
+        }
+    }
 }
 
 void place(Draft& draft) { Placer(draft).run(); }

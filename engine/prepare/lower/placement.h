@@ -13,8 +13,14 @@ inline constexpr std::string_view colocationPrefix = "loc:@";
 /// `requested`, with its unset parts taken from `outer`.
 std::string completedDevice(const std::string& requested, const std::string& outer);
 
-/// Gives every node a full device name, with soft placement. Nodes that ask for nothing go to `target` if they can.
-/// The op tables have no GPU kernels, so which ops can run there is an estimate.
+/// Puts the tensors that a function is called with where an eager call has them, and its results with what makes them.
+/// This comes before lowering, which hands the device of a tensor on to the loops and calls that take it.
+void pinFunctionEnds(Draft& draft);
+
+/// A session takes its feeds and gives its results on the host.
+void pinSessionEnds(Draft& draft);
+
+/// Gives every node a full device name, with soft placement. Nodes that ask for nothing go to the target if they can.
 void place(Draft& draft);
 
 } // namespace jitscope

@@ -262,8 +262,8 @@ private:
 const shapes::RuleTable& shapes::allRules() {
     static const RuleTable table = [] {
         RuleTable all;
-        for (const auto add : {addArrayRules, addDataRules, addDiagonalRules, addMathRules, addNetworkRules,
-                               addSliceRules, addSparseRules, addStateRules}) {
+        for (const auto add : {addArrayRules, addDataRules, addDiagonalRules, addGpuRules, addMathRules,
+                               addNetworkRules, addSliceRules, addSparseRules, addStateRules}) {
             add(all);
         }
         return all;

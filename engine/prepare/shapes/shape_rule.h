@@ -58,6 +58,7 @@ using RuleTable = OpRules<Rule>;
 void addArrayRules(RuleTable& table);
 void addDataRules(RuleTable& table);
 void addDiagonalRules(RuleTable& table);
+void addGpuRules(RuleTable& table);
 void addMathRules(RuleTable& table);
 void addNetworkRules(RuleTable& table);
 void addSliceRules(RuleTable& table);

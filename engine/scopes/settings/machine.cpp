@@ -3,6 +3,7 @@
 #include "engine/graph/device.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/scopes/settings/gpu_kernels.h"
 
 namespace jitscope {
 namespace {
@@ -18,12 +19,11 @@ constexpr unsigned bitsOf(std::initializer_list<Fusion> fusions) {
     return bits;
 }
 
-constexpr DeviceType cpu{
-    .name = "CPU",
-    .kind = Kind::Cpu,
-    .kernels = KernelTable::Cpu,
-    .xlaKernels = KernelTable::XlaCpuJit,
-    .fusions = bitsOf({MatrixProduct, Convolution, AnyEnding, BatchNorm, AroundSqueeze, UnaryChains, Cube})};
+constexpr DeviceType cpu{.name = "CPU",
+                         .kind = Kind::Cpu,
+                         .kernels = KernelTable::Cpu,
+                         .xlaKernels = KernelTable::XlaCpuJit,
+                         .fusions = bitsOf({MatrixProduct, Convolution, BatchNorm, AroundSqueeze, UnaryChains, Cube})};
 
 constexpr DeviceType cpuWithOnednn = [] {
     DeviceType device = cpu;
@@ -31,31 +31,39 @@ constexpr DeviceType cpuWithOnednn = [] {
     return device;
 }();
 
-/// The op table comes from a build without a GPU, so it lists no ordinary kernels for one.
-constexpr DeviceType gpu{
-    .name = "GPU", .kind = Kind::Gpu, .xlaKernels = KernelTable::XlaGpuJit, .fusions = bitsOf({Convolution})};
+/// Its ordinary kernels have a table of their own, and its fusions are those of fuseOnGpu().
+constexpr DeviceType gpu{.name = "GPU", .kind = Kind::Gpu, .xlaKernels = KernelTable::XlaGpuJit};
 
-constexpr DeviceType xlaCpu{
-    .name = "XLA_CPU", .xlaKernels = KernelTable::XlaCpuJit, .isXlaDevice = true, .fusions = gpu.fusions};
-constexpr DeviceType xlaGpu{
-    .name = "XLA_GPU", .xlaKernels = KernelTable::XlaGpuJit, .isXlaDevice = true, .fusions = gpu.fusions};
-constexpr DeviceType unknown{.fusions = gpu.fusions};
+constexpr DeviceType xlaCpu{.name = "XLA_CPU", .xlaKernels = KernelTable::XlaCpuJit, .isXlaDevice = true};
+constexpr DeviceType xlaGpu{.name = "XLA_GPU", .xlaKernels = KernelTable::XlaGpuJit, .isXlaDevice = true};
+constexpr DeviceType unknown;
 
 } // namespace
 
 const KernelDef* DeviceType::kernelFor(const Node& node) const {
+    if (const GpuKernel* kernel = kind == Kind::Gpu ? findGpuKernel(node) : nullptr) {
+        return &kernel->def;
+    }
     const KernelDef* own = kernels ? findKernel(node, *kernels) : nullptr;
     return own != nullptr ? own : findKernel(node, KernelTable::Default);
 }
 
 bool DeviceType::canRun(const Node& node) const {
-    if (kind != Kind::Gpu) {
+    if (kind == Kind::Other || node.is(OpFamily::FunctionCall) || kernelFor(node) != nullptr) {
         return true;
     }
-    if (hasInputOfType(node, DataType::String) || hasOutputOfType(node, DataType::String)) {
-        return !node.is(OpFamily::Other) || node.op == ops::Assert;
+    if (!node.op.isBuiltin()) {
+        // No table has the kernels of a custom op, so its name and its types have to tell.
+        return kind == Kind::Cpu || (!node.is(traits::hostOnly) && !hasInputOfType(node, DataType::String) &&
+                                     !hasOutputOfType(node, DataType::String));
     }
-    return !node.is(traits::hostOnly);
+    // An op that neither table has is for XLA alone, or is newer than the GPU's table and has only a GPU kernel.
+    return (kind == Kind::Gpu ? cpu : gpu).kernelFor(node) == nullptr;
+}
+
+bool DeviceType::isSecondChoiceFor(const Node& node) const {
+    const GpuKernel* kernel = kind == Kind::Gpu ? findGpuKernel(node) : nullptr;
+    return kernel != nullptr && kernel->isSecondChoice;
 }
 
 const DeviceType& Machine::defaultDevice() const { return target == Target::Gpu ? gpu : host(); }

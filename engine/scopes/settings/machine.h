@@ -13,7 +13,6 @@ enum class Fusion : std::uint8_t {
     MatrixProduct,   ///< A float32 MatMul and its bias.
     Convolution,     ///< A Conv2D in the device's layout, and its bias.
     AnyContraction,  ///< Any float32 contraction in any layout.
-    AnyEnding,       ///< Without this, a fused contraction has to end in Relu.
     BatchNorm,       ///< In place of the bias.
     AroundSqueeze,   ///< The bias of a one-dimensional convolution.
     Sums,            ///< A bias that is written as a sum, and a residual.
@@ -44,8 +43,10 @@ struct DeviceType {
     [[nodiscard]] bool hasGpuKernels() const { return xlaKernels == KernelTable::XlaGpuJit; }
     /// Null when the tables have none.
     [[nodiscard]] const KernelDef* kernelFor(const Node& node) const;
-    /// False when placement has to move the node to the host.
+    /// False when placement has to move the node from the GPU to the CPU, or the other way.
     [[nodiscard]] bool canRun(const Node& node) const;
+    /// Whether the node goes to the host unless it asks for this device.
+    [[nodiscard]] bool isSecondChoiceFor(const Node& node) const;
 };
 
 /// The devices that a prediction is for.
