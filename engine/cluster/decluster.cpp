@@ -27,7 +27,8 @@ public:
             m_state.placement = readPlacement(m_state.numbered(), options);
             m_order = topology().producersFirst();
         }
-        dropRecompilationCauses();
+        // Without lowering, the passes are those that can be run on a file, which leave slices alone.
+        dropRecompilationCauses(options.passes.lower);
         for (const VertexId id : m_order) {
             if (clusterOf(id) && isShapeOp(nodeAt(id)) && startsCluster(id)) {
                 takeOut(topology().nodeOf(id), codes::rootShapeDecluster);
@@ -103,10 +104,23 @@ private:
         takeOut(copy, codes::hostCopyDecluster);
     }
 
-    void dropRecompilationCauses() {
+    /// Before declustering, TensorFlow rewrites a slice of a constant size so that it need not know where that begins.
+    [[nodiscard]] bool isFreedBegin(VertexId from, VertexId to) const {
+        const Node& slice = nodeAt(to);
+        if (slice.op != ops::Slice || slice.inputs.size() != 3 || slice.inputs[1].node != topology().nodeOf(from) ||
+            slice.inputs[0].node == slice.inputs[1].node || !slice.inputs[2].node || nodeAt(from).op == ops::Const) {
+            return false;
+        }
+        const Node& size = m_graph[slice.inputs[2].node];
+        const auto sizes = size.op == ops::Const ? size.attrs["value"].asTensor().integers() : std::nullopt;
+        return sizes && std::ranges::all_of(*sizes, [](std::int64_t each) { return each >= 0; });
+    }
+
+    void dropRecompilationCauses(bool rewritesSlices) {
         const ConstantDemand demand =
             findConstantDemand(m_state.numbered(), *m_state.bodies, [&](VertexId from, VertexId to) {
-                return clusterOf(from) && clusterOf(from) == clusterOf(to);
+                return clusterOf(from) && clusterOf(from) == clusterOf(to) &&
+                       !(rewritesSlices && isFreedBegin(from, to));
             });
         const Placement& placement = m_state.placement;
         const auto crossesDevices = [&](const Edge& edge) {

@@ -26,6 +26,7 @@ inline constexpr Code composeUnaryOps{"compose-unary-ops"};
 inline constexpr Code fuseContraction{"fuse-contraction"};
 inline constexpr Code fuseOnednn{"fuse-onednn"};
 inline constexpr Code fuseBatchNorm{"fuse-batch-norm"};
+inline constexpr Code fuseHashing{"fuse-hashing"};
 inline constexpr Code convertLayout{"convert-layout"};
 inline constexpr Code mixedPrecision{"mixed-precision"};
 inline constexpr Code splitBatchNorm{"split-batch-norm"};

@@ -78,7 +78,7 @@ template <void (*Pin)(Draft&)> void pinEnds(Rewriting& rewriting) { Pin(rewritin
 
 void launchAndPlace(Rewriting& rewriting) {
     rewriting.failure = launchRegions(rewriting.draft);
-    place(rewriting.draft);
+    place(rewriting.draft, rewriting.entry.loader);
 }
 
 void runGrappler(Rewriting& rewriting) {

@@ -1,6 +1,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/tensors/text_size.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/data/families.h"
 #include "engine/kernels/data/text_values.h"
@@ -261,6 +262,16 @@ void hashBucket(Context& context) {
     });
 }
 
+void hashIntegers(Context& context) {
+    const std::int64_t buckets = context.attr("num_buckets").asInt();
+    require(buckets > 0, "num_buckets must be positive");
+    std::vector<std::int64_t> values = context.input(0).toIntegers();
+    for (std::int64_t& value : values) {
+        value = static_cast<std::int64_t>(util::Fingerprint64(std::to_string(value)) % std::uint64_t(buckets));
+    }
+    context.setOutput(0, integerVector(DataType::Int64, values).reshaped(context.input(0).dims()));
+}
+
 } // namespace
 
 void registerStrings(Registry& registry) {
@@ -283,6 +294,7 @@ void registerStrings(Registry& registry) {
     add("StringSplit", splitAtCharacters);
     add("StringSplitV2", splitAtSeparator);
     add("StringToHashBucketFast", hashBucket);
+    registry.add("_TensorToHashBucketFast", types::signedIntegers, hashIntegers);
     for (const char* op : {"RegexReplace", "StaticRegexReplace", "RegexFullMatch", "StaticRegexFullMatch"}) {
         registry.add<Regex>(op, types::string);
     }

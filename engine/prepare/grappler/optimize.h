@@ -45,6 +45,8 @@ bool fuseContraction(Draft& draft, DraftId id);
 /// The fusions of oneDNN that hold no contraction.
 bool fuseForOnednn(Draft& draft, DraftId id);
 bool splitBatchNorm(Draft& draft, DraftId id);
+/// Hashes integers on the device that has them, without making strings of them.
+void fuseHashing(Draft& draft, DraftId id);
 
 /// A step of simplifyDependencies(): drops the control edges that a longer path implies. The draft must be sorted.
 void reduceControlEdges(Draft& draft);

@@ -75,6 +75,9 @@ void remap(Draft& draft, const PrepareOptions& options) {
     // Consumers first, so that the longest chain is found.
     std::ranges::reverse(nodes);
     for (const DraftId id : nodes) {
+        if (draft.op(id) == ops::StringToHashBucketFast && draft.has(id) && !draft.marks(id).fed) {
+            fuseHashing(draft, id);
+        }
         if (!draft.has(id) || !canEndFusion(draft, id) || draft.marks(id).fed) {
             continue;
         }

@@ -146,6 +146,10 @@ private:
             const auto source = static_cast<std::size_t>((*order)[axis]);
             undoes = source < before->size() && std::cmp_equal((*before)[source], axis);
         }
+        if (undoes && m_node.origin.rewrite == codes::convertLayout) {
+            // TensorFlow drops the control inputs, which these took over from identities.
+            return operand(0).inputs[0];
+        }
         return undoes ? skipTo(operand(0).inputs[0], input(0).node) : Endpoint();
     }
 

@@ -32,10 +32,11 @@ void Lowering::lowerWhile(DraftId loop, BodyId condition, BodyId body, Remains r
     const Node& node = m_draft[loop];
     const std::vector<WrittenId>& args = m_written.bodies[body].args;
     const std::vector<std::size_t> variables = changingInputs(m_written.graph, m_written.bodies[body]);
+    const std::vector<Endpoint> sources = node.inputs;
     const auto named = [&](std::string_view role) { return newName(concat(node.name, '/', role)); };
     const auto relay = [&](std::string_view role, OpType op, std::size_t i, std::vector<Endpoint> inputs) {
         const DraftId id = addRelay(loop, rewrite, named(role), op, std::move(inputs), typeOf(args[i]));
-        m_draft.setDevice(id, m_draft[node.inputs[i].node].device);
+        m_draft.setDevice(id, m_draft[sources[i].node].device);
         return id;
     };
     std::string conditionName = named("cond");

@@ -24,8 +24,8 @@ bool isGenerator(const Node& node) {
 
 class Placer {
 public:
-    explicit Placer(Draft& draft)
-        : m_draft(draft), m_machine(draft.machine()), m_nodes(draft.nodes()),
+    Placer(Draft& draft, Loader loader)
+        : m_draft(draft), m_loader(loader), m_machine(draft.machine()), m_nodes(draft.nodes()),
           m_default(&*m_names.insert(localName(m_machine.defaultDevice())).first) {}
 
     void run() {
@@ -82,7 +82,9 @@ private:
     Name deviceFor(const Colocation& group, Name nearby) {
         const bool isFree = group.request == nullptr && (!group.isFirm || nearby == nullptr);
         const Name wanted = group.request != nullptr ? group.request : isFree && nearby != nullptr ? nearby : m_default;
-        const bool yields = isFree && nearby == nullptr && group.prefersHost;
+        // A function prefers its own device to all others, but its resources were made outside it.
+        const bool yields =
+            isFree && nearby == nullptr && group.prefersHost && (group.isFirm || m_loader == Loader::Session);
         if (kindOf(wanted) == Kind::Gpu && (!group.fitsGpu || (yields && group.fitsHost))) {
             return movedTo(m_machine.host(), wanted);
         }
@@ -138,6 +140,7 @@ private:
     }
 
     Draft& m_draft;
+    Loader m_loader;
     const Machine& m_machine;
     std::vector<DraftId> m_nodes;
     std::unordered_set<std::string> m_names;
@@ -190,6 +193,6 @@ void pinSessionEnds(Draft& draft) {
     }
 }
 
-void place(Draft& draft) { Placer(draft).run(); }
+void place(Draft& draft, Loader loader) { Placer(draft, loader).run(); }
 
 } // namespace jitscope

@@ -21,6 +21,6 @@ void pinFunctionEnds(Draft& draft);
 void pinSessionEnds(Draft& draft);
 
 /// Gives every node a full device name, with soft placement. Nodes that ask for nothing go to the target if they can.
-void place(Draft& draft);
+void place(Draft& draft, Loader loader);
 
 } // namespace jitscope

@@ -54,7 +54,7 @@ void spectrogram(Site& site) {
 void addDataRules(RuleTable& table) {
     table.add("AsString StringLower StringUpper StringStrip StringLength StringToNumber StringToHashBucket "
               "StringToHashBucketFast StringToHashBucketStrong StaticRegexReplace StaticRegexFullMatch RegexReplace "
-              "RegexFullMatch",
+              "RegexFullMatch _TensorToHashBucketFast",
               shapedLike<0>);
     table.add("StringSplit StringSplitV2", [](Site& site) {
         site.out(0).shape = Shape::of({unknown, 2});

@@ -38,7 +38,9 @@ def predict(jitscope, model, run, stage):
     """The cluster of each node, or None, and the number of clusters."""
     command = [jitscope, "cluster", model, "--target", "gpu", "--no-onednn", "--loader", run.loader, "--json",
                "--passes", PASSES[stage], "--xla-flags", run.flags, *["--mixed-precision"] * run.mixed_precision]
-    answer = json.loads(subprocess.run(command, capture_output=True).stdout)
+    answer = json.loads(subprocess.run(command, capture_output=True).stdout or "{}")
+    if "clusters" not in answer:
+        return {}, 0
     clustered = {plain(node): cluster["name"] for cluster in answer["clusters"] for node in cluster["nodes"]}
     return dict.fromkeys(map(plain, answer["unclustered"])) | clustered, len(answer["clusters"])
 

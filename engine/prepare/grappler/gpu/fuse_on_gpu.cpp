@@ -9,6 +9,8 @@ namespace {
 
 bool isOnGpu(const Draft& draft, DraftId id) { return draft.deviceOf(id).kind == DeviceType::Kind::Gpu; }
 
+bool isFusibleType(DataType type) { return type == DataType::Float32 || type == DataType::Float16; }
+
 /// Conv2D, BiasAdd and Relu. cuDNN is no faster with a filter that is one element high or wide.
 bool fuseConvolution(Draft& draft, DraftId relu) {
     const DraftId bias = draft.producer(relu, 0);
@@ -17,7 +19,7 @@ bool fuseConvolution(Draft& draft, DraftId relu) {
     const DataType type = typeAttr(convolution);
     const Shape& filter = draft.shape(draft.input(id, 1));
     if (draft.op(bias) != ops::BiasAdd || convolution.op != ops::Conv2D || !isLink(draft, bias) || !isLink(draft, id) ||
-        !isOnGpu(draft, id) || type != DataType::Float32 || filter.rank() != 4 || filter.dims[0] <= 1 ||
+        !isOnGpu(draft, id) || !isFusibleType(type) || filter.rank() != 4 || filter.dims[0] <= 1 ||
         filter.dims[1] <= 1 || convolution.attr("data_format") != draft[bias].attr("data_format")) {
         return false;
     }
@@ -43,12 +45,11 @@ bool isFusibleNorm(const Draft& draft, Endpoint tensor) {
     const auto readsElements = [&](Draft::Use use) {
         return draft.portOf(use) == 0 && !isOneOf(draft.op(use.consumer), {ops::Shape, ops::Rank});
     };
-    const DataType type = typeAttr(norm);
+
     return isBatchNorm(norm) && tensor.port == 0 && norm.inputs.size() == inputCount && isOnGpu(draft, tensor.node) &&
-           (type == DataType::Float32 || type == DataType::Float16 || type == DataType::BFloat16) &&
-           norm.attr("is_training").isFalse() && norm.attr("data_format").asString().size() == 4 &&
-           !draft.hasControlEdges(tensor.node) && !draft.marks(tensor.node).preserved &&
-           std::ranges::count_if(draft.uses(tensor.node), readsElements) == 1;
+           isFusibleType(typeAttr(norm)) && norm.attr("is_training").isFalse() &&
+           norm.attr("data_format").asString().size() == 4 && !draft.hasControlEdges(tensor.node) &&
+           !draft.marks(tensor.node).preserved && std::ranges::count_if(draft.uses(tensor.node), readsElements) == 1;
 }
 
 /// The batch norm takes the activation in, and an Identity keeps the activation's name.

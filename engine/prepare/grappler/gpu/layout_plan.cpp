@@ -29,7 +29,7 @@ struct Pattern {
 /// The ops with a data_format. They change whatever their neighbours do.
 constexpr auto leaders = std::to_array<Pattern>({
     {"AvgPool BiasAdd Conv2D Conv3D DepthToSpace DepthwiseConv2dNative FusedBatchNorm FusedBatchNormV2 "
-     "FusedBatchNormV3 MaxPool MaxPool3D SpaceToDepth",
+     "FusedBatchNormV3 MaxPool SpaceToDepth",
      "T"},
     {"_FusedBatchNormEx", "T----T"},
     {"FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", "TT"},
@@ -54,11 +54,12 @@ constexpr auto followers = std::to_array<Pattern>({
     {"Sum Prod Min Max Mean Any All", "TA", "T", volumeRank, 0},
     {"ReverseV2", "TA", "T", imageRank},
     {"Shape ShapeN", "T*", "V*", volumeRank, 0},
-    {"Slice StridedSlice", "TV*"},
+    {"Slice", "TVV"},
+    {"StridedSlice", "TVVV", "T", imageRank},
     {"Split", "AT", "T*"},
     {"SplitV", "T-A", "T*"},
     {"Squeeze", "T", "", imageRank, 0},
-    {"Switch RefSwitch _SwitchN", "T", "T*", imageRank, 0},
+    {"Switch RefSwitch _SwitchN", "T", "T*", volumeRank, 0},
 });
 constexpr Pattern unary{.inputs = "T"};
 constexpr Pattern binary{.inputs = "TT"};

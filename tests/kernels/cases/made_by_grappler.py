@@ -1,7 +1,8 @@
-from recorder import INDICES, given
+from recorder import INDICES, SIGNED, given
 
 
 def cases(s):
+    s.op("_TensorToHashBucketFast", given([[0, 7], [-128, 127]]), types=SIGNED, num_buckets=999)
     for source, target in (("NHWC", "NCHW"), ("NCDHW", "NDHWC")):
         formats = {"src_format": source, "dst_format": target, "types": INDICES}
         rank = len(source)
