@@ -11,6 +11,7 @@
 #include "engine/explain/findings/wording.h"
 #include "engine/explain/no_effect/ineffective.h"
 #include "engine/explain/rehearsal/fault.h"
+#include "engine/explain/remarks/device_copies.h"
 #include "engine/explain/remarks/remarks.h"
 #include "engine/explain/splits/causes.h"
 #include "engine/graph/basics/distinct.h"
@@ -195,8 +196,9 @@ std::vector<Finding> compiledCodeFindings(const Analysis& analysis, const Job& j
     std::vector<Finding> findings = clusterFindings(prediction, analysis.shapes, job);
     append(findings, lostCheckFindings(prediction));
     if (const std::vector<WrittenId> compiled = compiledNodesOf(prediction); !compiled.empty()) {
-        const Shapes& shapes = prediction.grapplerShapes ? *prediction.grapplerShapes : analysis.shapes.written();
-        append(findings, remarksOn(prediction, shapes, compiled, mustCompileOptions(prediction).table));
+
+        append(findings,
+               remarksOn(prediction, analysis.shapes.written(), compiled, mustCompileOptions(prediction).table));
     }
     return findings;
 }
@@ -209,6 +211,9 @@ std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> 
     append(findings, scopeFindings(prediction));
     if (!prediction.clustering.clusters.empty()) {
         append(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
+    }
+    if (std::optional<Finding> copies = deviceCopyRemark(prediction, analysis.shapes)) {
+        findings.push_back(std::move(*copies));
     }
     append(findings, noticeFindings(prediction));
     append(findings, compiledCodeFindings(analysis, job));

@@ -3,32 +3,13 @@
 #include "engine/cluster/node_rules.h"
 #include "engine/cluster/passes.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/graph/xla_marks.h"
+#include "engine/scopes/settings/host_memory.h"
 
 #include <algorithm>
 #include <ranges>
 
 namespace jitscope::cluster {
 namespace {
-
-enum class Side : std::uint8_t { Input, Output };
-
-bool isInHostMemory(const Node& node, Side side, int position, DataType type, const Device& device) {
-    if (baseType(type) == DataType::String || type == DataType::Resource) {
-        return true;
-    }
-    const auto& listed = node.attrs[side == Side::Input ? "_input_hostmem" : "_output_hostmem"].asList().ints;
-    if (std::ranges::find(listed, position) != listed.end()) {
-        return true;
-    }
-    const KernelDef* kernel = isCall(node) || node.is(OpFamily::While) ? nullptr : device.type.kernelFor(node);
-    if (kernel == nullptr) {
-        return type == DataType::Int32 && !node.attrs[paintAttrs::mustCompile].isTrue();
-    }
-    return std::ranges::any_of(kernel->hostMemory, [&](const std::string& name) {
-        return portsOf(node, side == Side::Input ? node.def->inputs : node.def->outputs, name).contains(position);
-    });
-}
 
 class Declusterer {
 public:
@@ -46,7 +27,8 @@ public:
             m_state.placement = readPlacement(m_state.numbered(), options);
             m_order = topology().producersFirst();
         }
-        dropRecompilationCauses();
+        // Without lowering, the passes are those that can be run on a file, which leave slices alone.
+        dropRecompilationCauses(options.passes.lower);
         for (const VertexId id : m_order) {
             if (clusterOf(id) && isShapeOp(nodeAt(id)) && startsCluster(id)) {
                 takeOut(topology().nodeOf(id), codes::rootShapeDecluster);
@@ -73,7 +55,7 @@ private:
 
     [[nodiscard]] bool staysOnHost(const Edge& edge) const {
         const Node& producer = nodeAt(edge.from);
-        const Device& device = m_state.placement[edge.from];
+        const DeviceType& device = m_state.placement[edge.from].type;
         const DataType type = outputType(producer, edge.port);
         return isInHostMemory(producer, Side::Output, edge.port, type, device) &&
                isInHostMemory(nodeAt(edge.to), Side::Input, edge.input, type, device);
@@ -122,10 +104,23 @@ private:
         takeOut(copy, codes::hostCopyDecluster);
     }
 
-    void dropRecompilationCauses() {
+    /// Before declustering, TensorFlow rewrites a slice of a constant size so that it need not know where that begins.
+    [[nodiscard]] bool isFreedBegin(VertexId from, VertexId to) const {
+        const Node& slice = nodeAt(to);
+        if (slice.op != ops::Slice || slice.inputs.size() != 3 || slice.inputs[1].node != topology().nodeOf(from) ||
+            slice.inputs[0].node == slice.inputs[1].node || !slice.inputs[2].node || nodeAt(from).op == ops::Const) {
+            return false;
+        }
+        const Node& size = m_graph[slice.inputs[2].node];
+        const auto sizes = size.op == ops::Const ? size.attrs["value"].asTensor().integers() : std::nullopt;
+        return sizes && std::ranges::all_of(*sizes, [](std::int64_t each) { return each >= 0; });
+    }
+
+    void dropRecompilationCauses(bool rewritesSlices) {
         const ConstantDemand demand =
             findConstantDemand(m_state.numbered(), *m_state.bodies, [&](VertexId from, VertexId to) {
-                return clusterOf(from) && clusterOf(from) == clusterOf(to);
+                return clusterOf(from) && clusterOf(from) == clusterOf(to) &&
+                       !(rewritesSlices && isFreedBegin(from, to));
             });
         const Placement& placement = m_state.placement;
         const auto crossesDevices = [&](const Edge& edge) {

@@ -71,15 +71,15 @@ struct Prediction {
     std::shared_ptr<const WrittenGraph> written;
     /// The same graph, with what else is known of it.
     std::shared_ptr<const OpenedGraph> opened;
-    /// What Grappler knows of the shapes in `written`; null when it does not run.
-    std::shared_ptr<const Shapes> grapplerShapes;
+
     /// Own what the references below refer to. Predictions share the results of a stage whose input was the same.
     std::vector<std::shared_ptr<const stages::Round>> rounds;
     const Painting& painting;
     /// By the ids of `painting.painted`, of which those of `written` are the first.
     IdVector<WrittenId, Fate> fates;
 
-    /// As TensorFlow runs it. Origins are ids of `painting.painted`.
+    /// As TensorFlow runs it, followed by the functions that stay whole; see addWholeFunctions(). Origins are ids of
+    /// `painting.painted`.
     const GraphOf<RewrittenId>& graph;
     BoundaryIn<RewrittenId> boundary;
     /// What computes the folded constants of `graph`; see foldedAttr.

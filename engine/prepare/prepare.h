@@ -26,10 +26,11 @@ struct PrepareOptions {
     bool jitIsOn = false;
     /// TF_XLA_FLAGS is --tf_xla_cpu_global_jit and nothing else, the one spelling that the remapper recognises.
     bool remapperSeesCpuJit = false;
+    /// As Settings::mixedPrecision.
+    bool mixedPrecision = false;
     /// Of optimizerNames().
     std::set<std::string> disabledOptimizers;
-    /// From shapesForGrappler(), to save the work; null to have them inferred.
-    const Shapes* shapes = nullptr;
+
     bool operator==(const PrepareOptions&) const = default;
 };
 
@@ -71,9 +72,5 @@ struct Prepared {
 
 /// Lowers and optimizes the entry of a written graph. Throws a Usage error for an unknown optimizer.
 Prepared prepare(const WrittenGraph& written, const Entry& entry, const PrepareOptions& options, const Job& job = {});
-
-/// The shapes that Grappler can know, which are fewer than the file records. Painting does not change them.
-/// A dimension below Shape::unknownDim is a symbol: it is unknown, but equal to every other with that number.
-Shapes shapesForGrappler(const WrittenGraph& written, const Entry& entry, const Job& job = {});
 
 } // namespace jitscope

@@ -152,7 +152,7 @@ private slots:
     }
 
     void weightsAreFoldedWithoutBeingComputed() {
-        const auto prediction = predict(modelOf("x=<2>; c=~<2>; e=Exp(c); y=Sub(x,e)"), projectFor());
+        const auto prediction = predict(modelOf("x=<30000>; c=~<30000>; e=Exp(c); y=Sub(x,e)"), projectFor());
         const Node& constant = prediction->graph[prediction->graph.find("e")];
         QCOMPARE(constant.attr("value").asTensor().storedCount(), 0);
         QCOMPARE(prediction->folded[FoldedId(constant.attr(foldedAttr).asInt())].op, ops::Exp);
@@ -180,7 +180,7 @@ private slots:
         const auto notice = std::ranges::find(lost->notices, codes::paintLost, &Notice::code);
         QVERIFY(notice != lost->notices.end());
         QCOMPARE(notice->related.size(), 2U);
-        QVERIFY(lost->written == preserved->written && lost->grapplerShapes == preserved->grapplerShapes);
+        QVERIFY(lost->written == preserved->written);
     }
 };
 

@@ -39,11 +39,10 @@ const std::map<std::string, Change>& changes() {
 
 /// The stages whose results the two share.
 std::string sharedStages(const Prediction& first, const Prediction& second) {
-    return concat(
-        first.opened == second.opened ? "open " : "", first.grapplerShapes == second.grapplerShapes ? "shapes " : "",
-        &first.painting == &second.painting ? "paint " : "",
-        first.painting.painted == second.painting.painted ? "painted " : "",
-        &first.folded == &second.folded ? "rewrite " : "", &first.clustering == &second.clustering ? "cluster " : "");
+    return concat(first.opened == second.opened ? "open " : "", &first.painting == &second.painting ? "paint " : "",
+                  first.painting.painted == second.painting.painted ? "painted " : "",
+                  &first.folded == &second.folded ? "rewrite " : "",
+                  &first.clustering == &second.clustering ? "cluster " : "");
 }
 
 } // namespace
@@ -54,15 +53,15 @@ class ReuseTest : public QObject {
 private slots:
     void stagesAreReused_data() {
         QTest::addColumn<QString>("shared");
-        QTest::newRow("nothing") << "open shapes paint painted rewrite cluster ";
-        QTest::newRow("colour") << "open shapes paint painted rewrite cluster ";
-        QTest::newRow("inner name") << "open shapes painted rewrite cluster ";
-        QTest::newRow("empty scope") << "open shapes painted rewrite cluster ";
-        QTest::newRow("minimum size") << "open shapes paint painted rewrite ";
-        QTest::newRow("rules") << "open shapes paint painted rewrite ";
-        QTest::newRow("optimizer") << "open shapes paint painted ";
-        QTest::newRow("outer name") << "open shapes ";
-        QTest::newRow("stroke") << "open shapes ";
+        QTest::newRow("nothing") << "open paint painted rewrite cluster ";
+        QTest::newRow("colour") << "open paint painted rewrite cluster ";
+        QTest::newRow("inner name") << "open painted rewrite cluster ";
+        QTest::newRow("empty scope") << "open painted rewrite cluster ";
+        QTest::newRow("minimum size") << "open paint painted rewrite ";
+        QTest::newRow("rules") << "open paint painted rewrite ";
+        QTest::newRow("optimizer") << "open paint painted ";
+        QTest::newRow("outer name") << "open ";
+        QTest::newRow("stroke") << "open ";
         QTest::newRow("loader") << "open ";
     }
 

@@ -311,12 +311,8 @@ Blockers findBlockers(const Prediction& prediction, const BlockerOptions& option
         }
     }
     blockers.coversWholeEntry = blockers.units.empty();
-    // Every analysis asks about the whole entry, and a second table of shapes would add a tenth to a command's memory.
-    const bool isOwn = (options.wholeEntry && prediction.grapplerShapes) || !options.given.empty();
-    const Shapes own = !isOwn                  ? Shapes()
-                       : options.given.empty() ? inferShapes(*prediction.written, job)
-                                               : inferShapes(*prediction.written, options.given, job);
-    const Shapes& shapes = isOwn ? own : prediction.opened->shapes();
+    const Shapes own = options.given.empty() ? Shapes() : inferShapes(*prediction.written, options.given, job);
+    const Shapes& shapes = options.given.empty() ? prediction.opened->shapes() : own;
     BlockerSearch search(prediction, shapes, units, options);
     search.run(blockers, job);
     std::ranges::move(unitShapeFindings(prediction, shapes, units), std::back_inserter(blockers.findings));

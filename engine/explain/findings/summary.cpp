@@ -39,7 +39,7 @@ std::tuple<int, std::size_t, std::size_t> Summary::rank() const {
 }
 
 double workOf(const Prediction& prediction, WrittenId id) {
-    const Shapes& shapes = prediction.grapplerShapes ? *prediction.grapplerShapes : prediction.opened->shapes();
+    const Shapes& shapes = prediction.opened->shapes();
     return prediction.written->bodyOf.contains(id) ? workOf(prediction.written->graph, id, shapes).value : 0;
 }
 

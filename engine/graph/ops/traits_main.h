@@ -22,6 +22,10 @@ inline constinit const OpTrait forgetsSizes{"StridedSlice TensorList*"};
 inline constinit const OpTrait takesEqualShapes{
     "AddN Pack ConcatV2 Select SoftmaxCrossEntropyWithLogits ReluGrad Relu6Grad EluGrad SeluGrad LeakyReluGrad "
     "SoftplusGrad SoftsignGrad"};
+/// Like a `rearrangement`, as far as Grappler is concerned.
+inline constinit const OpTrait otherMovement{"Identity StopGradient PreventGradient BatchToSpace* SpaceToBatch*"};
+/// Elementwise, with a result of another type.
+inline constinit const OpTrait conversion{"Cast IsFinite IsInf IsNan Real Imag Angle Bucketize"};
 /// Elementwise with one operand, besides those that are `increasing` or `composable`.
 inline constinit const OpTrait otherUnary{
     "Acos Cosh Tan Erfc Digamma Lgamma IsFinite IsInf IsNan LogicalNot Invert Conj ComplexAbs Real Imag Identity "

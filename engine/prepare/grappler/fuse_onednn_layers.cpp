@@ -154,8 +154,8 @@ private:
 } // namespace
 
 bool fuseLayerForOnednn(Draft& draft, DraftId id) {
-    if (!isAdd(draft, id) || typeAttr(draft[id]) != DataType::Float32 ||
-        !draft.deviceOf(id).fuses(Fusion::MoreActivations) || draft.controlInputCount(id) > 0) {
+    if (!isAdd(draft, id) || typeAttr(draft[id]) != DataType::Float32 || !draft.deviceOf(id).fuses(Fusion::Layers) ||
+        draft.controlInputCount(id) > 0) {
         return false;
     }
     for (const std::size_t side : {0U, 1U}) {

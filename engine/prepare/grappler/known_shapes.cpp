@@ -89,7 +89,8 @@ void KnownShapes::update() {
             widened = (sweep <= maxSweeps && widenLoopVariable(merge, sweep == maxSweeps)) || widened;
         }
         if (!widened) {
-            return publish(nodes);
+            publish(nodes);
+            return; // DEBUG
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "engine/prepare/grappler/optimize.h"
 
+#include "engine/prepare/grappler/gpu/gpu_rewrites.h"
 #include "engine/prepare/grappler/known_shapes.h"
 
 #include <array>
@@ -32,6 +33,13 @@ template <void (*Rewrite)(Draft&)> void withShapes(const Context& context) {
     Rewrite(context.draft);
 }
 
+void runLayoutOptimizer(const Context& context) {
+    if (context.options.machine.target == Target::Gpu) {
+        context.shapes.update();
+    }
+    convertLayout(context.draft);
+}
+
 void runRemapper(const Context& context) {
     // The plain CPU's fusions ask for no shape.
     if (context.options.machine != Machine()) {
@@ -49,7 +57,11 @@ constexpr auto optimizers = std::to_array<Optimizer>({
     {.name = "common_subgraph_elimination", .run = onDraft<mergeDuplicates>, .tiedTo = "arithmetic_optimization"},
     {.name = "constant_folding", .run = withShapes<foldConstants>},
     {.name = "shape_optimization", .run = onDraft<simplifyShapes>},
+    {.name = "auto_mixed_precision",
+     .run = [](const Context& context) { mixPrecision(context.draft, context.options); },
+     .isFirstRoundOnly = true},
     {.name = "arithmetic_optimization", .run = withShapes<simplifyArithmetic>},
+    {.name = "layout_optimizer", .run = runLayoutOptimizer, .isFirstRoundOnly = true},
     {.name = "remapping", .run = runRemapper},
     {.name = "loop_optimization", .run = onDraft<removeDeadBranches>, .isFirstRoundOnly = true},
     {.name = "dependency_optimization", .run = onDraft<simplifyDependencies>},

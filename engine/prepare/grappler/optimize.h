@@ -23,6 +23,9 @@ void remap(Draft& draft, const PrepareOptions& options);
 void removeDeadBranches(Draft& draft);
 void simplifyDependencies(Draft& draft);
 
+/// As the remapper and the layout optimizer sort. Later sorts break their ties by this order.
+void sortDepthFirst(Draft& draft);
+
 // Steps of foldConstants(). Each says whether it changed the node or its consumers.
 
 /// Replaces by constants the shapes that are known, and the tensors that repeat one value.
@@ -52,6 +55,8 @@ bool fuseForOnednn(Draft& draft, DraftId id);
 /// Attention scores and normalization layers, which end in a sum.
 bool fuseLayerForOnednn(Draft& draft, DraftId id);
 bool splitBatchNorm(Draft& draft, DraftId id);
+/// Hashes integers on the device that has them, without making strings of them.
+void fuseHashing(Draft& draft, DraftId id);
 
 /// A step of simplifyDependencies(): drops the control edges that a longer path implies. The draft must be sorted.
 void reduceControlEdges(Draft& draft);

@@ -4,6 +4,7 @@
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
+#include "engine/prepare/grappler/cast_order.h"
 
 #include <algorithm>
 #include <limits>
@@ -37,8 +38,6 @@ public:
             add(&LocalRules::negatedOperand, {ops::Add, ops::AddV2, ops::Sub});
             add(&LocalRules::square, {ops::Mul});
             add(&LocalRules::negatedComparison, {ops::LogicalNot});
-            add(&LocalRules::castOrder,
-                {ops::Cast, ops::Reshape, ops::ExpandDims, ops::Squeeze, ops::Transpose, ops::ReverseV2});
             add(&LocalRules::repeatedTerm, {ops::Add, ops::AddV2, ops::AddN});
             add(&LocalRules::overSquareRoot, {ops::Div, ops::RealDiv});
             add(&LocalRules::power, {ops::Pow});
@@ -147,6 +146,10 @@ private:
             const auto source = static_cast<std::size_t>((*order)[axis]);
             undoes = source < before->size() && std::cmp_equal((*before)[source], axis);
         }
+        if (undoes && m_node.origin.rewrite == codes::convertLayout) {
+            // TensorFlow drops the control inputs, which these took over from identities.
+            return operand(0).inputs[0];
+        }
         return undoes ? skipTo(operand(0).inputs[0], input(0).node) : Endpoint();
     }
 
@@ -210,44 +213,6 @@ private:
         m_draft.become(comparison, rewrite, operand(0).op == ops::Equal ? ops::NotEqual : ops::Equal, operand(0).attrs);
         m_draft.setShape(comparison, DataType::Bool, m_draft.shape({m_id}));
         return {comparison};
-    }
-
-    /// Elements are moved while they are smallest.
-    Endpoint castOrder() {
-        const bool castsLast = m_node.op == ops::Cast;
-        const Node& cast = castsLast ? m_node : operand(0);
-        const Node& mover = castsLast ? operand(0) : m_node;
-        const DataType from = cast.attr("SrcT").asType();
-        const DataType to = cast.attr("DstT").asType();
-        if (cast.op != ops::Cast || !mover.is(traits::rearrangement) || operand(0).inputs.empty() ||
-            isPreserved(m_id) || isPreserved(input(0).node) || byteSize(from) == 0 || byteSize(to) == 0 ||
-            (castsLast ? byteSize(to) >= byteSize(from) : byteSize(to) <= byteSize(from))) {
-            return {};
-        }
-        const DataType small = castsLast ? to : from;
-        const auto copy = [&](const Node& node, DraftId source, DataType named, Endpoint first) {
-            std::vector<Endpoint> inputs = node.inputs;
-            inputs.front() = first;
-            const DraftId added = m_draft.derive(
-                source, rewrite, arithmeticName(node, "ReorderCastLikeAndValuePreserving_" + shortTypeName(named)),
-                node.op, std::move(inputs), node.attrs);
-            inheritControls(m_draft, added, source);
-            if (&node == &mover) {
-                m_draft.setAttr(added, "T", AttrValue::ofType(small));
-            }
-            m_draft.supersede(source, Outcome::Kind::Fused, rewrite, added);
-            return added;
-        };
-        const Endpoint source = operand(0).inputs.front();
-        const DraftId first = copy(m_node, m_id, from, source);
-        m_draft.setShape(first, small, m_draft.shape(castsLast ? source : Endpoint{m_id}));
-        const DraftId second = copy(operand(0), input(0).node, to, {first});
-        m_draft.setInfo(second, Endpoint{m_id});
-        return {second};
-    }
-
-    static std::string shortTypeName(DataType type) {
-        return lowered(typeEnumName(type).substr(std::string_view("DT_").size()));
     }
 
     Endpoint repeatedTerm() {
@@ -398,7 +363,7 @@ private:
     const Node& m_node;
 };
 
-Endpoint simplify(Draft& draft, DraftId id) {
+Endpoint simplify(Draft& draft, DraftId id, CastOrder& castOrder) {
     if (const DraftId sum = regroupSums(draft, id)) {
         return {sum};
     }
@@ -409,14 +374,19 @@ Endpoint simplify(Draft& draft, DraftId id) {
         return {id};
     }
     const Endpoint result = LocalRules(draft, id).apply();
-    return result.node ? result : Endpoint{composeUnaryOps(draft, id)};
+    if (result.node) {
+        return result;
+    }
+    const DraftId reordered = castOrder.improve(id);
+    return {reordered ? reordered : composeUnaryOps(draft, id)};
 }
 
 } // namespace
 
 void simplifyArithmetic(Draft& draft) {
     draft.sort();
-    std::vector<DraftId> stack = draft.nodes();
+    CastOrder castOrder(draft);
+ std::vector<DraftId> stack = draft.nodes();
     std::vector<bool> isStacked(draft.idLimit(), true);
     const auto push = [&](DraftId id) {
         isStacked.resize(draft.idLimit());
@@ -438,7 +408,7 @@ void simplifyArithmetic(Draft& draft) {
         isStacked[id.index()] = false;
         const Draft::Marks marks = draft.marks(id);
         const bool isWanted = !marks.fed && (draft.dataUseCount(id) > 0 || marks.preserved);
-        const Endpoint result = isWanted && draft.inputCount(id) > 0 ? simplify(draft, id) : Endpoint();
+        const Endpoint result = isWanted && draft.inputCount(id) > 0 ? simplify(draft, id, castOrder) : Endpoint();
         if (result.node) {
             if (result.node != id) {
                 patience -= std::ssize(draft.uses(id));

@@ -1,6 +1,5 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/geometry/broadcasting.h"
-#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
@@ -30,7 +29,7 @@ public:
             };
             add(&Simplifier::neutralOperand, {ops::Add, ops::AddV2, ops::BiasAdd, ops::Sub, ops::Mul, ops::MulNoNan,
                                               ops::LogicalAnd, ops::LogicalOr});
-            add(&Simplifier::productWithZero, {ops::MatMul, ops::BatchMatMul, ops::BatchMatMulV2});
+            
             add(&Simplifier::reversal, {ops::ReverseV2});
             add(&Simplifier::division, {ops::Div, ops::RealDiv, ops::Xdivy});
             add(&Simplifier::reduction, {ops::Sum, ops::Prod, ops::Min, ops::Max, ops::Mean, ops::Any, ops::All});
@@ -123,7 +122,10 @@ private:
         if (repeated(1) == neutral && forwardOperand(0)) {
             return true;
         }
-        return neutral == 1 ? productWithZero() : op == ops::LogicalOr && absorbs(1);
+        // A product of floats stays, since the other operand may be NaN.
+        const DataType type = outputType(m_node, 0);
+        return neutral == 1 ? (isInteger(type) || type == DataType::Bool) && absorbs(0)
+                            : op == ops::LogicalOr && absorbs(1);
     }
 
     /// Whether an operand that repeats this value has become the result.
@@ -139,11 +141,9 @@ private:
             m_draft.note(m_id, Outcome::Kind::Folded, rewrite);
             return true;
         }
-        return value == 0 && !m_node.is(traits::matrixProduct) && decidesShape(index, 1 - index) && forward(index);
+        return value == 0 &&  decidesShape(index, 1 - index) && forward(index);
     }
 
-    /// As in TensorFlow, a NaN in the other operand is lost.
-    bool productWithZero() { return absorbs(0); }
 
     bool reversal() {
         const auto axes = integers(1);

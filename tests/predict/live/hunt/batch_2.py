@@ -39,7 +39,8 @@ def speech_to_text():
 @model
 def cvt():
     return hugging_face("TFCvtForImageClassification", dict(pixel_values=floats(2, 3, 16, 16)), 1, patch_sizes=[3],
-                        patch_stride=[2], patch_padding=[1], embed_dim=[16], num_heads=[2], depth=[1], cls_token=[True])
+                        patch_stride=[2], patch_padding=[1], embed_dim=[16], num_heads=[2], depth=[1], cls_token=[True],
+                        image_size=16)
 
 
 @model
