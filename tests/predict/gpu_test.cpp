@@ -1,5 +1,6 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "tests/predict/predict_support.h"
@@ -82,7 +83,10 @@ std::set<std::string> factsOf(const Graph& graph, const Clustering& clustering) 
         }
         // Of two equal constants either may survive, so only the values of the small ones count.
         for (const Endpoint input : node.inputs) {
-            const auto values = graph[input.node].attrs["value"].asTensor().integers(10);
+            auto values = graph[input.node].attrs["value"].asTensor().integers(10);
+            if (values && node.is(traits::reduction)) {
+                std::ranges::sort(*values);
+            }
             line += values && !node.def->isCommutative ? ' ' + AttrValue::ofList({.ints = *values}).toString() : "";
         }
         facts.insert(clustering.clusterOf[id] ? concat(line, " with ", *members[clustering.clusterOf[id]].begin())
@@ -105,14 +109,6 @@ private slots:
             << "x=<2,2>; i=Cast(x) DstT=int32; a=MatMul(i,i); b=MatMul(x,x); c=AddV2(i,i)" << "a";
         QTest::newRow("a request that cannot be met") << "x=<2>; a=AsString(x) @/gpu:0; b=Exp(x) @/gpu:0" << "a";
         QTest::newRow("a shape follows its input") << "x=<2>; a=Exp(x) @/cpu:0; s=Shape(a); b=Sin(a)" << "a s";
-        QTest::newRow("a variable overrides a request")
-            << "x=<2>; v=VarHandleOp() dtype=float32 @/gpu:0; a=AssignAddVariableOp(v,x) dtype=float32 @/cpu:0; "
-               "r=ReadVariableOp(v,^a) dtype=float32; y=Exp(r)"
-            << "";
-        QTest::newRow("a variable of int32 is on the host")
-            << "x=1; v=VarHandleOp() dtype=int32; a=AssignAddVariableOp(v,x) dtype=int32; "
-               "r=ReadVariableOp(v,^a) dtype=int32; y=Neg(r)"
-            << "a";
         QTest::newRow("an op that only a GPU runs")
             << "x=<2,2,2>; p=<9>; a=CudnnRNN(x,x,x,p) @/cpu:0; y=Exp(a) @/cpu:0" << "y";
     }

@@ -1,6 +1,7 @@
 #include "engine/explain/remarks/device_copies.h"
 
 #include "engine/explain/facts/op_facts.h"
+#include "engine/explain/facts/value_flow.h"
 #include "engine/explain/facts/work.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/distinct.h"
@@ -28,7 +29,13 @@ struct Copy {
 class Memories {
 public:
     explicit Memories(const Prediction& prediction)
-        : m_graph(prediction.graph), m_clustering(prediction.clustering), m_machine(prediction.machine()) {}
+        : m_graph(prediction.graph), m_clustering(prediction.clustering), m_machine(prediction.machine()) {
+        for (const RewrittenId id : m_graph.ids()) {
+            if (m_clustering.clusterOf[id]) {
+                noteConstantInputs(id);
+            }
+        }
+    }
 
     /// A cluster takes its nodes to its own device.
     const DeviceType& deviceOf(RewrittenId id) {
@@ -44,22 +51,35 @@ public:
             return true;
         }
         if (m_clustering.clusterOf[id]) {
-            return side == Side::Input && isNeededWhenCompiling(id, position);
+            return side == Side::Input &&
+                   m_constantInputs.contains({m_clustering.clusterOf[id], inputAt(m_graph[id], position)});
         }
         return isInHostMemory(m_graph[id], side, position, type, device);
     }
 
 private:
-    /// A cluster takes such inputs on the host, and has all else on its device, int32 included.
-    [[nodiscard]] bool isNeededWhenCompiling(RewrittenId id, int position) const {
+    /// A cluster takes what it needs in order to compile on the host, and has all else on its device, int32 included.
+    void noteConstantInputs(RewrittenId id) {
         const Node& node = m_graph[id];
-        return std::ranges::count(constantInputsOf(node), position, &ConstantInput::position) > 0 ||
-               (!node.def->isMetadataOp && m_clustering.evidence && !m_clustering.evidence->constantDemand(id).empty());
+        const ClusterId cluster = m_clustering.clusterOf[id];
+        const auto isInside = [&](RewrittenId other) { return other && m_clustering.clusterOf[other] == cluster; };
+        if (std::ranges::all_of(node.inputs, isInside, &Endpoint::node)) {
+            return;
+        }
+        for (const ConstantInput& input : constantInputsOf(node)) {
+            m_constantInputs.emplace(cluster, inputAt(node, input.position));
+        }
+        const std::vector<RewrittenId> demand =
+            m_clustering.evidence ? m_clustering.evidence->constantDemand(id) : std::vector<RewrittenId>();
+        if (!demand.empty() && !node.def->isMetadataOp && std::ranges::all_of(demand, isInside)) {
+            std::ranges::for_each(node.inputs, [&](Endpoint input) { m_constantInputs.emplace(cluster, input); });
+        }
     }
 
     const GraphOf<RewrittenId>& m_graph;
     const Clustering& m_clustering;
     Machine m_machine;
+    std::set<std::pair<ClusterId, Endpoint>> m_constantInputs;
     std::unordered_map<std::string_view, const DeviceType*> m_types;
 };
 
@@ -124,8 +144,11 @@ std::optional<Finding> deviceCopyRemark(const Prediction& prediction, const Lazy
     // Without lowering, the nodes are placed only in one of TensorFlow's dumps.
     const bool hasGpu =
         prediction.passes.lower ? prediction.settings.target == Target::Gpu : isClusteringDump(prediction.graph);
+    if (!hasGpu || prediction.failure) {
+        return std::nullopt;
+    }
     Memories memories(prediction);
-    std::vector<Copy> copies = hasGpu && !prediction.failure ? findCopies(prediction, memories) : std::vector<Copy>();
+    std::vector<Copy> copies = findCopies(prediction, memories);
     std::erase_if(copies, [&](const Copy& copy) { return !prediction.graph[copy.hostEnd].origin.written; });
     if (copies.empty()) {
         return std::nullopt;
@@ -151,8 +174,12 @@ std::optional<Finding> deviceCopyRemark(const Prediction& prediction, const Lazy
     Finding finding = findingAt(prediction, codes::deviceCopy, Severity::Remark, distinct(std::move(nodes)));
     finding.message = concat("Each run copies ", counted(copies.size(), "tensor"), " between the host and the GPU: ");
     if (copies.size() > 1) {
-        finding.message += concat(totals[1].asBytes(), " to the GPU and ", totals[0].asBytes(), " back. ",
-                                  copies.size() > mostNamed ? "The largest are " : "They are ");
+        const auto toGpu = std::ranges::count(copies, true, &Copy::toGpu);
+        finding.message += toGpu == 0 ? concat(totals[0].asBytes(), " to the host")
+                           : toGpu == std::ssize(copies)
+                               ? concat(totals[1].asBytes(), " to the GPU")
+                               : concat(totals[1].asBytes(), " to the GPU and ", totals[0].asBytes(), " back");
+        finding.message += copies.size() > mostNamed ? ". The largest are " : ". They are ";
     }
     finding.message += join(clauses, "; ") + '.';
     return finding;

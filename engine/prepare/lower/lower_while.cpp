@@ -90,6 +90,7 @@ void Lowering::lowerWhile(DraftId loop, BodyId condition, BodyId body, Remains r
     for (std::size_t k = 0; k < variables.size(); ++k) {
         const DraftId next =
             relay("next_iteration", ops::NextIteration, variables[k], {{step, static_cast<int>(variables[k])}});
+        m_draft.setInfo(next, Endpoint{merges[k]});
         m_draft.addControl(next, step);
         m_draft.setInput(merges[k], 1, {next});
     }

@@ -106,7 +106,8 @@ def vision_transformer():
 
 @model
 def spectrogram():
-    net = keras.Sequential([L.Input((None, 8, 1)), L.Conv2D(4, 3, activation="relu"), L.GlobalMaxPooling2D(), L.Dense(3)])
+    net = keras.Sequential([L.Input((None, 8, 1)), L.Conv2D(4, 3, activation="relu"), L.GlobalMaxPooling2D(),
+                            L.Dense(3)])
 
     def classify(sound):
         power = tf.abs(tf.signal.stft(sound, 32, 16))

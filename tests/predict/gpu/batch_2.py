@@ -99,7 +99,8 @@ def two_stage_detector():
         features = pyramid(tf.cast(pixels, tf.float32) / 255)
         raw = tf.sigmoid(tf.reshape(proposer(features), [-1, 5]))
         kept, count = tf.raw_ops.NonMaxSuppressionV4(boxes=raw[:, :4], scores=raw[:, 4], max_output_size=6,
-                                                     iou_threshold=0.5, score_threshold=0.1, pad_to_max_output_size=True)
+                                                     iou_threshold=0.5, score_threshold=0.1,
+                                                     pad_to_max_output_size=True)
         boxes = tf.gather(raw[:, :4], kept[:count])
         crops = tf.image.crop_and_resize(features, boxes, tf.zeros([count], tf.int32), [2, 2])
         return {"boxes": boxes * 32, "classes": tf.argmax(head(tf.reduce_mean(crops, [1, 2])), -1)}
@@ -115,7 +116,8 @@ def speech_ctc():
     def transcribe(sound, lengths):
         logits = tf.transpose(tf.nn.log_softmax(net(sound)), [1, 0, 2])
         (best,), score = tf.nn.ctc_greedy_decoder(logits, lengths)
-        return {"text": tf.sparse.to_dense(best) + 1, "confidence": tf.exp(-score / tf.cast(lengths[:, None], tf.float32))}
+        return {"text": tf.sparse.to_dense(best) + 1,
+                "confidence": tf.exp(-score / tf.cast(lengths[:, None], tf.float32))}
 
     return [net], transcribe, [spec("sound", [None, 12, 4]), spec("lengths", [None], tf.int32)]
 
@@ -184,8 +186,8 @@ def q_learning_clipped():
             slow.assign(0.99 * slow + 0.01 * fast)
         return {"loss": loss}
 
-    return [online, frozen, optimizer], step, [spec("state", [8, 4]), spec("action", [8], tf.int32), spec("reward", [8]),
-                                               spec("after", [8, 4]), spec("done", [8], tf.bool)]
+    return [online, frozen, optimizer], step, [spec("state", [8, 4]), spec("action", [8], tf.int32),
+                                               spec("reward", [8]), spec("after", [8, 4]), spec("done", [8], tf.bool)]
 
 
 @model

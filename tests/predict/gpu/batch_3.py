@@ -120,7 +120,8 @@ def two_tower_retrieval():
         scores, best = tf.math.top_k(scores - 1e9 * tf.reduce_max(tf.one_hot(seen, 30), 1), 5)
         return {"scores": tf.nn.softmax(scores * 10), "titles": tf.strings.join(["item ", tf.as_string(best + 1)])}
 
-    return [names, users, items, tower], retrieve, [spec("user", [None], tf.string), spec("seen", [None, 3], tf.int32)]
+    return [names, users, items, tower], retrieve, [spec("user", [None], tf.string),
+                                                    spec("seen", [None, 3], tf.int32)]
 
 
 @model
@@ -129,7 +130,8 @@ def word_vectors_sampled():
 
     def step(word, context):
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.nn.nce_loss(outputs, biases, context, tf.nn.embedding_lookup(vectors, word), 5, 50))
+            embedded = tf.nn.embedding_lookup(vectors, word)
+            loss = tf.reduce_mean(tf.nn.nce_loss(outputs, biases, context, embedded, 5, 50))
         optimizer.minimize(loss, [vectors, outputs, biases], tape=tape)
         return {"loss": loss}
 
@@ -175,7 +177,8 @@ def physics_informed():
 
 @model
 def vector_quantizer():
-    encoder, decoder, book = L.Conv2D(4, 4, 2, "same", activation="relu"), L.Conv2DTranspose(3, 4, 2, "same"), weights(8, 4)
+    encoder, decoder = L.Conv2D(4, 4, 2, "same", activation="relu"), L.Conv2DTranspose(3, 4, 2, "same")
+    book = weights(8, 4)
 
     def compress(image):
         z = encoder(image)

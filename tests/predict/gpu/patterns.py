@@ -18,6 +18,10 @@ def each_after(convolve, kernel, shape, followers):
     return [kernels, kernels_2d], run, [spec("x", shape), spec("other", [2, 4, 4, 4])]
 
 
+def convolve_image(x, kernel):
+    return tf.nn.conv2d(x, kernel, 1, "VALID")
+
+
 def followers(rank):
     spatial = list(range(1, rank - 1))
     return {
@@ -30,7 +34,8 @@ def followers(rank):
         "kept": lambda x: tf.reduce_max(x, 1, keepdims=True), "channels": lambda x: tf.reduce_min(x, [-1]),
         "squeeze": lambda x: tf.squeeze(tf.reduce_max(x, spatial, keepdims=True), spatial),
         "slice": lambda x: tf.slice(x, [0] * (rank - 1) + [1], [-1] * (rank - 1) + [2]),
-        "strided": lambda x: x[(slice(None), slice(1, None)) + (slice(None),) * (rank - 2)], "short": lambda x: x[:, 1:],
+        "strided": lambda x: x[(slice(None), slice(1, None)) + (slice(None),) * (rank - 2)],
+        "short": lambda x: x[:, 1:],
         "split": lambda x: tf.multiply(*tf.split(x, 2, -1)), "splits": lambda x: tf.multiply(*tf.split(x, [1, 3], -1)),
         "select": lambda x: tf.where(x > 0.5, x, tf.exp(x)), "fill": lambda x: tf.fill(tf.shape(x), 2.0),
         "gradient": lambda x: tf.raw_ops.TanhGrad(y=x, dy=tf.exp(x)),
@@ -41,7 +46,7 @@ def followers(rank):
 
 @model
 def image_layouts():
-    return each_after(lambda x, kernel: tf.nn.conv2d(x, kernel, 1, "VALID"), (3, 3, 4, 4), [None, 8, 6, 4], followers(4))
+    return each_after(convolve_image, (3, 3, 4, 4), [None, 8, 6, 4], followers(4))
 
 
 @model
@@ -53,9 +58,10 @@ def volume_layouts():
 @model
 def looping_layout():
     def repeat(x):
-        return tf.while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, tf.tanh(tf.nn.max_pool(y, 2, 1, "SAME"))), (0, x))[1]
+        return tf.while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, tf.tanh(tf.nn.max_pool(y, 2, 1, "SAME"))),
+                             (0, x))[1]
 
-    return each_after(lambda x, kernel: tf.nn.conv2d(x, kernel, 1, "VALID"), (3, 3, 4, 4), [2, 8, 6, 4], {"loop": repeat})
+    return each_after(convolve_image, (3, 3, 4, 4), [2, 8, 6, 4], {"loop": repeat})
 
 
 @model
@@ -97,3 +103,21 @@ def placements():
         return {"out": tf.exp(big * 0.5 + 1.0), "size": tf.shape(big) * 2, "pairs": ids[None] @ ids[:, None] + 1}
 
     return [count, table, head], serve, [spec("ids", [None], tf.int32), spec("words", [None], tf.string)]
+
+
+@model
+def cudnn_saved_on_gpu():
+    lift, head, lstm, gru = weights(3, 4), weights(4, 2), weights(160), weights(120)
+
+    def step(x, lengths):
+        with tf.GradientTape() as tape:
+            h, start = tf.tanh(x @ lift), tf.zeros([1, 2, 4])
+            h = tf.raw_ops.CudnnRNN(input=h, input_h=start, input_c=start, params=lstm * 0.5)[0]
+            h = tf.raw_ops.CudnnRNNV3(input=tf.nn.relu(h), input_h=start, input_c=0.0, params=gru, rnn_mode="gru",
+                                      sequence_lengths=tf.minimum(lengths, 5))[0]
+            loss = tf.reduce_mean(tf.square(tf.reshape(h, [tf.shape(h)[0] * 2, 4]) @ head))
+        for variable, gradient in zip((lift, head, lstm, gru), tape.gradient(loss, [lift, head, lstm, gru])):
+            variable.assign_sub(0.1 * gradient)
+        return {"loss": loss}
+
+    return [lift, head, lstm, gru], step, [spec("x", [5, 2, 3]), spec("lengths", [2], tf.int32)]

@@ -85,7 +85,8 @@ def record(folder, name):
     with tempfile.TemporaryDirectory() as dumps:
         (prepare_session if run.loader == "session" else prepare_function)(folder / "saved_model", run, dumps)
         for stage, prefix in STAGES.items():
-            (folder / f"{name}.{stage}.pbtxt.gz").write_bytes(gzip.compress(first_dump(dumps, prefix).encode(), mtime=0))
+            packed = gzip.compress(first_dump(dumps, prefix).encode(), mtime=0)
+            (folder / f"{name}.{stage}.pbtxt.gz").write_bytes(packed)
 
 
 def attempt(what, action, *arguments):
@@ -98,7 +99,7 @@ def attempt(what, action, *arguments):
 def work(options):
     builders = importlib.import_module(options.batch).BUILDERS if options.batch else {}
     names = options.names or list(builders) or sorted(path.parent.name for path in options.folder.glob("*/saved_model"))
-    assert bool(tf.config.list_physical_devices("GPU")) != (options.step == "save"), "this needs a GPU, or a mock of one"
+    assert bool(tf.config.list_physical_devices("GPU")) != (options.step == "save"), "this needs a GPU, or a mock"
     for name in names:
         folder = options.folder / name
         is_saved = (folder / "saved_model").exists()

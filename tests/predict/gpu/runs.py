@@ -12,6 +12,8 @@ RUNS = {
     "function": Run(),
     "session": Run(loader="session"),
     "mixed": Run(mixed_precision=True),
+    # For a model that `jitscope export` has painted.
+    "scopes": Run(flags="--tf_xla_auto_jit=0"),
     # Grappler takes this level for no JIT at all, so it fuses as it does under jit scopes.
     "fusing": Run(flags="--tf_xla_auto_jit=single-gpu(2)"),
 }
