@@ -27,8 +27,9 @@ def with_data(tmp_path_factory):
 
 
 def test_it_takes_the_users_functions_and_kerass_steps_and_nothing_else(plain):
-    assert list(plain["paths"]) == ["look_up", "look_up_trace_2", "look_up_trace_3", "nested", "loop", "compiled",
-                                    "compiled_gradient", "lambda", "lambda_trace_2", "train_step", "predict_step"]
+    assert list(plain["paths"]) == ["look_up", "look_up_trace_2", "look_up_trace_3", "few_values", "nested", "loop",
+                                    "compiled", "compiled_gradient", "lambda", "lambda_trace_2", "train_step",
+                                    "predict_step"]
 
 
 @pytest.mark.parametrize("name", ["look_up", "nested", "loop", "compiled", "train_step"])
@@ -52,10 +53,18 @@ def holders_of(answer, secret):
             for file in path.rglob("*") if file.is_file() and secret in file.read_bytes()}
 
 
-@pytest.mark.parametrize("secret", [struct.pack("<f", 1234.5625), b"secret word"])
-def test_data_is_stored_only_on_request(plain, with_data, secret):
+@pytest.mark.parametrize("secret, holder", [(struct.pack("<f", 1234.5625), "look_up"), (b"secret word", "look_up"),
+                                            (struct.pack("<i", 7654321), "few_values")])
+def test_data_is_stored_only_on_request(plain, with_data, secret, holder):
     assert holders_of(plain, secret) == set()
-    assert "look_up" in holders_of(with_data, secret)
+    assert holder in holders_of(with_data, secret)
+
+
+def test_values_that_decide_a_shape_are_kept(plain, tmp_path):
+    path = plain["paths"]["few_values"]
+    assert ask("check", path)["verdict"] == "compiles"
+    assert ask("run", path, "--out", tmp_path)["status"] == 0
+    assert np.load(tmp_path / "grid.npy").shape == (6, 2)
 
 
 @pytest.mark.parametrize("name", ["look_up", "compiled", "predict_step"])

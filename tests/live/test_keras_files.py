@@ -48,6 +48,10 @@ def test_stored_code_waits_for_trust(folder, name, cause):
     assert not (folder / "ran").exists()
 
 
+def test_no_way_of_storing_or_naming_code_gets_it_run(tmp_path):
+    run_python(SCRIPTS / "trust_checks.py", cwd=tmp_path)
+
+
 def test_trusted_code_runs(folder):
     assert ask("info", "lambda.h5", "--trust-model")["status"] == 0
     assert (folder / "ran").exists()

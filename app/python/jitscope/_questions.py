@@ -19,7 +19,7 @@ def assert_compiles(model: Any, /, *args: Any, options: Sequence[str] = (), **kw
     __tracebackhide__ = True
     subject = subject_of(model, args, kwargs, options, keeps_data=False)
     verdict = Verdict(subject, ask("check", "--jit-compile", *subject.arguments))
-    if verdict.blockers or verdict.doubts:
+    if not verdict.compiles:
         raise AssertionError("\n".join([verdict.headline, *verdict.details]))
 
 

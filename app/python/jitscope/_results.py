@@ -5,8 +5,6 @@ import dataclasses
 import html
 import linecache
 import os
-
-
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
@@ -93,11 +91,11 @@ class Verdict:
     def __init__(self, subject: Subject, check: Mapping[str, Any]) -> None:
         findings = [Finding.of(each) for each in check["findings"]]
         self.blockers = [each for each in findings if each.severity == "error"]
-        self.doubts = [each for each in findings if each.code == "cannot-tell"]
+        self.compiles = {"compiles": True, "fails": False}.get(check["verdict"])
         self.headline = f"{printable(subject.name)}: " + (
-            "cannot tell whether it compiles" if self.doubts and not self.blockers
-            else counted(check["blockers"], "blocker"))
-        self.details = describe_findings(self.blockers or self.doubts, subject)
+            "cannot tell whether it compiles" if self.compiles is None else counted(check["blockers"], "blocker"))
+        doubts = [each for each in findings if each.severity == "warning" and self.compiles is None]
+        self.details = describe_findings(self.blockers or doubts, subject)
 
 
 class Report:
@@ -109,7 +107,7 @@ class Report:
         #: What stops the code that has jit_compile=True or, if there is none, would stop that on the whole.
         self.blockers: list[Finding] = self._verdict.blockers
         #: None where the answer depends on what the model does not say.
-        self.compiles: bool | None = False if self.blockers else None if self._verdict.doubts else True
+        self.compiles: bool | None = self._verdict.compiles
         self.clusters: list[Cluster] = [
             Cluster(each["name"], each["ops"], tuple(each["nodes"])) for each in cluster["clusters"]]
         #: The blockers, what splits the clusters, and all lesser findings.

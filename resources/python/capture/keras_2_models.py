@@ -1,6 +1,6 @@
 """Builds the model of a Keras 2 file in Keras 3, whose own loader refuses many of them and changes a few.
 
-The file has been examined by then, so whatever it names may be called.
+The configuration has been examined by then, as plain() gives it, so whatever it names may be called.
 """
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ import marshal
 import types
 from typing import Any, Callable, Iterator
 
-import h5py
 import keras
 import numpy as np
 import tensorflow as tf
@@ -19,12 +18,12 @@ from google.protobuf import json_format  # type: ignore
 from keras.src.legacy import backend as old_backend
 from keras.src.legacy import layers as old_layers
 
-from .keras_archive import text_of
+from .keras_2_weights import ArchiveLoader, load_hdf5
 from .keras_trust import attribute_at
 
 # Arguments that Keras 3 no longer has, with the value that made no difference. Any other value is left to fail.
 IDLE_VALUES = {"groups": 1, "time_major": False, "renorm": False, "renorm_clipping": None, "virtual_batch_size": None,
-               "adjustment": None, "dynamic": False}
+               "adjustment": None, "dynamic": False, "noise_shape": None}
 NEVER_MATTER = ("implementation", "fused", "renorm_momentum", "input_length", "batch_input_shape", "query_shape",
                 "key_shape", "value_shape", "kernel_initializer", "kernel_regularizer", "kernel_constraint")
 INNER_LAYERS = ("layer", "backward_layer", "cell", "cells")
@@ -118,14 +117,14 @@ class Builder:
         self._custom = custom
         # By the names of the file. A nested model counts as one.
         self.layers: dict[str, Any] = {}
-        self.keeps_order = True
+        # The layers of this model and of each nested one, in the order of the file.
+        self.orders: dict[Any, list[Any]] = {}
 
     def model(self, entry: dict[str, Any]) -> Any:
         config = entry["config"]
         config = {"layers": config} if isinstance(config, list) else config
         model = self._sequence(config) if entry["class_name"] == "Sequential" else self._graph(config)
-        weighted = [layer for layer in self.layers.values() if layer.weights]
-        self.keeps_order &= weighted == [layer for layer in model.layers if layer.weights]
+        self.orders[model] = list(self.layers.values())
         return model
 
     def _sequence(self, config: dict[str, Any]) -> Any:
@@ -184,7 +183,8 @@ class Builder:
         if entry["class_name"] != "TFOpLambda" and isinstance(node, list) and len(node) == 1:
             node = node[0]
         if isinstance(layer, (keras.layers.RNN, keras.layers.Bidirectional)) and not is_reference(node):
-            node, kwargs = node[0], {**kwargs, "initial_state": node[1:]}
+            given = {key: value for key, value in kwargs.items() if value is not None}
+            node, kwargs = node[0], {**given, "initial_state": node[1:]}
         if isinstance(layer, keras.layers.Layer):
             return layer(replaced(node, tensor), **replaced(kwargs, tensor))
         references: list[Any] = []
@@ -231,7 +231,7 @@ class Builder:
         if kind in MODELS:
             inner = Builder(self._custom)
             model = inner.model(entry)
-            self.keeps_order &= inner.keeps_order
+            self.orders.update(inner.orders)
             return model
         config = {**entry["config"], "name": name_of(entry["config"])}
         if function := self._function(entry):
@@ -241,7 +241,11 @@ class Builder:
             return custom.from_config(config)
 
         layer_class = getattr(keras.layers, kind, None) or getattr(old_layers, kind)
-        for key in config.keys() - inspect.signature(layer_class.__init__).parameters.keys():
+        parameters = inspect.signature(layer_class.__init__).parameters
+        if "kwargs" not in parameters:
+            # Such a layer has no weights.
+            config.pop("trainable", None)
+        for key in config.keys() - parameters.keys():
             if key in NEVER_MATTER or (key in IDLE_VALUES and config[key] == IDLE_VALUES[key]):
                 del config[key]
         if kind in ("GRU", "GRUCell"):
@@ -256,35 +260,12 @@ class Builder:
         return layer_class(**config)
 
 
-def names_in(group: Any, key: str) -> list[str]:
-    """A long list is stored in numbered parts."""
-    parts = [key] if key in group.attrs else [f"{key}{index}" for index in range(len(group.attrs))]
-    return [text_of(name) for part in parts if part in group.attrs for name in group.attrs[part]]
-
-
-def set_weights(layer: Any, group: Any) -> None:
-    variables = layer.trainable_weights + layer.non_trainable_weights
-    values = [group[name][()] for name in names_in(group, "weight_names")]
-    if [tuple(each.shape) for each in variables] != [np.shape(each) for each in values]:
-        raise ValueError(f"the weights of the layer {layer.name} do not fit it")
-    for variable, value in zip(variables, values):
-        variable.assign(value)
-    for each in layer._flatten_layers():
-        if hasattr(each, "finalize_state"):
-            each.finalize_state()
-
-
 def load_model(path: str, entry: dict[str, Any], is_zip: bool, custom: dict[str, Any]) -> Any:
     builder = Builder(custom)
     with keras.utils.custom_object_scope({**custom, "old_hard_sigmoid": old_hard_sigmoid}):
-        model = builder.model(plain(entry))
-    if not is_zip:
-        with h5py.File(path, "r") as file:
-            for name, layer in builder.layers.items():
-                if layer.weights:
-                    set_weights(layer, file["model_weights"][name])
-    elif builder.keeps_order:
-        model.load_weights(path)
+        model = builder.model(entry)
+    if is_zip:
+        ArchiveLoader(builder.orders).load(path, model)
     else:
-        raise ValueError("its weights are stored by the order of the layers, and Keras 3 has another order")
+        load_hdf5(path, builder.layers)
     return model

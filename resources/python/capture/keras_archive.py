@@ -7,7 +7,6 @@ import zipfile
 from typing import Any, Iterator
 
 import h5py
-import numpy as np
 
 
 class Refusal(Exception):
@@ -57,11 +56,8 @@ def hazards_in(archive: zipfile.ZipFile) -> Iterator[str]:
             with archive.open(name) as member, h5py.File(member, "r") as weights:
                 yield from links_in(weights, set())
         elif name.endswith(".npz"):
-            with archive.open(name) as member, np.load(member, allow_pickle=False) as arrays:
-                try:
-                    list(arrays.values())
-                except ValueError:
-                    yield f"a pickle in {name}"
+            # Keras stores each layer there as a dictionary, which NumPy pickles.
+            yield f"a pickle in {name}"
 
 
 def text_of(value: Any) -> str:
@@ -90,6 +86,9 @@ def read_hdf5(path: str) -> Archive:
 
 def read_archive(path: str) -> Archive:
     try:
-        return read_hdf5(path) if h5py.is_hdf5(path) else read_zip(path)
+        # h5py.is_hdf5() would also accept a zip archive whose weights happen to start at a round offset.
+        with open(path, "rb") as file:
+            is_zip = file.read(2) == b"PK"
+        return read_zip(path) if is_zip else read_hdf5(path)
     except (OSError, ValueError, KeyError, AttributeError, RuntimeError, zipfile.BadZipFile) as error:
         raise Refusal(f"this Keras file is damaged or incomplete ({error})") from error

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from typing import Any
 
 import tensorflow as tf
@@ -22,6 +23,9 @@ def rebuilt(value: Any, module: Any, custom: dict[str, Any]) -> Any:
     if "class_name" not in value:
         return {key: rebuilt(each, module, custom) for key, each in value.items()}
     name, config = value["class_name"], value["config"]
+    if name.endswith("Wrapper") and re.search("(^|_)acc(uracy)?$", config.get("name", "")):
+        # Before the first batch, Keras 2 guesses which accuracy is meant.
+        return config["fn"] if config["name"].endswith(str(config["fn"])) else "accuracy"
     if name == "function" or name.endswith("Wrapper") and "fn" in config:
         return rebuilt(config if name == "function" else config["fn"], module, custom)
     if name in custom:
@@ -29,6 +33,8 @@ def rebuilt(value: Any, module: Any, custom: dict[str, Any]) -> Any:
     kind = getattr(module, name.rpartition(">")[2])
     config = {("learning_rate" if key == "lr" else key): each for key, each in config.items()}
     kept = inspect.signature(kind.__init__).parameters.keys() - {"dtype", "name"}
+    if isinstance(config.get("learning_rate"), dict):
+        config["learning_rate"] = rebuilt(config["learning_rate"], module.schedules, custom)
     return kind.from_config({key: each for key, each in config.items() if key in kept and each != "auto"})
 
 
@@ -52,4 +58,6 @@ def for_each_output(metrics: Any, model: Any) -> Any:
         return metrics or None
     if count == 1:
         return tf.nest.flatten(metrics)
-    return [metrics] * count if all(isinstance(each, str) for each in metrics) else metrics
+    if all(isinstance(each, str) for each in metrics):
+        return [metrics] * count
+    return [[metric for metric in tf.nest.flatten(each) if metric is not None] for each in metrics]

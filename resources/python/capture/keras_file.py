@@ -3,13 +3,11 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-
 import os
 import re
 import shutil
 import sys
 from typing import Any
-
 
 import tensorflow as tf
 
@@ -17,11 +15,12 @@ from .events import Events
 from .keras_archive import Archive, Refusal, is_keras_3, read_archive
 from .keras_compiling import compile_as_saved
 from .keras_steps import forward_step, inputs_of, labels_for, spec_of, training_step
-from .keras_trust import OwnNames, needs_of
+from .keras_trust import OwnNames, files_named_in, needs_of
 from .origins import watch_gradients
 from .patches import Patches
 from .saved_model import SavedModelWriter
 from .saving import add_step, names_in
+from .user_code import is_users
 
 GIVE_CUSTOM = "name the Python file or module that defines {} with --custom-objects"
 USE_KERAS_2 = "install tf_keras in that Python, which is then used for the files of Keras 2"
@@ -43,6 +42,10 @@ def keras_for(archive: Archive) -> Any:
 
 def import_custom(name: str) -> Any:
     if not name.endswith(".py"):
+        # As python -m would find it. Any other time, a folder of downloads has no place on the path.
+        package = name.partition(".")[0]
+        if os.path.isdir(package) or os.path.isfile(package + ".py"):
+            sys.path.insert(0, os.getcwd())
         return importlib.import_module(name)
     sys.path.insert(0, os.path.dirname(name))
     spec = importlib.util.spec_from_file_location(os.path.basename(name)[:-3], name)
@@ -78,7 +81,9 @@ def brief(error: BaseException) -> str:
     """Keras nests its errors, and each repeats the whole configuration."""
     while (cause := error.__cause__ or error.__context__) and "onfig" in str(error):
         error = cause
-    text = re.sub(r"\x1b\[\d+m", "", str(error)).split("Full object config")[0]
+    # AutoGraph puts a traceback before the message.
+    message = getattr(getattr(error, "ag_error_metadata", None), "cause_message", error)
+    text = re.sub(r"\x1b\[\d+m", "", str(message)).split("Full object config")[0]
     return " ".join(text.split())[:300] or type(error).__name__
 
 
@@ -95,15 +100,21 @@ def check(configuration: Any, hazards: list[str], keras: Any, custom: dict[str, 
 
 def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_trusted: bool) -> Any:
     is_upgraded = not archive.is_keras_3 and is_keras_3(keras)
+    check(archive.model, archive.hazards, keras, custom, is_trusted)
     try:
         if is_upgraded and archive.model["class_name"] in ("Model", "Functional", "Sequential"):
-            from .keras_2_models import load_model
-            return load_model(path, archive.model, archive.is_zip, custom)
+            from .keras_2_models import load_model, plain
+            unwrapped = plain(archive.model)
+            # A wrapper may hold something other than it seemed to.
+            check(unwrapped, [], keras, custom, is_trusted)
+            return load_model(path, unwrapped, archive.is_zip, custom)
         if is_trusted and is_keras_3(keras):
             # Keras 3 gives a stored lambda the globals of this module, where those that it uses are missing.
             from .keras_2_models import USUAL_MODULES
             vars(importlib.import_module("keras.src.utils.python_utils")).update(USUAL_MODULES, ops=keras.ops)
         return keras.models.load_model(path, custom_objects=custom, compile=False, safe_mode=not is_trusted)
+    except Refusal:
+        raise
     except Exception as error:
         cause = brief(error)
         if re.search("Unknown |Could not (locate|interpret)", cause):
@@ -132,6 +143,17 @@ def input_specs(model: Any, archive: Archive) -> tuple[Any, list[str]]:
     return specs(shapes), list(names_in("inputs", specs(shapes)))
 
 
+def files_used(archive: Archive, keras: Any, custom: dict[str, Any]) -> list[str]:
+    """Besides the model's own. The folder of the packages changes whenever one is installed."""
+    files = {name: str(vars(module).get("__file__") or "") for name, module in list(sys.modules.items())
+             if hasattr(module, "__dict__")}
+    homes = {value.__module__ for value in custom.values()}
+    own = [file for name, file in files.items() if os.path.isabs(file) and name != "__main__"
+           and (is_users(file) or name in homes)]
+    return sorted({tf.__file__, keras.__file__, os.path.dirname(os.path.dirname(tf.__file__)), *own,
+                   *map(os.path.abspath, files_named_in(archive.model))})
+
+
 def convert(request: dict[str, Any], events: Events) -> None:
     # What is examined is what is loaded, whatever happens to the file meanwhile.
     copy = shutil.copyfile(request["arguments"][0], os.path.join(request["scratch"], "model"))
@@ -141,7 +163,6 @@ def convert(request: dict[str, Any], events: Events) -> None:
     keras = keras_for(archive)
     custom = custom_objects(request["custom_objects"], keras)
     is_trusted = request["is_trusted"]
-    check(archive.model, archive.hazards, keras, custom, is_trusted)
     model = load(path, archive, keras, custom, is_trusted)
 
     watch_gradients(Patches())
@@ -164,7 +185,5 @@ def convert(request: dict[str, Any], events: Events) -> None:
             is_code = isinstance(error, Refusal) and error.kind == "needs_trust"
             events.write("no_training", message=f"{error} needs --trust-model" if is_code else brief(error))
     writer.write(request["folder"])
-    custom_files = [getattr(sys.modules.get(value.__module__), "__file__", None) for value in custom.values()]
-    events.write("converted",  saved_by=archive.keras_version, read_by=keras.__version__,
-                 depends_on=sorted({tf.__file__, keras.__file__, *filter(None, custom_files),
-                                    os.path.dirname(os.path.dirname(tf.__file__))}))
+    events.write("converted", saved_by=archive.keras_version, read_by=keras.__version__,
+                 depends_on=files_used(archive, keras, custom))

@@ -23,6 +23,7 @@ from . import stand_ins
 from .calls import Call
 from .origins import Origins, called_functions
 from .protos import Body, Names, Nodes, identifier
+from .structure import Value, structural_values
 from .user_code import Frame
 
 # Jitscope knows these two by their names.
@@ -78,7 +79,7 @@ def table_types(library: dict[str, Any], function: str, position: int) -> tuple[
 
 
 class SavedModelWriter:
-    """Without `keeps_data`, variables, tables and large constants get stand-ins for their values."""
+    """Without `keeps_data`, variables, tables and constants get stand-ins for their values."""
 
     def __init__(self, keeps_data: bool) -> None:
         self._keeps_data = keeps_data
@@ -91,19 +92,21 @@ class SavedModelWriter:
         self._root = self._add_object(None, "", "_generic_user_object")
         self._signatures = self._add_object(self._root, "signatures", "signature_map")
         self._variables = self._add_object(self._root, "variables", "trackable_list_wrapper")
+        self._stand_ins = stand_ins.StandIns()
+        self._structural: set[Value] = set()
         self._has_stand_ins = False
 
     def add_signature(self, key: str, name: str, call: Call, input_names: Sequence[str], site: Frame | None,
                       is_for_xla: bool = False) -> dict[str, Any]:
         """Gives the value of each input, or None where the call does not have it."""
         concrete = call.concrete
-        function = self._add_functions(concrete, [site] if site else [])
+        placeholders = concrete.graph.inputs
+        count = len(placeholders) - len(call.captures)
+        function = self._add_functions(concrete, count, [site] if site else [])
         if is_for_xla:
             # The program does not ask for it, so it is up to whoever opens the model.
             for mark in ("_XlaMustCompile", "_noinline"):
                 function.attr.pop(mark, None)
-        placeholders = concrete.graph.inputs
-        count = len(placeholders) - len(call.captures)
         values = [*(call.arguments or [None] * count), *call.captures]
         variable_names = {id(variable._handle): variable.name.split(":")[0] for variable in concrete.graph.variables
                           if hasattr(variable, "_handle")}
@@ -119,7 +122,7 @@ class SavedModelWriter:
                 if resource is not None:
                     bound[position] = resource
                     continue
-            elif position >= count and is_value(value) and self._is_constant(value):
+            elif position >= count and is_value(value) and self._is_constant(value, function, position):
                 constants[position] = value
                 continue
             input_key = keys.new(identifier(wish))
@@ -166,24 +169,24 @@ class SavedModelWriter:
         with open(os.path.join(folder, "saved_model.pb"), "wb") as file:
             file.write(self._saved.SerializeToString(deterministic=True))
 
-    def _is_constant(self, captured: Any) -> bool:
-        """A captured tensor that may be data becomes an input. Shapes, axes and rates must stay known."""
-        dtype = captured.dtype
-        if not dtype.is_numpy_compatible:
-            return False
-        is_exact = dtype.is_integer or dtype.is_bool
-        return self._keeps_data or captured.shape.rank == 0 or (
-            is_exact and not stand_ins.is_data(dtype, captured.shape))
+    def _is_constant(self, captured: Any, function: Any, position: int) -> bool:
+        """A captured tensor that may be data becomes an input. Shapes and axes must stay known."""
+        argument = Value(function.signature.name, function.signature.input_arg[position].name)
+        return bool(captured.dtype.is_numpy_compatible) and (self._keeps_data or (
+            argument in self._structural and stand_ins.may_be_kept(captured.dtype, captured.shape)))
 
-    def _add_functions(self, concrete: Any, call: list[Frame]) -> Any:
+    def _add_functions(self, concrete: Any, argument_count: int, call: list[Frame]) -> Any:
         graph = tf.Graph()
         concrete.add_to_graph(graph)
         functions = {each.signature.name: each for each in graph.as_graph_def(add_shapes=True).library.function}
-        new = [each for name, each in functions.items() if name not in self._library]
-        if not self._keeps_data and stand_ins.replace_constants(new):
-            self._has_stand_ins = True
-        self._library.update((each.signature.name, each) for each in new)
         entry = tf.compat.as_str(concrete.name)
+        new = [each for name, each in functions.items() if name not in self._library]
+        if not self._keeps_data:
+            arguments = functions[entry].signature.input_arg[:argument_count]
+            self._structural |= structural_values(functions, [Value(entry, each.name) for each in arguments])
+            for each in new:
+                self._has_stand_ins |= self._stand_ins.replace(each, self._structural)
+        self._library.update((each.signature.name, each) for each in new)
         graphs = {tf.compat.as_str(name): each.graph for name, each in graph._functions.items()}
         self._frames.update(Origins(graphs).of_nodes(functions, entry, call))
         return self._library[entry]

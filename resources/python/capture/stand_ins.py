@@ -8,42 +8,80 @@ import numpy as np
 import tensorflow as tf
 
 from .protos import Body
+from .structure import Value
 
-# Smaller constants are taken for a part of the program: a factor, a shape, a permutation.
+# The most that is kept of a tensor that decides a shape or a branch.
 MOST_FLOATS = 8
 MOST_INTEGERS = 64
+MOST_DRAWS = 20
 
 
-def is_data(dtype: Any, shape: Any) -> bool:
+def may_be_kept(dtype: Any, shape: Any) -> bool:
     size: int = math.prod(shape)
-    if dtype == tf.string:
-        return size > 1
-    return size > (MOST_FLOATS if dtype.is_floating or dtype.is_complex else MOST_INTEGERS)
+    return size <= (MOST_INTEGERS if dtype.is_integer or dtype.is_bool else 1 if dtype == tf.string else MOST_FLOATS)
 
 
-def stand_in_for(values: Any, seed: int) -> Any:
-    """Unlike any other, or Grappler would merge the two."""
+def is_uniform(values: Any) -> bool:
+    return bool(values.size == 0 or (values == values.flat[0]).all())
+
+
+def drawn_like(values: Any, random: Any) -> Any:
     if values.dtype.kind in "OS":
-        return np.array([f"{seed}-{index}".encode() for index in range(values.size)], object).reshape(values.shape)
+        prefix = random.integers(2 ** 32)
+        return np.array([f"{prefix}-{index}".encode() for index in range(values.size)], object).reshape(values.shape)
     if values.dtype.kind in "iu":
-        # Still in range as indices, and still sorted as segments.
-        return np.minimum(np.arange(values.size), max(int(values.max()), 0)).astype(values.dtype).reshape(values.shape)
-    uniform = np.random.default_rng(seed).random(values.shape)
+        # Still in range as indices, not zero as divisors, and sorted as segments.
+        drawn = random.integers(int(values.min() > 0), max(int(values.max()), 1), values.size, values.dtype, True)
+        is_sorted = (values.flat[1:] >= values.flat[:-1]).all()
+        return (np.sort(drawn) if is_sorted else drawn).reshape(values.shape)
+    uniform = random.random(values.shape)
     return uniform < 0.5 if values.dtype.kind == "b" else uniform.astype(values.dtype)
 
 
-def replace_constants(functions: list[Any]) -> int:
-    """Gives the number of constants that held data."""
-    count = 0
-    for node in (node for function in functions for node in function.node_def if node.op == "Const"):
-        tensor = node.attr["value"].tensor
-        dtype = tf.as_dtype(tensor.dtype)
-        if dtype.is_numpy_compatible and is_data(dtype, [dim.size for dim in tensor.tensor_shape.dim]):
-            values = tf.make_ndarray(tensor)
-            if (values != values.flat[0]).any():
-                count += 1
-                tensor.CopyFrom(tf.make_tensor_proto(stand_in_for(values, count), dtype))
-    return count
+class StandIns:
+    """Grappler merges equal constants and simplifies with uniform ones, so stand-ins are so only where the data is."""
+
+    def __init__(self) -> None:
+        self._random = np.random.default_rng(0)
+        self._by_data: dict[bytes, Any] = {}
+        self._taken: set[bytes] = set()
+
+    def replace(self, function: Any, structural: set[Value]) -> bool:
+        """Gives whether it held data."""
+        held_data = False
+        for node in function.node_def:
+            if node.op == "Bucketize":
+                # Keras adapts them to the data.
+                boundaries = node.attr["boundaries"].list.f
+                boundaries[:] = range(len(boundaries))
+                held_data = True
+            elif node.op == "Const":
+                is_structural = Value(function.signature.name, node.name) in structural
+                held_data |= self._replace_tensor(node.attr["value"].tensor, is_structural)
+        return held_data
+
+    def _replace_tensor(self, tensor: Any, is_structural: bool) -> bool:
+        dtype, shape = tf.as_dtype(tensor.dtype), [dim.size for dim in tensor.tensor_shape.dim]
+        if not shape or not dtype.is_numpy_compatible or (is_structural and may_be_kept(dtype, shape)):
+            return False
+        values = tf.make_ndarray(tensor)
+        if is_uniform(values):
+            return False
+        data = tensor.SerializeToString()
+        if data not in self._by_data:
+            self._by_data[data] = self._draw(values, dtype)
+        tensor.CopyFrom(self._by_data[data])
+        return True
+
+    def _draw(self, values: Any, dtype: Any) -> Any:
+        # A few small integers leave little choice.
+        for _ in range(MOST_DRAWS):
+            drawn = drawn_like(values, self._random)
+            tensor = tf.make_tensor_proto(drawn, dtype)
+            if not is_uniform(drawn) and tensor.SerializeToString() not in self._taken:
+                break
+        self._taken.add(tensor.SerializeToString())
+        return tensor
 
 
 def fill_variable(body: Body, handle: str, dtype: Any, shape: Any, seed: int) -> None:

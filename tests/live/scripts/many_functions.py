@@ -21,6 +21,29 @@ for scale in range(10):
     look_up(tf.constant(["a"]), float(scale) + 2)
 look_up(tf.constant(["a", "b"]))
 
+limit, labels, size = tf.constant(SECRET), tf.constant([7654321, 3]), tf.constant([3, 2])
+normalize = keras.layers.Normalization(mean=[SECRET, 0, 1], variance=[1, 2, 3])
+normalize.build((None, 3))
+discretize = keras.layers.Discretization([0, SECRET])
+
+
+@tf.function
+def reshaped(x, shape):
+    return tf.reshape(x, shape * np.array([2, 1], np.int32))
+
+
+@tf.function
+def few_values(x):
+    x = normalize(x) + tf.cast(discretize(x), tf.float32)
+    for _ in tf.range(2):
+        if tf.reduce_sum(x) > limit:
+            x = x * np.array([SECRET, 1, 2], np.float32)
+    is_right = tf.equal(labels, np.array([2, 7654321], np.int32))
+    return {"grid": reshaped(tf.tile(tf.transpose(x, [1, 0]), [1, 2]), size), "is_right": is_right}
+
+
+few_values(tf.ones([2, 3]))
+
 
 @tf.function
 def enlarge(images):
