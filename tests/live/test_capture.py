@@ -111,6 +111,20 @@ finally:
     assert not (tmp_path / "checkpoint").exists()
 
 
+def test_a_replicas_step_has_its_lines(tmp_path):
+    (tmp_path / "train.py").write_text("""import tensorflow as tf
+strategy = tf.distribute.MirroredStrategy(["CPU:0"])
+@tf.function
+def step(x):
+    def on_replica(x):
+        return tf.strings.as_string(x)
+    return strategy.run(on_replica, (x,))
+step(tf.ones(2))
+""")
+    answer = ask("capture", "-o", "out", "--", "train.py", cwd=tmp_path)
+    assert [each["source"]["line"] for each in answer["captures"][0]["findings"]] == [6]
+
+
 def test_a_function_that_xla_refuses_is_captured(tmp_path):
     (tmp_path / "train.py").write_text("""import tensorflow as tf
 tf.function(lambda x: tf.strings.as_string(x), jit_compile=True)(tf.ones(2))

@@ -18,7 +18,8 @@ def within_folder(folder, monkeypatch):
     (folder / "ran").unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("name", ["two_inputs.keras", "plain.h5", "keras_2_1.hdf5", "keras_2_9.keras"])
+@pytest.mark.parametrize("name", ["two_inputs.keras", "plain.h5", "keras_2_1.hdf5", "keras_2_9.keras",
+                                  "keras_2_13.keras"])
 def test_it_gives_its_outputs_under_its_own_input_names_and_trains(name, tmp_path):
     answer = ask("run", name, "--inputs", f"{name}.npz", "--out", tmp_path)
     assert answer["status"] == 0, answer
@@ -37,6 +38,17 @@ def test_custom_layers_are_asked_for_and_have_their_lines():
         findings = ask("check", *given, "--signature", signature)["findings"]
         assert [(each["op"], each["source"]["line"]) for each in findings if each["severity"] == "error"] == [
             (op, 7) for op in ops]
+
+
+def test_a_change_in_what_custom_layers_import_is_seen(folder):
+    (folder / "shrinking.py").write_text("""import keras, tensorflow as tf, settings
+class Shrink(keras.layers.Layer):
+    def call(self, images):
+        return tf.image.resize(images, (2, 2), settings.METHOD)
+""")
+    for method, verdict in (("bicubic", "fails"), ("nearest", "compiles")):
+        (folder / "settings.py").write_text(f"METHOD = '{method}'  # {verdict}")
+        assert ask("check", "custom.keras", "--custom-objects", "shrinking")["verdict"] == verdict
 
 
 @pytest.mark.parametrize("name, cause", [

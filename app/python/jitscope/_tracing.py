@@ -15,7 +15,7 @@ from tensorflow.python.eager.def_function import Function
 from ._capture import user_code
 from ._capture.calls import Call, CallWatcher, Listener, captures_of
 from ._capture.keras_steps import forward_step, training_step
-from ._capture.origins import watch_gradients
+from ._capture.origins import watch_tracing
 from ._capture.patches import Patches
 from ._capture.protos import identifier
 from ._capture.saving import save_step
@@ -58,6 +58,17 @@ def as_tensors(value: Any, float_type: Any = None) -> Any:
     return tf.nest.map_structure(convert, value)
 
 
+def as_arrays(value: Any) -> Any:
+    """Keras also takes plain lists of numbers, and tables such as those of pandas."""
+    if isinstance(value, list) and all(isinstance(each, (int, float, str)) for each in tf.nest.flatten(value)):
+        return np.asarray(value)
+    if isinstance(value, dict):
+        return {key: as_arrays(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(as_arrays, value))
+    return np.asarray(value) if hasattr(value, "__array__") and not tf.is_tensor(value) else value
+
+
 def keras_step(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
     if len(args) == 1 and isinstance(args[0], tf.data.Dataset):
         batch = next(iter(args[0]))
@@ -66,7 +77,7 @@ def keras_step(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ste
     if "x" not in parts or len(args) > 3 or parts.keys() - {"x", "y", "sample_weight"}:
         raise TypeError("a Keras model takes one batch: x for its forward pass, or x, y for its training step")
     # model.fit does the same.
-    parts = as_tensors(parts, tf.float32)
+    parts = as_tensors(as_arrays(parts), tf.float32)
     if len(parts) == 1:
         return forward_step(model, parts["x"])._replace(keras_model=model)
     if getattr(model, "optimizer", None) is None:
@@ -75,10 +86,10 @@ def keras_step(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ste
     return training_step(model, batch, jit_compile=model.jit_compile is True or None)._replace(keras_model=model)
 
 
-def function_step(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
+def function_call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
     args, kwargs = as_tensors((args, kwargs))
     concrete = function.get_concrete_function(*args, **kwargs)
-    return Step(function._name, Call(function, args, kwargs, concrete=concrete, captures=captures_of(concrete)))
+    return Call(function, args, kwargs, concrete=concrete, captures=captures_of(concrete))
 
 
 def with_values(call: Call) -> Call:
@@ -104,13 +115,14 @@ def save_call(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], parent:
     patches, copying = Patches(), Copying()
     with patching, untouched(model, args, kwargs):
         try:
-            watch_gradients(patches)
+            watch_tracing(patches)
             CallWatcher(copying).install(patches)
             if is_keras_model(model):
                 step = keras_step(model, args, kwargs)
             else:
                 function = copying.copy_of(model) if type(model) is Function else tf.function(model)
-                step = function_step(function, args, kwargs)
+                name = getattr(model, "__name__", None) or getattr(model, "name", type(model).__name__)
+                step = Step(str(name), function_call(function, args, kwargs))
             folder = parent / identifier(step.name)
             step = step._replace(call=with_values(step.call))
             return step.name, folder, save_step(step, str(folder), user_code.users_line(), keeps_data)

@@ -16,7 +16,7 @@ from .keras_archive import Archive, Refusal, is_keras_3, read_archive
 from .keras_compiling import compile_as_saved
 from .keras_steps import forward_step, inputs_of, labels_for, spec_of, training_step
 from .keras_trust import OwnNames, files_named_in, needs_of
-from .origins import watch_gradients
+from .origins import watch_tracing
 from .patches import Patches
 from .saved_model import SavedModelWriter
 from .saving import add_step, names_in
@@ -151,7 +151,7 @@ def files_used(archive: Archive, keras: Any, custom: dict[str, Any]) -> list[str
     own = [file for name, file in files.items() if os.path.isabs(file) and name != "__main__"
            and (is_users(file) or name in homes)]
     return sorted({tf.__file__, keras.__file__, os.path.dirname(os.path.dirname(tf.__file__)), *own,
-                   *map(os.path.abspath, files_named_in(archive.model))})
+                   *(os.path.abspath(file) for file in files_named_in(archive.model))})
 
 
 def convert(request: dict[str, Any], events: Events) -> None:
@@ -165,7 +165,7 @@ def convert(request: dict[str, Any], events: Events) -> None:
     is_trusted = request["is_trusted"]
     model = load(path, archive, keras, custom, is_trusted)
 
-    watch_gradients(Patches())
+    watch_tracing(Patches())
     writer = SavedModelWriter(keeps_data=True)
     specs, names = input_specs(model, archive)
     try:

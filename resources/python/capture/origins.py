@@ -18,6 +18,9 @@ from .user_code import OWN_FOLDER, Frame, is_users, users_line
 LAYER_MODULES = ("keras.src.layers.layer", "tf_keras.src.engine.base_layer", "keras.src.engine.base_layer")
 CALLED_FUNCTIONS = ("f", "body", "cond", "then_branch", "else_branch", "branches")
 
+# By file, the origin of each line that AutoGraph has generated.
+generated_files: dict[str, dict[int, Frame]] = {}
+
 
 class Stretch(NamedTuple):
     """Ops of one graph, by the order in which they were made. A graph's version is the number of its ops."""
@@ -41,6 +44,28 @@ def note_stretch(graph: Any, start: int, forward_op: Any = None, layer_line: Fra
     if not hasattr(graph, "_jitscope_stretches"):
         graph._jitscope_stretches = []
     graph._jitscope_stretches.append(Stretch(start, graph.version, forward_op, layer_line))
+
+
+def watch_tracing(patches: Patches) -> None:
+    watch_autograph(patches)
+    watch_gradients(patches)
+
+
+def watch_autograph(patches: Patches) -> None:
+    """TensorFlow maps generated lines back only in the thread that converted them, and each replica has its own."""
+    from tensorflow.python.autograph.impl import api
+
+    def noting(original: AnyFunction) -> AnyFunction:
+        def convert(*args: Any, **kwargs: Any) -> Any:
+            converted = original(*args, **kwargs)
+            if converted.__code__.co_filename not in generated_files:
+                generated_files[converted.__code__.co_filename] = {
+                    place.lineno: Frame(origin.loc.filename, origin.loc.lineno, origin.function_name)
+                    for place, origin in converted.ag_source_map.items()}
+            return converted
+        return convert
+
+    patches.wrap(api, "_convert_actual", noting)
 
 
 def watch_gradients(patches: Patches) -> None:
@@ -166,12 +191,12 @@ def frames_of(op: Any) -> tuple[list[Frame], list[Frame]]:
     in_gradient: list[Frame] = []
     frames = outside
     is_unwatched = True
-    for frame in op.traceback.get_user_frames() if op.traceback else ():
-        file = frame.filename
-        if is_users(file):
-            frames.append(Frame(file, frame.lineno, frame.name))
-        elif file.startswith(OWN_FOLDER) and frame.name == "watched_call" and frames is outside:
+    for each in op.traceback.get_user_frames() if op.traceback else ():
+        frame = generated_files.get(each.filename, {}).get(each.lineno, Frame(each.filename, each.lineno, each.name))
+        if is_users(frame.file):
+            frames.append(frame)
+        elif frame.file.startswith(OWN_FOLDER) and frame.function == "watched_call" and frames is outside:
             frames, is_unwatched = traced, False
-        elif file.startswith(OWN_FOLDER) and frame.name == "noted_gradient":
+        elif frame.file.startswith(OWN_FOLDER) and frame.function == "noted_gradient":
             frames = in_gradient
     return outside if is_unwatched else traced, in_gradient

@@ -11,7 +11,7 @@ from typing import Any
 
 from . import user_code
 from .events import Events
-from .origins import LAYER_MODULES, watch_gradients, watch_layers
+from .origins import LAYER_MODULES, watch_layers, watch_tracing
 from .patches import ImportWatcher, Patches
 
 
@@ -22,7 +22,7 @@ def watch(folder: str, events: Events, keeps_data: bool, stop_after: int) -> Non
         from .calls import CallWatcher
         from .recorder import Recorder
         events.write("tensorflow", version=module.__version__)
-        watch_gradients(patches)
+        watch_tracing(patches)
         CallWatcher(Recorder(folder, events, keeps_data, stop_after)).install(patches)
 
     def watch_keras(module: types.ModuleType) -> None:

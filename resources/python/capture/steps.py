@@ -128,8 +128,12 @@ def traced_for_xla(call: Call) -> Call | None:
         return None
     function = tf.function(call.function.python_function, input_signature=call.function.input_signature,
                            autograph=call.function._autograph, jit_compile=True)
-    concrete = function.get_concrete_function(*call.args, **call.kwargs)
+    args, kwargs = (call.args, call.kwargs) if function.input_signature is None else ((), {})
+    # If it does something else when it is traced again, that trace says nothing about this one.
+    try:
+        concrete = function.get_concrete_function(*args, **kwargs)
+    except Exception:
+        return None
     if tf.nest.flatten(concrete.output_dtypes) != tf.nest.flatten(call.concrete.output_dtypes):
-        # It does something else when it is traced again, so that trace says nothing about this one.
         return None
     return dataclasses.replace(call, function=function, concrete=concrete, captures=captures_of(concrete))

@@ -124,3 +124,27 @@ save_old("keras_2_9.keras", "2.9.0", graph, {"shared": [kernel]}, training, (2 *
 
 graph["config"]["layers"][2]["config"]["function"] = "io.write_file"
 save_old("call.h5", "2.9.0", graph, {}, training, x)
+
+x, state, first, second = random(2, 1, 3), random(2, 3), random(3, 3), random(3, 3)
+kernel, recurrent = random(3, 3), random(3, 3)
+unused = {"initial_state": None, "constants": None}
+graph = entry("Functional", "model", input_layers=[["x", 0, 0], ["state", 0, 0]], output_layers=[["b", 0, 0]], layers=[
+    entry("InputLayer", "x", batch_input_shape=[None, 1, 3]), entry("InputLayer", "state", batch_input_shape=[None, 3]),
+    entry("SpatialDropout1D", "drop", [[["x", 0, 0, {}]]], trainable=True, rate=0.5, noise_shape=None),
+    entry("SimpleRNN", "rnn", [[["drop", 0, 0, unused], ["state", 0, 0, unused]]], units=3, use_bias=False),
+    entry("Dense", "a", [[["rnn", 0, 0, {}]]], units=3, use_bias=False),
+    entry("Dense", "b", [[["a", 0, 0, {}]]], units=3, use_bias=False)])
+schedule = {"class_name": "ExponentialDecay",
+            "config": {"initial_learning_rate": 0.1, "decay_steps": 10, "decay_rate": 0.9}}
+graph["compile_config"] = {"optimizer": {"class_name": "Adam", "config": {"learning_rate": schedule}}, "loss": "mse"}
+with h5py.File(buffer := io.BytesIO(), "w") as file:
+    # That release numbers the layers of a kind in steps of two.
+    for name, value in {"simple_rnn/cell/vars/0": kernel, "simple_rnn/cell/vars/1": recurrent, "dense/vars/0": first,
+                        "dense_2/vars/0": second}.items():
+        file[f"_layer_checkpoint_dependencies/{name}"] = value
+with zipfile.ZipFile("keras_2_13.keras", "w") as archive:
+    archive.writestr("metadata.json", json.dumps({"keras_version": "2.13.1"}))
+    archive.writestr("config.json", json.dumps(graph))
+    archive.writestr("model.weights.h5", buffer.getvalue())
+np.savez("keras_2_13.keras.npz", x=x, state=state)
+np.save("keras_2_13.keras.npy", np.tanh(x[:, 0] @ kernel + state @ recurrent) @ first @ second)

@@ -28,7 +28,8 @@ class PackageChecks(unittest.TestCase):
     def test_a_keras_model_gives_its_forward_pass_or_its_training_step(self):
         model = compiled_model(Shrink())
         self.assertEqual(blockers_of(jitscope.explain(model, IMAGES)), [("ResizeBicubic", "call")])
-        for batch in ((IMAGES, LABELS), (tf.data.Dataset.from_tensors((IMAGES, LABELS)),)):
+        for batch in ((IMAGES, LABELS), (IMAGES.tolist(), LABELS.tolist()),
+                      (tf.data.Dataset.from_tensors((IMAGES, LABELS)),)):
             self.assertEqual(blockers_of(jitscope.explain(model, *batch)),
                              [("ResizeBicubic", "call"), ("ResizeBicubicGrad", "call")])
 
