@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Answers as a Python with TensorFlow would, and adds a line to $FAKE_PYTHON_LOG each time.
 
-Every Keras file and every capture becomes the same small SavedModel. A file that has "Lambda" in it needs trust. Each
-argument of a script is the name of a function that it traces, or "crash" or "hang".
+Every Keras file and every capture becomes the same small SavedModel. A file that has "Lambda" in it needs trust, and
+one with "Edits" has its custom objects changed meanwhile. Each argument of a script is the name of a function that it
+traces, or "crash" or "hang".
 """
 import json
 import os
@@ -28,6 +29,8 @@ if module == "keras_main":
     if b"Lambda" in Path(subject).read_bytes() and not request["is_trusted"]:
         tell("needs_trust", message="the Lambda layer 'double'")
         sys.exit(1)
+    if b"Edits" in Path(subject).read_bytes():
+        Path(request["custom_objects"][0]).write_text("edited = True")
     shutil.copytree(MODEL, request["folder"])
     tell("converted", saved_by="2.4.0", read_by="3.9.0", depends_on=[__file__, *request["custom_objects"]])
     sys.exit()

@@ -39,13 +39,36 @@ def test_it_is_converted_again_only_after_a_change(run, python_runs):
         assert len(python_runs()) == count
 
 
-def test_a_python_that_is_named_converts_for_itself_and_then_serves_all(run, monkeypatch):
+def test_a_named_pythons_conversion_serves_where_there_is_no_other(run, monkeypatch):
     file, python = keras_file(), os.environ["JITSCOPE_PYTHON"]
     monkeypatch.setenv("JITSCOPE_PYTHON", "/absent/python")
     assert json.loads(run("info", file, "--json").stdout)["code"] == "needs-python"
     assert run("info", file, "--python", python).returncode == 0
     assert run("info", file).returncode == 0
     assert run("info", file, "--python", "/absent/python").returncode == 2
+
+
+def test_another_default_python_converts_for_itself(run, python_runs, monkeypatch):
+    file = keras_file()
+    run("info", file)
+    Path("other").symlink_to(os.environ["JITSCOPE_PYTHON"])
+    monkeypatch.setenv("JITSCOPE_PYTHON", os.path.abspath("other"))
+    assert run("info", file).returncode == 0 and len(python_runs()) == 2
+
+
+def test_a_module_is_looked_up_anew_in_another_folder(run, python_runs, monkeypatch):
+    file = Path(keras_file()).absolute()
+    Path("other").mkdir()
+    for count, folder in ((1, "."), (1, "."), (2, "other")):
+        monkeypatch.chdir(folder)
+        assert run("info", file, "--custom-objects", "layers").returncode == 0 and len(python_runs()) == count
+
+
+def test_custom_objects_that_change_during_the_conversion_are_read_again(run, python_runs):
+    file = keras_file(content=b"Edits")
+    Path("layers.py").touch()
+    for count in (1, 2):
+        assert run("info", file, "--custom-objects", "layers.py").returncode == 0 and len(python_runs()) == count
 
 
 def test_trust_is_neither_remembered_nor_saved_nor_taken_from_a_project(run):

@@ -15,7 +15,7 @@ from .events import Events
 from .keras_archive import Archive, Refusal, is_keras_3, read_archive
 from .keras_compiling import compile_as_saved
 from .keras_steps import forward_step, inputs_of, labels_for, spec_of, training_step
-from .keras_trust import OwnNames, files_named_in, needs_of
+from .keras_trust import OwnNames, entries_in, files_named_in, needs_of
 from .origins import watch_tracing
 from .patches import Patches
 from .saved_model import SavedModelWriter
@@ -23,15 +23,26 @@ from .saving import add_step, names_in
 from .user_code import is_users
 
 GIVE_CUSTOM = "name the Python file or module that defines {} with --custom-objects"
-USE_KERAS_2 = "install tf_keras in that Python, which is then used for the files of Keras 2"
+USE_KERAS_2 = "install tf_keras in that Python, which is then used for this file"
+USE_OWN_RELEASE = "name a Python with the release that saved it, or capture its script"
+DROPPED_LAYER = re.compile("CuDNN|LocallyConnected")
+
+
+def suits_tf_keras(archive: Archive) -> bool:
+    if archive.is_keras_3:
+        return False
+    if archive.is_zip:
+        # It does not find the weights of the first archives.
+        return not re.match(r"2\.1[0-3]\.", archive.keras_version)
+    # It gives arguments that early files lack, such as the reset_after of a GRU, other defaults.
+    return not re.fullmatch(r"2\.[0-2]\.\d+", archive.keras_version) or any(
+        DROPPED_LAYER.match(str(entry.get("class_name"))) for entry in entries_in(archive.model))
 
 
 def keras_for(archive: Archive) -> Any:
     if archive.keras_version.startswith("1"):
         raise Refusal(f"this file is from Keras {archive.keras_version}; load it with Keras 2.2 and save it again")
-    # tf_keras gives arguments that early files lack, such as the reset_after of a GRU, other defaults.
-    is_early = re.fullmatch(r"2\.[0-2]\.\d+", archive.keras_version)
-    if not archive.is_keras_3 and not is_early and importlib.util.find_spec("tf_keras"):
+    if suits_tf_keras(archive) and importlib.util.find_spec("tf_keras"):
         return importlib.import_module("tf_keras")
     keras = importlib.import_module("keras")
     if archive.is_keras_3 and not is_keras_3(keras):
@@ -87,26 +98,30 @@ def brief(error: BaseException) -> str:
     return " ".join(text.split())[:300] or type(error).__name__
 
 
-def check(configuration: Any, hazards: list[str], keras: Any, custom: dict[str, Any], is_trusted: bool) -> None:
+def other_keras_for(archive: Archive, keras: Any) -> str:
+    return USE_KERAS_2 if is_keras_3(keras) and suits_tf_keras(archive) else USE_OWN_RELEASE
+
+
+def check(configuration: Any, archive: Archive, keras: Any, custom: dict[str, Any], is_trusted: bool) -> None:
     needs = needs_of(configuration, OwnNames(keras), custom)
-    if hazards + needs.trust and not is_trusted:
-        raise Refusal(listed(hazards + needs.trust), "needs_trust")
+    if archive.hazards + needs.trust and not is_trusted:
+        raise Refusal(listed(archive.hazards + needs.trust), "needs_trust")
     if needs.missing:
-        if is_keras_3(keras) and re.match("CuDNN|LocallyConnected", needs.missing[0]):
-            raise Refusal(f"Keras 3 has no {needs.missing[0]} layer; {USE_KERAS_2}")
+        if is_keras_3(keras) and DROPPED_LAYER.match(needs.missing[0]):
+            raise Refusal(f"Keras 3 has no {needs.missing[0]} layer; {other_keras_for(archive, keras)}")
         raise Refusal(f"it needs {listed(needs.missing)}, which Keras does not have; "
                       + GIVE_CUSTOM.format("them" if needs.missing[1:] else "it"), "needs_objects")
 
 
 def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_trusted: bool) -> Any:
     is_upgraded = not archive.is_keras_3 and is_keras_3(keras)
-    check(archive.model, archive.hazards, keras, custom, is_trusted)
+    check(archive.model, archive, keras, custom, is_trusted)
     try:
         if is_upgraded and archive.model["class_name"] in ("Model", "Functional", "Sequential"):
             from .keras_2_models import load_model, plain
             unwrapped = plain(archive.model)
             # A wrapper may hold something other than it seemed to.
-            check(unwrapped, [], keras, custom, is_trusted)
+            check(unwrapped, archive, keras, custom, is_trusted)
             return load_model(path, unwrapped, archive.is_zip, custom)
         if is_trusted and is_keras_3(keras):
             # Keras 3 gives a stored lambda the globals of this module, where those that it uses are missing.
@@ -119,9 +134,8 @@ def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_tru
         cause = brief(error)
         if re.search("Unknown |Could not (locate|interpret)", cause):
             raise Refusal(f"Keras lacks a part of it ({cause}); {GIVE_CUSTOM.format('it')}", "needs_objects") from error
-        way = USE_KERAS_2 if is_upgraded else "name a Python with the release that saved it, or capture its script"
         raise Refusal(f"Keras {keras.__version__} cannot load this file of Keras {archive.keras_version} ({cause}); "
-                      f"{way}") from error
+                      f"{other_keras_for(archive, keras)}") from error
 
 
 def input_specs(model: Any, archive: Archive) -> tuple[Any, list[str]]:
@@ -175,7 +189,7 @@ def convert(request: dict[str, Any], events: Events) -> None:
 
     if archive.training and archive.training.get("loss"):
         try:
-            check(archive.training, [], keras, custom, is_trusted)
+            check(archive.training, archive, keras, custom, is_trusted)
             compile_as_saved(model, archive, keras, custom)
             outputs = tf.function(lambda x: model(x)).get_concrete_function(specs).structured_outputs
             labels = labels_for(model, outputs)

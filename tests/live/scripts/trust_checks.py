@@ -8,6 +8,7 @@ import os
 import sys
 import unittest
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import h5py
@@ -130,7 +131,7 @@ class TrustChecks(unittest.TestCase):
         for op in ("WriteFile", "ReadFile", "DebugIdentity", "ImmutableConst"):
             self.refused(of_keras_2("TensorFlowOpLayer", {"node_def": {"name": "op", "op": op}, "constants": {}}))
 
-    @unittest.skipUnless(keras.__version__.startswith("3"), "only our rebuilding for Keras 3 unwraps it")
+    @unittest.skipIf(keras.__version__ < "3" or find_spec("tf_keras"), "only our rebuilding for Keras 3 unwraps it")
     def test_a_call_within_a_wrapper(self):
         self.refused(of_keras_2("TFOpLambda", {"function": "math.abs", "type": "ndarray",
                                                "value": {"name": "last", "function": "io.write_file"}}))
