@@ -3,13 +3,11 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-
 import os
 import re
 import shutil
 import sys
 from typing import Any
-
 
 import tensorflow as tf
 
@@ -17,22 +15,34 @@ from .events import Events
 from .keras_archive import Archive, Refusal, is_keras_3, read_archive
 from .keras_compiling import compile_as_saved
 from .keras_steps import forward_step, inputs_of, labels_for, spec_of, training_step
-from .keras_trust import OwnNames, needs_of
-from .origins import watch_gradients
+from .keras_trust import OwnNames, entries_in, files_named_in, needs_of
+from .origins import watch_tracing
 from .patches import Patches
 from .saved_model import SavedModelWriter
 from .saving import add_step, names_in
+from .user_code import is_users
 
 GIVE_CUSTOM = "name the Python file or module that defines {} with --custom-objects"
-USE_KERAS_2 = "install tf_keras in that Python, which is then used for the files of Keras 2"
+USE_KERAS_2 = "install tf_keras in that Python, which is then used for this file"
+USE_OWN_RELEASE = "name a Python with the release that saved it, or capture its script"
+DROPPED_LAYER = re.compile("CuDNN|LocallyConnected")
+
+
+def suits_tf_keras(archive: Archive) -> bool:
+    if archive.is_keras_3:
+        return False
+    if archive.is_zip:
+        # It does not find the weights of the first archives.
+        return not re.match(r"2\.1[0-3]\.", archive.keras_version)
+    # It gives arguments that early files lack, such as the reset_after of a GRU, other defaults.
+    return not re.fullmatch(r"2\.[0-2]\.\d+", archive.keras_version) or any(
+        DROPPED_LAYER.match(str(entry.get("class_name"))) for entry in entries_in(archive.model))
 
 
 def keras_for(archive: Archive) -> Any:
     if archive.keras_version.startswith("1"):
         raise Refusal(f"this file is from Keras {archive.keras_version}; load it with Keras 2.2 and save it again")
-    # tf_keras gives arguments that early files lack, such as the reset_after of a GRU, other defaults.
-    is_early = re.fullmatch(r"2\.[0-2]\.\d+", archive.keras_version)
-    if not archive.is_keras_3 and not is_early and importlib.util.find_spec("tf_keras"):
+    if suits_tf_keras(archive) and importlib.util.find_spec("tf_keras"):
         return importlib.import_module("tf_keras")
     keras = importlib.import_module("keras")
     if archive.is_keras_3 and not is_keras_3(keras):
@@ -43,6 +53,10 @@ def keras_for(archive: Archive) -> Any:
 
 def import_custom(name: str) -> Any:
     if not name.endswith(".py"):
+        # As python -m would find it. Any other time, a folder of downloads has no place on the path.
+        package = name.partition(".")[0]
+        if os.path.isdir(package) or os.path.isfile(package + ".py"):
+            sys.path.insert(0, os.getcwd())
         return importlib.import_module(name)
     sys.path.insert(0, os.path.dirname(name))
     spec = importlib.util.spec_from_file_location(os.path.basename(name)[:-3], name)
@@ -78,39 +92,50 @@ def brief(error: BaseException) -> str:
     """Keras nests its errors, and each repeats the whole configuration."""
     while (cause := error.__cause__ or error.__context__) and "onfig" in str(error):
         error = cause
-    text = re.sub(r"\x1b\[\d+m", "", str(error)).split("Full object config")[0]
+    # AutoGraph puts a traceback before the message.
+    message = getattr(getattr(error, "ag_error_metadata", None), "cause_message", error)
+    text = re.sub(r"\x1b\[\d+m", "", str(message)).split("Full object config")[0]
     return " ".join(text.split())[:300] or type(error).__name__
 
 
-def check(configuration: Any, hazards: list[str], keras: Any, custom: dict[str, Any], is_trusted: bool) -> None:
+def other_keras_for(archive: Archive, keras: Any) -> str:
+    return USE_KERAS_2 if is_keras_3(keras) and suits_tf_keras(archive) else USE_OWN_RELEASE
+
+
+def check(configuration: Any, archive: Archive, keras: Any, custom: dict[str, Any], is_trusted: bool) -> None:
     needs = needs_of(configuration, OwnNames(keras), custom)
-    if hazards + needs.trust and not is_trusted:
-        raise Refusal(listed(hazards + needs.trust), "needs_trust")
+    if archive.hazards + needs.trust and not is_trusted:
+        raise Refusal(listed(archive.hazards + needs.trust), "needs_trust")
     if needs.missing:
-        if is_keras_3(keras) and re.match("CuDNN|LocallyConnected", needs.missing[0]):
-            raise Refusal(f"Keras 3 has no {needs.missing[0]} layer; {USE_KERAS_2}")
+        if is_keras_3(keras) and DROPPED_LAYER.match(needs.missing[0]):
+            raise Refusal(f"Keras 3 has no {needs.missing[0]} layer; {other_keras_for(archive, keras)}")
         raise Refusal(f"it needs {listed(needs.missing)}, which Keras does not have; "
                       + GIVE_CUSTOM.format("them" if needs.missing[1:] else "it"), "needs_objects")
 
 
 def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_trusted: bool) -> Any:
     is_upgraded = not archive.is_keras_3 and is_keras_3(keras)
+    check(archive.model, archive, keras, custom, is_trusted)
     try:
         if is_upgraded and archive.model["class_name"] in ("Model", "Functional", "Sequential"):
-            from .keras_2_models import load_model
-            return load_model(path, archive.model, archive.is_zip, custom)
+            from .keras_2_models import load_model, plain
+            unwrapped = plain(archive.model)
+            # A wrapper may hold something other than it seemed to.
+            check(unwrapped, archive, keras, custom, is_trusted)
+            return load_model(path, unwrapped, archive.is_zip, custom)
         if is_trusted and is_keras_3(keras):
             # Keras 3 gives a stored lambda the globals of this module, where those that it uses are missing.
             from .keras_2_models import USUAL_MODULES
             vars(importlib.import_module("keras.src.utils.python_utils")).update(USUAL_MODULES, ops=keras.ops)
         return keras.models.load_model(path, custom_objects=custom, compile=False, safe_mode=not is_trusted)
+    except Refusal:
+        raise
     except Exception as error:
         cause = brief(error)
         if re.search("Unknown |Could not (locate|interpret)", cause):
             raise Refusal(f"Keras lacks a part of it ({cause}); {GIVE_CUSTOM.format('it')}", "needs_objects") from error
-        way = USE_KERAS_2 if is_upgraded else "name a Python with the release that saved it, or capture its script"
         raise Refusal(f"Keras {keras.__version__} cannot load this file of Keras {archive.keras_version} ({cause}); "
-                      f"{way}") from error
+                      f"{other_keras_for(archive, keras)}") from error
 
 
 def input_specs(model: Any, archive: Archive) -> tuple[Any, list[str]]:
@@ -132,6 +157,17 @@ def input_specs(model: Any, archive: Archive) -> tuple[Any, list[str]]:
     return specs(shapes), list(names_in("inputs", specs(shapes)))
 
 
+def files_used(archive: Archive, keras: Any, custom: dict[str, Any]) -> list[str]:
+    """Besides the model's own. The folder of the packages changes whenever one is installed."""
+    files = {name: str(vars(module).get("__file__") or "") for name, module in list(sys.modules.items())
+             if hasattr(module, "__dict__")}
+    homes = {value.__module__ for value in custom.values()}
+    own = [file for name, file in files.items() if os.path.isabs(file) and name != "__main__"
+           and (is_users(file) or name in homes)]
+    return sorted({tf.__file__, keras.__file__, os.path.dirname(os.path.dirname(tf.__file__)), *own,
+                   *(os.path.abspath(file) for file in files_named_in(archive.model))})
+
+
 def convert(request: dict[str, Any], events: Events) -> None:
     # What is examined is what is loaded, whatever happens to the file meanwhile.
     copy = shutil.copyfile(request["arguments"][0], os.path.join(request["scratch"], "model"))
@@ -141,10 +177,9 @@ def convert(request: dict[str, Any], events: Events) -> None:
     keras = keras_for(archive)
     custom = custom_objects(request["custom_objects"], keras)
     is_trusted = request["is_trusted"]
-    check(archive.model, archive.hazards, keras, custom, is_trusted)
     model = load(path, archive, keras, custom, is_trusted)
 
-    watch_gradients(Patches())
+    watch_tracing(Patches())
     writer = SavedModelWriter(keeps_data=True)
     specs, names = input_specs(model, archive)
     try:
@@ -154,7 +189,7 @@ def convert(request: dict[str, Any], events: Events) -> None:
 
     if archive.training and archive.training.get("loss"):
         try:
-            check(archive.training, [], keras, custom, is_trusted)
+            check(archive.training, archive, keras, custom, is_trusted)
             compile_as_saved(model, archive, keras, custom)
             outputs = tf.function(lambda x: model(x)).get_concrete_function(specs).structured_outputs
             labels = labels_for(model, outputs)
@@ -164,7 +199,5 @@ def convert(request: dict[str, Any], events: Events) -> None:
             is_code = isinstance(error, Refusal) and error.kind == "needs_trust"
             events.write("no_training", message=f"{error} needs --trust-model" if is_code else brief(error))
     writer.write(request["folder"])
-    custom_files = [getattr(sys.modules.get(value.__module__), "__file__", None) for value in custom.values()]
-    events.write("converted",  saved_by=archive.keras_version, read_by=keras.__version__,
-                 depends_on=sorted({tf.__file__, keras.__file__, *filter(None, custom_files),
-                                    os.path.dirname(os.path.dirname(tf.__file__))}))
+    events.write("converted", saved_by=archive.keras_version, read_by=keras.__version__,
+                 depends_on=files_used(archive, keras, custom))
