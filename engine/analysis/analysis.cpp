@@ -5,6 +5,7 @@
 #include "engine/explain/blockers/blockers.h"
 #include "engine/explain/blockers/cluster_check.h"
 #include "engine/explain/blockers/recompilation.h"
+#include "engine/explain/facts/units.h"
 #include "engine/explain/facts/whole_entry.h"
 #include "engine/explain/figures/comparison.h"
 #include "engine/explain/findings/notice_findings.h"
@@ -194,7 +195,7 @@ std::vector<Finding> compiledCodeFindings(const Analysis& analysis, const Job& j
     const Prediction& prediction = *analysis.prediction;
     std::vector<Finding> findings = clusterFindings(prediction, analysis.shapes, job);
     append(findings, lostCheckFindings(prediction));
-    if (const std::vector<WrittenId> compiled = compiledNodesOf(prediction); !compiled.empty()) {
+    if (const std::vector<WrittenId> compiled = compiledAndRun(prediction); !compiled.empty()) {
         const Shapes& shapes = prediction.grapplerShapes ? *prediction.grapplerShapes : analysis.shapes.written();
         append(findings, remarksOn(prediction, shapes, compiled, mustCompileOptions(prediction).table));
     }

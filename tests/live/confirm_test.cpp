@@ -16,7 +16,7 @@ live::Confirmation confirmed(std::string_view nodes, const std::vector<std::pair
     SimulatedBench bench;
     bench.onStart = [&](const Prediction& tried, const Job&) {
         for (const auto& [node, text] : refusals) {
-            if (node.empty() || live::compiledNodes(tried)[tried.written->graph.find(node)]) {
+            if (node.empty() || compiledNodes(tried)[tried.written->graph.find(node)]) {
                 throw live::TrialFailure(text);
             }
         }
@@ -79,3 +79,4 @@ JITSCOPE_TEST(ConfirmTest);
 } // namespace jitscope::test
 
 #include "confirm_test.moc"
+#include "engine/explain/facts/units.h"

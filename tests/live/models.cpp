@@ -1,5 +1,6 @@
 #include "tests/live/models.h"
 
+#include "engine/explain/facts/units.h"
 #include "engine/formats/writing/graph_text.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
@@ -47,7 +48,7 @@ std::shared_ptr<const live::Requests> requestsOf(const std::vector<int>& sizes) 
 
 std::string compiledOps(const Prediction& prediction) {
     const WrittenGraph& written = *prediction.written;
-    const IdVector<WrittenId, bool> compiled = live::compiledNodes(prediction);
+    const IdVector<WrittenId, bool> compiled = compiledNodes(prediction);
     std::vector<WrittenId> nodes = written.graph.ids().toVector();
     std::erase_if(nodes, [&](WrittenId id) { return !compiled[id] || !isComputeOp(written.graph[id]); });
     return namesOf(written, nodes);

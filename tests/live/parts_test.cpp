@@ -12,7 +12,6 @@
 namespace jitscope::test {
 namespace {
 
-using live::compiledNodes;
 using live::Part;
 using live::partOf;
 using live::SharedPrediction;
@@ -216,4 +215,5 @@ JITSCOPE_TEST(PartsTest);
 
 } // namespace jitscope::test
 
+#include "engine/explain/facts/units.h"
 #include "parts_test.moc"

@@ -10,7 +10,6 @@ namespace jitscope::test {
 namespace {
 
 using live::Candidate;
-using live::compiledNodes;
 using live::isAsTuned;
 using live::SharedPrediction;
 using live::TrialFailure;
@@ -222,4 +221,5 @@ JITSCOPE_TEST(TuneTest);
 
 } // namespace jitscope::test
 
+#include "engine/explain/facts/units.h"
 #include "tune_test.moc"

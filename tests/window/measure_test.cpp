@@ -290,7 +290,7 @@ private slots:
         const int steps = user.document().undoStack().count();
         user.clickLink("Answers", "Compile ");
         QCOMPARE(user.document().undoStack().count(), steps + 1);
-        QVERIFY(!live::compiledNodes(user.prediction())[user.node("head/c")]);
+        QVERIFY(!compiledNodes(user.prediction())[user.node("head/c")]);
         VERIFY_SAYS(user.report(), "into a function with @tf.function(jit_compile=True)");
         user.press("F5");
         VERIFY_SAYS(user.answers(), "Is it the same?\n● The same");
@@ -367,4 +367,5 @@ JITSCOPE_TEST(MeasureTest);
 
 } // namespace jitscope::test
 
+#include "engine/explain/facts/units.h"
 #include "measure_test.moc"

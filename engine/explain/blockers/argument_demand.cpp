@@ -60,6 +60,10 @@ void ArgumentDemand::follow(int position, const CompiledCode& code, const Shapes
     }
     if (const Endpoint from = flow.passedFrom(tensor); from.node) {
         lead(from);
+        // TensorFlow does not look into a call to see which of its inputs a result comes from.
+        if (!link.isOutside && flow.isPlainCall(tensor.node)) {
+            std::ranges::for_each(node.inputs, lead);
+        }
     } else if (flow.isLoopCarried(tensor.node) || node.is(traits::feed)) {
         const bool isArgument = link.isOutside || !m_painted.enclosingCall(tensor.node);
         if (isArgument && !hasOutputOfType(node, DataType::Resource)) {

@@ -41,6 +41,8 @@ public:
 
     void run(Blockers& blockers, const Job& job) {
         if (isForCompiler()) {
+            // TensorFlow chooses the arguments that it passes as constants before it drops any node.
+            m_demand.emplace(m_prediction, m_code, m_shapes, m_flow);
             m_code.keepReached(m_painted, m_units, fetchedTensors(), m_flow);
             rehearse(blockers, job);
         }
@@ -74,7 +76,6 @@ public:
 
 private:
     void rehearse(Blockers& blockers, const Job& job) {
-        m_demand.emplace(m_prediction, m_code, m_shapes, m_flow);
         const auto isReached = [this](WrittenId id) { return std::ranges::binary_search(m_code.nodes, id); };
         m_rehearsal.emplace(
             m_painted, m_painted.graph,

@@ -83,4 +83,24 @@ IdVector<WrittenId, int> unitPositions(const WrittenGraph& painted, std::span<co
     return positions;
 }
 
+IdVector<WrittenId, bool> compiledNodes(const Prediction& prediction) {
+    const IdVector<WrittenId, int> unitOf = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
+    IdVector<WrittenId, bool> compiled;
+    for (const WrittenId id : prediction.written->graph.ids()) {
+        compiled.add(unitOf[id] >= 0 || (prediction.fates.contains(id) && prediction.fates[id].cluster));
+    }
+    return compiled;
+}
+
+std::vector<WrittenId> compiledAndRun(const Prediction& prediction) {
+    const IdVector<WrittenId, bool> isCompiled = compiledNodes(prediction);
+    std::vector<WrittenId> nodes;
+    for (const WrittenId id : isCompiled.ids()) {
+        if (isCompiled[id] && !isPruned(prediction, id)) {
+            nodes.push_back(id);
+        }
+    }
+    return nodes;
+}
+
 } // namespace jitscope

@@ -28,4 +28,10 @@ MustCompileUnit wholeEntry(const Prediction& prediction);
 /// For each node, the position of the unit that holds it at any depth, or -1.
 IdVector<WrittenId, int> unitPositions(const WrittenGraph& painted, std::span<const MustCompileUnit> units);
 
+/// For each written node, whether XLA is given it: in a cluster, or in a unit. A function that is compiled keeps even
+/// the nodes that are never run.
+IdVector<WrittenId, bool> compiledNodes(const Prediction& prediction);
+/// Those of them that are run.
+std::vector<WrittenId> compiledAndRun(const Prediction& prediction);
+
 } // namespace jitscope

@@ -1,9 +1,12 @@
 #include "engine/explain/rehearsal/control_flow.h"
 
 #include "engine/explain/findings/finding.h"
+#include "engine/explain/rehearsal/rules/rules.h"
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace jitscope::rehearsal {
 namespace {
@@ -18,22 +21,92 @@ std::string describe(const Value& value) {
                          : "of a list without an element shape";
 }
 
-/// A tensor enters a branch or a loop as a constant, or with its bounds, only if XLA knows every element.
-std::vector<Value> argumentsOf(const Step& step, int first, bool isInlined) {
-    // An If always passes them on.
-    const bool passesConstants =
-        isInlined || step.node.is(OpFamily::If) || step.node.attrs["_xla_propagate_compile_time_consts"].isTrue();
+/// An If always passes constants on, and the others if they were traced for XLA.
+bool passesConstants(const Node& node) {
+    return node.is(OpFamily::If) || node.attrs["_xla_propagate_compile_time_consts"].isTrue();
+}
+
+/// Whether the test holds for that argument of any of the bodies.
+template <typename Test>
+bool anyArg(const Bodies& bodies, std::span<const BodyId> own, std::size_t position, const Test& holds) {
+    return std::ranges::any_of(own, [&](BodyId body) {
+        const std::vector<WrittenId>& args = bodies.painted().bodies[body].args;
+        return position < args.size() && holds(args[position]);
+    });
+}
+
+/// Whether XLA has upper bounds of the elements, and not their values.
+bool hasOnlyBounds(const Value& value) { return value.whole.isBounded() && !value.whole.isParameter; }
+
+/// A tensor enters a branch or a loop as a constant, or with its bounds, only if XLA knows every element. A Case tries
+/// that for each argument, and the others for those that some op inside needs.
+void enter(Step& step, Bodies& bodies, std::span<const BodyId> compiled, std::size_t position, Value& argument) {
+    const bool isCase = step.node.is(OpFamily::Case);
+    const auto isDemanded = [&](bool whenUnknown) {
+        return isCase || anyArg(bodies, compiled, position,
+                                [&](WrittenId arg) { return bodies.isDemanded(arg).value_or(whenUnknown); });
+    };
+    const bool isTried = passesConstants(step.node) && isDemanded(false) && !isList(argument);
+    if (const Cell* size = argument.boundedDim(); size != nullptr && isTried) {
+        if (isCase) {
+            requireEvaluable(step, argument);
+        }
+        if ((hasOnlyBounds(argument) || argument.hasSetSizes) &&
+            anyArg(bodies, compiled, position, [&](WrittenId arg) { return bodies.isRead(arg); })) {
+            step.refuse(
+                {.code = codes::dynamicSize,
+                 .remedy = "size-inside",
+                 .text =
+                     concat("takes a tensor that has just been given the dynamic shape ", argument.shapeText(),
+                            ". XLA passes the bounds of its elements in with it, which it cannot do for such a shape."),
+                 .isUnimplemented = true,
+                 .isLate = true},
+                *size);
+        } else if (argument.whole.isStatic() && !argument.whole.isParameter) {
+            std::ranges::transform(argument.dims, argument.dims.begin(), &Cell::atBound);
+        }
+    }
+    if (isList(argument)) {
+        argument.setWhole({.source = Source::TensorList});
+    } else if (argument.whole.isUnknown()) {
+        argument.cells.clear();
+    } else if (!passesConstants(step.node) && argument.whole.source != Source::Constant) {
+        argument.setWhole({.source = Source::SavedControlFlow});
+    }
+    if (!isDemanded(true)) {
+        markParameter(argument);
+    }
+    argument.isFreshlySized = argument.hasSetSizes = argument.followsUnevenBranches = false;
+}
+
+std::vector<Value> argumentsOf(const Step& step, int first) {
     std::vector<Value> arguments;
     for (int i = first; i < step.inputCount(); ++i) {
-        Value& argument = arguments.emplace_back(step.in(i));
-        if (!isInlined && argument.whole.isUnknown()) {
-            argument.cells.clear();
-        } else if (!passesConstants && argument.whole.source != Source::Constant) {
-            argument.setWhole({.source = Source::SavedControlFlow});
-        }
-        argument.isFreshlySized &= isInlined;
+        arguments.push_back(step.in(i));
     }
     return arguments;
+}
+
+/// Runs a branch or the body of a loop, which starts with no variable assigned. What it assigns is unknown afterwards,
+/// but a variable that XLA has as a constant keeps that value.
+std::vector<Value> runApart(Step& step, Bodies& bodies, BodyId body, std::span<const Value> arguments) {
+    Record& record = step.record;
+    std::map<WrittenId, Value> outer = std::exchange(record.assigned, {});
+    std::set<WrittenId> before = std::exchange(record.assignedInside, {});
+    ++record.controlDepth;
+    std::vector<Value> results = bodies.run(body, arguments);
+    --record.controlDepth;
+    for (const auto& [variable, content] : record.assigned) {
+        record.assignedInside.insert(variable);
+    }
+    for (const WrittenId variable : record.assignedInside) {
+        if (const auto found = outer.find(variable); found != outer.end()) {
+            found->second.setWhole({.source = Source::VariableInControlFlow});
+        }
+    }
+    record.assigned = std::move(outer);
+    record.assignedInside.merge(before);
+    return results;
 }
 
 void setOutputs(Step& step, std::vector<Value> results) {
@@ -94,7 +167,19 @@ Cell chosenCell(const Cell& selector, std::size_t taken, std::span<const Cell> c
 Value joinResults(Step& step, std::size_t position, std::span<const Value* const> results, const Cell& selector,
                   std::size_t taken) {
     Value joined = *results.front();
-    joined.isFreshlySized = false;
+    joined.isFreshlySized = joined.hasSetSizes = false;
+    joined.sizedBy = step.id();
+    const auto isUneven = [&](const Value* other) {
+        const Value& first = *results.front();
+        return first.rank() == other->rank() &&
+               !std::ranges::equal(first.dims, other->dims, [](const Cell& a, const Cell& b) {
+                   return a.gap || b.gap || a.isBounded() || b.isBounded() || a.number() == b.number();
+               });
+    };
+    const bool isKnown = selector.isStatic() && !selector.isParameter;
+    joined.followsUnevenBranches =
+        !isKnown && !isList(joined) && !step.node.is(OpFamily::Merge) && std::ranges::any_of(results, isUneven);
+    joined.hasLostSize = std::ranges::any_of(results, &Value::hasLostSize);
     std::vector<Cells> elements;
     Cells choices;
     for (const Value* result : results) {
@@ -161,16 +246,20 @@ void rehearseBranches(Step& step, Bodies& bodies, std::vector<BodyId> branches) 
         branches = {branches[std::exchange(taken, 0)]};
     }
 
-    const std::vector<Value> arguments = argumentsOf(step, 1, false);
+    if (step.node.is(OpFamily::Case)) {
+        requireEvaluable(step, step.in(0));
+    }
+    std::vector<Value> arguments = argumentsOf(step, 1);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        enter(step, bodies, branches, i, arguments[i]);
+    }
     std::vector<std::vector<Value>> results;
-    ++step.record.controlDepth;
     ++step.record.branchDepth;
     for (const BodyId branch : branches) {
-        results.push_back(bodies.run(branch, arguments));
+        results.push_back(runApart(step, bodies, branch, arguments));
         results.back().resize(step.outputs.size());
     }
     --step.record.branchDepth;
-    --step.record.controlDepth;
 
     const std::size_t faultsBefore = step.record.faults.size();
     if (step.node.is(OpFamily::If)) {
@@ -219,16 +308,17 @@ void requireSameShape(Step& step, std::size_t position, const Value& before, con
 }
 
 void rehearseLoop(Step& step, Bodies& bodies, BodyId condition, BodyId body) {
-    std::vector<Value> variables = argumentsOf(step, 0, false);
+    std::vector<Value> variables = argumentsOf(step, 0);
     const std::vector<WrittenId>& args = bodies.painted().bodies[body].args;
     for (std::size_t i = 0; i < std::min(args.size(), variables.size()); ++i) {
         if (bodies.isLoopCarried(args[i])) {
             variables[i].setWhole({.source = Source::LoopCarried});
+            variables[i].hasSetSizes = false;
         }
+        enter(step, bodies, std::array{condition, body}, i, variables[i]);
     }
-    ++step.record.controlDepth;
     const std::size_t faultsBefore = step.record.faults.size();
-    std::vector<Value> results = bodies.run(body, variables);
+    std::vector<Value> results = runApart(step, bodies, body, variables);
     results.resize(variables.size());
     bool hasNewShapes = false;
     for (std::size_t i = 0; i < variables.size(); ++i) {
@@ -239,11 +329,10 @@ void rehearseLoop(Step& step, Bodies& bodies, BodyId condition, BodyId body) {
         }
     }
     if (hasNewShapes && step.record.faults.size() == faultsBefore) {
-        results = bodies.run(body, variables);
+        results = runApart(step, bodies, body, variables);
         results.resize(variables.size());
     }
-    bodies.run(condition, variables);
-    --step.record.controlDepth;
+    runApart(step, bodies, condition, variables);
     for (std::size_t i = 0; i < variables.size(); ++i) {
         requireSameShape(step, i, variables[i], results[i]);
         variables[i].setWhole({.source = Source::LoopResult});
@@ -252,6 +341,18 @@ void rehearseLoop(Step& step, Bodies& bodies, BodyId condition, BodyId body) {
 }
 
 } // namespace
+
+void markParameter(Value& value) {
+    if (value.whole.source != Source::Constant) {
+        value.whole.isParameter = true;
+        std::ranges::for_each(value.cells, [](Cell& cell) { cell.isParameter = true; });
+        if (value.type == DataType::Resource && value.content) {
+            Value content = *value.content;
+            markParameter(content);
+            value.content = std::make_shared<const Value>(std::move(content));
+        }
+    }
+}
 
 void rehearseCall(Step& step, Bodies& bodies) {
     const std::vector<BodyId> own = bodies.painted().bodiesOf(step.id());
@@ -264,7 +365,7 @@ void rehearseCall(Step& step, Bodies& bodies) {
         rehearseBranches(step, bodies, own);
     } else {
         const int first = bodies.painted().bodies[own.front()].firstInput;
-        setOutputs(step, bodies.run(own.front(), argumentsOf(step, first, true)));
+        setOutputs(step, bodies.run(own.front(), argumentsOf(step, first)));
     }
 }
 

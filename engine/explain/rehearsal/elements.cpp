@@ -1,11 +1,14 @@
 #include "engine/explain/rehearsal/elements.h"
 
+#include "engine/explain/rehearsal/evaluation.h"
+#include "engine/explain/rehearsal/rules/rules.h"
 #include "engine/explain/rehearsal/static_rules.h"
 #include "engine/graph/ops/traits.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <type_traits>
 
 namespace jitscope::rehearsal {
 namespace {
@@ -69,6 +72,8 @@ template <auto Function, Bounds Kind = Bounds::Alike> Cell combined(const Cell& 
     Cell cell = a.restingOn(b);
     cell.low = Function(a.low, Kind == Bounds::Crossed ? b.high : b.low);
     cell.high = Function(a.high, Kind == Bounds::Crossed ? b.low : b.high);
+    cell.isRemainder =
+        std::is_same_v<std::remove_cv_t<decltype(Function)>, std::minus<double>> && a.isStatic() && b.isBounded();
     return Kind == Bounds::Lost ? withoutBound(cell) : cell;
 }
 
@@ -314,6 +319,12 @@ const RuleTable& cellRules() {
     return rules;
 }
 
+/// With static indices, XLA adds and drops axes by a reshape that it does not evaluate.
+bool reshapesSlice(const Step& step) {
+    return step.node.op == ops::StridedSlice && step.in(1).whole.isStatic() && step.in(2).whole.isStatic() &&
+           (step.node.attr("shrink_axis_mask").asInt() != 0 || step.node.attr("new_axis_mask").asInt() != 0);
+}
+
 /// What holds for every element of every output.
 Cell wholeOf(const Step& step, bool isFolded) {
     const Node& node = step.node;
@@ -334,8 +345,10 @@ Cell wholeOf(const Step& step, bool isFolded) {
         whole = givesSizes ? whole : whole.restingOn(step.in(i).whole);
     }
     const Cell* size = step.outputs.empty() ? nullptr : step.outputs.front().boundedDim();
-    if (size != nullptr &&
-        isOneOf(node.op, {ops::Slice, ops::StridedSlice, ops::Range, ops::Fill, ops::Unique, ops::DynamicPartition})) {
+    if (size != nullptr && reshapesSlice(step)) {
+        return withoutBound(step.uncomputed().restingOn(*size));
+    }
+    if (size != nullptr && setsSizes(step) && !isOneOf(node.op, {ops::Where, ops::NonMaxSuppressionV3})) {
         // Whatever has just been given a dynamic size counts as having bounds.
         return step.uncomputed().restingOn(*size);
     }
@@ -356,12 +369,16 @@ Cell wholeOf(const Step& step, bool isFolded) {
 
 void followElements(Step& step, bool isFolded) {
     const Cell whole = wholeOf(step, isFolded);
-    bool isSmall = step.hasRanks() && step.boundedDim() == nullptr;
+    // XLA evaluates a tensor of a dynamic size at its full size.
+    const bool takesBounds = !whole.isUnknown() && std::ranges::all_of(step.inputs, [](const Value* input) {
+        return input->boundedDim() == nullptr || !input->cells.empty();
+    });
+    bool isSmall = step.hasRanks() && (takesBounds || step.boundedDim() == nullptr);
     for (Value& output : step.outputs) {
         const Cell count = productOf(output.dims);
         const bool isEmpty = output.hasRank && count.isStatic() && count.number() == 0;
         output.setWhole(isEmpty ? Cell{.source = std::min(whole.source, Source::Compiler), .gap = count.gap} : whole);
-        isSmall = isSmall && output.hasRank && count.number() <= Value::maxCells && count.isStatic();
+        isSmall = isSmall && output.hasRank && count.number() <= Value::maxCells && (takesBounds || count.isStatic());
         output.isFreshlySized =
             count.isBounded() && isOneOf(step.node.op, {ops::Fill, ops::Tile, ops::BroadcastTo, ops::StridedSliceGrad});
     }
@@ -376,12 +393,19 @@ void followElements(Step& step, bool isFolded) {
                rule != nullptr && (isInteger(step.out().type) || std::ranges::all_of(step.inputs, isFollowed))) {
         rule(step);
     }
+    if (step.out().cells.empty() && whole.isStatic() && !productOf(step.out().dims).gap &&
+        step.out().boundedDim() == nullptr) {
+        evaluate(step, whole.source);
+    }
     for (Value& output : step.outputs) {
+        const Cell* size = setsSizes(step) ? output.boundedDim() : nullptr;
         if (!isFolded && !output.cells.empty()) {
-            for (Cell& cell : output.cells) {
-                cell.source = std::max(cell.source, Source::Compiler);
+            const Cell least = size != nullptr ? *size : Cell{.source = Source::Compiler};
+            Cells cells = std::move(output.cells);
+            for (Cell& cell : cells) {
+                cell = cell.isUnknown() && size != nullptr ? whole : cell.restingOn(least);
             }
-            output.whole.source = std::max(output.whole.source, Source::Compiler);
+            output.setCells(std::move(cells));
         }
     }
 }

@@ -67,6 +67,8 @@ public:
     std::vector<Value> compile(std::span<const NodeId> members) {
         ++m_unit;
         record.assigned.clear();
+        record.assignedInside.clear();
+        m_isOneCall = members.size() == 1;
         record.hasDynamicSizes = false;
         const std::vector<NodeId> order = m_top.inOrder(members);
         for (const NodeId id : order) {
@@ -96,6 +98,19 @@ public:
 
     [[nodiscard]] const WrittenGraph& painted() const override { return m_painted; }
     bool isLoopCarried(WrittenId arg) override { return m_flow.isLoopCarried(arg); }
+
+    [[nodiscard]] std::optional<bool> isDemanded(WrittenId arg) const override {
+        // Of a cluster, only its own inputs are known to be needed or not.
+        const bool isKnown = m_surroundings.isDemanded && &m_top.graph == &m_painted.graph;
+        return isKnown ? std::optional(m_surroundings.isDemanded(arg)) : std::nullopt;
+    }
+
+    [[nodiscard]] bool isRead(WrittenId arg) const override {
+        const std::vector<WrittenId>& nodes = m_painted.bodies[m_painted.bodyOf[arg]].nodes;
+        return std::ranges::any_of(nodes, [&](WrittenId id) {
+            return std::ranges::count(m_painted.graph[id].inputs, NodeId(arg), &Endpoint::node) > 0;
+        });
+    }
 
     void ruleOut(BodyId body) override {
         for (std::vector<BodyId> open{body}; !open.empty();) {
@@ -155,20 +170,10 @@ private:
 
     Value entering(const Stage& stage, Endpoint tensor) const {
         Value value = m_surroundings.argument(tensor);
-        markParameter(value, stage.graph[tensor.node].origin.written);
-        return value;
-    }
-
-    void markParameter(Value& value, WrittenId source) const {
-        if (value.whole.source != Source::Constant && m_surroundings.isDemanded && !m_surroundings.isDemanded(source)) {
-            value.whole.isParameter = true;
-            std::ranges::for_each(value.cells, [](Cell& cell) { cell.isParameter = true; });
-            if (value.type == DataType::Resource && value.content) {
-                Value content = *value.content;
-                markParameter(content, source);
-                value.content = std::make_shared<const Value>(std::move(content));
-            }
+        if (m_surroundings.isDemanded && !m_surroundings.isDemanded(stage.graph[tensor.node].origin.written)) {
+            markParameter(value);
         }
+        return value;
     }
 
     void judge(Step& step, const Stage& stage, NodeId id, std::span<const Value> arguments) {
@@ -178,9 +183,7 @@ private:
             const std::int64_t index = node.attrs["index"].asInt(-1);
             step.out() =
                 index >= 0 && index < std::ssize(arguments) ? arguments[static_cast<std::size_t>(index)] : lost();
-            if (!m_flow.isPlainCall(m_painted.enclosingCall(origin))) {
-                markParameter(step.out(), origin);
-            }
+
         } else if (node.is(traits::feed) || node.op == ops::VarHandleOp) {
             step.out() = m_nesting > 0 ? lost() : entering(stage, {id});
         } else if (node.is(OpFamily::Merge)) {
@@ -203,12 +206,18 @@ private:
         }
     }
 
+    /// Whether the node is in a function that the compiled code calls. Only there is an op folded whose shape is
+    /// unknown.
+    [[nodiscard]] bool isInlined(WrittenId id) const {
+        return m_nesting > (m_isOneCall ? 1 : 0) && m_flow.isPlainCall(m_painted.enclosingCall(id));
+    }
+
     /// TensorFlow computes such an op on the host before XLA looks for its kernel.
     [[nodiscard]] bool folds(const Step& step) const {
         const Node& node = step.node;
         const auto isConstant = [](const Value* input) { return input->whole.source == Source::Constant; };
         return std::ranges::all_of(step.inputs, isConstant) && !node.def->isStateful && !step.inputs.empty() &&
-               !node.is(traits::dataDependentShape) && !node.is(traits::random) &&
+               (!node.is(traits::dataDependentShape) || isInlined(step.id())) && !node.is(traits::random) &&
                !hasOutputOfType(node, DataType::Variant) && findKernel(node, KernelTable::Cpu) != nullptr;
     }
 
@@ -231,6 +240,7 @@ private:
     std::size_t m_visitsLeft;
     int m_unit = 0;
     int m_nesting = 0;
+    bool m_isOneCall = false;
 };
 
 Rehearsal::Rehearsal(const WrittenGraph& painted, const Graph& graph, Surroundings surroundings, const Job& job)

@@ -107,6 +107,7 @@ void inferSizes(Step& step) {
     const Cells basis = basisOf(step);
     const auto hasGap = [](const Cell& cell) { return static_cast<bool>(cell.gap); };
     const bool isBounded = std::ranges::any_of(basis, &Cell::isBounded);
+    const bool isPadded = isBounded || std::ranges::any_of(basis, &Cell::isPadded);
     const bool isFolded = std::ranges::all_of(basis, [](const Cell& cell) { return cell.source == Source::Constant; });
     const std::vector<TensorInfo> sure = applyRule(step, infosOf(step, View::Sure));
     const bool isSettled = std::ranges::all_of(sure, [](const TensorInfo& info) { return info.shape.isFullyKnown(); });
@@ -128,6 +129,7 @@ void inferSizes(Step& step) {
             if (shapes::dimAt(known, axis) < 0) {
                 const Cell* unsure = likeliest(basis, number, hasGap);
                 size.gap = unsure != nullptr ? unsure->gap : step.uncomputed().gap;
+                size.isPadded = isPadded;
             }
             if (isBounded && (number < 0 || shapes::dimAt(stretched[port].shape, axis) != number)) {
                 size.source = Source::DynamicSize;

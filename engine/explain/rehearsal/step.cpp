@@ -43,11 +43,12 @@ void Step::doubt(Objection objection, Gap gap, const Cell& cause) {
 
 bool Step::require(bool holds, const Cell& basis, const std::function<Objection()>& objection) {
     const Cell* bounded = basis.isStatic() ? boundedDim() : &basis;
+    const bool mayBeABound = basis.isPadded || (basis.gap.kind != Gap::Kind::Shape && record.hasDynamicSizes);
     if (!basis.gap) {
         if (!holds) {
             refuse(objection(), bounded != nullptr ? *bounded : basis);
         }
-    } else if (basis.isBounded() || record.branchDepth > 0 || (!holds && record.hasDynamicSizes)) {
+    } else if (basis.isBounded() || record.branchDepth > 0 || (!holds && mayBeABound)) {
         doubt(objection(), basis.gap, basis);
     }
     return holds;

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace jitscope::rehearsal {
 
@@ -14,8 +15,12 @@ struct Record {
     KernelTable table = KernelTable::XlaCpuJit;
     Trails trails;
     std::vector<Fault> faults;
-    /// What the code has assigned so far, by Value::variable.
+    /// What the current function, branch or loop body has assigned so far, by Value::variable.
     std::map<WrittenId, Value> assigned;
+    /// The variables that its branches and loops have assigned.
+    std::set<WrittenId> assignedInside;
+    /// The length and the element of each TensorArray and stack.
+    std::map<WrittenId, Value> arrays;
     /// The conditions and selectors that XLA knows, by their If or Case.
     std::map<WrittenId, Cell> staticSelectors;
     /// How many branches, and how many branches and loops, are around the current node.

@@ -31,11 +31,16 @@ Cell Cell::restingOn(const Cell& other) const {
     }
     cell.isParameter |= other.isParameter;
     cell.isDoubtful |= other.isDoubtful;
+    cell.isPadded |= other.isPadded;
     cell.gap = gap && other.gap.kind != Gap::Kind::EarlierFault ? gap : other.gap;
     return cell;
 }
 
-Cell Cell::atBound() const { return isStatic() ? *this : standIn(gap, high, Source::Compiler); }
+Cell Cell::atBound() const {
+    Cell cell = isStatic() ? *this : standIn(gap, high, Source::Compiler);
+    cell.isPadded |= !isStatic();
+    return cell;
+}
 
 std::string Cell::toString() const { return concat(isStatic() ? "" : "<=", gap ? "?" : std::to_string(number())); }
 
@@ -74,13 +79,19 @@ Cells Value::elements() const {
     return count > 0 && count <= maxCells ? Cells(static_cast<std::size_t>(count), whole) : Cells();
 }
 
+bool Value::isExact() const {
+    const Cell count = productOf(dims);
+    return hasRank && count.isStatic() && !count.gap && whole.isStatic() && !whole.gap &&
+           std::ssize(cells) == count.number();
+}
+
 void Value::setDims(Cells sizes) {
     // TensorFlow's own limit.
     constexpr std::size_t maxRank = 254;
     hasRank = sizes.size() <= maxRank;
     dims = hasRank ? std::move(sizes) : Cells{Cell::standIn({Gap::Kind::EarlierFault}, standInValue)};
     for (Cell& size : dims) {
-        size.isParameter = size.isDoubtful = false;
+        size.isParameter = size.isDoubtful = size.isRemainder = false;
         if (size.isUnknown()) {
             size = Cell::standIn({Gap::Kind::EarlierFault}, standInValue, Source::Compiler);
         }

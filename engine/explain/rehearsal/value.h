@@ -51,6 +51,10 @@ struct Cell {
     bool isParameter = false;
     /// Whether XLA knows it at all rests on `gap`, as after a choice between a known and an unknown number.
     bool isDoubtful = false;
+    /// It is, or comes from, a bound that XLA has taken as a static size, so it may differ from plain TensorFlow's.
+    bool isPadded = false;
+    /// It is a static number less a dynamic size.
+    bool isRemainder = false;
     Gap gap;
     /// The way from its source, unless it is static.
     TrailId trail;
@@ -100,7 +104,15 @@ struct Value {
     std::shared_ptr<const Value> content;
     /// It is a fill, a repetition or the gradient of a slice that has just been given a dynamic size.
     bool isFreshlySized = false;
-    /// Where a variable enters the code.
+    /// It comes straight from the op that gave it a dynamic size.
+    bool hasSetSizes = false;
+    /// Its shape says that a size is dynamic, and XLA has lost track of the size. Only returning it is safe.
+    bool hasLostSize = false;
+    /// It comes from branches whose static shapes differ, by ops that XLA evaluates when it looks for constants.
+    bool followsUnevenBranches = false;
+    /// The op that last gave it a dynamic size.
+    WrittenId sizedBy;
+    /// Where a variable enters the code, or where a TensorArray or a stack is made.
     WrittenId variable;
 
     [[nodiscard]] int rank() const { return hasRank ? static_cast<int>(dims.size()) : -1; }
@@ -112,6 +124,8 @@ struct Value {
     [[nodiscard]] Cells elements() const;
     /// Its first element.
     [[nodiscard]] Cell scalar() const { return cells.empty() ? whole : cells.front(); }
+    /// Whether each element is a static number that we know.
+    [[nodiscard]] bool isExact() const;
     void setDims(Cells sizes);
     /// Also sets `whole`.
     void setCells(Cells elements);

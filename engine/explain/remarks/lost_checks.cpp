@@ -56,7 +56,7 @@ std::vector<Finding> lostCheckFindings(const Prediction& prediction) {
     const bool hasEdits = !project.scopes.empty() || !project.overrides.empty() || !project.regions.empty() ||
                           !project.jitCompileCalls.empty() || project.settings.jitCompile == true;
     const GraphOf<WrittenId>& graph = prediction.written->graph;
-    std::vector<WrittenId> compiled = hasEdits ? compiledNodesOf(prediction) : std::vector<WrittenId>();
+    std::vector<WrittenId> compiled = hasEdits ? compiledAndRun(prediction) : std::vector<WrittenId>();
     std::erase_if(compiled,
                   [&](WrittenId id) { return !graph[id].is(traits::check) && !graph[id].is(traits::indexCheck); });
     if (compiled.empty()) {

@@ -14,15 +14,4 @@ std::vector<Finding> remarksOn(const Prediction& prediction, const Shapes& shape
     return remarks;
 }
 
-std::vector<WrittenId> compiledNodesOf(const Prediction& prediction) {
-    std::vector<WrittenId> nodes;
-    for (const WrittenId id : prediction.written->graph.ids()) {
-        if (prediction.fates.contains(id) &&
-            (prediction.fates[id].cluster || prediction.fates[id].kind == Fate::Kind::MustCompile)) {
-            nodes.push_back(id);
-        }
-    }
-    return nodes;
-}
-
 } // namespace jitscope

@@ -27,9 +27,6 @@ std::optional<Finding> slowOpsRemark(const Prediction& prediction, const Shapes&
 std::vector<Finding> remarksOn(const Prediction& prediction, const Shapes& shapes, std::span<const WrittenId> compiled,
                                KernelTable table);
 
-/// The user's nodes that are in a cluster or in code that must be compiled, at any depth.
-std::vector<WrittenId> compiledNodesOf(const Prediction& prediction);
-
 /// A dropped-by-xla for the checks that XLA drops only because of the project's edits, with a fix that keeps them out.
 std::vector<Finding> lostCheckFindings(const Prediction& prediction);
 

@@ -80,13 +80,4 @@ SharedPrediction withKeptOut(const Prediction& prediction, std::span<const Writt
     return edited(prediction, prediction.project, {keepOut(keptOut)}, job);
 }
 
-IdVector<WrittenId, bool> compiledNodes(const Prediction& prediction) {
-    const IdVector<WrittenId, int> units = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
-    IdVector<WrittenId, bool> compiled;
-    for (const WrittenId id : prediction.written->graph.ids()) {
-        compiled.add(units[id] >= 0 || bool(prediction.fates[id].cluster));
-    }
-    return compiled;
-}
-
 } // namespace jitscope::live

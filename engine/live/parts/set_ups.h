@@ -32,7 +32,4 @@ SharedPrediction withScopes(const Prediction& plain, std::span<const Part> parts
 SharedPrediction withOnednn(const Prediction& prediction, bool onednn, const Job& job);
 SharedPrediction withKeptOut(const Prediction& prediction, std::span<const WrittenId> keptOut, const Job& job);
 
-/// For each written node, whether it is in a cluster or in code that must be compiled.
-IdVector<WrittenId, bool> compiledNodes(const Prediction& prediction);
-
 } // namespace jitscope::live

@@ -19,7 +19,7 @@ def check(jitscope: Path, graph: Path, with_inputs: bool = True) -> dict[str, An
     uses_count = b"\n\x05count\x12\x0bVarHandleOp" in gzip.decompress(graph.read_bytes())
     files = {name: name for name in ("x", "y", "ids", "n")} | ({"count": "n"} if uses_count else {})
     feeds = [f"--feed={name}={INPUTS / file}.npy" for name, file in files.items() if with_inputs]
-    run = subprocess.run([jitscope, "check", graph, "--json", *feeds], capture_output=True, text=True)
+    run = subprocess.run([jitscope.resolve(), "check", graph, "--json", *feeds], capture_output=True, text=True)
     if run.returncode not in (0, 1):
         sys.exit(f"{graph}: {run.stdout}{run.stderr}")
     return json.loads(run.stdout)

@@ -52,6 +52,9 @@ class Unfit(Exception):
     """What was drawn does not suit the operands."""
 
 
+UNFIT = (Unfit, tf.errors.OpError, ValueError, TypeError, IndexError, AttributeError, LookupError)
+
+
 class Generator:
     def __init__(self, seed: int):
         self.random = random.Random(seed)
@@ -95,7 +98,7 @@ class Generator:
                 if 0 < value.shape.num_elements() <= 600 and value.shape.rank <= 4:
                     statement.stand_in = f"filled(x, {value.shape.as_list()}, tf.{value.dtype.name})"
                     return statement
-            except (Unfit, tf.errors.OpError, ValueError, TypeError, IndexError, AttributeError, LookupError):
+            except UNFIT:
                 continue
         raise Unfit
 

@@ -30,20 +30,22 @@ struct Refusal {
 };
 
 constexpr auto refusals = std::to_array<Refusal>({
-    {"FFT IFFT FFT2D IFFT2D FFT3D IFFT3D RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", [](const Place&) { return true; },
-     true},
+    {"FFT IFFT FFT2D IFFT2D FFT3D IFFT3D RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D",
+     [](const Place& at) { return !at.isAtMostOne(); }, true},
     {"Squeeze", [](const Place& at) { return at.step.node.attr("squeeze_dims").asList().ints.empty(); }},
     {"Bitcast",
      [](const Place& at) { return byteSize(at.step.in(0).type) != byteSize(at.step.node.attr("type").asType()); },
      true},
     {"MatrixInverse SelfAdjointEigV2 MatrixSolve MatrixTriangularSolve",
-     [](const Place& at) { return at.input == 0 && at.fromEnd() >= -2; }},
+     [](const Place& at) { return at.input == 0 && at.fromEnd() >= -2 && !at.isAtMostOne(); }},
+    {"Softmax LogSoftmax", [](const Place& at) { return at.fromEnd() != -1 && at.isAtMostOne(); }},
 
     {"Conv2D Conv3D",
      [](const Place& at) { return (at.input == 1 && at.fromEnd() != -2) || at.slidesInControlFlow(); }},
     {"DepthwiseConv2dNative", [](const Place& at) { return at.input == 1 || at.slidesInControlFlow(); }},
     {"AvgPool AvgPool3D", [](const Place& at) { return at.slidesInControlFlow(); }},
-    {"Einsum ResizeBilinear", [](const Place& at) { return at.isAtMostOne(); }},
+    {"Einsum", [](const Place& at) { return at.isAtMostOne() && at.fromEnd() != -1; }},
+    {"ResizeBilinear", [](const Place& at) { return at.isAtMostOne(); }},
     {"Tile",
      [](const Place& at) {
          const Cells multiples = at.step.in(1).elements();
@@ -90,7 +92,8 @@ void checkBoundedInputs(Step& step) {
                 step.refuse({codes::dynamicSize, "keep-full-size",
                              concat("gets the shape ", step.in(input).shapeText(), " as input ", input,
                                     ", and XLA does not accept a dynamic size along axis ", axis, " there."),
-                             refusal->isUnimplemented, !isOneOf(step.node.op, {ops::Squeeze, ops::Tile})},
+                             refusal->isUnimplemented,
+                             !isOneOf(step.node.op, {ops::Squeeze, ops::Tile, ops::Softmax, ops::LogSoftmax})},
                             size);
                 return;
             }

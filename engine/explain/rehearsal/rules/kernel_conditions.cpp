@@ -71,11 +71,8 @@ constexpr auto conditions = std::to_array<Condition>({
      "it does not pivot; pass partial_pivoting=False",
      {},
      true},
-    {"MaxPool MaxPoolGrad",
-     [](const Node& node) { return node.attr("padding").asString() == "EXPLICIT"; },
-     "it pools with no explicit padding; use tf.pad first",
-     {},
-     true},
+    {"MaxPool MaxPoolGrad", [](const Node& node) { return node.attr("padding").asString() == "EXPLICIT"; },
+     "it pools with no explicit padding", "pad-before-pool", true},
     {"Dequantize",
      [](const Node& node) {
          return node.attr("mode").asString() != "MIN_COMBINED" || node.attr("narrow_range").isTrue() ||

@@ -12,7 +12,7 @@ namespace jitscope::rehearsal {
 namespace {
 
 Value listOf(const Cell& length, std::optional<Value> element) {
-    Value list{.type = DataType::Variant, .whole = {.source = Source::Compiler}};
+    Value list{.type = DataType::Variant, .whole = {.source = Source::TensorList}};
     list.setDims({length});
     if (element) {
         // Bounds the recursion over lists of lists.
@@ -23,6 +23,7 @@ Value listOf(const Cell& length, std::optional<Value> element) {
         }
         element = nesting < maxNesting ? std::move(element) : valueOfShape({}, {}, {Gap::Kind::EarlierFault});
         element->setWhole({});
+        element->hasLostSize = element->hasSetSizes = element->followsUnevenBranches = false;
         list.content = std::make_shared<const Value>(std::move(*element));
     }
     return list;
@@ -67,8 +68,35 @@ void giveOut(Step& step, int port, Value value) {
     value.type = step.out(port).type;
     value.isFreshlySized = false;
     const bool isEmpty = value.hasRank && productOf(value.dims).number() == 0;
-    value.setWhole({.source = value.type == DataType::Variant || isEmpty ? Source::Compiler : Source::TensorList});
+    value.setWhole({.source = isEmpty ? Source::Compiler : Source::TensorList});
+    value.sizedBy = step.id();
     step.out(port) = std::move(value);
+}
+
+/// For a list whose elements XLA knows. Without `places`, the result has them all.
+void followRead(Step& step, const Value* places) {
+    const Value& list = step.in(0);
+    Value& result = step.out();
+    if (!list.whole.isStatic() || (places != nullptr && !places->whole.isStatic()) || !list.content) {
+        return;
+    }
+    const Cell basis = places != nullptr ? list.whole.restingOn(places->whole) : list.whole;
+    result.setWhole(basis.restingOn(step.uncomputed()));
+    const std::int64_t each = productOf(list.content->dims).number();
+    const std::int64_t rows = list.dim(0).number();
+    if (list.cells.empty() || rows * each != std::ssize(list.cells) ||
+        productOf(result.dims).number() > Value::maxCells) {
+        return;
+    }
+    Cells cells = places != nullptr ? Cells() : list.cells;
+    for (const Cell& place : places != nullptr ? places->elements() : Cells()) {
+        const auto first = list.cells.begin() + std::clamp<std::int64_t>(place.number(), 0, rows - 1) * each;
+        cells.insert(cells.end(), first, first + each);
+    }
+    if (std::ssize(cells) == productOf(result.dims).number()) {
+        std::ranges::transform(cells, cells.begin(), [&](const Cell& cell) { return cell.restingOn(basis); });
+        result.setCells(std::move(cells));
+    }
 }
 
 Value readOne(Step& step) {
@@ -89,29 +117,24 @@ Value withRows(const Cell& rows, Value element) {
     return element;
 }
 
-void requireSameElements(Step& step, const Value& held, const Value& given) {
-    if (!held.hasRank || !given.hasRank) {
-        return;
-    }
-    const bool fits = step.requireEqual(held.dims, given.dims, [&] {
-        return Objection{codes::listElementShape, "pad-elements",
-                         concat("puts the shape ", given.shapeText(), " into a tensor list of ", held.shapeText(),
-                                ". XLA needs one shape, or one upper bound, for all elements.")};
-    });
-    if (fits && held.content && given.content) {
-        requireSameElements(step, *held.content, *given.content);
-    }
-}
-
 void write(Step& step, const Value& element) {
     const Value& list = step.in(0);
     if (element.type == DataType::Variant && !element.content && element.hasRank) {
         step.refuse(
             {codes::listElementShape, "element-shape", "stores a tensor list whose element shape is not known."});
     }
+    requireTrackedSize(step, element);
+    if (isShortVector(element)) {
+        step.refuse({.code = codes::dynamicSize,
+                     .remedy = "keep-full-size",
+                     .text = "stores a vector of at most one element, whose dynamic size XLA loses track of.",
+                     .isLate = true},
+                    element.dim(0));
+    }
     if (list.content) {
         requireSameElements(step, *list.content, element);
         step.out() = list;
+        step.out().setWhole({.source = Source::TensorList});
     } else {
         step.out() = list.hasRank ? listOf(list.dim(0), element) : list;
     }
@@ -128,10 +151,19 @@ void setItem(Step& step) {
     }
 }
 
+/// XLA can read the elements of a list that is made of a tensor, until something is written to it.
+void keepElements(Step& step) {
+    if (const Value& tensor = step.in(0); tensor.whole.isStatic() && tensor.boundedDim() == nullptr) {
+        step.out().whole = tensor.whole.restingOn({.source = Source::Compiler});
+        step.out().cells = tensor.cells;
+    }
+}
+
 void fromTensor(Step& step) {
     const Value& tensor = step.in(0);
     step.out() =
         listOf(tensor.dim(0), tensor.rank() > 0 ? tensorOf({tensor.dims.begin() + 1, tensor.dims.end()}) : tensor);
+    keepElements(step);
 }
 
 void split(Step& step) {
@@ -141,23 +173,17 @@ void split(Step& step) {
         step.out() = listOf(lostValue().dim(0), lostValue());
         return;
     }
-    const auto objection = [&] {
-        return Objection{
-            codes::listElementShape, "pad-elements",
-            concat("splits a tensor into parts of the lengths ", toString(lengths), ". XLA needs them equal."), true};
-    };
     const Cell& first = lengths.front();
-    const bool areEqual = std::ranges::all_of(lengths, [&](const Cell& each) { return each.high == first.high; });
-    if (const Gap gap = step.in(2).whole.gap) {
-        step.doubt(objection(), gap);
-    } else {
-        step.require(areEqual && first.high > 0 &&
-                         element.dim(0).number() % std::max<std::int64_t>(first.number(), 1) == 0,
-                     element.dim(0), objection);
+    if (requireEqualParts(step, step.in(2))) {
+        step.require(element.dim(0).number() % std::max<std::int64_t>(first.number(), 1) == 0, element.dim(0), [&] {
+            return step.misfit(
+                concat("splits ", element.shapeText(), " into parts of the length ", first.toString(), '.'));
+        });
     }
     const Cell rows = element.dim(0).restingOn(first).with(element.dim(0).high / std::max(first.high, 1.0));
     element.dims.front() = first;
     step.out() = listOf(rows, tensorOf(element.dims));
+    keepElements(step);
 }
 
 void concatenate(Step& step) {
@@ -191,6 +217,7 @@ void combine(Step& step) {
             requireSameElements(step, element, other->content ? *other->content : lostValue());
         }
         step.out() = first;
+        step.out().setWhole({.source = Source::TensorList});
         return;
     }
     step.out().hasRank = first.hasRank;
@@ -204,19 +231,59 @@ void combine(Step& step) {
 
 } // namespace
 
+void requireSameElements(Step& step, const Value& held, const Value& given) {
+    if (!held.hasRank || !given.hasRank) {
+        return;
+    }
+    const bool fits = step.requireEqual(held.dims, given.dims, [&] {
+        return Objection{codes::listElementShape, "pad-elements",
+                         concat("puts the shape ", given.shapeText(), " into a tensor list of ", held.shapeText(),
+                                ". XLA needs one shape, or one upper bound, for all elements.")};
+    });
+    if (fits && held.content && given.content) {
+        requireSameElements(step, *held.content, *given.content);
+    }
+}
+
+bool requireEqualParts(Step& step, const Value& lengths) {
+    const Cells cells = lengths.elements();
+    const Objection objection{
+        codes::listElementShape, "pad-elements",
+        concat("splits a tensor into parts of the lengths ", toString(cells), ". XLA needs them equal."), true};
+    const bool areEqual =
+        std::ranges::all_of(cells, [&](const Cell& each) { return each.high == cells.front().high && each.high > 0; });
+    if (lengths.whole.gap) {
+        step.doubt(objection, lengths.whole.gap);
+    } else if (!areEqual) {
+        step.refuse(objection);
+    }
+    return areEqual && !lengths.whole.gap;
+}
+
 void addListRules(RuleTable& table) {
     table.add("TensorListReserve EmptyTensorList", makeList);
     table.add("TensorListFromTensor", fromTensor);
     table.add("TensorListSplit", split);
     table.add("TensorListSetItem", setItem);
     table.add("TensorListPushBack", [](Step& step) { write(step, step.in(1)); });
-    table.add("TensorListGetItem", [](Step& step) { giveOut(step, 0, readOne(step)); });
+    table.add("TensorListGetItem", [](Step& step) {
+        giveOut(step, 0, readOne(step));
+        followRead(step, &step.in(1));
+    });
     table.add("TensorListPopBack", [](Step& step) {
         giveOut(step, 1, readOne(step));
         step.out(0) = step.in(0);
     });
-    table.add("TensorListStack", [](Step& step) { giveOut(step, 0, withRows(step.in(0).dim(0), elementOf(step))); });
-    table.add("TensorListGather", [](Step& step) { giveOut(step, 0, withRows(step.in(1).dim(0), elementOf(step))); });
+    table.add("TensorListStack", [](Step& step) {
+        giveOut(step, 0, withRows(step.in(0).dim(0), elementOf(step)));
+        followRead(step, nullptr);
+    });
+    table.add("TensorListGather", [](Step& step) {
+        const Cell length = step.in(0).dim(0);
+        const bool isEmpty = !length.gap && length.number() == 0;
+        giveOut(step, 0, isEmpty ? elementOf(step) : withRows(step.in(1).dim(0), elementOf(step)));
+        followRead(step, &step.in(1));
+    });
     table.add("TensorListConcatV2", concatenate);
     table.add("TensorListElementShape", elementShape);
     table.add("TensorListLength", [](Step& step) {

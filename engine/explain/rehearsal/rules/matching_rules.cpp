@@ -36,9 +36,25 @@ Cell either(const Cell& a, const Cell& b) {
 }
 
 void likeFirst(Step& step) { step.out().setDims(step.in(0).dims); }
-void binary(Step& step) { step.out().setDims(broadcast(step, step.in(0), step.in(1))); }
+void binary(Step& step) {
+    const bool isFirstLower = step.in(0).rank() < step.in(1).rank();
+    const Value& lower = step.in(isFirstLower ? 0 : 1);
+    const Value& higher = step.in(isFirstLower ? 1 : 0);
+    for (int axis = -lower.rank(); axis < 0 && lower.rank() < higher.rank(); ++axis) {
+        const Cell size = lower.dim(axis);
+        if (size.isBounded() && !size.gap && size.high == 1 && higher.dim(axis).isStatic() &&
+            higher.dim(axis).high != 1) {
+            step.require(false, size.restingOn(higher.dim(axis)), [&] {
+                return step.misfit(
+                    concat("cannot broadcast the shapes ", lower.shapeText(), " and ", higher.shapeText(), '.'));
+            });
+        }
+    }
+    step.out().setDims(broadcast(step, step.in(0), step.in(1)));
+}
+
 void ternary(Step& step) {
-    step.out().setDims(broadcast(step, step.in(0), tensorOf(broadcast(step, step.in(1), step.in(2)))));
+    step.out().setDims(broadcast(step, step.in(0), tensorOf(broadcast(step, step.in(1), step.in(2), false)), false));
 }
 void alike(Step& step) { step.out().setDims(matched(step, step.in(0).dims, step.in(1).dims, "inputs")); }
 
@@ -156,6 +172,18 @@ void combineSegments(Step& step) {
     step.out().setDims(joined({step.in(2).scalar()}, from(step.in(0), ids.rank())));
 }
 
+/// From an empty axis, XLA gives zeros without the axes of the indices.
+bool isEmptyAxis(const Cell& size) { return !size.gap && size.number() == 0; }
+
+void gatherSlices(Step& step) {
+    const std::int64_t depth = step.in(1).dim(-1).number();
+    if (std::ranges::any_of(part(step.in(0), 0, depth), isEmptyAxis) && productOf(step.in(1).dims).number() > 0) {
+        step.out().setDims(from(step.in(0), depth));
+    } else {
+        inferSizes(step);
+    }
+}
+
 void gather(Step& step) {
     const std::int64_t batch = step.node.attr("batch_dims").asInt();
     if (batch > 0) {
@@ -167,9 +195,11 @@ void gather(Step& step) {
         inferSizes(step);
         return;
     }
-    step.out().setDims(
-        joined(joined(joined(part(step.in(1), 0, batch), part(step.in(0), batch, axis)), from(step.in(1), batch)),
-               from(step.in(0), axis + 1)));
+    const bool dropsIndices =
+        batch == 0 && isEmptyAxis(step.in(0).dim(axis)) && productOf(step.in(1).dims).number() > 0;
+    step.out().setDims(joined(joined(joined(part(step.in(1), 0, batch), part(step.in(0), batch, axis)),
+                                     dropsIndices ? Cells() : from(step.in(1), batch)),
+                              from(step.in(0), axis + 1)));
 }
 
 void crossEntropy(Step& step) {
@@ -230,7 +260,7 @@ Cells matched(Step& step, std::span<const Cell> a, std::span<const Cell> b, std:
     return dims;
 }
 
-Cells broadcast(Step& step, const Value& a, const Value& b) {
+Cells broadcast(Step& step, const Value& a, const Value& b, bool adjustsBounds) {
     Cells dims;
     for (int axis = -std::max(a.rank(), b.rank()); axis < 0; ++axis) {
         const Cell x = a.dim(axis);
@@ -242,7 +272,8 @@ Cells broadcast(Step& step, const Value& a, const Value& b) {
         const Cell& small = x.high < y.high ? x : y;
         const Cell& large = x.high < y.high ? y : x;
         // Between tensors of one rank, XLA cuts a bound down to a static size, and pads it up to another bound.
-        if (a.rank() == b.rank() && large.isBounded() && (small.isBounded() || (!large.gap && !small.gap))) {
+        if (adjustsBounds && a.rank() == b.rank() && large.isBounded() &&
+            (small.isBounded() || (!large.gap && !small.gap))) {
             dims.push_back(large.restingOn(small).with(small.isBounded() ? large.high : small.high));
             continue;
         }
@@ -291,6 +322,7 @@ void addMatchingRules(RuleTable& table) {
               "SegmentMinV2 SegmentMaxV2",
               combineSegments);
     table.add("GatherV2", gather);
+    table.add("GatherNd", gatherSlices);
     table.add("LowerBound UpperBound", [](Step& step) {
         step.out().setDims(
             joined(matched(step, part(step.in(0), 0, 1), part(step.in(1), 0, 1), "rows"), from(step.in(1), 1)));

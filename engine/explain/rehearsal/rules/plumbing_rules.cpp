@@ -1,5 +1,6 @@
 // Constants, identities, shapes and variables.
 
+#include "engine/explain/findings/finding.h"
 #include "engine/explain/rehearsal/rules/rules.h"
 #include "engine/explain/rehearsal/static_rules.h"
 #include "engine/graph/basics/text.h"
@@ -19,6 +20,7 @@ void forward(Step& step) {
 void constant(Step& step) {
     // Other floats are weights.
     constexpr std::int64_t mostFloats = 8;
+    constexpr std::int64_t mostRepeatedFloats = 64;
     const Literal& literal = step.node.attrs["value"].asTensor();
     Value& value = step.out() = valueOfShape(step.out().type, literal.shape, step.uncomputed().gap);
     value.whole = step.uncomputed();
@@ -26,7 +28,10 @@ void constant(Step& step) {
         return;
     }
     const std::int64_t count = literal.shape.elementCount().value_or(0);
-    if (count <= (isFloating(literal.type) ? mostFloats : Value::maxCells) && (count == 0 || literal.numberAt(0))) {
+    const std::int64_t most = !isFloating(literal.type)   ? Value::maxCells
+                              : literal.storedCount() > 1 ? mostFloats
+                                                          : mostRepeatedFloats;
+    if (count <= most && (count == 0 || literal.numberAt(0))) {
         Cells cells;
         for (std::int64_t i = 0; i < count; ++i) {
             cells.push_back(Cell::exactly(literal.numberAt(i).value_or(0)));
@@ -89,7 +94,7 @@ Value contentOf(Step& step) {
                                                            : valueOfShape({}, {}, step.uncomputed().gap);
     if (!handle.content) {
         content.setWhole({.source = Source::Effect});
-    } else if (step.record.controlDepth > 0) {
+    } else if (step.record.controlDepth > 0 && assigned == step.record.assigned.end()) {
         content.setWhole({.source = Source::VariableInControlFlow});
     }
     return content;
@@ -99,9 +104,30 @@ void readVariable(Step& step) {
     const DataType type = step.out().type;
     Value& value = step.out() = contentOf(step);
     value.type = type;
+    const WrittenId variable = step.in(0).variable;
+    if (step.record.assignedInside.contains(variable) && value.whole.isStatic() && !value.whole.isParameter &&
+        !step.record.assigned.contains(variable)) {
+        step.record.faults.push_back({.kind = Fault::Kind::Loss,
+                                      .node = step.id(),
+                                      .objection = {codes::notAConstant, "count-in-loop",
+                                                    "reads a variable that XLA needs as a constant, after a loop or a "
+                                                    "branch has assigned it. XLA takes the "
+                                                    "value from before the call, without an error."}});
+    }
     const std::vector<Shape>& recorded = step.node.attrs["_output_shapes"].asList().shapes;
     if (!value.hasRank && !recorded.empty() && recorded.front().hasRank) {
         value.setDims(valueOfShape(type, recorded.front(), value.dim(0).gap).dims);
+    }
+}
+
+/// Plain TensorFlow lets such a variable take any shape.
+void checkOpenVariable(Step& step, const Value& content, const Value& given) {
+    const auto isSame = [](const Cell& a, const Cell& b) { return a.gap == b.gap && a.number() == b.number(); };
+    if (content.hasRank && !std::ranges::equal(content.dims, given.dims, isSame)) {
+        step.doubt(
+            {codes::shapeNotFixed, "variable-buffer",
+             concat("changes the shape of a variable from ", content.shapeText(), " to ", given.shapeText(), '.')},
+            productOf(content.dims).gap);
     }
 }
 
@@ -110,21 +136,35 @@ void writeVariable(Step& step) {
     const Value& given = step.in(1);
     const bool isWhole =
         isOneOf(step.node.op, {ops::AssignVariableOp, ops::AssignAddVariableOp, ops::AssignSubVariableOp});
-    if (isWhole && content.hasRank && given.hasRank && (given.rank() > 0 || step.node.op == ops::AssignVariableOp)) {
-        matched(step, content.dims, given.dims, "a variable and a value");
+    if (step.node.op == ops::AssignVariableOp && step.in(0).content && productOf(content.dims).gap) {
+        checkOpenVariable(step, content, given);
+    } else if (isWhole && content.hasRank && given.hasRank &&
+               (given.rank() > 0 || step.node.op == ops::AssignVariableOp)) {
+        step.requireEqual(content.dims, given.dims, [&] {
+            return given.boundedDim() != nullptr
+                       ? step.misfit(
+                             concat("assigns ", given.shapeText(), " to a variable of ", content.shapeText(), '.'))
+                       : Objection{codes::shapeNotFixed, "variable-buffer",
+                                   concat("changes the shape of a variable from ", content.shapeText(), " to ",
+                                          given.shapeText(), ", which XLA does not allow.")};
+        });
     }
     Cell whole = step.uncomputed().restingOn(content.whole);
     for (int i = 1; i < step.inputCount(); ++i) {
         whole = whole.restingOn(step.in(i).whole);
     }
     content.setWhole(whole);
-    if (step.node.op == ops::AssignVariableOp && step.record.controlDepth == 0) {
+    if (step.node.op == ops::AssignVariableOp) {
         content.cells = given.cells;
         content.whole = given.whole;
         for (Cell& cell : content.cells) {
             cell.source = std::max(cell.source, Source::Compiler);
         }
         content.whole.source = std::max(content.whole.source, Source::Compiler);
+    }
+    // TensorFlow does not look through a variable for the arguments that it must pass as constants.
+    if (content.whole.isParameter) {
+        content.setWhole({.source = Source::Effect});
     }
     if (step.in(0).variable) {
         step.record.assigned[step.in(0).variable] = std::move(content);
@@ -162,6 +202,7 @@ void addPlumbingRules(RuleTable& table) {
         const Shape& shape = step.node.attr("shape").asShape();
         step.out() = valueOfShape(step.out().type, shape.hasRank ? shape : Shape::scalar(), step.uncomputed().gap);
     });
+    table.add("XlaSetBound", [](Step& step) { setScalar(step, step.dynamicSize(step.in(1).scalar())); });
     table.add("ReadVariableOp", readVariable);
     table.add("ResourceGather", gatherFromVariable);
     table.add("AssignVariableOp AssignAddVariableOp AssignSubVariableOp ResourceScatterAdd ResourceScatterSub "

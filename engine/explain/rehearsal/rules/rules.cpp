@@ -3,9 +3,11 @@
 #include "engine/explain/facts/op_facts.h"
 #include "engine/explain/findings/finding.h"
 #include "engine/explain/rehearsal/elements.h"
+#include "engine/explain/rehearsal/evaluation.h"
 #include "engine/explain/rehearsal/static_rules.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
+#include "engine/graph/ops/traits_check.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>
@@ -25,8 +27,22 @@ Need needOf(OpType op, std::string_view input) {
     return !isExact && traits::takesBounds.holdsFor(op) ? Need::Bound : Need::Value;
 }
 
+/// Most kernels convert a dynamic size to int32 first.
+void checkSizeType(Step& step, int position) {
+    const OpType op = step.node.op;
+    const Value& input = step.in(position);
+    const bool takesItAsItIs = isOneOf(op, {ops::BroadcastTo, ops::Slice}) || op.name().starts_with("UnsortedSegment");
+    if (takesItAsItIs && input.type == DataType::Int64 && input.whole.isBounded() &&
+        position == step.inputCount() - 1) {
+        step.refuse({codes::dynamicSize, "int32-size",
+                     "is given a dynamic size of the type int64, and XLA needs int32 for that."},
+                    input.whole);
+    }
+}
+
 bool checkConstantInputs(Step& step) {
     return std::ranges::all_of(constantInputsOf(step.node), [&](const ConstantInput& input) {
+        checkSizeType(step, input.position);
         const Need need = needOf(step.node.op, input.name);
         return need == Need::Nothing || requireConstant(step, input.position, need == Need::Bound);
     });
@@ -39,6 +55,23 @@ void loseSizes(Step& step) {
             size = size.gap || size.isBounded() ? Cell::standIn({Gap::Kind::EarlierFault}, size.high, Source::Compiler)
                                                 : size;
         }
+    }
+}
+
+/// For an op whose sizes depend on values that are known while compiling.
+void foldSizes(Step& step, Source source) {
+    inferSizes(step);
+    Cell whole = step.uncomputed().restingOn({.source = source});
+    for (const Value* input : step.inputs) {
+        whole = input->whole.gap ? input->whole.restingOn(whole) : whole;
+    }
+    for (Value& output : step.outputs) {
+        output.setWhole(whole);
+    }
+    // Others can make a huge result of a few numbers.
+    if (step.node.op.name().starts_with("Unique") ||
+        isOneOf(step.node.op, {ops::ListDiff, ops::Where, ops::DynamicPartition})) {
+        evaluate(step, source);
     }
 }
 
@@ -82,7 +115,7 @@ int axisOf(const Cell& axis, int rank) {
 }
 
 void rehearseOp(Step& step, bool isFolded) {
-    static const RuleTable wholeRules = tableOf({addPlumbingRules, addListRules});
+    static const RuleTable wholeRules = tableOf({addPlumbingRules, addListRules, addArrayRules});
     static const RuleTable sizeRules = tableOf({addMatchingRules, addSizeRules, addSliceRules});
     const Node& node = step.node;
     const bool hasKernel = isFolded || !node.def->kernels(step.record.table).empty();
@@ -91,9 +124,17 @@ void rehearseOp(Step& step, bool isFolded) {
         rule(step);
         return;
     }
+    if ((isFolded && node.is(traits::dataDependentShape)) || (node.op == ops::ListDiff && hasConstants)) {
+        foldSizes(step, isFolded ? Source::Constant : Source::Compiler);
+        return;
+    }
+    if (node.op == ops::RandomShuffle && !step.in(0).dim(0).gap && step.in(0).dim(0).number() <= 1) {
+        step.out() = step.in(0);
+        return;
+    }
     if (!isFolded && hasKernel) {
         checkKernelConditions(step);
-        if (node.is(traits::unprobed)) {
+        if (node.is(traits::withoutXlaRule) || (node.is(traits::xlaPrimitive) && step.boundedDim() != nullptr)) {
             step.doubt({codes::kernelRefuses, {}, "has an attribute or a shape that its kernel refuses."},
                        step.uncomputed().gap);
         }
@@ -109,6 +150,9 @@ void rehearseOp(Step& step, bool isFolded) {
     const std::size_t faultsBefore = step.record.faults.size();
     const Rule rule = hasConstants && step.hasRanks() ? sizeRules.find(node.op) : nullptr;
     (rule != nullptr ? rule : inferSizes)(step);
+    if (hasKernel && hasConstants) {
+        trackSizes(step);
+    }
     const auto newFaults = std::span(step.record.faults).subspan(faultsBefore);
     if (!hasConstants || !hasKernel || std::ranges::count(newFaults, Fault::Kind::Refusal, &Fault::kind) > 0) {
         loseSizes(step);

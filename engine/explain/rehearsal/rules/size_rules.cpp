@@ -6,6 +6,7 @@
 #include "engine/graph/basics/text.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace jitscope::rehearsal {
@@ -96,6 +97,14 @@ const Cell* boundBehind(const Cells& input, const Cells& output, std::size_t axi
     return nullptr;
 }
 
+double productOfNonzero(const Cells& sizes) {
+    double product = 1;
+    for (const Cell& size : sizes) {
+        product *= size.high == 0 ? 1 : size.high;
+    }
+    return product;
+}
+
 void reshape(Step& step) {
     const Value& input = step.in(0);
     Cells dims = step.in(1).elements();
@@ -113,7 +122,8 @@ void reshape(Step& step) {
     } else {
         *open = Cell::exactly(1);
         const Cell rest = productOf(dims);
-        const double count = rest.high == 0 ? 0 : total.high / rest.high;
+        const double count =
+            rest.high == 0 ? productOfNonzero(input.dims) / productOfNonzero(dims) : total.high / rest.high;
         // XLA pads a bounded vector as far as is needed.
         const bool isPadded = input.rank() == 1 && total.isBounded();
         const auto isKnown = [](const Cell& size) { return !size.gap; };
@@ -133,6 +143,7 @@ void reshape(Step& step) {
     if (total.isBounded() && step.in(1).type == DataType::Int64 && std::ssize(dims) > (open == dims.end() ? 0 : 1)) {
         step.refuse(
             {.code = codes::dynamicSize,
+             .remedy = "int32-size",
              .text = "reshapes a tensor of a dynamic size to a shape of the type int64, and XLA needs int32 for that.",
              .isLate = true},
             total);
@@ -171,6 +182,15 @@ void broadcastTo(Step& step) {
     step.out().setDims(std::move(dims));
 }
 
+/// Whether the margin is a static number less this very size. XLA then sees that they add up to that number.
+bool fillsUp(const Step& step, const Cell& size, const Cell& margin) {
+    if (!size.isBounded() || !margin.isRemainder) {
+        return false;
+    }
+    const std::vector<WrittenId> own = step.record.trails.path(size.trail);
+    return std::ranges::mismatch(own, step.record.trails.path(margin.trail)).in1 == own.end();
+}
+
 void pad(Step& step) {
     const Cells margins = step.in(1).elements();
     for (std::size_t i = 0; i < margins.size(); i += 2) {
@@ -190,7 +210,8 @@ void pad(Step& step) {
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
         const Cell& before = margins[2 * axis];
         const Cell& after = margins[2 * axis + 1];
-        dims[axis] = dims[axis].restingOn(before).restingOn(after).with(dims[axis].high + before.high + after.high);
+        const double own = fillsUp(step, dims[axis], after) ? 0 : dims[axis].high;
+        dims[axis] = dims[axis].restingOn(before).restingOn(after).with(own + before.high + after.high);
     }
     step.out().setDims(std::move(dims));
 }
@@ -226,7 +247,7 @@ void unique(Step& step) {
     const Value& input = step.in(0);
     const int axis = step.inputCount() > 1 ? std::max(axisOf(step.in(1).scalar(), input.rank()), 0) : 0;
     Cells dims = input.dims;
-    if (!dims.empty()) {
+    if (!dims.empty() && input.dim(axis).number() > 0) {
         dims[static_cast<std::size_t>(axis)] = step.dynamicSize(input.dim(axis));
     }
     step.out(0).setDims(std::move(dims));
@@ -249,8 +270,7 @@ void suppressBoxes(Step& step) {
     const Cell most = step.in(2).scalar();
     const Cell boxes = step.in(0).dim(0);
     const auto objection = [&] {
-        return Objection{codes::kernelRefuses,
-                         {},
+        return Objection{codes::kernelRefuses, "fewer-boxes",
                          concat("may keep ", most.toString(), " of ", boxes.toString(),
                                 " boxes, and XLA needs at least as many boxes as that.")};
     };
@@ -269,8 +289,7 @@ void shuffle(Step& step) {
         step.record.table == KernelTable::XlaCpuJit) {
         step.refuse({.code = codes::kernelRefuses,
                      .remedy = "shuffle-indices",
-                     .text = "shuffles a vector of floats, for which XLA builds a sort that it then refuses.",
-                     .isLate = true});
+                     .text = "shuffles a vector of floats, for which XLA builds a sort that it then refuses."});
     }
     inferSizes(step);
     dropBound(step, input.rank() > 1 ? 0 : -1);
@@ -313,6 +332,39 @@ void spreadGradient(Step& step) {
     }
 }
 
+/// Under XLA, a list that has to grow stays empty, and so does what is stacked from it.
+void requireElements(Step& step, const Cell& size) {
+    if (!size.gap && size.number() == 0) {
+        step.refuse(
+            step.misfit(concat("needs elements along an axis, and gets the shape ", step.in(0).shapeText(), '.')),
+            size);
+    }
+}
+
+void mirror(Step& step) {
+    const Cells margins = step.in(1).elements();
+    const double edge = step.node.attr("mode").asString() == "REFLECT" ? 1 : 0;
+    for (std::size_t i = 0; i < margins.size(); ++i) {
+        const Cell size = step.in(0).dim(static_cast<std::int64_t>(i / 2));
+        if (!size.gap && !margins[i].gap && margins[i].high > size.high - edge) {
+            step.refuse(step.misfit(concat("mirrors ", margins[i].toString(), " elements of an axis of the size ",
+                                           size.toString(), '.')),
+                        size);
+            break;
+        }
+    }
+    inferSizes(step);
+}
+
+/// XlaSetDynamicDimensionSize, and its opposite.
+void setDynamic(Step& step) {
+    step.out().setDims(step.in(0).dims);
+    if (const int axis = axisOf(step.in(1).scalar(), step.out().rank()); axis >= 0) {
+        Cell& size = step.out().dims[static_cast<std::size_t>(axis)];
+        size = step.node.op == ops::XlaSetDynamicDimensionSize ? step.dynamicSize(size) : size.atBound();
+    }
+}
+
 void transformReal(Step& step) {
     const Cells lengths = step.in(1).elements();
     const bool isInverse = step.node.op.name().starts_with('I');
@@ -349,6 +401,16 @@ void addSizeRules(RuleTable& table) {
     table.add("DynamicPartition", partition);
     table.add("NonMaxSuppressionV3 NonMaxSuppressionV4", suppressBoxes);
     table.add("TopKV2", topK);
+    table.add("MirrorPad", mirror);
+    table.add("ArgMax ArgMin", [](Step& step) {
+        requireElements(step, step.in(0).dim(step.in(1).scalar().number()).restingOn(step.in(1).whole));
+        inferSizes(step);
+    });
+    table.add("ResizeBilinear ResizeNearestNeighbor", [](Step& step) {
+        requireElements(step, productOf(std::array{step.in(0).dim(1), step.in(0).dim(2)}));
+        inferSizes(step);
+    });
+    table.add("XlaSetDynamicDimensionSize XlaRemoveDynamicDimensionSize", setDynamic);
     table.add("RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", transformReal);
 
     // These lose bounds without a word, and give results at the full size.

@@ -127,6 +127,14 @@ Cell countOf(const Take& take) {
     if (!take.begin && !take.end && !take.stride.gap && std::abs(take.stride.high) == 1) {
         return take.size;
     }
+    // As elsewhere, an open size is taken not to be 0.
+    const auto isExactly = [](const Cell& cell, double number) { return !cell.gap && cell.high == number; };
+    if (take.size.gap && take.end && isExactly(*take.end, 1) && isExactly(take.begin.value_or(Cell()), 0) &&
+        isExactly(take.stride, 1)) {
+        Cell one = take.size.with(1);
+        one.gap = {};
+        return one;
+    }
     const double step = take.stride.high == 0 ? 1 : take.stride.high;
     const double lowest = step > 0 ? 0 : -1;
     const double highest = lowest + take.size.high;
