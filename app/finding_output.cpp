@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <limits>
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -84,13 +85,20 @@ void printSettings(const Prediction& prediction) {
 }
 
 void printFindings(const Prediction& prediction, std::span<const Finding> findings, bool complete) {
+    std::set<std::string_view> remediesShown;
     for (const Finding& finding : findings) {
         const FindingText text = findingText(prediction, finding, complete);
         const std::string lead = concat(severityName(finding.severity), '[', finding.code.name, "]:");
         std::cout << '\n' << styled(lead, styleOf(finding.severity)) << ' ';
         printWrapped(text.headline, lead.size() + 1, "1");
+        // One example serves all the findings that share a remedy.
+        const bool repeats = !remediesShown.insert(finding.remedy).second;
+        bool isExample = false;
         for (const Field& field : text.fields) {
-            printField(field.label, field.text);
+            isExample = field.label.empty() ? isExample : field.label == "before" || field.label == "after";
+            if (!repeats || !isExample) {
+                printField(field.label, field.text);
+            }
         }
     }
 }

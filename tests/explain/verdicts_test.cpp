@@ -123,6 +123,35 @@ private slots:
         QCOMPARE(verdictOf(*analyse(modelOf(builder), {})), Verdict::Compiles);
     }
 
+    void aBoundElsewhereIsNoDoubtAboutOpenSizes() {
+        GraphBuilder builder;
+        builder.op("Where", {builder.placeholder("mask", DataType::Bool, Shape::of({8}))});
+        builder.op("Reshape", {builder.placeholder("x", DataType::Float32, Shape::of({-1})), integers(builder, {7})});
+        QCOMPARE(verdictOf(*analyse(modelOf(builder), {})), Verdict::Compiles);
+    }
+
+    void aVariableOfAnOpenShapeMayNotChangeIt() {
+        const auto verdictFor = [](std::int64_t declared, std::int64_t assigned) {
+            GraphBuilder builder;
+            const Endpoint cache = builder.op("VarHandleOp", {}, "cache",
+                                              {{"dtype", AttrValue::ofType(DataType::Float32)},
+                                               {"shape", AttrValue::ofShape(Shape::of({declared}))}});
+            builder.op("AssignVariableOp", {cache, builder.placeholder("x", DataType::Float32, Shape::of({assigned}))},
+                       "keep");
+            return verdictOf(*analyse(modelOf(builder), {}));
+        };
+        QCOMPARE(verdictFor(4, 4), Verdict::Compiles);
+        QCOMPARE(verdictFor(4, 8), Verdict::Fails);
+        QCOMPARE(verdictFor(-1, 8), Verdict::CannotTell);
+    }
+
+    void warnsOfAVariableThatIsReadAsItWasBeforeABranch() {
+        const ProgramResult result = runJitscope(
+            {"check", sourcePath("tests/explain/verdicts/recorded/variable_assigned_in_branch.ok.pb.gz").string()});
+        QCOMPARE(result.status, 0);
+        VERIFY_CONTAINS(result.out, "the value from before the call");
+    }
+
     void aClusterThatFailsIsFixedByKeepingTheCulpritOut() {
         const auto analysis = analyse(modelOf(rangeOfSum()), projectWith());
         const Finding& finding = findingOf(analysis->findings, "cluster-fails");

@@ -36,6 +36,8 @@ bool isLive(const WrittenGraph& painted, const CompiledCode& code, const Fanout&
             }
             if (consumer.is(OpFamily::Retval) && call && !painted.graph[call].is(OpFamily::While)) {
                 reach({call, static_cast<int>(consumer.attrs["index"].asInt())});
+            } else if (consumer.is(OpFamily::Retval) && call && painted.graph[call].op == ops::StatelessWhile) {
+                reachAll(call);
             } else if (consumer.is(OpFamily::Retval) || consumer.def->isStateful ||
                        code.unitOf[use.consumer] != code.unitOf[id]) {
                 return true;

@@ -35,9 +35,6 @@ bool anyArg(const Bodies& bodies, std::span<const BodyId> own, std::size_t posit
     });
 }
 
-/// Whether XLA has upper bounds of the elements, and not their values.
-bool hasOnlyBounds(const Value& value) { return value.whole.isBounded() && !value.whole.isParameter; }
-
 /// A tensor enters a branch or a loop as a constant, or with its bounds, only if XLA knows every element. A Case tries
 /// that for each argument, and the others for those that some op inside needs.
 void enter(Step& step, Bodies& bodies, std::span<const BodyId> compiled, std::size_t position, Value& argument) {
@@ -51,7 +48,7 @@ void enter(Step& step, Bodies& bodies, std::span<const BodyId> compiled, std::si
         if (isCase) {
             requireEvaluable(step, argument);
         }
-        if ((hasOnlyBounds(argument) || argument.hasSetSizes) &&
+        if (argument.hasKnownBounds &&
             anyArg(bodies, compiled, position, [&](WrittenId arg) { return bodies.isRead(arg); })) {
             step.refuse(
                 {.code = codes::dynamicSize,
@@ -76,7 +73,7 @@ void enter(Step& step, Bodies& bodies, std::span<const BodyId> compiled, std::si
     if (!isDemanded(true)) {
         markParameter(argument);
     }
-    argument.isFreshlySized = argument.hasSetSizes = argument.followsUnevenBranches = false;
+    argument.isFreshlySized = argument.hasKnownBounds = argument.followsUnevenBranches = false;
 }
 
 std::vector<Value> argumentsOf(const Step& step, int first) {
@@ -167,7 +164,7 @@ Cell chosenCell(const Cell& selector, std::size_t taken, std::span<const Cell> c
 Value joinResults(Step& step, std::size_t position, std::span<const Value* const> results, const Cell& selector,
                   std::size_t taken) {
     Value joined = *results.front();
-    joined.isFreshlySized = joined.hasSetSizes = false;
+    joined.isFreshlySized = joined.hasKnownBounds = false;
     joined.sizedBy = step.id();
     const auto isUneven = [&](const Value* other) {
         const Value& first = *results.front();
@@ -270,6 +267,13 @@ void rehearseBranches(Step& step, Bodies& bodies, std::vector<BodyId> branches) 
         std::ranges::transform(results, std::back_inserter(choices), [&](const auto& each) { return &each[position]; });
         step.outputs[position] = joinResults(step, position, choices, selector, taken);
     }
+    // From outside, XLA sees through the branches to what they were passed.
+    if (std::ranges::none_of(step.inputs, [](const Value* input) { return input->whole.isParameter; })) {
+        for (Value& output : step.outputs) {
+            output.whole.isParameter = false;
+            std::ranges::for_each(output.cells, [](Cell& cell) { cell.isParameter = false; });
+        }
+    }
     if (isKnown && selector.gap && step.node.is(OpFamily::Case)) {
         for (Fault& fault : std::span(step.record.faults).subspan(faultsBefore)) {
             fault.kind = Fault::Kind::Doubt;
@@ -313,7 +317,7 @@ void rehearseLoop(Step& step, Bodies& bodies, BodyId condition, BodyId body) {
     for (std::size_t i = 0; i < std::min(args.size(), variables.size()); ++i) {
         if (bodies.isLoopCarried(args[i])) {
             variables[i].setWhole({.source = Source::LoopCarried});
-            variables[i].hasSetSizes = false;
+            variables[i].hasKnownBounds = false;
         }
         enter(step, bodies, std::array{condition, body}, i, variables[i]);
     }

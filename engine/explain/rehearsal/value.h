@@ -104,8 +104,8 @@ struct Value {
     std::shared_ptr<const Value> content;
     /// It is a fill, a repetition or the gradient of a slice that has just been given a dynamic size.
     bool isFreshlySized = false;
-    /// It comes straight from the op that gave it a dynamic size.
-    bool hasSetSizes = false;
+    /// XLA can work out bounds of its elements: it has its first dynamic size, and only constants were added since.
+    bool hasKnownBounds = false;
     /// Its shape says that a size is dynamic, and XLA has lost track of the size. Only returning it is safe.
     bool hasLostSize = false;
     /// It comes from branches whose static shapes differ, by ops that XLA evaluates when it looks for constants.

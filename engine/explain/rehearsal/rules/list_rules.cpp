@@ -23,7 +23,7 @@ Value listOf(const Cell& length, std::optional<Value> element) {
         }
         element = nesting < maxNesting ? std::move(element) : valueOfShape({}, {}, {Gap::Kind::EarlierFault});
         element->setWhole({});
-        element->hasLostSize = element->hasSetSizes = element->followsUnevenBranches = false;
+        element->hasLostSize = element->hasKnownBounds = element->followsUnevenBranches = false;
         list.content = std::make_shared<const Value>(std::move(*element));
     }
     return list;

@@ -206,7 +206,7 @@ void crossEntropy(Step& step) {
     const bool isSparse = step.node.op == ops::SparseSoftmaxCrossEntropyWithLogits;
     const Cells dims = isSparse ? joined(matched(step, part(step.in(0), 0, 1), step.in(1).dims, "logits and labels"),
                                          from(step.in(0), 1))
-                                : matched(step, step.in(0).dims, step.in(1).dims, "logits and labels");
+                                : broadcast(step, step.in(0), step.in(1), false);
     step.out(1).setDims(dims);
     step.out(0).setDims({step.out(1).dim(0)});
 }

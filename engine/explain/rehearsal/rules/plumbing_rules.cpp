@@ -201,6 +201,10 @@ void addPlumbingRules(RuleTable& table) {
     table.add("FakeParam", [](Step& step) {
         const Shape& shape = step.node.attr("shape").asShape();
         step.out() = valueOfShape(step.out().type, shape.hasRank ? shape : Shape::scalar(), step.uncomputed().gap);
+        if (shape.isFullyKnown()) {
+            step.out().setWhole({.source = Source::Compiler});
+            step.out().setCells(step.out().elements());
+        }
     });
     table.add("XlaSetBound", [](Step& step) { setScalar(step, step.dynamicSize(step.in(1).scalar())); });
     table.add("ReadVariableOp", readVariable);

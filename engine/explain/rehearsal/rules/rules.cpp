@@ -75,6 +75,18 @@ void foldSizes(Step& step, Source source) {
     }
 }
 
+/// The kernel then hands its first input on, with all that XLA knows of it.
+bool changesNothing(const Step& step) {
+    const auto isAtMost = [](const Cell& cell, double most) { return !cell.gap && cell.high <= most; };
+    const auto isOne = [](const Cell& cell) { return cell.isStatic() && !cell.gap && cell.high == 1; };
+    const OpType op = step.node.op;
+    return step.hasRanks() &&
+           ((op == ops::RandomShuffle && isAtMost(step.in(0).dim(0), 1)) ||
+            (op == ops::Tile && !step.in(1).cells.empty() && std::ranges::all_of(step.in(1).cells, isOne)) ||
+            (op.name().starts_with("TensorScatter") && isAtMost(step.in(1).dim(0), 0) &&
+             isAtMost(step.in(2).dim(0), 0)));
+}
+
 RuleTable tableOf(std::initializer_list<void (*)(RuleTable&)> parts) {
     RuleTable table;
     for (const auto add : parts) {
@@ -128,7 +140,7 @@ void rehearseOp(Step& step, bool isFolded) {
         foldSizes(step, isFolded ? Source::Constant : Source::Compiler);
         return;
     }
-    if (node.op == ops::RandomShuffle && !step.in(0).dim(0).gap && step.in(0).dim(0).number() <= 1) {
+    if (hasKernel && hasConstants && changesNothing(step)) {
         step.out() = step.in(0);
         return;
     }

@@ -136,7 +136,8 @@ void reshape(Step& step) {
         }
         *open = total.restingOn(rest).atBound().with(std::ceil(count));
         const auto axis = static_cast<std::size_t>(open - dims.begin());
-        if (const Cell* bounded = isPadded ? &total : boundBehind(input.dims, dims, axis)) {
+        const Cells given = isPadded ? Cells{total.with(open->high * rest.high)} : input.dims;
+        if (const Cell* bounded = boundBehind(given, dims, axis)) {
             *open = open->restingOn(*bounded);
         }
     }

@@ -19,27 +19,35 @@ void refuseLate(Step& step, std::string text, const Cell& size) {
 }
 
 /// A reshape cannot tell where an axis of at most one element goes, and takes it to be the first or the last.
-void moveShortAxes(Step& step) {
+void checkShortAxes(Step& step) {
     const Value& input = step.in(0);
-    Value& output = step.out();
-    for (int axis = 0; axis < input.rank() && output.rank() > input.rank(); ++axis) {
-        const Cell size = input.dim(axis);
-        if (isAtMostOne(size) && axis != 0 && axis != input.rank() - 1) {
+    for (int axis = 1; axis < input.rank() - 1; ++axis) {
+        if (const Cell size = input.dim(axis); isAtMostOne(size)) {
             step.refuse({codes::dynamicSize, "keep-full-size",
-                         concat("adds an axis to the shape ", input.shapeText(),
+                         concat("gets the shape ", input.shapeText(),
                                 ", and XLA does not accept an inner axis of at most one element there."),
                          true},
                         size);
         }
     }
-    output.hasLostSize = isShortVector(input);
+    step.out().hasLostSize = step.node.op != ops::Where && isShortVector(input);
 }
 
+bool keepsBounds(const Step& step) {
+    const auto isKnown = [](const Value* input) {
+        return input->boundedDim() != nullptr ? input->hasKnownBounds
+                                              : input->whole.isStatic() && !input->whole.isParameter;
+    };
+    return step.boundedDim() != nullptr && !step.node.op.name().starts_with("Gather") &&
+           std::ranges::all_of(step.inputs, isKnown);
+}
+
+/// A reshape takes the dynamic size of a target apart, and XLA then does not compare it.
 void checkScatter(Step& step) {
     const Value& target = step.in(0);
     const Value& updates = step.in(2);
     const std::int64_t shared = std::min<std::int64_t>(target.rank() - step.in(1).dim(-1).number(), updates.rank());
-    for (std::int64_t axis = -1; axis >= -shared && target.sizedBy != updates.sizedBy; --axis) {
+    for (std::int64_t axis = -1; axis >= -shared && target.sizedBy && target.sizedBy != updates.sizedBy; --axis) {
         if (target.dim(axis).isBounded() && updates.dim(axis).isBounded()) {
             refuseLate(step,
                        concat("writes ", updates.shapeText(), " into ", target.shapeText(),
@@ -100,10 +108,13 @@ void trackSizes(Step& step) {
                                  (op == ops::Reshape && step.boundedDim() != nullptr);
     const bool isUneven = !stopsEvaluation && std::ranges::any_of(step.inputs, &Value::followsUnevenBranches);
     const auto sized = std::ranges::find_if(step.inputs, &Value::boundedDim);
+    const bool hasBounds = setsSizes(step) ? sized == step.inputs.end() : !stopsEvaluation && keepsBounds(step);
     for (Value& output : step.outputs) {
         output.followsUnevenBranches = isUneven;
-        output.hasSetSizes = setsSizes(step) && op != ops::StridedSlice;
-        output.sizedBy = setsSizes(step) || sized == step.inputs.end() ? step.id() : (*sized)->sizedBy;
+        output.hasKnownBounds = hasBounds;
+        output.sizedBy = op == ops::Reshape                              ? WrittenId()
+                         : setsSizes(step) || sized == step.inputs.end() ? step.id()
+                                                                         : (*sized)->sizedBy;
     }
     if (isOneOf(op, {ops::Where, ops::DynamicPartition, ops::NonMaxSuppressionV3})) {
         requireEvaluable(step, step.in(op == ops::Where ? 0 : 1));
@@ -118,8 +129,8 @@ void trackSizes(Step& step) {
         (op == ops::Unique || step.inputCount() > 1)) {
         refuseLate(step, "gets a vector of at most one element, whose dynamic size XLA loses track of.",
                    step.in(0).dim(0));
-    } else if (op == ops::ExpandDims || op == ops::Pack) {
-        moveShortAxes(step);
+    } else if (isOneOf(op, {ops::ExpandDims, ops::Pack, ops::Where})) {
+        checkShortAxes(step);
     } else if (op.name().starts_with("TensorScatter")) {
         checkScatter(step);
     } else if (op == ops::Roll) {

@@ -194,6 +194,13 @@ void stridedSlice(Step& step) {
         return;
     }
     const Cell indices = step.in(1).whole.restingOn(step.in(2).whole);
+    if (const Cell* size = step.in(0).boundedDim();
+        size != nullptr && !indices.isStatic() && step.in(1).type == DataType::Int64) {
+        step.refuse(
+            {codes::dynamicSize, "int32-size",
+             "slices a tensor of a dynamic size at computed indices of the type int64, and XLA needs int32 for that."},
+            *size);
+    }
     Cells dims;
     for (const Take& take : *takes) {
         if (!indices.isStatic() || (take.size.isBounded() && !take.isIndex)) {
@@ -209,7 +216,8 @@ void stridedSlice(Step& step) {
             const Cell begin = take.begin ? wrapped(*take.begin, take.size) : Cell();
             const Cell length = difference(take.end ? wrapped(*take.end, take.size) : take.size, begin);
             const bool hasStaticEnds = begin.isStatic() && (!take.end || take.end->isStatic());
-            dims.push_back(hasStaticEnds ? take.size : cutTo(step, take.size, length.with(std::max(length.high, 0.0))));
+            dims.push_back(hasStaticEnds ? countOf(take)
+                                         : cutTo(step, take.size, length.with(std::max(length.high, 0.0))));
         }
     }
     step.out().setDims(std::move(dims));
