@@ -89,8 +89,7 @@ void KnownShapes::update() {
             widened = (sweep <= maxSweeps && widenLoopVariable(merge, sweep == maxSweeps)) || widened;
         }
         if (!widened) {
-            publish(nodes);
-            return; // DEBUG
+            return publish(nodes);
         }
     }
 }

@@ -127,6 +127,14 @@ Cell countOf(const Take& take) {
     if (!take.begin && !take.end && !take.stride.gap && std::abs(take.stride.high) == 1) {
         return take.size;
     }
+    // As elsewhere, an open size is taken not to be 0.
+    const auto isExactly = [](const Cell& cell, double number) { return !cell.gap && cell.high == number; };
+    if (take.size.gap && take.end && isExactly(*take.end, 1) && isExactly(take.begin.value_or(Cell()), 0) &&
+        isExactly(take.stride, 1)) {
+        Cell one = take.size.with(1);
+        one.gap = {};
+        return one;
+    }
     const double step = take.stride.high == 0 ? 1 : take.stride.high;
     const double lowest = step > 0 ? 0 : -1;
     const double highest = lowest + take.size.high;
@@ -186,6 +194,13 @@ void stridedSlice(Step& step) {
         return;
     }
     const Cell indices = step.in(1).whole.restingOn(step.in(2).whole);
+    if (const Cell* size = step.in(0).boundedDim();
+        size != nullptr && !indices.isStatic() && step.in(1).type == DataType::Int64) {
+        step.refuse(
+            {codes::dynamicSize, "int32-size",
+             "slices a tensor of a dynamic size at computed indices of the type int64, and XLA needs int32 for that."},
+            *size);
+    }
     Cells dims;
     for (const Take& take : *takes) {
         if (!indices.isStatic() || (take.size.isBounded() && !take.isIndex)) {
@@ -201,7 +216,8 @@ void stridedSlice(Step& step) {
             const Cell begin = take.begin ? wrapped(*take.begin, take.size) : Cell();
             const Cell length = difference(take.end ? wrapped(*take.end, take.size) : take.size, begin);
             const bool hasStaticEnds = begin.isStatic() && (!take.end || take.end->isStatic());
-            dims.push_back(hasStaticEnds ? take.size : cutTo(step, take.size, length.with(std::max(length.high, 0.0))));
+            dims.push_back(hasStaticEnds ? countOf(take)
+                                         : cutTo(step, take.size, length.with(std::max(length.high, 0.0))));
         }
     }
     step.out().setDims(std::move(dims));
