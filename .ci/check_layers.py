@@ -13,6 +13,7 @@ HOMES = {
     r"Q[A-Z]|Qt|q[a-z]+\.h": ("ui/", "app/window/"),
     r"google/protobuf|.*\.pb\.h": ("engine/formats/",),
     r"oneapi/|dnnl": ("engine/kernels/",),
+    r"(unsupported/)?Eigen/": ("engine/kernels/eigen/",),
     r"llvm": ("engine/jit/",),
     r"CLI/": ("app/command.cpp",),
 }

@@ -21,7 +21,7 @@ PLUGINS = ("platforms/libqxcb.so", "platforms/libqwayland.so", "platforms/libqof
            "platforminputcontexts/libcomposeplatforminputcontextplugin.so")
 FONTS = ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf")
 # Their code is in the program, or in our build of LLVM, and not in a file of theirs.
-COMPILED_IN = ("llvmdev", "cli11", "nlohmann_json")
+COMPILED_IN = ("llvmdev", "cli11", "eigen", "nlohmann_json")
 FROM_DEBIAN = {"farmhash": "libfarmhash-dev", "dejavu-fonts": "fonts-dejavu-core"}
 # conda-forge's packages of these come without their texts.
 TEXT_FROM_DEBIAN = {"libfreetype6": "libfreetype6", **dict.fromkeys(("libgcc", "libgomp", "libstdcxx"), "libstdc++6")}

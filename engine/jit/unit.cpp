@@ -200,7 +200,7 @@ std::vector<Function> Unit::functionsOf(const Node& node) {
     const std::vector<const Subgraph*>& calls = m_shared.bodies.calledBy(node);
     std::vector<Function> functions;
     for (const Subgraph* body : calls) {
-        PlanCache& cache = cacheFor(*body, node.is(OpFamily::While) ? calls.back() : nullptr);
+        PlanCache& cache = cacheFor(*body, runtime::isLoop(node) ? calls.back() : nullptr);
         functions.emplace_back(
             [&cache](std::vector<Tensor>& values, const StepContext& context) { cache.run(values, context); });
     }

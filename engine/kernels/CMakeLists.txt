@@ -3,6 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(ONEDNN_LIBRARY dnnl REQUIRED)
 
+find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 find_path(FARMHASH_INCLUDE_DIR farmhash.h REQUIRED)
@@ -12,7 +13,7 @@ find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 set(options -fno-math-errno -fno-trapping-math)
 jitscope_shared_header(jitscope_kernels_header HEADERS <complex> LINK OpenMP::OpenMP_CXX OPTIONS ${options})
 jitscope_library(kernels HEADER jitscope_kernels_header PUBLIC jitscope_graph
-    PRIVATE OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY} PkgConfig::RE2 absl::strings absl::flat_hash_map
+    PRIVATE OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY} Eigen3::Eigen PkgConfig::RE2 absl::strings absl::flat_hash_map
         jitscope_formats PkgConfig::ICU ${FARMHASH_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(jitscope_kernels SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR} ${FARMHASH_INCLUDE_DIR})
 target_compile_options(jitscope_kernels PRIVATE ${options})

@@ -24,5 +24,13 @@ void registerNormalizationOps(Registry& registry);
 void registerSoftmaxOps(Registry& registry);
 void registerResizeOps(Registry& registry);
 void registerWarpOps(Registry& registry);
+void registerColourOps(Registry& registry);
+void registerMorphologyOps(Registry& registry);
+void registerSpecialOps(Registry& registry);
+void registerSolverOps(Registry& registry);
+void registerDecompositionOps(Registry& registry);
+void registerXlaArrayOps(Registry& registry);
+void registerXlaProductOps(Registry& registry);
+void registerXlaFunctionOps(Registry& registry);
 
 } // namespace jitscope::kernels

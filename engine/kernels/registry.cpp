@@ -41,6 +41,14 @@ const Registry& Registry::builtin() {
         registerSoftmaxOps(registry);
         registerResizeOps(registry);
         registerWarpOps(registry);
+        registerColourOps(registry);
+        registerMorphologyOps(registry);
+        registerSpecialOps(registry);
+        registerSolverOps(registry);
+        registerDecompositionOps(registry);
+        registerXlaArrayOps(registry);
+        registerXlaProductOps(registry);
+        registerXlaFunctionOps(registry);
         registerStateKernels(registry);
         registerDataKernels(registry);
         return registry;
@@ -74,12 +82,12 @@ std::string Registry::whatIsMissing(const Node& node) const {
     return {};
 }
 
-std::unique_ptr<Kernel> Registry::create(const Node& node) const {
+std::unique_ptr<Kernel> Registry::create(const Node& node, const std::shared_ptr<const Library>& library) const {
     const std::string missing = whatIsMissing(node);
     require(missing.empty(), "there is no kernel for ", printable(missing));
     const Registration& registration = m_byOp.at(node.op.name());
     if (registration.factory != nullptr) {
-        return registration.factory(node);
+        return registration.factory(node, library);
     }
     return std::make_unique<FunctionKernel>(registration.function);
 }

@@ -11,7 +11,7 @@
 namespace jitscope::kernels {
 
 using KernelFunction = void (*)(Context&);
-using KernelFactory = std::unique_ptr<Kernel> (*)(const Node&);
+using KernelFactory = std::unique_ptr<Kernel> (*)(const Node&, const std::shared_ptr<const Library>&);
 
 struct Registration {
     /// The heading under which the docs list the op.
@@ -35,15 +35,23 @@ public:
     /// For a kernel that keeps nothing between calls.
     void add(std::string_view op, TypeSet types, KernelFunction function, std::string_view typeAttr = "T");
     void add(std::string_view op, TypeSet types, KernelFactory factory, std::string_view typeAttr = "T");
-    /// For a Kernel class with a constructor from `const Node&`.
+    /// For a Kernel class with a constructor from `const Node&`, and from the library too if the op names functions.
     template <typename K> void add(std::string_view op, TypeSet types, std::string_view typeAttr = "T") {
-        add(op, types, [](const Node& node) -> std::unique_ptr<Kernel> { return std::make_unique<K>(node); }, typeAttr);
+        const KernelFactory make = [](const Node& node,
+                                      const std::shared_ptr<const Library>& library) -> std::unique_ptr<Kernel> {
+            if constexpr (std::is_constructible_v<K, const Node&>) {
+                return std::make_unique<K>(node);
+            } else {
+                return std::make_unique<K>(node, library);
+            }
+        };
+        add(op, types, make, typeAttr);
     }
 
-    /// Empty when the node has a kernel. Otherwise what is missing, for a list: "Svd" or "Conv2D for int8".
+    /// Empty when the node has a kernel. Otherwise what is missing, for a list: "DecodeJpeg" or "Conv2D for int8".
     [[nodiscard]] std::string whatIsMissing(const Node& node) const;
     /// Throws an Error when there is no kernel or an attribute is wrong.
-    [[nodiscard]] std::unique_ptr<Kernel> create(const Node& node) const;
+    [[nodiscard]] std::unique_ptr<Kernel> create(const Node& node, const std::shared_ptr<const Library>& library) const;
     [[nodiscard]] const std::map<std::string_view, Registration>& all() const { return m_byOp; }
 
 private:

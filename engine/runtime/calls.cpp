@@ -6,6 +6,9 @@
 
 namespace jitscope::runtime {
 
+bool isLoop(const Node& node) { return node.is(OpFamily::While) || node.op == ops::XlaWhile; }
+bool isBranch(const Node& node) { return node.is(OpFamily::If) || node.is(OpFamily::Case); }
+
 std::vector<CalledFunction> functionsCalledBy(const Node& node, const std::shared_ptr<const Library>& library) {
     if (node.is(OpFamily::SymbolicGradient)) {
         const FunctionRef& forward = node.attrs["f"].asFunction();
@@ -14,8 +17,13 @@ std::vector<CalledFunction> functionsCalledBy(const Node& node, const std::share
                  }}};
     }
     std::vector<Callee> callees = calleesOf(node);
-    if (node.is(OpFamily::Other)) {
-        callees.push_back({.function = node.attrs["function"].asFunction()});
+    const auto named = [&](const char* attribute, const char* role) {
+        return Callee{.function = node.attrs[attribute].asFunction(), .role = role};
+    };
+    if (node.op == ops::XlaWhile) {
+        callees = {named("cond", "cond"), named("body", "body")};
+    } else if (node.is(OpFamily::Other)) {
+        callees = {named("function", "")};
     }
     std::vector<CalledFunction> called;
     for (const Callee& callee : callees) {

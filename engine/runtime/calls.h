@@ -9,6 +9,10 @@
 /// What running a call means, op by op and compiled alike.
 namespace jitscope::runtime {
 
+/// Also XlaWhile, which TensorFlow's passes do not take for a loop.
+bool isLoop(const Node& node);
+bool isBranch(const Node& node);
+
 struct CalledFunction {
     std::string name;
     /// Equal for the same instance.

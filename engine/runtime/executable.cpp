@@ -25,6 +25,13 @@ std::string describeFailure(const std::string& cause, const std::string& op, con
     return concat(text, " (stack: ", describeStack(stack), ")");
 }
 
+std::string_view whyThereIsNoKernel(const std::string& op) {
+    if (op == "XlaCallModule") {
+        return "; it holds a StableHLO program, as jax2tf writes them, and only XLA can run that";
+    }
+    return traits::reachesOutside.matches(op) ? "; a model may not reach outside itself" : "";
+}
+
 /// Gradients, launches and very deep calls are closed in the written graph, so its limit does not see them double at
 /// every level. A recursive call counts as one node, since only running it tells how often it recurs.
 void checkCalledNodes(const Routine& entry) {
@@ -67,9 +74,7 @@ void requireKernels(const MissingKernels& missing) {
             entries.emplace_back("...");
             break;
         }
-        entries.push_back(
-            concat(what, " (node '", node,
-                   traits::reachesOutside.matches(what) ? "'; a model may not reach outside itself)" : "')"));
+        entries.push_back(concat(what, " (node '", node, "'", whyThereIsNoKernel(what), ")"));
     }
     if (!entries.empty()) {
         throw Error(Error::Kind::Model,

@@ -62,7 +62,7 @@ void FoldedConstants::compute(FoldedId id, kernels::Resources& resources, const 
     std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(node)));
     kernels::Context context{node, inputs, outputs, resources, job};
     try {
-        kernels::Registry::builtin().create(node)->compute(context);
+        kernels::Registry::builtin().create(node, m_graph->sharedLibrary())->compute(context);
     } catch (const Error& error) {
         // The node that is running is only the last of those that were folded together.
         kernels::fail("it is folded from '", node.name, "' (", node.op.name(), "): ", error.what());

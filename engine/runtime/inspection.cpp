@@ -3,6 +3,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/runtime/calls.h"
 
 #include <algorithm>
 #include <set>
@@ -130,7 +131,7 @@ std::vector<Endpoint> Tracer::sourcesOf(Endpoint tensor) const {
     if (const Body& body = all.bodies[all.bodyOf[tensor.node]]; node.is(OpFamily::Arg) && body.call) {
         const Node& call = all.graph[body.call];
         const auto position = std::size_t(body.firstInput + node.attrs["index"].asInt());
-        if (position < call.inputs.size() && !call.is(OpFamily::While)) {
+        if (position < call.inputs.size() && !isLoop(call)) {
             sources.push_back(call.inputs[position]);
         }
     }

@@ -95,7 +95,7 @@ private:
             while (at < instructions.size()) {
                 const Instruction& instruction = instructions[at];
                 if (instruction.node) {
-                    runNode((*routine.graph)[instruction.node], instruction, routine.kept[at], activation);
+                    runNode(*routine.graph, instruction, routine.kept[at], activation);
                     ++at;
                 } else if (const Loop& loop = routine.plan.loops[instruction.loop]; instruction.kind == Kind::LoopEnd) {
                     at = startNextIteration(loop, activation) ? loop.firstInstruction : at + 1;
@@ -178,7 +178,7 @@ private:
                 std::ranges::all_of(instruction.conditions, [&](NodeId id) { return activation.isAlive[id] != 0; }));
     }
 
-    void runNode(const Node& node, const Instruction& instruction, Routine::Kept& kept, Activation& activation) {
+    void runNode(const Graph& graph, const Instruction& instruction, Routine::Kept& kept, Activation& activation) {
         if (!isAlive(instruction, activation)) {
             for (const Operand input : instruction.inputs) {
                 if (input.isLastRead) {
@@ -203,11 +203,11 @@ private:
             }
         }
         if (m_context.observer == nullptr) {
-            compute(node, instruction, kept, inputs, outputs);
+            compute(graph, instruction, kept, inputs, outputs);
         } else {
             const Stopwatch stopwatch;
-            compute(node, instruction, kept, inputs, outputs);
-            m_context.observer->nodeRan(node, outputs, stopwatch.seconds());
+            compute(graph, instruction, kept, inputs, outputs);
+            m_context.observer->nodeRan(graph[instruction.node], outputs, stopwatch.seconds());
         }
         require(outputs.size() == instruction.outputs.size(), "it gave ", outputs.size(), " results instead of ",
                 instruction.outputs.size());
@@ -221,13 +221,14 @@ private:
         outputs.clear();
     }
 
-    void compute(const Node& node, const Instruction& instruction, Routine::Kept& kept, std::vector<Tensor>& inputs,
+    void compute(const Graph& graph, const Instruction& instruction, Routine::Kept& kept, std::vector<Tensor>& inputs,
                  std::vector<Tensor>& outputs) {
+        const Node& node = graph[instruction.node];
         switch (instruction.kind) {
         case Kind::Kernel: {
             m_context.job.throwIfStopped();
             if (!kept.kernel) {
-                kept.kernel = kernels::Registry::builtin().create(node);
+                kept.kernel = kernels::Registry::builtin().create(node, graph.sharedLibrary());
             }
             outputs.resize(instruction.outputs.size());
             kernels::Context context{node, inputs, outputs, m_context.resources, m_context.job};
@@ -262,7 +263,7 @@ private:
 
     /// Replaces the inputs in `values` by the outputs.
     void runCall(const Node& node, const std::vector<Routine::Callee>& callees, std::vector<Tensor>& values) {
-        if (node.is(OpFamily::While)) {
+        if (isLoop(node)) {
             std::vector<Tensor> condition;
             while (true) {
                 condition = values;
@@ -275,7 +276,7 @@ private:
             }
         }
         std::size_t branch = 0;
-        if (node.is(OpFamily::If) || node.is(OpFamily::Case)) {
+        if (isBranch(node)) {
             branch = chosenBranch(node, values[0], callees.size());
             values.erase(values.begin());
         }

@@ -46,7 +46,7 @@ Kind kindOf(const Node& node) {
     if (node.op == ops::ControlTrigger) {
         return Kind::Trigger;
     }
-    return node.is(traits::xlaLaunch) ? Kind::Call : Kind::Kernel;
+    return node.is(traits::xlaLaunch) || node.op == ops::XlaWhile ? Kind::Call : Kind::Kernel;
 }
 
 bool writesVariable(const Node& node) {

@@ -19,7 +19,7 @@ class Op {
 public:
     Op(const std::string& op, std::vector<Attr> attrs)
         : m_node{.op = OpType(op), .def = findBuiltinOp(op), .attrs = AttrMap(std::move(attrs))},
-          m_kernel(kernels::Registry::builtin().create(m_node)) {}
+          m_kernel(kernels::Registry::builtin().create(m_node, Graph().sharedLibrary())) {}
 
     Tensor operator()(std::vector<Tensor> inputs) {
         std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(m_node)));

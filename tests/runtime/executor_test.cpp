@@ -42,7 +42,7 @@ private slots:
         Sketch s;
         const Endpoint middle = s.op("Neg", {s.input("unfed")});
         const Endpoint y = s.op("Square", {middle});
-        s.op("Cholesky", {y});
+        s.op("MatrixLogarithm", {y});
         Executable program = s.plan({.feeds = {middle}, .fetches = {y, middle, y}});
         QVERIFY(program.placeholders().empty());
         QCOMPARE(program.computeNodeCount(), 1U);

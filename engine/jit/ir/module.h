@@ -145,6 +145,7 @@ struct Module {
         ValueId value;
     };
 
+    std::shared_ptr<const Library> library;
     IdVector<ValueId, Value> values;
     IdVector<SiteId, Site> sites;
     std::vector<ValueId> arguments;

@@ -36,7 +36,7 @@ std::vector<Tensor> runKernel(const Module& module, const Node& node, std::span<
     }
     std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(node)));
     kernels::Context call{node, inputs, outputs, context.resources, context.job};
-    kernels::Registry::builtin().create(node)->compute(call);
+    kernels::Registry::builtin().create(node, module.library)->compute(call);
     return outputs;
 }
 
@@ -166,8 +166,8 @@ private:
     }
 
     Operands lowerCall(const Node& node, Operands inputs, SiteId site, int depth) {
-        const bool branches = node.is(OpFamily::If) || node.is(OpFamily::Case);
-        if (node.is(OpFamily::While) || (branches && !m_module.isConstant(inputs.at(0)))) {
+        const bool branches = runtime::isBranch(node);
+        if (runtime::isLoop(node) || (branches && !m_module.isConstant(inputs.at(0)))) {
             const Op control{.opcode = Opcode::Control, .node = &node, .hasEffects = node.def->isStateful};
             return addCall(control, inputs, infer(node, inputs));
         }
@@ -358,6 +358,7 @@ const Tensor* heldBy(const Tensor& value) {
 std::unique_ptr<Module> lower(const Subgraph& body, Subgraphs& bodies, std::span<const Tensor> arguments,
                               const LowerOptions& options, const StepContext& context) {
     auto module = std::make_unique<Module>();
+    module->library = bodies.library();
     Lowerer(*module, bodies, options, context).run(body, arguments);
     return module;
 }

@@ -43,7 +43,7 @@ public:
 private:
     void callKernel(const StepContext& context) {
         if (!m_kernel) {
-            m_kernel = kernels::Registry::builtin().create(*m_op.node);
+            m_kernel = kernels::Registry::builtin().create(*m_op.node, m_module.library);
         }
         m_others.assign(m_op.outputs.size(), {});
         kernels::Context call{*m_op.node, m_values, m_others, context.resources, context.job};
@@ -53,7 +53,7 @@ private:
     }
 
     void callFunctions(const StepContext& context) {
-        if (!m_op.node->is(OpFamily::While)) {
+        if (!runtime::isLoop(*m_op.node)) {
             const std::size_t branch = runtime::chosenBranch(*m_op.node, m_values[0], m_functions.size());
             m_values.erase(m_values.begin());
             m_functions[branch](m_values, context);

@@ -1,4 +1,5 @@
 #include "engine/kernels/core/cast.h"
+#include "engine/kernels/core/movement.h"
 #include "engine/kernels/data/families.h"
 
 #include <algorithm>
@@ -45,15 +46,24 @@ struct Suppression {
     float scoreLimit = -HUGE_VALF;
     /// Above 0, an overlap lowers a score instead of removing the box.
     float sigma = 0;
+    /// Otherwise an overlap of NaN makes the score 0.
+    bool keepsUnmeasured = false;
 
     [[nodiscard]] std::vector<Candidate> choose(const Tensor& boxes, const Tensor& scores, const Job& job) const {
+        const auto* const corners = boxes.data<float>();
+        return chooseBy([&](std::int64_t a, std::int64_t b) { return overlap(corners + (4 * a), corners + (4 * b)); },
+                        scores, job);
+    }
+
+    template <typename Overlap>
+    [[nodiscard]] std::vector<Candidate> chooseBy(const Overlap& overlapOf, const Tensor& scores,
+                                                  const Job& job) const {
         std::priority_queue<Candidate> queue;
         for (std::int64_t i = 0; i < scores.size(); ++i) {
             if (const float score = scores.data<float>()[i]; score > scoreLimit) {
                 queue.push({score, i});
             }
         }
-        const auto* const corners = boxes.data<float>();
         std::vector<Candidate> chosen;
         while (std::ssize(chosen) < maxCount && !queue.empty()) {
             job.throwIfStopped();
@@ -61,12 +71,12 @@ struct Suppression {
             queue.pop();
             const float score = best.score;
             for (std::size_t i = chosen.size(); i > best.compared && best.score > scoreLimit; --i) {
-                const float shared = overlap(corners + 4 * best.index, corners + 4 * chosen[i - 1].index);
+                const float shared = overlapOf(best.index, chosen[i - 1].index);
                 if (sigma > 0) {
                     best.score *= std::exp(-0.5F / sigma * shared * shared);
-                } else if (shared > overlapLimit) {
+                } else if (shared > overlapLimit || std::isinf(shared)) {
                     best.score = -HUGE_VALF;
-                } else if (std::isnan(shared)) {
+                } else if (std::isnan(shared) && !keepsUnmeasured) {
                     best.score *= 0;
                 }
             }
@@ -113,6 +123,80 @@ void suppress(Context& context) {
     }
 }
 
+void suppressByOverlaps(Context& context) {
+    const Tensor& scores = context.input(1, 1);
+    requireDims(context.input(0), {scores.size(), scores.size()}, "the overlaps");
+    const Suppression suppression{.maxCount = context.input(2).toInteger(),
+                                  .overlapLimit = context.input(3).item<float>(),
+                                  .scoreLimit = context.input(4).item<float>()};
+    const auto* const overlaps = context.input(0).data<float>();
+    const std::vector<Candidate> chosen = suppression.chooseBy(
+        [&](std::int64_t a, std::int64_t b) { return overlaps[(a * scores.size()) + b]; }, scores, context.job);
+    std::ranges::transform(chosen,
+                           context.allocate(0, DataType::Int32, {std::ssize(chosen)}).mutableData<std::int32_t>(),
+                           [](const Candidate& each) { return static_cast<std::int32_t>(each.index); });
+}
+
+struct Detection {
+    float score = 0;
+    std::int64_t label = 0;
+    Tensor box;
+};
+
+/// The best first. The boxes are [boxes, 1 or classes, 4] and the scores [boxes, classes].
+std::vector<Detection> detect(const Suppression& suppression, const Tensor& boxes, const Tensor& scores,
+                              const Job& job) {
+    const Tensor boxesByClass = transpose(boxes, {1, 0, 2});
+    const Tensor scoresByClass = transpose(scores, {1, 0});
+    std::vector<Detection> detections;
+    for (std::int64_t label = 0; label < scores.dim(1) && !scores.empty(); ++label) {
+        const Tensor own = boxesByClass.row(boxes.dim(1) > 1 ? label : 0);
+        for (const Candidate& chosen : suppression.choose(own, scoresByClass.row(label), job)) {
+            detections.push_back({chosen.score, label, own.row(chosen.index)});
+        }
+    }
+    std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+    return detections;
+}
+
+/// For each image, suppresses within each class, and keeps the best of all classes.
+void suppressCombined(Context& context) {
+    const Tensor& boxes = context.input(0, 4);
+    const Tensor& scores = context.input(1, 3);
+    const std::int64_t images = scores.dim(0);
+    requireDims(boxes, {images, scores.dim(1), boxes.dim(2) == 1 ? 1 : scores.dim(2), 4}, "the boxes");
+    const Suppression suppression{.maxCount = context.input(2).toInteger(),
+                                  .overlapLimit = context.input(4).item<float>(),
+                                  .scoreLimit = context.input(5).item<float>(),
+                                  .keepsUnmeasured = true};
+    std::int64_t kept = context.input(3).toInteger();
+    require(suppression.maxCount > 0 && kept > 0, "max_output_size_per_class and max_total_size must be positive");
+    require(suppression.overlapLimit >= 0 && suppression.overlapLimit <= 1, "iou_threshold must be in [0, 1]");
+    if (context.attr("pad_per_class").isTrue()) {
+        kept = std::min(kept, checkedProduct(suppression.maxCount, scores.dim(2)));
+    }
+    const auto zeros = [&](int output, const Dims& dims) {
+        context.setOutput(output, Tensor::zeros(DataType::Float32, dims));
+        return context.outputs[output].mutableData<float>();
+    };
+    float* keptBoxes = zeros(0, {images, kept, 4});
+    float* keptScores = zeros(1, {images, kept});
+    float* keptLabels = zeros(2, {images, kept});
+    auto* counts = context.allocate(3, DataType::Int32, {images}).mutableData<std::int32_t>();
+    const bool clips = context.attr("clip_boxes").isTrue();
+    for (std::int64_t image = 0; image < images; ++image) {
+        const std::vector<Detection> found = detect(suppression, boxes.row(image), scores.row(image), context.job);
+        counts[image] = static_cast<std::int32_t>(std::min(kept, std::ssize(found)));
+        for (std::int64_t i = 0; i < counts[image]; ++i) {
+            const std::int64_t place = (image * kept) + i;
+            std::ranges::transform(found[i].box.values<float>(), keptBoxes + (4 * place),
+                                   [&](float edge) { return clips ? std::clamp(edge, 0.F, 1.F) : edge; });
+            keptScores[place] = found[i].score;
+            keptLabels[place] = static_cast<float>(found[i].label);
+        }
+    }
+}
+
 } // namespace
 
 void registerBoxes(Registry& registry) {
@@ -121,6 +205,8 @@ void registerBoxes(Registry& registry) {
                            "NonMaxSuppressionV5"}) {
         registry.add(op, {DataType::Float16, DataType::Float32}, suppress);
     }
+    registry.add("NonMaxSuppressionWithOverlaps", types::float32, suppressByOverlaps);
+    registry.add("CombinedNonMaxSuppression", types::float32, suppressCombined);
 }
 
 } // namespace jitscope::kernels

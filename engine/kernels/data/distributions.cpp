@@ -4,6 +4,7 @@
 #include "engine/kernels/core/checks.h"
 #include "engine/kernels/core/indexing.h"
 #include "engine/kernels/core/parallel.h"
+#include "engine/kernels/core/special_functions.h"
 
 #include <algorithm>
 #include <bit>
@@ -71,7 +72,103 @@ template <typename T> Tensor normalBelow(T bound, Philox stream, const Dims& dim
     });
 }
 
+/// Hands out the numbers of one block at a time, last first, as TensorFlow's rejection samplers do.
+template <typename T> class Draws {
+public:
+    Draws(RandomWords& words, bool areNormal) : m_words(words), m_areNormal(areNormal) {}
+
+    T next() {
+        if (m_left == 0) {
+            for (m_left = 0; m_left < m_group.size(); m_left += 2) {
+                std::ranges::copy(m_areNormal ? normalPair<T>(m_words)
+                                              : std::array{unitValue<T>(m_words), unitValue<T>(m_words)},
+                                  &m_group[m_left]);
+            }
+        }
+        return m_group[--m_left];
+    }
+
+private:
+    RandomWords& m_words;
+    bool m_areNormal;
+    Group<T> m_group{};
+    std::size_t m_left = 0;
+};
+
+/// Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
+double drawGamma(RandomWords& words, double alpha) {
+    Draws<double> uniform(words, false);
+    Draws<double> normal(words, true);
+    if (std::abs(alpha - 1) < 1e-15) {
+        return -std::log(1 - uniform.next());
+    }
+    const double d = alpha + (alpha < 1 ? 2.0 / 3 : -1.0 / 3);
+    // No draw would ever be accepted for the others.
+    while (d > 0 && std::isfinite(d)) {
+        const double x = normal.next();
+        const double v = std::pow(1 + (x / (3 * std::sqrt(d))), 3);
+        if (v > 0 && std::log(uniform.next()) < (x * x / 2) + (d * (1 - v + std::log(v)))) {
+            return d * v * (alpha < 1 ? std::pow(uniform.next(), 1 / alpha) : 1);
+        }
+    }
+    return d > 0 ? d : NAN;
+}
+
+/// By multiplying uniform numbers for a low rate, else as in Hörmann, "The transformed rejection method for generating
+/// Poisson random variables" (1993).
+double drawPoisson(RandomWords& words, double rate) {
+    Draws<double> uniform(words, false);
+    if (std::isnan(rate) || rate == HUGE_VAL) {
+        return rate;
+    }
+    if (rate < 10) {
+        int count = 0;
+        for (double product = uniform.next(); product > std::exp(-rate); ++count) {
+            product *= uniform.next();
+        }
+        return count;
+    }
+    const double b = 0.931 + (2.53 * std::sqrt(rate));
+    const double a = -0.059 + (0.02483 * b);
+    while (true) {
+        const double u = uniform.next() - 0.5;
+        const double v = uniform.next();
+        const double margin = 0.5 - std::abs(u);
+        const double count = std::floor((((2 * a / margin) + b) * u) + rate + 0.43);
+        if (margin >= 0.07 && v <= 0.9277 - (3.6224 / (b - 2))) {
+            return count;
+        }
+        const double envelope = (1.1239 + (1.1328 / (b - 3.4))) / ((a / (margin * margin)) + b);
+        if (count >= 0 && (margin >= 0.013 || v <= margin) &&
+            std::log(v * envelope) <= (count * std::log(rate)) - rate - math::lgamma(count + 1)) {
+            return count;
+        }
+    }
+}
+
+/// Each draw has blocks of its own, and those for one parameter follow each other.
+Tensor drawForEach(Philox stream, const Tensor& parameters, std::int64_t count, double (*draw)(RandomWords&, double)) {
+    const Tensor wide = cast(parameters, DataType::Float64);
+    Tensor result(DataType::Float64, {count, wide.size()});
+    auto* const out = result.mutableData<double>();
+    parallelFor(result.size(), 500, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end; ++i) {
+            RandomWords words(stream.skipped(std::uint64_t(i) * blocksPerElement));
+            out[(i % count * wide.size()) + (i / count)] = draw(words, wide.data<double>()[i / count]);
+        }
+    });
+    return result;
+}
+
 } // namespace
+
+Tensor gammaTensor(Philox stream, const Tensor& alphas, std::int64_t count) {
+    return drawForEach(stream, alphas, count, drawGamma);
+}
+
+Tensor poissonTensor(Philox stream, const Tensor& rates, std::int64_t count) {
+    return drawForEach(stream, rates, count, drawPoisson);
+}
 
 Tensor uniformTensor(Philox stream, DataType type, const Dims& dims) {
     if (type == DataType::Float64) {

@@ -16,6 +16,9 @@ Tensor normalTensor(Philox stream, DataType type, const Dims& dims);
 Tensor truncatedNormalTensor(Philox stream, DataType type, const Dims& dims);
 /// Of a 32-bit or 64-bit type: `low` plus a number below `range`, or any number when `range` is 0.
 Tensor integerTensor(Philox stream, DataType type, const Dims& dims, std::int64_t low, std::uint64_t range);
+/// `count` draws for each parameter, as float64 [count, parameters].
+Tensor gammaTensor(Philox stream, const Tensor& alphas, std::int64_t count);
+Tensor poissonTensor(Philox stream, const Tensor& rates, std::int64_t count);
 /// `count` classes for each row of unnormalised log probabilities.
 Tensor sampleClasses(Philox stream, const Tensor& logits, std::int64_t count);
 /// Along the first axis.

@@ -92,6 +92,18 @@ void drawIntegers(Context& context) {
     context.setOutput(0, integerTensor(stream, outputType(context.node, 0), dims, low, range));
 }
 
+/// The parameters are the last input. The shape that a stateless op is given ends with theirs.
+template <Tensor (*draw)(Philox, const Tensor&, std::int64_t)> void drawWithParameters(Context& context) {
+    const Tensor& parameters = context.input(context.inputCount() - 1);
+    const Dims dims = context.input(0).toDims() + (context.node.def->isStateful ? parameters.dims() : Dims());
+    const int own = dims.rank() - parameters.rank();
+    require(own >= 0 && dims.slice(own) == parameters.dims(), "the shape ", dims,
+            " does not end with the parameters' shape ", parameters.dims());
+    const Philox stream = streamOf(context, std::uint64_t(dims.count()) * blocksPerElement);
+    context.setOutput(
+        0, cast(draw(stream, parameters, dims.slice(0, own).count()).reshaped(dims), outputType(context.node, 0)));
+}
+
 void multinomial(Context& context) {
     const Tensor& logits = context.input(0, 2);
     const std::int64_t count = context.input(1).toInteger();
@@ -158,6 +170,10 @@ void registerRandom(Registry& registry) {
     add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, types::indices, drawIntegers, "dtype");
     add({"StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2"},
         types::indices | TypeSet{DataType::UInt32, DataType::UInt64}, drawIntegers, "dtype");
+    add({"RandomGamma"}, types::floats, drawWithParameters<gammaTensor>, "T");
+    add({"StatelessRandomGammaV2", "StatelessRandomGammaV3"}, types::floats, drawWithParameters<gammaTensor>, "dtype");
+    add({"RandomPoissonV2", "StatelessRandomPoisson"}, types::floats | types::indices,
+        drawWithParameters<poissonTensor>, "dtype");
     add({"Multinomial", "StatelessMultinomial"}, types::floats, multinomial, "T");
     add({"RandomShuffle", "StatelessShuffle"}, types::plain | types::string, shuffle, "T");
     add({"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"}, types::indices, keyAndCounter, "Tseed");

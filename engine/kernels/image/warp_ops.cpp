@@ -144,6 +144,104 @@ void cropAndResize(Context& context) {
     context.setOutput(0, std::move(result));
 }
 
+/// One pixel of a crop, as its two gradients see it.
+struct CropSample {
+    std::int64_t box = 0;
+    /// How far along its box it lies, from 0 to 1.
+    Point along;
+    /// The first element of the top left, top right, bottom left and bottom right pixel around it.
+    std::array<std::int64_t, 4> corners;
+    /// How far it lies from the first of those.
+    Point fraction;
+    const float* gradient = nullptr;
+};
+
+/// Visits the pixels that lie inside their image. As in TensorFlow, a box with an index out of range has none.
+template <typename Visit>
+void forEachCropSample(const Tensor& gradient, const Dims& images, const Tensor& boxes, const Tensor& boxIndices,
+                       const Visit& visit) {
+    requireDims(boxes, {gradient.dim(0), 4}, "the boxes");
+    requireDims(boxIndices, {gradient.dim(0)}, "the box indices");
+    require(images.rank() == 4 && images[1] > 0 && images[2] > 0 && images[3] == gradient.dim(3),
+            "a gradient of the shape ", gradient.dims(), " does not fit images of the shape ", images);
+    const std::vector<std::int64_t> imageOf = boxIndices.toIntegers();
+    const auto share = [](std::int64_t position, std::int64_t count) {
+        return count > 1 ? static_cast<float>(position) / static_cast<float>(count - 1) : 0.5F;
+    };
+    for (std::int64_t pixel = 0; pixel * images[3] < gradient.size(); ++pixel) {
+        const std::int64_t column = pixel % gradient.dim(2);
+        const std::int64_t row = pixel / gradient.dim(2) % gradient.dim(1);
+        const std::int64_t index = pixel / gradient.dim(2) / gradient.dim(1);
+        const float* box = boxes.data<float>() + (4 * index);
+        const Point at{alongBox(box[0], box[2], images[1], row, gradient.dim(1)),
+                       alongBox(box[1], box[3], images[2], column, gradient.dim(2))};
+        if (imageOf[index] >= 0 && imageOf[index] < images[0] && at.y >= 0 &&
+            at.y <= static_cast<double>(images[1] - 1) && at.x >= 0 && at.x <= static_cast<double>(images[2] - 1)) {
+            const auto place = [&](float y, float x) {
+                return ((((imageOf[index] * images[1]) + static_cast<std::int64_t>(y)) * images[2]) +
+                        static_cast<std::int64_t>(x)) *
+                       images[3];
+            };
+            const Point low{std::floor(at.y), std::floor(at.x)};
+            const Point high{std::ceil(at.y), std::ceil(at.x)};
+            visit(CropSample{index,
+                             {share(row, gradient.dim(1)), share(column, gradient.dim(2))},
+                             {place(low.y, low.x), place(low.y, high.x), place(high.y, low.x), place(high.y, high.x)},
+                             {at.y - low.y, at.x - low.x},
+                             gradient.data<float>() + (pixel * images[3])});
+        }
+    }
+}
+
+void cropGradientOfImages(Context& context) {
+    Tensor result = Tensor::zeros(DataType::Float32, context.input(3, 1).toDims());
+    auto* sums = result.mutableData<float>();
+    const bool isNearest = context.attr("method").asString() == "nearest";
+    forEachCropSample(context.input(0, 4), result.dims(), context.input(1), context.input(2),
+                      [&](const CropSample& sample) {
+                          const auto add = [&](std::size_t corner, float weight) {
+                              for (std::int64_t channel = 0; channel < result.dim(3); ++channel) {
+                                  sums[sample.corners[corner] + channel] += weight * sample.gradient[channel];
+                              }
+                          };
+                          const auto [down, right] = sample.fraction;
+                          if (isNearest) {
+                              add((down >= 0.5F ? 2 : 0) + (right >= 0.5F ? 1 : 0), 1);
+                              return;
+                          }
+                          add(0, (1 - down) * (1 - right));
+                          add(1, (1 - down) * right);
+                          add(2, down * (1 - right));
+                          add(3, down * right);
+                      });
+    context.setOutput(0, cast(std::move(result), context.attr("T").asType()));
+}
+
+void cropGradientOfBoxes(Context& context) {
+    const Tensor images = cast(context.input(1, 4), DataType::Float32);
+    Tensor result = Tensor::zeros(DataType::Float32, context.input(2).dims());
+    auto* sums = result.mutableData<float>();
+    forEachCropSample(
+        context.input(0, 4), images.dims(), context.input(2), context.input(3), [&](const CropSample& sample) {
+            const auto [down, right] = sample.fraction;
+            float* edges = sums + (4 * sample.box);
+            for (std::int64_t channel = 0; channel < images.dim(3); ++channel) {
+                const auto rise = [&, pixels = images.data<float>() + channel](std::size_t from, std::size_t to) {
+                    return pixels[sample.corners[to]] - pixels[sample.corners[from]];
+                };
+                const float byY = (((1 - right) * rise(0, 2)) + (right * rise(1, 3))) * sample.gradient[channel] *
+                                  static_cast<float>(images.dim(1) - 1);
+                const float byX = (((1 - down) * rise(0, 1)) + (down * rise(2, 3))) * sample.gradient[channel] *
+                                  static_cast<float>(images.dim(2) - 1);
+                edges[0] += byY * (1 - sample.along.y);
+                edges[1] += byX * (1 - sample.along.x);
+                edges[2] += byY * sample.along.y;
+                edges[3] += byX * sample.along.x;
+            }
+        });
+    context.setOutput(0, std::move(result));
+}
+
 enum class FillMode : std::uint8_t { Constant, Nearest, Wrap, Reflect };
 
 FillMode fillModeNamed(const std::string& name) {
@@ -194,6 +292,8 @@ void projectiveTransform(Context& context) {
 void registerWarpOps(Registry& registry) {
     registry.beginFamily("Images");
     registry.add("CropAndResize", types::reals, cropAndResize);
+    registry.add("CropAndResizeGradImage", types::floats, cropGradientOfImages);
+    registry.add("CropAndResizeGradBoxes", types::reals, cropGradientOfBoxes);
     registry.add("ImageProjectiveTransformV2", types::reals, projectiveTransform, "dtype");
     registry.add("ImageProjectiveTransformV3", types::reals, projectiveTransform, "dtype");
 }

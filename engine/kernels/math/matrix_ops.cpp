@@ -80,6 +80,7 @@ void registerMatrixOps(Registry& registry) {
     registry.add<BatchMatMul>("BatchMatMulV2", types::numbers);
     registry.add<BatchMatMul>("BatchMatMulV3", types::numbers, "Tout");
     registry.add<Einsum>("Einsum", types::numbers);
+    registry.add<Einsum>("XlaEinsum", types::numbers);
     registry.add("Cross", types::reals, cross);
 }
 

@@ -102,10 +102,16 @@ void gradientArray(Context& context) {
     if (!gradient) {
         gradient = std::make_shared<TensorArray>();
         gradient->type = forward.type;
-        gradient->elementShape = forward.elementShape;
+        // The gradient of a loop that was vectorised has more axes in front.
+        const auto extended = [front = context.inputCount() > 2 ? context.input(2, 1).toIntegers()
+                                                                : std::vector<std::int64_t>()](Shape shape) {
+            shape.dims.insert(shape.dims.begin(), front.begin(), shape.hasRank ? front.end() : front.begin());
+            return shape;
+        };
+        gradient->elementShape = extended(forward.elementShape);
         gradient->clearsAfterRead = gradient->accumulates = true;
         for (const TensorArray::Element& element : forward.elements) {
-            gradient->elements.push_back({.shape = element.shape});
+            gradient->elements.push_back({.shape = extended(element.shape)});
         }
     }
     giveArray(context, gradient);
@@ -197,6 +203,7 @@ void registerTensorArrays(Registry& registry) {
     const TypeSet elements = types::plain | types::string;
     registry.add("TensorArrayV3", elements, create, "dtype");
     registry.add("TensorArrayGradV3", elements, gradientArray);
+    registry.add("TensorArrayGradWithShape", elements, gradientArray);
     registry.add("TensorArrayWriteV3", elements, [](Context& context) {
         arrayOf(context).write(context.input(1).toInteger(), context.take(2));
         giveFlow(context);

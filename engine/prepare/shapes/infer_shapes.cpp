@@ -262,8 +262,9 @@ private:
 const shapes::RuleTable& shapes::allRules() {
     static const RuleTable table = [] {
         RuleTable all;
-        for (const auto add : {addArrayRules, addDataRules, addDiagonalRules, addMathRules, addNetworkRules,
-                               addSliceRules, addSparseRules, addStateRules}) {
+        for (const auto add :
+             {addArrayRules, addDataRules, addDiagonalRules, addImageRules, addLinearAlgebraRules, addMathRules,
+              addNetworkRules, addSliceRules, addSparseRules, addStateRules, addXlaRules}) {
             add(all);
         }
         return all;

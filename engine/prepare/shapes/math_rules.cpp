@@ -205,7 +205,7 @@ void addIntegerRules(RuleTable& table) {
 
 void addMathRules(RuleTable& table) {
     addIntegerRules(table);
-    table.add("Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CheckNumericsV2 "
+    table.add("Abs Acos Acosh Angle Asin Asinh Atan Atanh Ceil CheckNumerics CheckNumericsV2 "
               "ClipByValue CollectiveReduceV2 ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Digamma Elu "
               "Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p "
               "LogSoftmax Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh "
@@ -213,6 +213,13 @@ void addMathRules(RuleTable& table) {
               "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel Dequantize "
               "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4 _UnaryOpsComposition _MklSwish _MklFusedMish",
               shapedLike<0>);
+    table.add("BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 "
+              "BesselY1",
+              shapedLike<0>);
+    table.add("IgammaGradA RandomGammaGrad", binary);
+    table.add("Betainc", [](Site& site) {
+        site.out().shape = broadcastShapes(site.shape(0), broadcastShapes(site.shape(1), site.shape(2)));
+    });
     table.add("ApproximateEqual Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan Igamma Igammac LeftShift "
               "Mod MulNoNan NextAfter Polygamma Pow RealDiv RightShift SquaredDifference TruncateDiv TruncateMod Xdivy "
               "Xlog1py Xlogy Zeta",

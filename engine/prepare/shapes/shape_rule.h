@@ -58,11 +58,14 @@ using RuleTable = OpRules<Rule>;
 void addArrayRules(RuleTable& table);
 void addDataRules(RuleTable& table);
 void addDiagonalRules(RuleTable& table);
+void addImageRules(RuleTable& table);
+void addLinearAlgebraRules(RuleTable& table);
 void addMathRules(RuleTable& table);
 void addNetworkRules(RuleTable& table);
 void addSliceRules(RuleTable& table);
 void addSparseRules(RuleTable& table);
 void addStateRules(RuleTable& table);
+void addXlaRules(RuleTable& table);
 const RuleTable& allRules();
 
 /// The output has the shape of one input, or the shape that one input holds.

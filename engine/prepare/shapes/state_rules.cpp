@@ -71,7 +71,7 @@ void addListRules(RuleTable& table) {
             site.out(i).shape = promised[i];
         }
     });
-    table.add("StackV2 TensorArrayGradV3", [](Site& site) {
+    table.add("StackV2 TensorArrayGradV3 TensorArrayGradWithShape", [](Site& site) {
         site.out(0).shape = vectorOf(2);
         site.out(1).shape = Shape::scalar();
     });
@@ -129,6 +129,9 @@ void addStateRules(RuleTable& table) {
               "StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2 "
               "StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2",
               shapedBy<0>);
+    table.add("StatelessRandomGammaV2 StatelessRandomGammaV3 StatelessRandomPoisson", shapedBy<0>);
+    table.add("RandomGamma RandomPoissonV2",
+              [](Site& site) { site.out().shape = joined(site.asShape(0), site.shape(1)); });
     table.add("Multinomial StatelessMultinomial", [](Site& site) {
         site.out().shape = Shape::of({dimAt(site.shape(0), 0), site.scalar(1).value_or(unknown)});
     });

@@ -42,3 +42,16 @@ def cases(s):
     s.op("NonMaxSuppressionV4", boxes, scores, 20, 0.2, 0.25, pad_to_max_output_size=True, types=FLOAT)
     s.op("NonMaxSuppressionV5", boxes, scores, 20, 0.3, 0.1, 0.0, types=FLOAT)
     s.op("NonMaxSuppressionV5", boxes, scores, 20, 0.3, 0.1, 0.5, case="soft", types=FLOAT, slack=8)
+    s.op("NonMaxSuppressionWithOverlaps", some(8, 8, low=0, high=1), some(8), 5, 0.7, -3.0, types=FLOAT)
+
+    def corners(*shape):
+        return Typed(lambda c: c.feed(np.concatenate([c.random((*shape, 2), -0.25, 0.5),
+                                                      c.random((*shape, 2), 0.5, 1.25)], -1)))
+
+    # The order of equal scores is not defined.
+    distinct = Typed(lambda c: c.feed(c.array(c.rng.permutation(48).reshape(2, 8, 3) / 64)))
+    s.op("CombinedNonMaxSuppression", corners(2, 8, 1), distinct, 3, 7, 0.4, 0.1, types=FLOAT)
+    s.op("CombinedNonMaxSuppression", corners(2, 8, 3), distinct, 2, 9, 0.3, 0.5, pad_per_class=True, clip_boxes=False,
+         case="by_class", types=FLOAT)
+    s.op("CombinedNonMaxSuppression", corners(2, 8, 2), distinct, 2, 9, 0.3, 0.5, case="misfit", types=FLOAT,
+         fails="the boxes must have the shape")

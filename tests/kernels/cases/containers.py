@@ -115,6 +115,14 @@ def arrays(s):
             flow = raw("TensorArrayWriteV3", gradient, 0, c.resolve(some(3)), flow)
         return [read(c, gradient, 0, flow), read(c, gradient, 1, flow)]
 
+    @s.graph("TensorArrayGradWithShape")
+    def _(c):
+        handle, flow = raw("TensorArrayV3", 2, dtype=c.dtype)
+        flow = raw("TensorArrayScatterV3", handle, [0, 1], c.resolve(some(2, 3)), flow)
+        gradient, flow = raw("TensorArrayGradWithShape", handle, flow, [2], source="g")
+        flow = raw("TensorArrayWriteV3", gradient, 0, c.resolve(some(2, 3)), flow)
+        return [read(c, gradient, 0, flow), read(c, gradient, 1, flow)]
+
     for name, indices, fails in (("twice", [0, 0], "written already"), ("outside", [1], "1 is not in [0, 1)")):
         @s.graph("TensorArrayWriteV3_" + name, fails=fails)
         def _(c):

@@ -55,8 +55,34 @@ def scanning(c):
     return with_gradients(tf.scan(lambda a, b: tf.sin(a) + b, x), x)
 
 
+def choice_gradients(c):
+    x = shaped(c, 2)
+    branches = [lambda: tf.sin(x) * x, lambda: tf.gather(x, [1, 1]), lambda: tf.ones(2)]
+    return with_gradients(tf.add_n([tf.switch_case(tf.constant(i), branches) for i in range(3)]), x)
+
+
+def recurrence(c):
+    """A loop that looks up rows, branches, and fills an array that grows."""
+    table = shaped(c, 3, 2, low=-1, high=1)
+
+    def step(i, state, outputs):
+        state = tf.cond(i > 0, lambda: tf.tanh(state * tf.gather(table, i % 3)), lambda: state + table[2])
+        return i + 1, state, outputs.write(i, state)
+
+    outputs = tf.TensorArray(c.dtype, 0, dynamic_size=True, element_shape=[2])
+    return with_gradients(tf.while_loop(lambda i, *_: i < 4, step, [0, table[0], outputs])[2].concat(), table)
+
+
+def second_gradients(c):
+    x = shaped(c, 3, low=-1, high=1)
+    y = tf.while_loop(lambda i, _: i < 3, lambda i, z: (i + 1, tf.cond(i > 0, lambda: tf.sin(z) * x, lambda: z * z)),
+                      [0, x])[1]
+    return with_gradients(tf.square(tf.gradients(tf.map_fn(tf.tanh, y), x)[0]), x)
+
+
 def cases(s):
-    for build in (branches, choices, nested_loops, scanning):
+    s.graph("functional_second_gradients", slack=16)(second_gradients)
+    for build in (branches, choices, nested_loops, scanning, choice_gradients, recurrence):
         s.graph(f"functional_{build.__name__}", slack=16)(build)
         with frames():
             s.graph(f"frames_{build.__name__}", slack=16)(build)

@@ -1,4 +1,4 @@
-from recorder import FLOAT, FLOATS, given, some
+from recorder import FLOAT, FLOATS, TYPE, Typed, given, some
 
 PIXELS = ["float32", "float64", "float16", "uint8", "int32"]
 CONVENTIONS = {"": {}, "corners": {"align_corners": True}, "centres": {"half_pixel_centers": True}}
@@ -34,3 +34,32 @@ def cases(s):
         s.op("ImageProjectiveTransformV3", some(2, 3, 4, 1), transform, [4, 6], floats(9), interpolation="BILINEAR",
              fill_mode=mode, case=mode, types=FLOAT)
     s.op("ImageProjectiveTransformV2", some(1, 3, 4, 2), transform, [3, 5], interpolation="NEAREST", types=PIXELS)
+
+    # TensorFlow crashes on a box of NaN, so these are not fed.
+    boxes = [[0.1, 0.2, 0.8, 0.9], [0.9, 1.3, -0.2, 0.1], [0, 0, 1, 1]]
+    crops = some(3, 3, 2, 2, dtype="float32")
+    for method in ("bilinear", "nearest"):
+        s.op("CropAndResizeGradImage", crops, boxes, [1, 0, 1], [2, 4, 5, 2], T=TYPE, method=method, case=method,
+             types=FLOAT)
+    s.op("CropAndResizeGradBoxes", crops, some(2, 4, 5, 2), boxes, [1, 0, 1], types=["float32", "uint8"], floor=16)
+    s.op("CropAndResizeGradBoxes", some(3, 1, 1, 2), some(2, 4, 5, 2), boxes, [1, 0, 1], case="one_pixel", types=FLOAT)
+    colours(s)
+    for padding, strides, rates, size in (("SAME", [1, 2, 1, 1], [1, 1, 1, 1], (2, 5)),
+                                          ("VALID", [1, 1, 1, 1], [1, 1, 2, 1], (3, 1))):
+        window = {"padding": padding, "strides": strides, "rates": rates, "case": padding, "types": ["float32", "int32"]}
+        s.op("Dilation2D", some(1, 4, 5, 2), some(2, 3, 2), **window)
+        for op in ("Dilation2DBackpropInput", "Dilation2DBackpropFilter"):
+            s.op(op, some(1, 4, 5, 2), some(2, 3, 2), some(1, *size, 2), **window)
+
+
+def colours(s):
+    pixels = some(2, 4, 5, 3, low=0, high=1)
+    s.op("RGBToHSV", pixels, types=FLOATS)
+    s.op("RGBToHSV", given([[0, 0, 0], [0.5, 0.5, 0.5], [1, 1, 0], [-1, -2, -3]]), case="edges", types=FLOAT)
+    s.op("RGBToHSV", some(2, 2), case="no_colours", types=FLOAT, fails="three channels")
+    s.op("HSVToRGB", pixels, types=FLOATS)
+    for name, amount in (("down", -0.7), ("up", 0.4)):
+        s.op("AdjustHue", some(1, 4, 5, 3), amount, case=name, types=FLOAT)
+        s.op("AdjustSaturation", pixels, 1 + amount, case=name, types=FLOAT)
+    s.op("AdjustContrastv2", pixels, 1.5, types=FLOAT)
+    s.op("HistogramFixedWidth", some(4, 9), Typed(lambda c: c.array([-3, 2])), 4, types=["float32", "int32"])

@@ -50,3 +50,12 @@ def cases(s):
         def _(c):
             state = Variable(True, c.resolve(given([-100, 4, 9])))
             return [state.apply(op, tf.constant(1, types[0]), tf.constant(3, types[1])), state.read()]
+
+    # With a parameter that is not finite they get no variants, some of which TensorFlow would never finish.
+    alphas, rates = [0.25, 1, 3.5, np.inf], [-np.inf, 0.5, 7, 10, 300]
+    stateful("RandomGamma", [2, 3], given(alphas), types=FLOATS)
+    s.op("StatelessRandomGammaV2", [6, 4], [1, 2], given(alphas), types=FLOAT)
+    s.op("StatelessRandomGammaV3", [6, 4], *KEYED, given(alphas), types=FLOATS)
+    s.op("StatelessRandomGammaV2", [4, 6], [1, 2], given(alphas), case="misfit", types=FLOAT, fails="does not end with")
+    stateful("RandomPoissonV2", [7], given(rates), dtype=tf.int32, types=["float32", "float64"])
+    s.op("StatelessRandomPoisson", [7, 5], [1, 2], given(rates), dtype=TYPE, types=["float32", "float64"])
