@@ -61,7 +61,9 @@ def solvers(s):
 
 def decompositions(s):
     s.op("Cholesky", positive(2, 3, 3), types=TYPES, **LOOSE)
-    s.op("Cholesky", given([[[1, 2], [2, 1]], [[4, 9], [2, 5]]]), case="indefinite", types=FLOAT)
+    # TensorFlow leaves the upper triangle of the first result unset.
+    s.graph("Cholesky_indefinite")(
+        lambda c: tf.linalg.band_part(raw("Cholesky", c.resolve(given([[[1, 2], [2, 1]], [[4, 9], [2, 5]]]))), -1, 0))
     s.op("CholeskyGrad", dominant(2, 3, 3), some(2, 3, 3), types=TYPES[:2], **LOOSE)
     s.op("MatrixSquareRoot", dominant(2, 4, 4), types=TYPES, **LOOSE)
     for full, (name, shape) in itertools.product((False, True), {"tall": (2, 4, 3), "wide": (2, 3)}.items()):
