@@ -75,7 +75,8 @@ private:
 class Unit::PlanCache {
 public:
     PlanCache(Unit& unit, const Subgraph& body, const Subgraph* loopBody)
-        : m_unit(unit), m_body(body), m_isDemanded(findConstantArguments(body, loopBody)) {}
+        : m_unit(unit), m_body(body), m_isDemanded(findConstantArguments(body, loopBody)),
+          m_isLoopBody(loopBody == &body) {}
 
     void run(std::vector<Tensor>& values, const StepContext& context) {
         kernels::require(!m_isRunning, "compiled code cannot call '", m_body.function, "' from inside itself");
@@ -101,15 +102,29 @@ public:
 private:
     struct Entry {
         std::vector<ArgumentKey> key;
+        bool hasDistinctVariables = false;
         std::unique_ptr<Plan> plan;
     };
 
     [[nodiscard]] bool isOutermost() const { return &m_body == &m_unit.m_body; }
 
+    bool hasDistinctResources(std::span<const Tensor> values) {
+        m_resources.clear();
+        for (const Tensor& value : values) {
+            if (value.type() == DataType::Resource && value.size() == 1) {
+                m_resources.push_back(value.payload().get());
+            }
+        }
+        std::ranges::sort(m_resources);
+        return std::ranges::adjacent_find(m_resources) == m_resources.end();
+    }
+
     Plan& planFor(std::span<const Tensor> values, const StepContext& context) {
         UnitReport& report = m_unit.m_report;
+        const bool areDistinct = hasDistinctResources(values);
         const auto hit = std::ranges::find_if(m_entries, [&](const Entry& entry) {
-            return std::ranges::equal(entry.key, values, &ArgumentKey::matches);
+            return entry.hasDistinctVariables == areDistinct &&
+                   std::ranges::equal(entry.key, values, &ArgumentKey::matches);
         });
         ++m_calls;
         if (hit != m_entries.end()) {
@@ -142,9 +157,10 @@ private:
     }
 
     Plan& addEntry(std::span<const Tensor> values, const StepContext& context) {
-        LowerOptions options;
-        Entry entry;
+        LowerOptions options{.hasDistinctVariables = hasDistinctResources(values)};
+        Entry entry{.hasDistinctVariables = options.hasDistinctVariables};
         for (const Tensor& value : values) {
+            options.isInvariant.push_back(m_isLoopBody && handsOnUnchanged(m_body, entry.key.size()));
             options.isConstant.push_back(m_isDemanded[entry.key.size()] && !holdsObjects(value.type()) &&
                                          value.size() <= maxConstantElements);
             entry.key.emplace_back(value, options.isConstant.back());
@@ -171,6 +187,9 @@ private:
     Unit& m_unit;
     const Subgraph& m_body;
     std::vector<bool> m_isDemanded;
+    bool m_isLoopBody;
+    /// Kept between calls for its capacity.
+    std::vector<const Payload*> m_resources;
     std::list<Entry> m_entries;
     /// Runs op by op for any arguments, once compiling has been given up.
     std::unique_ptr<Plan> m_generic;

@@ -276,6 +276,18 @@ private slots:
         QCOMPARE(compiled.report().compilations, 1);
     }
 
+    void whatALoopLeavesUnchangedIsAWeightThatFollowsItsValue() {
+        Sample sample = loopOver(3);
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QVERIFY(compiled.report().ir.find("kernel of Gather (%weight") != std::string::npos);
+        sample.feeds[0] = sample.randomTensor({3, 5});
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        sample.feeds[0].mutableData<float>()[0] += 1;
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QCOMPARE(compiled.report().compilations, 1);
+    }
+
     void aFailureNamesItsNodeAndStack() {
         const Sample sample = loopOver(2);
         Compiled compiled(sample);

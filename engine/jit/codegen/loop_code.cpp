@@ -22,9 +22,20 @@ constexpr std::int64_t maxBufferBytes = 256 * 1024;
 /// A float32 sum with more terms in each lane is accumulated in float64.
 constexpr std::int64_t longSum = 1024;
 
-int hostWidth() {
+bool isDear(const Term& term) { return term.opcode >= Opcode::Sqrt && term.opcode <= Opcode::Erfc; }
+
+/// A long chain of operations, or a sum, keeps the core waiting for its own results. Vectors of twice the CPU's width
+/// give it two such chains at once.
+int widthFor(const FusedLoop& loop) {
     using enum kernels::VectorLevel;
-    return kernels::vectorLevel() == Avx512 ? 16 : kernels::vectorLevel() == Avx2 ? 8 : 4;
+    const int width = kernels::vectorLevel() == Avx512 ? 16 : kernels::vectorLevel() == Avx2 ? 8 : 4;
+    const auto isSlow = [](const Term& term) { return isDear(term) || term.kind == Kind::Reduction; };
+    const auto isDense = [](const FusedLoop::Access& access) {
+        return access.strides.back() == 0 || access.strides.back() == 1;
+    };
+    const bool doubles = loop.space.count() >= elementsPerTask && loop.space.back() % (2 * std::int64_t{width}) == 0 &&
+                         std::ranges::any_of(loop.terms, isSlow) && std::ranges::all_of(loop.accesses, isDense);
+    return doubles ? 2 * width : width;
 }
 
 /// When each term is computed. A row is walked once for each reduction that waits for another: those are the passes.
@@ -80,7 +91,7 @@ struct Schedule {
 class LoopEmitter {
 public:
     explicit LoopEmitter(const FusedLoop& loop)
-        : m_loop(loop), m_schedule(loop), m_code(hostWidth()), m_laneAxis(loop.space.rank() - 1),
+        : m_loop(loop), m_schedule(loop), m_code(widthFor(loop)), m_laneAxis(loop.space.rank() - 1),
           m_reducesLanes(loop.isReduced.back() != 0), m_types(loop.accesses.size()), m_bufferOf(loop.terms.size()),
           m_rowValues(loop.terms.size()) {
         for (int axis = 0; axis < m_laneAxis; ++axis) {
@@ -135,7 +146,6 @@ private:
 
     [[nodiscard]] std::int64_t elementCost() const {
         constexpr int transcendentalCost = 8;
-        const auto isDear = [](const Term& term) { return term.opcode >= Opcode::Sqrt && term.opcode <= Opcode::Erfc; };
         return 1 + std::ssize(m_loop.terms) / 2 + transcendentalCost * std::ranges::count_if(m_loop.terms, isDear);
     }
 

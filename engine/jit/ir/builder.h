@@ -32,6 +32,7 @@ public:
     [[nodiscard]] DataType typeOf(const Operand& operand) const { return m_module.typeOf(operand); }
     /// The ops added from now on belong to this site.
     void setSite(SiteId site) { m_site = site; }
+    [[nodiscard]] SiteId site() const { return m_site; }
 
     Operand addValue(Value::Kind kind, TensorInfo info);
     Operand addKnown(Value::Kind kind, Tensor tensor);
@@ -49,6 +50,8 @@ public:
     Operand packed(const Operand& x);
     Operand reshape(const Operand& x, const Dims& dims);
     Operand concatenate(std::span<const Operand> parts, int axis);
+    /// Copies each part to its place in a result of these sizes, in order.
+    Operand assemble(std::vector<Operand> parts, std::vector<Operand> places, const Dims& dims);
     Operand pad(const Padding& padding, const Operand& filler);
 
     /// What `x` is a zero-padded copy of, if it is one.
@@ -58,7 +61,6 @@ public:
 
 private:
     Operand addOnce(Op op, DataType type, const Dims& dims);
-    Operand assemble(std::vector<Operand> parts, std::vector<Operand> places, const Dims& dims);
 
     Module& m_module;
     SiteId m_site;

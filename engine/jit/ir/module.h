@@ -50,7 +50,7 @@ enum class Opcode : std::uint8_t {
 
     Reduce,      ///< Over the axes that the result has with size 1.
     Assemble,    ///< Copies each input to its place in the result, in order.
-    Convolution, ///< Of images, with a known filter as the second input and perhaps a residual as the third.
+    Convolution, ///< Of images, with the filter as the second input and perhaps a residual as the third.
     Pool,
     Product, ///< Of [batch..., rows, depth] and [batch..., depth, columns].
     Kernel,  ///< Calls the op's own kernel.
@@ -65,7 +65,8 @@ struct Value {
     enum class Kind : std::uint8_t {
         Argument,
         Constant,
-        Weight,   ///< Follows from variables that the unit only reads. Computed again when one is written.
+        Weight,   ///< Follows from variables that are only read, or what a loop leaves unchanged. Computed again with
+                  ///< them.
         Computed, ///< By generated code or a library call.
         Returned, ///< By a kernel, a loop or a branch.
     };
@@ -110,6 +111,8 @@ struct WindowOp {
     kernels::onednn::Pooling::Kind pooling = kernels::onednn::Pooling::Kind::Maximum;
     /// A matrix product, run as a convolution so that its weights can be packed.
     bool isProduct = false;
+    /// It is the gradient of a convolution by its input, which multiplies no padding.
+    bool isGradient = false;
     Epilogue epilogue;
 
     /// A Pad whose zeros are part of the window's padding, and the window as it slides over the padded images.
@@ -136,11 +139,13 @@ struct Op {
     const Node* node = nullptr;
     /// It runs even if nothing reads it.
     bool hasEffects = false;
+    /// It gives a variable its new value, and may run as soon as that is known.
+    bool isDeferredStore = false;
 };
 
 struct Module {
     struct Variable {
-        /// The position of its handle among the arguments.
+        /// The position among the arguments of its handle, or of the value itself.
         std::size_t argument = 0;
         ValueId value;
     };
@@ -153,7 +158,7 @@ struct Module {
     /// Each covers its value in order.
     std::vector<Operand> results;
 
-    /// The weights: those that are variables, and the kernel calls that derive the others.
+    /// The weights: those that come from the arguments, and the kernel calls that derive the others.
     std::vector<Variable> variables;
     std::vector<Op> derivations;
     /// Nodes that lowering made up.

@@ -5,6 +5,7 @@
 #include "engine/graph/structure/signature.h"
 #include "engine/graph/xla_marks.h"
 #include "engine/jit/lowering/rule.h"
+#include "engine/jit/lowering/written_variables.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/state/handles.h"
 #include "engine/kernels/state/variants.h"
@@ -52,7 +53,10 @@ TensorInfo infoOf(const Tensor& value) {
 class Lowerer {
 public:
     Lowerer(Module& module, Subgraphs& bodies, const LowerOptions& options, const StepContext& context)
-        : m_module(module), m_ir(module), m_bodies(bodies), m_options(options), m_context(context) {}
+        : m_module(module), m_ir(module), m_bodies(bodies), m_options(options), m_context(context),
+          m_written(module, m_ir, [this](OpType op, DataType type, const Operands& inputs) {
+              return lowerOp(madeNode(op, "dtype", type), inputs, false);
+          }) {}
 
     void run(const Subgraph& body, std::span<const Tensor> arguments) {
         const bool readsOnly = !m_options.isGeneric && !m_bodies.writesVariables(body);
@@ -60,17 +64,27 @@ public:
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const Tensor& given = arguments[i];
             const TensorInfo info = m_options.isGeneric ? TensorInfo{.type = given.type()} : infoOf(given);
-            values.push_back(!m_options.isGeneric && m_options.isConstant[i]
-                                 ? m_ir.addKnown(Value::Kind::Constant, given)
-                                 : m_ir.addValue(Value::Kind::Argument, info));
+            if (!m_options.isGeneric && m_options.isConstant[i]) {
+                values.push_back(m_ir.addKnown(Value::Kind::Constant, given));
+            } else if (!m_options.isGeneric && m_options.isInvariant[i] && given.type() == DataType::Float32 &&
+                       given.size() > 1) {
+                values.push_back(m_ir.addKnown(Value::Kind::Weight, given));
+                m_module.variables.push_back({.argument = i, .value = values.back().value});
+            } else {
+                values.push_back(m_ir.addValue(Value::Kind::Argument, info));
+            }
             m_module.arguments.push_back(values.back().value);
-            if (readsOnly && info.type == DataType::Resource && info.heldType != DataType::Invalid) {
+            const bool isVariable = info.type == DataType::Resource && info.heldType != DataType::Invalid;
+            if (isVariable && readsOnly) {
                 m_handles[values.back().value] = {.argument = i, .current = kernels::variableOf(given).value};
+            } else if (isVariable && m_options.hasDistinctVariables) {
+                m_written.follow(values.back());
             }
         }
         for (const Operand& result : lowerBody(body, values, {}, 0)) {
             m_module.results.push_back(m_ir.packed(result));
         }
+        m_written.storeAll();
     }
 
 private:
@@ -130,12 +144,24 @@ private:
         case InstructionKind::Constant:
             return {m_ir.addKnown(Value::Kind::Constant, constantOf(node))};
         case InstructionKind::Kernel:
+            if (std::optional<Operands> outputs = m_written.lower(node, inputs, site)) {
+                m_module.compiledNodes.insert(m_module.compiledNodes.end(), isComputeOp(node) ? 1 : 0, &node);
+                return *outputs;
+            }
             return lowerOp(asInlined(node, site), inputs, isComputeOp(node));
         case InstructionKind::Call:
             return lowerCall(node, std::move(inputs), site, depth);
         default:
             kernels::fail("node '", node.name, "' (", node.op.name(), ") cannot be compiled: it is TF1 control flow");
         }
+    }
+
+    /// A node that lowering makes up, in the place of the one that it is at.
+    const Node& madeNode(OpType op, const char* typeAttr, DataType type) {
+        return m_module.madeNodes.emplace_back(Node{.name = m_module.sites[m_ir.site()].node->name,
+                                                    .op = op,
+                                                    .def = &m_bodies.library()->findOp(op),
+                                                    .attrs = AttrMap({{typeAttr, AttrValue::ofType(type)}})});
     }
 
     Tensor constantOf(const Node& node) {
@@ -168,6 +194,8 @@ private:
     Operands lowerCall(const Node& node, Operands inputs, SiteId site, int depth) {
         const bool branches = runtime::isBranch(node);
         if (runtime::isLoop(node) || (branches && !m_module.isConstant(inputs.at(0)))) {
+            m_written.storeAll();
+            m_ir.setSite(site);
             const Op control{.opcode = Opcode::Control, .node = &node, .hasEffects = node.def->isStateful};
             return addCall(control, inputs, infer(node, inputs));
         }
@@ -295,10 +323,7 @@ private:
         }
         Lowering at{.ir = m_ir, .node = node, .inputs = inputs, .expected = expected};
         at.lowerOp = [&](const char* op, const Operands& operands) {
-            const AttrMap attrs({{"T", AttrValue::ofType(m_ir.typeOf(operands[0]))}});
-            m_module.madeNodes.push_back(
-                {.name = node.name, .op = OpType(op), .def = &m_bodies.library()->findOp(op), .attrs = attrs});
-            return lowerOp(m_module.madeNodes.back(), operands, false)[0];
+            return lowerOp(madeNode(OpType(op), "T", m_ir.typeOf(operands[0])), operands, false)[0];
         };
         try {
             rule(at);
@@ -308,7 +333,9 @@ private:
             return std::nullopt;
         }
         const auto fits = [&](const Operand& output, const TensorInfo& info) {
-            return m_ir.typeOf(output) == info.type && output.dims.fits(info.shape) &&
+            const Value& value = m_module.values[output.value];
+            return value.info.type == info.type &&
+                   (value.isFixed ? output.dims : value.known.dims()).fits(info.shape) &&
                    output.dims.count() <= maxGeneratedElements;
         };
         m_generatedInputs += inputs.size();
@@ -336,6 +363,7 @@ private:
     const LowerOptions& m_options;
     const StepContext& m_context;
     std::unordered_map<ValueId, Handle> m_handles;
+    WrittenVariables m_written;
     std::size_t m_generatedInputs = 0;
 };
 

@@ -18,6 +18,10 @@ struct StepContext {
 struct LowerOptions {
     /// For each argument, whether its value is to be taken as a constant.
     std::vector<bool> isConstant;
+    /// For each argument, whether it is likely to be the same in the next call, which makes it a weight.
+    std::vector<bool> isInvariant;
+    /// No two arguments are the same variable.
+    bool hasDistinctVariables = false;
     /// Assume nothing about the arguments, which leaves every op that depends on them to its kernel.
     bool isGeneric = false;
 };

@@ -1,6 +1,9 @@
 #include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/geometry/checks.h"
 #include "engine/graph/geometry/einsum.h"
+#include "engine/graph/geometry/slicing.h"
 #include "engine/jit/lowering/rule.h"
+#include "engine/kernels/gemm/convolution.h"
 
 #include <algorithm>
 #include <cctype>
@@ -57,12 +60,16 @@ void giveImages(Lowering& at, const Operand& images) {
 
 Dims listIn(const Lowering& at, std::string_view attr) { return Dims(at.attr(attr).asList().ints); }
 
-/// With a filter that changes from step to step, the op's own kernel does as well.
+bool isPacked(const Builder& ir, const Window& window, const Operand& filter) {
+    return kernels::gemm::Convolution::isPreferred(window, filter.dims, ir.module().isKnown(filter));
+}
+
+/// With a filter that changes from step to step, the op's own kernel calls oneDNN as well as this could.
 void convolve(Lowering& at) {
     Operand images = channelsLast(at);
     Operand filter = at.in(1);
     const int spatial = at.node.op == ops::Conv3D ? 3 : 2;
-    expect(at.ir.module().isKnown(filter) && filter.rank() == spatial + 2);
+    expect(filter.rank() == spatial + 2);
     const Dims kernel = filter.dims.slice(0, spatial);
     const Window window = Window::of(at.node, images.dims, kernel, listIn(at, "strides"), listIn(at, "dilations"));
     if (at.node.op == ops::DepthwiseConv2dNative) {
@@ -70,11 +77,67 @@ void convolve(Lowering& at) {
         filter = at.ir.reshape(filter, kernel + Dims{1, window.channels() * filter.dims.back()});
     }
     const std::int64_t inputs = filter.dims[spatial];
-    expect(at.ir.module().isKnown(filter) && window.channels() % inputs == 0 &&
+    expect((at.ir.module().isKnown(filter) || isPacked(at.ir, window, filter)) && window.channels() % inputs == 0 &&
            filter.dims.back() % (window.channels() / inputs) == 0);
     WindowOp windowed{.window = window};
     images = takePadding(at.ir, images, windowed);
     giveImages(at, addWindowed(at.ir, Opcode::Convolution, {images, filter}, windowed, filter.dims.back()));
+}
+
+Operand everyNth(Operand x, int axis, std::int64_t first, std::int64_t step) {
+    x.offset += first * x.strides[axis];
+    x.dims[axis] = geometry::divideRoundingUp(x.dims[axis] - first, step);
+    x.strides[axis] *= step;
+    return x.normalized();
+}
+
+/// The pixels whose coordinates leave these remainders by the strides get their gradient through the same few taps.
+/// That is a convolution with those taps, reversed. Nothing if there are none.
+std::optional<Operand> gradientOfPhase(Builder& ir, const Window& forward, const Operand& gradient, Operand filter,
+                                       const Dims& phase, const Dims& output) {
+    const Dims ones{1, 1};
+    Window window{.input = gradient.dims, .strides = ones, .dilations = ones, .output = output};
+    for (int axis = 0; axis < 2; ++axis) {
+        const std::int64_t reach = phase[axis] + forward.before[axis];
+        if (reach % forward.strides[axis] >= forward.kernel[axis]) {
+            return std::nullopt;
+        }
+        filter = everyNth(filter, axis, reach % forward.strides[axis], forward.strides[axis]);
+        window.kernel.append(filter.dims[axis]);
+        window.before.append(filter.dims[axis] - 1 - (reach / forward.strides[axis]));
+        window.after.append(output[axis] + (reach / forward.strides[axis]) - forward.output[axis]);
+        expect(window.before.back() >= 0 && window.after.back() >= 0 && window.after.back() < window.kernel.back());
+    }
+    const geometry::Layout backwards = geometry::reversed({filter.offset, filter.strides}, filter.dims, {0, 1});
+    filter = Operand{filter.value, filter.dims, backwards.strides, backwards.offset}.permuted({0, 1, 3, 2});
+    expect(isPacked(ir, window, filter));
+    return addWindowed(ir, Opcode::Convolution, {gradient, filter}, {.window = window, .isGradient = true},
+                       filter.dims.back());
+}
+
+/// Also what transposed convolutions are made of.
+void convolveBackwards(Lowering& at) {
+    constexpr std::int64_t mostPhases = 16;
+    const geometry::DataFormat format(at.node);
+    const Operand& filter = at.in(1);
+    const Operand gradient = at.in(2).permuted(format.orderToChannelsLast(4));
+    const Dims dims = format.toChannelsLast(at.constant(0).toDims());
+    expect(filter.rank() == 4 && dims.count() > 0);
+    const Window window =
+        Window::of(at.node, dims, filter.dims.slice(0, 2), listIn(at, "strides"), listIn(at, "dilations"));
+    expect(window.dilations.count() == 1 && window.strides.count() <= mostPhases &&
+           filter.dims[2] == window.channels() && gradient.dims == window.outputDims(filter.dims.back()));
+    std::vector<Operand> parts;
+    std::vector<Operand> places;
+    for (std::int64_t y = 0; y < std::min(window.strides[0], dims[1]); ++y) {
+        for (std::int64_t x = 0; x < std::min(window.strides[1], dims[2]); ++x) {
+            const Operand& place = places.emplace_back(
+                everyNth(everyNth(Operand::whole({}, dims), 1, y, window.strides[0]), 2, x, window.strides[1]));
+            parts.push_back(gradientOfPhase(at.ir, window, gradient, filter, {y, x}, place.dims.slice(1, 3))
+                                .value_or(at.like(gradient, 0).broadcastTo(place.dims)));
+        }
+    }
+    giveImages(at, parts.size() == 1 ? parts[0] : at.ir.assemble(parts, places, dims));
 }
 
 template <PoolKind Kind> void pool(Lowering& at) {
@@ -119,6 +182,35 @@ Operand multiply(Builder& ir, Operand a, Operand b) {
         *factor = factor->broadcastTo(batch + factor->dims.slice(factor->rank() - 2));
     }
     return ir.add({.opcode = Opcode::Product, .inputs = {a, b}}, f32, dims);
+}
+
+/// The product of the pixels under each tap and the gradient.
+void findFilterGradient(Lowering& at) {
+    constexpr std::int64_t mostPatchElements = std::int64_t{1} << 25U;
+    const Operand images = channelsLast(at);
+    const Operand gradient = at.in(2).permuted(geometry::DataFormat(at.node).orderToChannelsLast(4));
+    const Dims filter = at.constant(1).toDims();
+    expect(filter.rank() == 4 && kernels::gemm::outrunsLibrary());
+    const Window window =
+        Window::of(at.node, images.dims, filter.slice(0, 2), listIn(at, "strides"), listIn(at, "dilations"));
+    expect(kernels::onednn::suits(window) && filter[2] == window.channels() &&
+           gradient.dims == window.outputDims(filter.back()));
+    const std::int64_t positions = window.outputDims(1).count();
+    const std::int64_t depth = filter.slice(0, 3).count();
+    expect(Dims{positions, depth}.count() <= mostPatchElements);
+    const Operand padded =
+        window.isPadded() ? at.ir.pad({images, {Dims{0} + window.before + Dims{0}, Dims{0} + window.after + Dims{0}}},
+                                      at.like(images, 0))
+                          : images;
+    const Dims& steps = padded.strides;
+    const Operand patches{padded.value,
+                          Dims{window.batch()} + window.output + filter.slice(0, 3),
+                          {steps[0], steps[1] * window.strides[0], steps[2] * window.strides[1],
+                           steps[1] * window.dilations[0], steps[2] * window.dilations[1], steps[3]},
+                          padded.offset};
+    const Operand rows = at.ir.reshape(patches.normalized(), {positions, depth});
+    at.give(at.ir.reshape(multiply(at.ir, rows.permuted({1, 0}), at.ir.reshape(gradient, {positions, filter.back()})),
+                          filter));
 }
 
 void multiplyMatrices(Lowering& at) {
@@ -176,6 +268,8 @@ void einsum(Lowering& at) {
 
 void addProductRules(RuleTable& rules) {
     rules.add("Conv2D Conv3D DepthwiseConv2dNative", convolve);
+    rules.add("Conv2DBackpropInput", convolveBackwards);
+    rules.add("Conv2DBackpropFilter", findFilterGradient);
     rules.add("MaxPool MaxPool3D", pool<PoolKind::Maximum>);
     rules.add("AvgPool AvgPool3D", pool<PoolKind::Average>);
     rules.add("MatMul BatchMatMulV2 BatchMatMulV3", multiplyMatrices);

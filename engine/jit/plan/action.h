@@ -6,6 +6,7 @@
 #include "engine/kernels/onednn/planned.h"
 
 #include <functional>
+#include <map>
 #include <memory>
 
 namespace jitscope::jit {
@@ -37,7 +38,7 @@ public:
 
     virtual void run(Frame& frame, const StepContext& context) = 0;
     /// Called before the first run, and whenever a weight has changed.
-    virtual void packWeights() {}
+    virtual void packWeights(const Frame& /*frame*/) {}
     [[nodiscard]] virtual std::size_t scratchBytes() const { return 0; }
 };
 
@@ -60,6 +61,10 @@ struct CompiledLoop {
 
 std::unique_ptr<Action> makeLoopAction(const Module& module, std::vector<CompiledLoop> loops);
 std::unique_ptr<Action> makeWindowAction(const Module& module, const Op& op, kernels::onednn::PlannedWindow primitive);
+/// The packed weights of a plan. Convolutions that read the same ones share a copy, which the first of them fills.
+using PackedWeights = std::map<std::vector<std::int64_t>, std::shared_ptr<Tensor>>;
+/// For a convolution that kernels::gemm::Convolution is preferred for. All its images are in the plain layout.
+std::unique_ptr<Action> makePackedConvolutionAction(const Module& module, const Op& op, PackedWeights& shared);
 std::unique_ptr<Action> makeProductAction(const Op& op);
 
 /// How a stage that works on tensors treats them.

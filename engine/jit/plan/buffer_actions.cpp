@@ -1,5 +1,8 @@
 #include "engine/jit/plan/action.h"
 #include "engine/kernels/core/parallel.h"
+#include "engine/kernels/gemm/product.h"
+
+#include <algorithm>
 
 namespace jitscope::jit {
 namespace {
@@ -38,18 +41,28 @@ public:
         const std::int64_t rows = a.dims[rowAxis];
         const std::int64_t columns = b.dims.back();
         auto* result = reinterpret_cast<float*>(frame.addresses[m_op.outputs[0]]);
-        // oneDNN shares out a product only when it is not already inside a parallel loop.
-        kernels::parallelFor(a.dims.slice(0, rowAxis).count(), rows * columns * a.dims.back() / 8,
-                             [&](auto begin, auto end) {
-                                 for (std::int64_t index = begin; index < end; ++index) {
-                                     kernels::onednn::multiply(matrixOf(frame, a, index), matrixOf(frame, b, index),
-                                                               result + index * rows * columns);
-                                 }
-                             });
+        // A product is shared out only when it is not already inside a parallel loop.
+        kernels::parallelFor(
+            a.dims.slice(0, rowAxis).count(), rows * columns * a.dims.back() / 8, [&](auto begin, auto end) {
+                for (std::int64_t index = begin; index < end; ++index) {
+                    multiply(matrixOf(frame, a, index), matrixOf(frame, b, index), result + (index * rows * columns));
+                }
+            });
     }
 
 private:
-    static kernels::onednn::Matrix matrixOf(const Frame& frame, const Operand& matrices, std::int64_t index) {
+    static void multiply(const kernels::gemm::Matrix& a, const kernels::gemm::Matrix& b, float* result) {
+        // Packing pays only where several rows read what is packed, and it fills whole vectors.
+        constexpr std::int64_t narrowest = 8;
+        if (kernels::gemm::outrunsLibrary() && std::min(a.rows, b.columns) >= narrowest) {
+            kernels::gemm::multiply(a, b, {result, b.columns});
+        } else {
+            kernels::onednn::multiply({a.first, a.rows, a.columns, a.rowStep, a.columnStep},
+                                      {b.first, b.rows, b.columns, b.rowStep, b.columnStep}, result);
+        }
+    }
+
+    static kernels::gemm::Matrix matrixOf(const Frame& frame, const Operand& matrices, std::int64_t index) {
         const int rowAxis = matrices.rank() - 2;
         const float* first = reinterpret_cast<const float*>(frame.addresses[matrices.value]) + matrices.offset;
         for (int axis = rowAxis - 1; axis >= 0; --axis) {

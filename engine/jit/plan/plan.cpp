@@ -34,7 +34,8 @@ Plan::Plan(std::unique_ptr<Module> module, const Linkage& linkage, const Job& jo
 
 void Plan::refreshWeights(std::span<const Tensor> arguments, const StepContext& context) {
     const auto current = [&](const Module::Variable& variable) -> const Tensor& {
-        return kernels::variableOf(arguments[variable.argument]).value;
+        const Tensor& given = arguments[variable.argument];
+        return given.type() == DataType::Resource ? kernels::variableOf(given).value : given;
     };
     const auto keyOf = [&](const Module::Variable& variable) { return kernels::ContentKey(current(variable)); };
     if (m_packed && std::ranges::equal(m_module->variables, *m_packed, {}, keyOf)) {
@@ -57,7 +58,7 @@ void Plan::refreshWeights(std::span<const Tensor> arguments, const StepContext& 
     }
     for (const Step& step : m_steps) {
         context.job.throwIfStopped();
-        step.action->packWeights();
+        step.action->packWeights(m_frame);
     }
     std::ranges::transform(m_module->variables, std::back_inserter(m_packed.emplace()), keyOf);
 }

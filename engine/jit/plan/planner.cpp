@@ -1,7 +1,9 @@
 #include "engine/jit/plan/planner.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/jit/ir/ordering.h"
 #include "engine/jit/plan/arena.h"
+#include "engine/kernels/gemm/convolution.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -17,7 +19,8 @@ bool worksOnTensors(const Op& op) { return op.opcode >= Opcode::Kernel; }
 class Planner {
 public:
     Planner(const Module& module, const Linkage& linkage, const Job& job)
-        : m_module(module), m_linkage(linkage), m_job(job), m_stages(fuse(module)), m_facts(module.values.size()) {}
+        : m_module(module), m_linkage(linkage), m_job(job), m_stages(shortenLifetimes(module, fuse(module))),
+          m_facts(module.values.size()) {}
 
     PlannedSteps run() {
         findUses();
@@ -31,6 +34,9 @@ public:
                 step.action = makeLoopAction(m_module, std::move(loops[place]));
             } else if (worksOnTensors(op)) {
                 step.action = makeTensorAction(m_module, op, tensorUseOf(op, place), m_linkage);
+            } else if (isPackedConvolution(op)) {
+                step.action = makePackedConvolutionAction(m_module, op, m_packedWeights);
+                addInPlace(op, place);
             } else {
                 step.action = op.windowed ? planWindow(op, place) : makeProductAction(op);
             }
@@ -87,13 +93,20 @@ private:
             for (const Operand& input : op.inputs) {
                 const bool isResidual = &input != op.inputs.data();
                 noteRead(input, worksOnTensors(op),
-                         op.windowed && !op.windowed->isProduct && (!isResidual || input.dims == resultDimsOf(op)));
+                         op.windowed && !op.windowed->isProduct && !isPackedConvolution(op) &&
+                             (!isResidual || input.dims == resultDimsOf(op)));
             }
         }
         for (const Operand& result : m_module.results) {
             noteRead(result, true, false);
             m_facts[result.value].isResult = true;
         }
+    }
+
+    [[nodiscard]] bool isPackedConvolution(const Op& op) const {
+        return op.opcode == Opcode::Convolution &&
+               kernels::gemm::Convolution::isPreferred(op.windowed->window, op.inputs[1].dims,
+                                                       m_module.isKnown(op.inputs[1]));
     }
 
     static Dims resultDimsOf(const Op& op) {
@@ -186,13 +199,18 @@ private:
              .needsPlainResult = result.needsPlainLayout || isReshaped,
              .isProduct = windowed.isProduct});
         result.layout = primitive.resultLayout();
-        // The sum is then formed where the residual already lies.
-        if (const ValueId residual = op.inputs.back().value; hasResidual && diesAt(residual, place) &&
-                                                             !result.isHandedOut && residual != op.inputs[0].value &&
-                                                             m_facts[residual].layout == result.layout) {
+        addInPlace(op, place);
+        return makeWindowAction(m_module, op, std::move(primitive));
+    }
+
+    /// Forms the sum where the residual already lies, if nothing needs that afterwards.
+    void addInPlace(const Op& op, std::size_t place) {
+        Facts& result = m_facts[op.outputs[0]];
+        const ValueId residual = op.inputs.back().value;
+        if (op.inputs.size() > 2 && diesAt(residual, place) && !result.isHandedOut && residual != op.inputs[0].value &&
+            m_facts[residual].layout == result.layout) {
             result.offset = std::exchange(m_facts[residual].offset, std::nullopt);
         }
-        return makeWindowAction(m_module, op, std::move(primitive));
     }
 
     void placeValues(Plan::Step& step, std::size_t place) {
@@ -232,6 +250,7 @@ private:
     std::vector<Stage> m_stages;
     IdVector<ValueId, Facts> m_facts;
     ArenaPlanner m_arena;
+    PackedWeights m_packedWeights;
     PlannedSteps m_result;
 };
 

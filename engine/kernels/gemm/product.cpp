@@ -1,0 +1,232 @@
+#include "engine/kernels/gemm/product.h"
+
+#include "engine/graph/geometry/checks.h"
+#include "engine/kernels/core/parallel.h"
+#include "engine/kernels/gemm/lanes.h"
+#include "engine/kernels/gemm/tiles.h"
+#include "engine/kernels/gemm/workspace.h"
+
+#include <algorithm>
+
+namespace jitscope::kernels::gemm {
+namespace {
+
+using geometry::divideRoundingUp;
+
+/// A part of a panel fills half of the first cache, and a block of either factor a quarter of the second.
+constexpr std::int64_t stripElements = 4096;
+constexpr std::int64_t blockRows = 24 * tileRows;
+constexpr std::int64_t blockColumns = 512;
+constexpr std::int64_t columnsPackedAtOnce = 128;
+constexpr std::int64_t multiplicationsPerOperation = 8;
+
+/// The size of the fewest equal parts that are no larger than `most`.
+std::int64_t evenShare(std::int64_t count, std::int64_t most) {
+    return divideRoundingUp(count, divideRoundingUp(count, most));
+}
+
+/// The first part of a long sum brings in the bias and the residual, and the last one rectifies.
+Result partOfSum(Result result, bool isFirst, bool isLast) {
+    result.bias = isFirst ? result.bias : nullptr;
+    result.residual = isFirst ? result.residual : result.first;
+    result.isRectified = result.isRectified && isLast;
+    return result;
+}
+
+void multiplyBlock(const Matrix& a, const float* panels, std::int64_t panelStep, std::int64_t columns,
+                   const float* after, const Result& result) {
+    const std::int64_t width = panelWidth();
+    for (std::int64_t column = 0; column < columns; column += width, panels += panelStep) {
+        multiplyStrip({a, panels, column + width < columns ? panels + panelStep : after,
+                       std::min(width, columns - column), result.from(0, column)});
+    }
+}
+
+void multiplyPackedAlone(const Matrix& a, const float* panels, std::int64_t columns, const Result& result) {
+    const std::int64_t width = panelWidth();
+    const std::int64_t depth = evenShare(a.columns, stripElements / width);
+    const std::int64_t rows = evenShare(divideRoundingUp(a.rows, tileRows), blockRows / tileRows) * tileRows;
+    for (std::int64_t column = 0; column < columns; column += blockColumns) {
+        const float* block = panels + (column * a.columns);
+        const std::int64_t count = std::min(blockColumns, columns - column);
+        for (std::int64_t row = 0; row < a.rows; row += rows) {
+            for (std::int64_t k = 0; k < a.columns; k += depth) {
+                const bool isLast = k + depth >= a.columns;
+                const float* after = !isLast ? block + ((k + depth) * width)
+                                             : block + (row + rows < a.rows ? 0 : packedSize(a.columns, count));
+                multiplyBlock(
+                    a.rowRange(row, std::min(rows, a.rows - row)).columnRange(k, std::min(depth, a.columns - k)),
+                    block + (k * width), a.columns * width, count, after,
+                    partOfSum(result.from(row, column), k == 0, isLast));
+            }
+        }
+    }
+}
+
+/// Turns squares of four by four in registers. The columns of `from` are dense, and so are the rows of `to`.
+void copyTransposed(const Matrix& from, float* to, std::int64_t toStep) {
+    using L = Lanes<4>;
+    const std::int64_t rows = from.rows / 4 * 4;
+    const std::int64_t columns = from.columns / 4 * 4;
+    const std::int64_t step = from.columnStep;
+    for (std::int64_t row = 0; row < rows; row += 4) {
+        for (std::int64_t column = 0; column < columns; column += 4) {
+            const float* in = from.first + row + (column * step);
+            float* out = to + (row * toStep) + column;
+            const L::Vector low = __builtin_shufflevector(L::at(in), L::at(in + step), 0, 4, 1, 5);
+            const L::Vector high = __builtin_shufflevector(L::at(in), L::at(in + step), 2, 6, 3, 7);
+            const L::Vector otherLow =
+                __builtin_shufflevector(L::at(in + (2 * step)), L::at(in + (3 * step)), 0, 4, 1, 5);
+            const L::Vector otherHigh =
+                __builtin_shufflevector(L::at(in + (2 * step)), L::at(in + (3 * step)), 2, 6, 3, 7);
+            L::at(out) = __builtin_shufflevector(low, otherLow, 0, 1, 4, 5);
+            L::at(out + toStep) = __builtin_shufflevector(low, otherLow, 2, 3, 6, 7);
+            L::at(out + (2 * toStep)) = __builtin_shufflevector(high, otherHigh, 0, 1, 4, 5);
+            L::at(out + (3 * toStep)) = __builtin_shufflevector(high, otherHigh, 2, 3, 6, 7);
+        }
+    }
+    for (std::int64_t row = columns < from.columns ? 0 : rows; row < from.rows; ++row) {
+        for (std::int64_t column = row < rows ? columns : 0; column < from.columns; ++column) {
+            to[(row * toStep) + column] = from.first[row + (column * step)];
+        }
+    }
+}
+
+void copyMatrix(const Matrix& from, float* to, std::int64_t toStep) {
+    if (from.rowStep == 1) {
+        copyTransposed(from, to, toStep);
+        return;
+    }
+    for (std::int64_t row = 0; row < from.rows; ++row) {
+        for (std::int64_t column = 0; column < from.columns; ++column) {
+            to[(row * toStep) + column] = from.first[(row * from.rowStep) + (column * from.columnStep)];
+        }
+    }
+}
+
+/// Packs whole panels of a matrix with dense rows, and gives the number of their columns.
+std::int64_t packDenseRows(const Matrix& b, float* to, std::int64_t panelStep) {
+    const std::int64_t panels = b.columnStep == 1 ? b.columns / panelWidth() : 0;
+    withLanes([&]<int Width>() {
+        using L = Lanes<Width>;
+        L::run([=] {
+            constexpr std::int64_t rowsAhead = 8;
+            for (std::int64_t row = 0; row < b.rows; ++row) {
+                for (std::int64_t panel = 0; panel < panels; ++panel) {
+                    const float* in = b.first + (row * b.rowStep) + (panel * 2 * Width);
+                    float* out = to + (panel * panelStep) + (row * 2 * Width);
+                    __builtin_prefetch(in + (rowsAhead * b.rowStep));
+                    L::at(out) = L::at(in);
+                    L::at(out + Width) = L::at(in + Width);
+                }
+            }
+        });
+    });
+    return panels * panelWidth();
+}
+
+void multiplyAlone(Matrix a, const Matrix& b, const Result& result) {
+    thread_local Workspace panelSpace;
+    thread_local Workspace rowSpace;
+    const std::int64_t depth = evenShare(a.columns, stripElements / panelWidth());
+    // Panels that lie a power of two apart would push each other out of the cache while they are written.
+    const std::int64_t panelStep = (depth + 1) * panelWidth();
+    float* panels = panelSpace.take(packedSize(depth + 1, columnsPackedAtOnce));
+    constexpr std::int64_t rowsCopiedAtOnce = 8 * blockRows;
+    const bool isDense = a.columnStep == 1 || a.columns == 1;
+    const std::int64_t rows = isDense ? a.rows : evenShare(a.rows, rowsCopiedAtOnce);
+    for (std::int64_t row = 0; row < a.rows; row += rows) {
+        for (std::int64_t k = 0; k < a.columns; k += depth) {
+            Matrix left = a.rowRange(row, std::min(rows, a.rows - row)).columnRange(k, std::min(depth, a.columns - k));
+            if (!isDense) {
+                const std::int64_t step = depth + panelWidth();
+                float* copy = rowSpace.take(left.rows * step);
+                for (std::int64_t first = 0; first < left.columns; first += panelWidth()) {
+                    copyMatrix(left.columnRange(first, std::min(panelWidth(), left.columns - first)), copy + first,
+                               step);
+                }
+                left = {copy, left.rows, left.columns, step};
+            }
+            const Result part = partOfSum(result.from(row, 0), k == 0, k + depth >= a.columns);
+            for (std::int64_t column = 0; column < b.columns; column += columnsPackedAtOnce) {
+                const std::int64_t columns = std::min(columnsPackedAtOnce, b.columns - column);
+                pack(b.rowRange(k, left.columns).columnRange(column, columns), nullptr, panels, panelStep);
+                for (std::int64_t first = 0; first < left.rows; first += blockRows) {
+                    multiplyBlock(left.rowRange(first, std::min(blockRows, left.rows - first)), panels, panelStep,
+                                  columns, panels, part.from(first, column));
+                }
+            }
+        }
+    }
+}
+
+/// Calls part(rows of a, first column, columns, result). Each thread reads all of the smaller factor.
+template <typename Part> void share(const Matrix& a, std::int64_t columns, const Result& result, const Part& part) {
+    const bool byRows = a.rows > columns;
+    const std::int64_t unit = byRows ? tileRows : panelWidth();
+    const std::int64_t size = byRows ? a.rows : columns;
+    const std::int64_t cost =
+        unit * a.columns * std::max(byRows ? columns : a.rows, tileRows) / multiplicationsPerOperation;
+    parallelFor(divideRoundingUp(size, unit), cost, [&](std::int64_t begin, std::int64_t end) {
+        const std::int64_t first = begin * unit;
+        const std::int64_t count = std::min(end * unit, size) - first;
+        if (byRows) {
+            part(a.rowRange(first, count), 0, columns, result.from(first, 0));
+        } else {
+            part(a, first, count, result.from(0, first));
+        }
+    });
+}
+
+} // namespace
+
+Result Result::from(std::int64_t row, std::int64_t column) const {
+    const std::int64_t offset = (row * rowStep) + column;
+    return {first + offset,
+            rowStep,
+            bias != nullptr ? bias + column : nullptr,
+            residual != nullptr ? residual + offset : nullptr,
+            isRectified,
+            ceiling};
+}
+
+bool outrunsLibrary() { return laneCount() < 16; }
+
+std::int64_t panelWidth() { return std::int64_t{2} * laneCount(); }
+
+std::int64_t packedSize(std::int64_t rows, std::int64_t columns) {
+    return rows * divideRoundingUp(columns, panelWidth()) * panelWidth();
+}
+
+void pack(const Matrix& b, const float* scale, float* to, std::int64_t panelStep) {
+    const std::int64_t width = panelWidth();
+    const std::int64_t done = packDenseRows(b, to, panelStep);
+    for (std::int64_t column = scale != nullptr ? 0 : done; column < b.columns; column += width) {
+        float* panel = to + (column / width * panelStep);
+        const std::int64_t count = std::min(width, b.columns - column);
+        if (column >= done) {
+            std::fill_n(panel, count < width ? b.rows * width : 0, 0.F);
+            copyMatrix(b.columnRange(column, count), panel, width);
+        }
+        for (float* row = panel; scale != nullptr && row < panel + (b.rows * width); row += width) {
+#pragma omp simd
+            for (std::int64_t i = 0; i < count; ++i) {
+                row[i] *= scale[column + i];
+            }
+        }
+    }
+}
+
+void multiplyPacked(const Matrix& a, const float* panels, std::int64_t columns, const Result& result) {
+    share(a, columns, result, [&](const Matrix& rows, std::int64_t first, std::int64_t count, const Result& part) {
+        multiplyPackedAlone(rows, panels + (first * a.columns), count, part);
+    });
+}
+
+void multiply(const Matrix& a, const Matrix& b, const Result& result) {
+    share(a, b.columns, result, [&](const Matrix& rows, std::int64_t first, std::int64_t count, const Result& part) {
+        multiplyAlone(rows, b.columnRange(first, count), part);
+    });
+}
+
+} // namespace jitscope::kernels::gemm

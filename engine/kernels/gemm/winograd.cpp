@@ -1,0 +1,260 @@
+#include "engine/kernels/gemm/winograd.h"
+
+#include "engine/kernels/gemm/blocks.h"
+#include "engine/kernels/gemm/lanes.h"
+#include "engine/kernels/gemm/workspace.h"
+
+#include <algorithm>
+#include <array>
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): a vector type loses its attributes as a template argument.
+namespace jitscope::kernels::gemm::winograd {
+namespace {
+
+using geometry::divideRoundingUp;
+using geometry::Window;
+
+/// The three transforms along one axis. Each reads and writes every `Step`-th vector.
+template <int Side> struct Transforms;
+
+/// At the points 0, 1, -1 and infinity.
+template <> struct Transforms<2> {
+    template <int Step, typename V> static void ofPixels(const V* d, V* to) {
+        to[0] = d[0] - d[2];
+        to[Step] = d[1] + d[2];
+        to[2 * Step] = d[2] - d[1];
+        to[3 * Step] = d[3] - d[1];
+    }
+    template <int Step, typename V> static void ofWeights(const V* g, V* to) {
+        to[0] = g[0];
+        to[Step] = (g[0] + g[2] + g[1]) * 0.5F;
+        to[2 * Step] = (g[0] + g[2] - g[1]) * 0.5F;
+        to[3 * Step] = g[2];
+    }
+    template <int Step, typename V> static void ofProducts(const V* m, V* to) {
+        to[0] = m[0] + m[1] + m[2];
+        to[Step] = m[1] - m[2] + m[3];
+    }
+};
+
+/// At 0, a, -a, b, -b and infinity. These values round less than the usual 1 and 2.
+template <> struct Transforms<4> {
+    static constexpr float a = 0.625F;
+    static constexpr float b = 1.5F;
+    static constexpr float aa = a * a;
+    static constexpr float bb = b * b;
+
+    template <int Step, typename V> static void ofPixels(const V* d, V* to) {
+        const V evenOfA = d[4] - (bb * d[2]);
+        const V oddOfA = d[3] - (bb * d[1]);
+        const V evenOfB = d[4] - (aa * d[2]);
+        const V oddOfB = d[3] - (aa * d[1]);
+        to[0] = d[4] + (aa * bb * d[0]) - ((aa + bb) * d[2]);
+        to[Step] = evenOfA + (a * oddOfA);
+        to[2 * Step] = evenOfA - (a * oddOfA);
+        to[3 * Step] = evenOfB + (b * oddOfB);
+        to[4 * Step] = evenOfB - (b * oddOfB);
+        to[5 * Step] = d[5] + (aa * bb * d[1]) - ((aa + bb) * d[3]);
+    }
+    template <int Step, typename V> static void ofWeights(const V* g, V* to) {
+        constexpr float shareOfA = 1 / (2 * aa * (aa - bb));
+        constexpr float shareOfB = 1 / (2 * bb * (bb - aa));
+        to[0] = g[0] * (1 / (aa * bb));
+        to[Step] = (g[0] + (aa * g[2]) + (a * g[1])) * shareOfA;
+        to[2 * Step] = (g[0] + (aa * g[2]) - (a * g[1])) * shareOfA;
+        to[3 * Step] = (g[0] + (bb * g[2]) + (b * g[1])) * shareOfB;
+        to[4 * Step] = (g[0] + (bb * g[2]) - (b * g[1])) * shareOfB;
+        to[5 * Step] = g[2];
+    }
+    template <int Step, typename V> static void ofProducts(const V* m, V* to) {
+        const V evenOfA = m[1] + m[2];
+        const V oddOfA = m[1] - m[2];
+        const V evenOfB = m[3] + m[4];
+        const V oddOfB = m[3] - m[4];
+        to[0] = m[0] + evenOfA + evenOfB;
+        to[Step] = (a * oddOfA) + (b * oddOfB);
+        to[2 * Step] = (aa * evenOfA) + (bb * evenOfB);
+        to[3 * Step] = m[5] + (aa * a * oddOfA) + (bb * b * oddOfB);
+    }
+};
+
+/// Applies a transform of `From` vectors into `To` along both axes of a square.
+template <typename L, int From, int To, typename Read, typename Transform, typename Write>
+void transformSquare(const Read& read, const Transform& transform, const Write& write) {
+    typename L::Vector half[To * From];
+#pragma GCC unroll 6
+    for (int x = 0; x < From; ++x) {
+        typename L::Vector column[From];
+#pragma GCC unroll 6
+        for (int y = 0; y < From; ++y) {
+            column[y] = L::at(read(y, x));
+        }
+        transform.template operator()<From>(column, half + x);
+    }
+#pragma GCC unroll 6
+    for (int y = 0; y < To; ++y) {
+        typename L::Vector row[To];
+        transform.template operator()<1>(half + (y * From), row);
+#pragma GCC unroll 6
+        for (int x = 0; x < To; ++x) {
+            write(y, x, row[x]);
+        }
+    }
+}
+
+/// For each point, a matrix with a row for each tile of a block.
+struct Points {
+    /// The extra cache lines keep rows and points from falling into the same set of the cache.
+    Points(Workspace& workspace, int side, std::int64_t tiles, std::int64_t channelCount)
+        : channels(channelCount), rowStep(channels + (channels % 256 == 0 ? 16 : 0)),
+          pointStep((divideRoundingUp(tiles * rowStep, 32) * 32) + 16),
+          first(workspace.take(pointStep * (side + 2) * (side + 2))) {}
+
+    std::int64_t channels;
+    std::int64_t rowStep;
+    std::int64_t pointStep;
+    float* first;
+};
+
+struct Corner {
+    Corner(const Window& window, int side, std::int64_t tile) {
+        const std::int64_t across = divideRoundingUp(window.output[1], side);
+        const std::int64_t down = divideRoundingUp(window.output[0], side);
+        image = tile / across / down;
+        y = tile / across % down * side;
+        x = tile % across * side;
+    }
+    std::int64_t image;
+    std::int64_t y;
+    std::int64_t x;
+};
+
+template <int Width, int Side>
+void transformPixels(const Window& window, const float* images, const float* zeros, const Corner& corner,
+                     const Points& points, std::int64_t row) {
+    using L = Lanes<Width>;
+    constexpr int span = Side + 2;
+    const std::int64_t height = window.input[1];
+    const std::int64_t width = window.input[2];
+    const std::int64_t top = corner.y - window.before[0];
+    const std::int64_t left = corner.x - window.before[1];
+    const float* pixels[span * span];
+    for (int i = 0; i < span * span; ++i) {
+        const std::int64_t y = top + (i / span);
+        const std::int64_t x = left + (i % span);
+        pixels[i] = y >= 0 && y < height && x >= 0 && x < width
+                        ? images + (((((corner.image * height) + y) * width) + x) * points.channels)
+                        : zeros;
+    }
+    L::run([&pixels, to = points.first + (row * points.rowStep), step = points.pointStep, channels = points.channels] {
+        for (std::int64_t channel = 0; channel < channels; channel += Width) {
+            transformSquare<L, span, span>(
+                [&](int y, int x) { return pixels[(y * span) + x] + channel; },
+                []<int Step>(const auto* from, auto* into) { Transforms<Side>::template ofPixels<Step>(from, into); },
+                [&](int y, int x, const L::Vector& value) { L::at(to + (((y * span) + x) * step) + channel) = value; });
+        }
+    });
+}
+
+template <int Width, int Side>
+void transformProducts(const Window& window, const Corner& corner, const Points& points, std::int64_t row,
+                       const Result& whole) {
+    using L = Lanes<Width>;
+    constexpr int span = Side + 2;
+    const std::int64_t height = window.output[0];
+    const std::int64_t width = window.output[1];
+    const Result result = whole.from((((corner.image * height) + corner.y) * width) + corner.x, 0);
+    L::run([=, from = points.first + (row * points.rowStep), step = points.pointStep, channels = points.channels,
+            down = height - corner.y, across = width - corner.x] {
+        for (std::int64_t channel = 0; channel < channels; channel += Width) {
+            const typename L::Vector bias = L::at(result.bias + channel);
+            transformSquare<L, span, Side>(
+                [&](int y, int x) { return from + (((y * span) + x) * step) + channel; },
+                []<int Step>(const auto* sums, auto* into) { Transforms<Side>::template ofProducts<Step>(sums, into); },
+                [&](int y, int x, L::Vector& value) {
+                    if (y >= down || x >= across) {
+                        return;
+                    }
+                    const std::int64_t place = (((y * width) + x) * result.rowStep) + channel;
+                    value += bias;
+                    if (result.residual != nullptr) {
+                        value += L::at(result.residual + place);
+                    }
+                    if (result.isRectified) {
+                        L::rectify(value, result.ceiling);
+                    }
+                    L::at(result.first + place) = value;
+                });
+        }
+    });
+}
+
+/// Calls `body.operator()<Width, Side>()`.
+template <typename Body> void withSizes(int side, const Body& body) {
+    withLanes(
+        [&]<int Width>() { side == 2 ? body.template operator()<Width, 2>() : body.template operator()<Width, 4>(); });
+}
+
+} // namespace
+
+std::int64_t tileCount(const Window& window, int side) {
+    return window.batch() * divideRoundingUp(window.output[0], side) * divideRoundingUp(window.output[1], side);
+}
+
+void transformWeights(int side, const float* taps, std::int64_t count, float* points, std::int64_t pointStep) {
+    withSizes(side, [&]<int Width, int Side>() {
+        using L = Lanes<Width>;
+        L::run([=] {
+            for (std::int64_t i = 0; i < count; i += Width) {
+                transformSquare<L, 3, Side + 2>([&](int y, int x) { return taps + (((y * 3) + x) * count) + i; },
+                                                []<int Step>(const auto* from, auto* into) {
+                                                    Transforms<Side>::template ofWeights<Step>(from, into);
+                                                },
+                                                [&](int y, int x, const L::Vector& value) {
+                                                    L::at(points + (((y * (Side + 2)) + x) * pointStep) + i) = value;
+                                                });
+            }
+        });
+    });
+}
+
+void convolve(int side, const Window& window, const float* images, const float* weights, std::int64_t outputs,
+              const Result& result) {
+    const std::int64_t inputs = window.channels();
+    const std::int64_t pointCount = std::int64_t{side + 2} * (side + 2);
+    const std::vector<float> zeros(static_cast<std::size_t>(std::max(inputs, outputs)));
+    Result biased = result;
+    biased.bias = result.bias != nullptr ? result.bias : zeros.data();
+    // Few tiles keep their points in the second cache, and many read large weights less often.
+    const std::int64_t blockTiles = inputs * outputs <= std::int64_t{128} * 128 ? 24 : 48;
+    forEachBlock(
+        tileCount(window, side), blockTiles, pointCount * inputs * outputs / 8,
+        [&](std::int64_t first, std::int64_t tiles) {
+            thread_local std::array<Workspace, 2> workspaces;
+            const Points pixels(workspaces[0], side, tiles, inputs);
+            const Points products(workspaces[1], side, tiles, outputs);
+            withSizes(side, [&]<int Width, int Side>() {
+                parallelFor(tiles, pointCount * inputs, [&](std::int64_t begin, std::int64_t end) {
+                    for (std::int64_t row = begin; row < end; ++row) {
+                        transformPixels<Width, Side>(window, images, zeros.data(), {window, side, first + row}, pixels,
+                                                     row);
+                    }
+                });
+                parallelFor(pointCount, tiles * inputs * outputs, [&](std::int64_t begin, std::int64_t end) {
+                    for (std::int64_t point = begin; point < end; ++point) {
+                        multiplyPacked({pixels.first + (point * pixels.pointStep), tiles, inputs, pixels.rowStep},
+                                       weights + (point * packedSize(inputs, outputs)), outputs,
+                                       {products.first + (point * products.pointStep), products.rowStep});
+                    }
+                });
+                parallelFor(tiles, pointCount * outputs, [&](std::int64_t begin, std::int64_t end) {
+                    for (std::int64_t row = begin; row < end; ++row) {
+                        transformProducts<Width, Side>(window, {window, side, first + row}, products, row, biased);
+                    }
+                });
+            });
+        });
+}
+
+} // namespace jitscope::kernels::gemm::winograd
+// NOLINTEND(modernize-avoid-c-arrays)
