@@ -71,7 +71,7 @@ private slots:
 
     void eachMethodOfConvolutionAgreesWithKernels() {
         std::set<int> tileSides;
-        for (const Dims& images : {Dims{1, 2, 3, 32}, Dims{1, 7, 6, 128}, Dims{2, 41, 30, 48}, Dims{1, 9, 10, 256}}) {
+        for (const Dims& images : {Dims{1, 2, 3, 32}, Dims{1, 7, 6, 128}, Dims{3, 41, 30, 48}, Dims{1, 9, 10, 256}}) {
             for (const bool isKnown : {false, true}) {
                 Sample sample;
                 const std::int64_t channels = images.back();
@@ -81,6 +81,9 @@ private slots:
                           sliding(1, "SAME"));
                 sample.fetch(
                     addOp(ops::Relu, {addOp(ops::AddV2, {addOp(ops::Mul, {y, sample.weights({channels})}), x})}));
+                const Symbol gradient = factor(sample, images, images.count() / channels, false);
+                sample.fetch(addOp(ops::Conv2DBackpropFilter,
+                                   {x, sample.integers({3, 3, channels, channels}), gradient}, sliding(1, "SAME")));
                 QCOMPARE(differenceForAnyValues(sample), "");
                 const auto window =
                     geometry::Window::of((*sample.graph)[y.tensor.node], images, {3, 3}, {1, 1, 1, 1}, {});
@@ -111,6 +114,16 @@ private slots:
             const std::string difference = differenceForAnyValues(sample);
             QVERIFY2(difference.empty(), concat("seed ", seed, ": ", difference).c_str());
         }
+    }
+
+    void aSumOverABatchOfProductsIsOneProduct() {
+        Sample sample;
+        const Symbol products = addOp(ops::BatchMatMulV2, {sample.feed({3, 10, 20}), sample.feed({3, 10, 9})},
+                                      AttrMap({{"adj_x", AttrValue::ofBool(true)}}));
+        sample.fetch(addOp(ops::Sum, {products, sample.integers({0})}));
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled), "");
+        QCOMPARE(compiled.steps(), "product");
     }
 
     void productsWithTheSameWeightsKeepTheirOwnScales() {

@@ -1,6 +1,7 @@
 #include "engine/jit/ir/builder.h"
 
 #include "engine/graph/geometry/broadcasting.h"
+#include "engine/graph/geometry/data_format.h"
 #include "engine/kernels/core/cast.h"
 
 #include <algorithm>
@@ -27,6 +28,16 @@ bool supports(Opcode opcode, DataType type) {
         return isInteger(type) || type == DataType::Bool;
     }
     return isNumber(type) || (type == DataType::Bool && (opcode == Convert || opcode >= Maximum));
+}
+
+/// Whether a BLAS can read the matrices in place: one axis is dense, and the other steps over it.
+bool hasDenseAxis(const Operand& matrices) {
+    const int rows = matrices.rank() - 2;
+    const auto isDense = [&](int inner, int outer) {
+        return (matrices.dims[inner] == 1 || matrices.strides[inner] == 1) &&
+               (matrices.dims[outer] == 1 || matrices.strides[outer] >= matrices.dims[inner]);
+    };
+    return isDense(rows + 1, rows) || isDense(rows, rows + 1);
 }
 
 } // namespace
@@ -126,8 +137,44 @@ Operand Builder::reduce(Opcode combiner, const Operand& x, const Dims& axes) {
     for (const std::int64_t axis : axes) {
         dims[static_cast<int>(axis)] = 1;
     }
+    if (const std::optional<Operand> product =
+            combiner == Opcode::Add && dims != x.dims ? sumOverBatch(x, dims) : std::nullopt) {
+        return *product;
+    }
     return dims == x.dims ? x
                           : addOnce({.opcode = Opcode::Reduce, .inputs = {x}, .combiner = combiner}, typeOf(x), dims);
+}
+
+Operand Builder::multiply(const Operand& a, const Operand& b) {
+    const auto readable = [&](const Operand& matrices) {
+        Operand distinct = matrices;
+        for (int axis = 0; axis < matrices.rank() - 2; ++axis) {
+            distinct.dims[axis] = matrices.strides[axis] == 0 ? 1 : matrices.dims[axis];
+        }
+        return hasDenseAxis(matrices) ? matrices : packed(distinct).broadcastTo(matrices.dims);
+    };
+    const Operand result = add({.opcode = Opcode::Product, .inputs = {readable(a), readable(b)}}, DataType::Float32,
+                               a.dims.with(a.rank() - 1, b.dims.back()));
+    m_factors.emplace(result.value, std::pair(a, b));
+    return result;
+}
+
+/// The sum of a batch of products is one product with a longer depth. That is how the gradient of weights comes.
+std::optional<Operand> Builder::sumOverBatch(const Operand& x, const Dims& dims) {
+    const auto found = m_factors.find(x.value);
+    if (found == m_factors.end() || !m_module.covers(x) || x.dims != m_module.values[x.value].dims) {
+        return std::nullopt;
+    }
+    const auto [a, b] = found->second;
+    const int rows = x.rank() - 2;
+    const std::int64_t depth = b.dims.count() / b.dims.back();
+    const std::optional<Operand> left =
+        a.permuted(Dims{rows} + geometry::axesFrom(0, rows) + Dims{rows + 1}).reshaped({a.dims[rows], depth});
+    const std::optional<Operand> right = b.reshaped({depth, b.dims.back()});
+    if (!left || !right || dims != Dims::filled(rows, 1) + x.dims.slice(rows)) {
+        return std::nullopt;
+    }
+    return reshape(multiply(*left, *right), dims);
 }
 
 Operand Builder::packed(const Operand& x) { return m_module.covers(x) ? x : apply(Opcode::Copy, {x}); }

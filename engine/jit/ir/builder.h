@@ -46,6 +46,8 @@ public:
     Operand convert(const Operand& x, DataType type);
     /// The reduced axes stay, with size 1.
     Operand reduce(Opcode combiner, const Operand& x, const Dims& axes);
+    /// Of float32 [batch..., rows, depth] and [batch..., depth, columns].
+    Operand multiply(const Operand& a, const Operand& b);
     /// An operand that covers its value, by a copy if need be.
     Operand packed(const Operand& x);
     Operand reshape(const Operand& x, const Dims& dims);
@@ -61,6 +63,7 @@ public:
 
 private:
     Operand addOnce(Op op, DataType type, const Dims& dims);
+    std::optional<Operand> sumOverBatch(const Operand& x, const Dims& dims);
 
     Module& m_module;
     SiteId m_site;
@@ -68,6 +71,7 @@ private:
     std::map<std::pair<DataType, std::string>, Operand> m_scalars;
     std::unordered_map<ValueId, Padding> m_zeroPaddings;
     std::unordered_map<ValueId, bool> m_isRectified;
+    std::unordered_map<ValueId, std::pair<Operand, Operand>> m_factors;
 };
 
 } // namespace jitscope::jit

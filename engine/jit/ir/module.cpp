@@ -39,7 +39,7 @@ std::string_view nameOf(Opcode opcode) {
     static const std::vector<std::string_view> names =
         split("copy convert abs negate floor ceil round sqrt exp expm1 log log1p tanh erf erfc add subtract multiply "
               "divide maximum minimum and or xor equal not-equal less less-equal select reduce assemble convolution "
-              "pool product interpreted control",
+              "pool filter-gradient product interpreted control",
               ' ');
     return names[static_cast<std::size_t>(opcode)];
 }

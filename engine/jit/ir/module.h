@@ -52,9 +52,10 @@ enum class Opcode : std::uint8_t {
     Assemble,    ///< Copies each input to its place in the result, in order.
     Convolution, ///< Of images, with the filter as the second input and perhaps a residual as the third.
     Pool,
-    Product, ///< Of [batch..., rows, depth] and [batch..., depth, columns].
-    Kernel,  ///< Calls the op's own kernel.
-    Control, ///< A loop or a branch, whose functions are units of their own.
+    FilterGradient, ///< Of a convolution by Winograd's algorithm, from its images and the gradient of its result.
+    Product,        ///< Of [batch..., rows, depth] and [batch..., depth, columns].
+    Kernel,         ///< Calls the op's own kernel.
+    Control,        ///< A loop or a branch, whose functions are units of their own.
 
 };
 

@@ -16,7 +16,7 @@ struct Place {
 };
 
 bool expands(const Module& module, const Op& op) {
-    return op.opcode == Opcode::Product &&
+    return (op.opcode == Opcode::Product || op.opcode == Opcode::FilterGradient) &&
            module.values[op.outputs[0]].dims.count() > op.inputs[0].dims.count() + op.inputs[1].dims.count();
 }
 

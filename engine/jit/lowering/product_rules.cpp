@@ -153,16 +153,6 @@ template <PoolKind Kind> void pool(Lowering& at) {
     giveImages(at, addWindowed(at.ir, Opcode::Pool, {images}, windowed, windowed.window.channels()));
 }
 
-/// Whether a BLAS can read the matrices in place: one axis is dense, and the other steps over it.
-bool hasDenseAxis(const Operand& matrices) {
-    const int rows = matrices.rank() - 2;
-    const auto isDense = [&](int inner, int outer) {
-        return (matrices.dims[inner] == 1 || matrices.strides[inner] == 1) &&
-               (matrices.dims[outer] == 1 || matrices.strides[outer] >= matrices.dims[inner]);
-    };
-    return isDense(rows + 1, rows) || isDense(rows, rows + 1);
-}
-
 /// [batch..., rows, depth] times [batch..., depth, columns]; the batches broadcast.
 Operand multiply(Builder& ir, Operand a, Operand b) {
     expect(ir.typeOf(a) == f32 && ir.typeOf(b) == f32 && a.dims.back() == b.dims[b.rank() - 2]);
@@ -177,11 +167,12 @@ Operand multiply(Builder& ir, Operand a, Operand b) {
         return ir.reshape(addWindowed(ir, Opcode::Convolution, inputs, {.window = window, .isProduct = true}, columns),
                           dims);
     }
-    for (Operand* factor : {&a, &b}) {
-        *factor = hasDenseAxis(*factor) ? *factor : ir.packed(*factor);
-        *factor = factor->broadcastTo(batch + factor->dims.slice(factor->rank() - 2));
+    // One matrix for the whole batch is then packed only once.
+    if (const auto merged = a.reshaped({a.dims.count() / depth, depth}); merged && b.dims.count() == depth * columns) {
+        return ir.reshape(ir.multiply(*merged, ir.reshape(b, {depth, columns})), dims);
     }
-    return ir.add({.opcode = Opcode::Product, .inputs = {a, b}}, f32, dims);
+    return ir.multiply(a.broadcastTo(batch + a.dims.slice(a.rank() - 2)),
+                       b.broadcastTo(batch + b.dims.slice(b.rank() - 2)));
 }
 
 /// The product of the pixels under each tap and the gradient.
@@ -190,14 +181,21 @@ void findFilterGradient(Lowering& at) {
     const Operand images = channelsLast(at);
     const Operand gradient = at.in(2).permuted(geometry::DataFormat(at.node).orderToChannelsLast(4));
     const Dims filter = at.constant(1).toDims();
-    expect(filter.rank() == 4 && kernels::gemm::outrunsLibrary());
+    expect(filter.rank() == 4 && at.ir.typeOf(images) == f32 && at.ir.typeOf(gradient) == f32);
     const Window window =
         Window::of(at.node, images.dims, filter.slice(0, 2), listIn(at, "strides"), listIn(at, "dilations"));
     expect(kernels::onednn::suits(window) && filter[2] == window.channels() &&
            gradient.dims == window.outputDims(filter.back()));
+    if (kernels::gemm::Convolution(window, filter.back(), false).tileSide() > 1) {
+        at.give(at.ir.add({.opcode = Opcode::FilterGradient,
+                           .inputs = {at.ir.packed(images), at.ir.packed(gradient)},
+                           .windowed = std::make_shared<WindowOp>(WindowOp{.window = window})},
+                          f32, filter));
+        return;
+    }
     const std::int64_t positions = window.outputDims(1).count();
     const std::int64_t depth = filter.slice(0, 3).count();
-    expect(Dims{positions, depth}.count() <= mostPatchElements);
+    expect(kernels::gemm::outrunsLibrary() && Dims{positions, depth}.count() <= mostPatchElements);
     const Operand padded =
         window.isPadded() ? at.ir.pad({images, {Dims{0} + window.before + Dims{0}, Dims{0} + window.after + Dims{0}}},
                                       at.like(images, 0))

@@ -65,6 +65,7 @@ std::unique_ptr<Action> makeWindowAction(const Module& module, const Op& op, ker
 using PackedWeights = std::map<std::vector<std::int64_t>, std::shared_ptr<Tensor>>;
 /// For a convolution that kernels::gemm::Convolution is preferred for. All its images are in the plain layout.
 std::unique_ptr<Action> makePackedConvolutionAction(const Module& module, const Op& op, PackedWeights& shared);
+std::unique_ptr<Action> makeFilterGradientAction(const Op& op);
 std::unique_ptr<Action> makeProductAction(const Op& op);
 
 /// How a stage that works on tensors treats them.

@@ -1,8 +1,13 @@
 #include "engine/jit/plan/action.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/parallel.h"
+#include "engine/kernels/gemm/convolution.h"
 #include "engine/kernels/gemm/product.h"
+#include "engine/kernels/gemm/winograd.h"
+#include "engine/kernels/nn/convolver.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jitscope::jit {
 namespace {
@@ -76,7 +81,40 @@ private:
     const Op& m_op;
 };
 
+class FilterGradientAction final : public Action {
+public:
+    explicit FilterGradientAction(const Op& op)
+        : m_op(op), m_window(op.windowed->window),
+          m_filter(m_window.kernel + Dims{m_window.channels(), op.inputs[1].dims.back()}) {}
+
+    void run(Frame& frame, const StepContext& /*context*/) override {
+        const auto floatsOf = [&](const Operand& input) {
+            return reinterpret_cast<const float*>(frame.addresses[input.value]);
+        };
+        auto* result = reinterpret_cast<float*>(frame.addresses[m_op.outputs[0]]);
+        kernels::gemm::winograd::findFilterGradient(
+            kernels::gemm::Convolution(m_window, m_filter.back(), false).tileSide(), m_window, floatsOf(m_op.inputs[0]),
+            floatsOf(m_op.inputs[1]), m_filter.back(), result);
+        // Winograd's algorithm spreads a value that is not finite to taps that never met it.
+        if (!std::isfinite(kernels::largestMagnitude({result, static_cast<std::size_t>(m_filter.count())}))) {
+            const auto tensorOf = [&](const Operand& input) {
+                return kernels::onednn::ImageLayout().read(input.dims, frame.addresses[input.value]);
+            };
+            const Tensor exact = kernels::Convolver().filterGradient(m_window, tensorOf(m_op.inputs[0]), m_filter,
+                                                                     tensorOf(m_op.inputs[1]));
+            std::ranges::copy(exact.values<float>(), result);
+        }
+    }
+
+private:
+    const Op& m_op;
+    const geometry::Window& m_window;
+    Dims m_filter;
+};
+
 } // namespace
+
+std::unique_ptr<Action> makeFilterGradientAction(const Op& op) { return std::make_unique<FilterGradientAction>(op); }
 
 std::unique_ptr<Action> makeLoopAction(const Module& module, std::vector<CompiledLoop> loops) {
     return std::make_unique<LoopAction>(module, std::move(loops));

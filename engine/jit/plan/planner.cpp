@@ -34,6 +34,8 @@ public:
                 step.action = makeLoopAction(m_module, std::move(loops[place]));
             } else if (worksOnTensors(op)) {
                 step.action = makeTensorAction(m_module, op, tensorUseOf(op, place), m_linkage);
+            } else if (op.opcode == Opcode::FilterGradient) {
+                step.action = makeFilterGradientAction(op);
             } else if (isPackedConvolution(op)) {
                 step.action = makePackedConvolutionAction(m_module, op, m_packedWeights);
                 addInPlace(op, place);
@@ -93,8 +95,8 @@ private:
             for (const Operand& input : op.inputs) {
                 const bool isResidual = &input != op.inputs.data();
                 noteRead(input, worksOnTensors(op),
-                         op.windowed && !op.windowed->isProduct && !isPackedConvolution(op) &&
-                             (!isResidual || input.dims == resultDimsOf(op)));
+                         op.windowed && op.opcode != Opcode::FilterGradient && !op.windowed->isProduct &&
+                             !isPackedConvolution(op) && (!isResidual || input.dims == resultDimsOf(op)));
             }
         }
         for (const Operand& result : m_module.results) {

@@ -45,8 +45,8 @@ bool Convolution::isPreferred(const Window& window, const Dims& filter, bool pac
 }
 
 std::int64_t Convolution::packedSize() const {
-    const std::int64_t taps = m_tileSide == 1 ? m_window.kernel.count() : (m_tileSide + 2) * (m_tileSide + 2);
-    return gemm::packedSize(taps * m_window.channels(), m_outputs);
+    return m_tileSide == 1 ? gemm::packedSize(m_window.kernel.count() * m_window.channels(), m_outputs)
+                           : winograd::weightStep(m_window.channels(), m_outputs) * (m_tileSide + 2) * (m_tileSide + 2);
 }
 
 void Convolution::pack(const Weights& weights, float* packed) const {
@@ -73,7 +73,7 @@ void Convolution::pack(const Weights& weights, float* packed) const {
                 for (std::int64_t done = 0; done < count && m_tileSide > 1; done += width) {
                     winograd::transformWeights(m_tileSide, panels + (done * taps * inputs), inputs * width,
                                                packed + ((column + done) * inputs),
-                                               gemm::packedSize(inputs, m_outputs));
+                                               winograd::weightStep(inputs, m_outputs));
                 }
             }
         });

@@ -63,28 +63,43 @@ void multiplyPackedAlone(const Matrix& a, const float* panels, std::int64_t colu
     }
 }
 
-/// Turns squares of four by four in registers. The columns of `from` are dense, and so are the rows of `to`.
+/// Turns four rows and eight columns at a time in registers. The columns of `from` are dense, and so are the rows of
+/// `to`.
 void copyTransposed(const Matrix& from, float* to, std::int64_t toStep) {
-    using L = Lanes<4>;
+    using Half = Lanes<4>;
+    using L = Lanes<8>;
     const std::int64_t rows = from.rows / 4 * 4;
-    const std::int64_t columns = from.columns / 4 * 4;
+    const std::int64_t columns = from.columns / 8 * 8;
     const std::int64_t step = from.columnStep;
-    for (std::int64_t row = 0; row < rows; row += 4) {
-        for (std::int64_t column = 0; column < columns; column += 4) {
-            const float* in = from.first + row + (column * step);
-            float* out = to + (row * toStep) + column;
-            const L::Vector low = __builtin_shufflevector(L::at(in), L::at(in + step), 0, 4, 1, 5);
-            const L::Vector high = __builtin_shufflevector(L::at(in), L::at(in + step), 2, 6, 3, 7);
-            const L::Vector otherLow =
-                __builtin_shufflevector(L::at(in + (2 * step)), L::at(in + (3 * step)), 0, 4, 1, 5);
-            const L::Vector otherHigh =
-                __builtin_shufflevector(L::at(in + (2 * step)), L::at(in + (3 * step)), 2, 6, 3, 7);
-            L::at(out) = __builtin_shufflevector(low, otherLow, 0, 1, 4, 5);
-            L::at(out + toStep) = __builtin_shufflevector(low, otherLow, 2, 3, 6, 7);
-            L::at(out + (2 * toStep)) = __builtin_shufflevector(high, otherHigh, 0, 1, 4, 5);
-            L::at(out + (3 * toStep)) = __builtin_shufflevector(high, otherHigh, 2, 3, 6, 7);
+    vectorized([=, first = from.first] {
+        for (std::int64_t column = 0; column < columns; column += 8) {
+            for (std::int64_t row = 0; row < rows; row += 4) {
+                const float* in = first + row + (column * step);
+                float* out = to + (row * toStep) + column;
+                // Four rounds cover one cache line of each of the next eight columns.
+                __builtin_prefetch(in + ((8 + (row / 4 % 4)) * step), 0, 2);
+                __builtin_prefetch(in + ((12 + (row / 4 % 4)) * step), 0, 2);
+                const auto interleave = [step](const float* a, L::Vector& low, L::Vector& high) {
+                    const L::Vector x =
+                        __builtin_shufflevector(Half::at(a), Half::at(a + (4 * step)), 0, 1, 2, 3, 4, 5, 6, 7);
+                    const L::Vector y =
+                        __builtin_shufflevector(Half::at(a + step), Half::at(a + (5 * step)), 0, 1, 2, 3, 4, 5, 6, 7);
+                    low = __builtin_shufflevector(x, y, 0, 8, 1, 9, 4, 12, 5, 13);
+                    high = __builtin_shufflevector(x, y, 2, 10, 3, 11, 6, 14, 7, 15);
+                };
+                L::Vector low;
+                L::Vector high;
+                L::Vector otherLow;
+                L::Vector otherHigh;
+                interleave(in, low, high);
+                interleave(in + (2 * step), otherLow, otherHigh);
+                L::at(out) = __builtin_shufflevector(low, otherLow, 0, 1, 8, 9, 4, 5, 12, 13);
+                L::at(out + toStep) = __builtin_shufflevector(low, otherLow, 2, 3, 10, 11, 6, 7, 14, 15);
+                L::at(out + (2 * toStep)) = __builtin_shufflevector(high, otherHigh, 0, 1, 8, 9, 4, 5, 12, 13);
+                L::at(out + (3 * toStep)) = __builtin_shufflevector(high, otherHigh, 2, 3, 10, 11, 6, 7, 14, 15);
+            }
         }
-    }
+    });
     for (std::int64_t row = columns < from.columns ? 0 : rows; row < from.rows; ++row) {
         for (std::int64_t column = row < rows ? columns : 0; column < from.columns; ++column) {
             to[(row * toStep) + column] = from.first[row + (column * step)];
@@ -132,7 +147,7 @@ void multiplyAlone(Matrix a, const Matrix& b, const Result& result) {
     // Panels that lie a power of two apart would push each other out of the cache while they are written.
     const std::int64_t panelStep = (depth + 1) * panelWidth();
     float* panels = panelSpace.take(packedSize(depth + 1, columnsPackedAtOnce));
-    constexpr std::int64_t rowsCopiedAtOnce = 8 * blockRows;
+    constexpr std::int64_t rowsCopiedAtOnce = 2 * blockRows;
     const bool isDense = a.columnStep == 1 || a.columns == 1;
     const std::int64_t rows = isDense ? a.rows : evenShare(a.rows, rowsCopiedAtOnce);
     for (std::int64_t row = 0; row < a.rows; row += rows) {
@@ -141,10 +156,7 @@ void multiplyAlone(Matrix a, const Matrix& b, const Result& result) {
             if (!isDense) {
                 const std::int64_t step = depth + panelWidth();
                 float* copy = rowSpace.take(left.rows * step);
-                for (std::int64_t first = 0; first < left.columns; first += panelWidth()) {
-                    copyMatrix(left.columnRange(first, std::min(panelWidth(), left.columns - first)), copy + first,
-                               step);
-                }
+                copyMatrix(left, copy, step);
                 left = {copy, left.rows, left.columns, step};
             }
             const Result part = partOfSum(result.from(row, 0), k == 0, k + depth >= a.columns);

@@ -14,7 +14,11 @@ namespace {
 using geometry::divideRoundingUp;
 using geometry::Window;
 
-/// The three transforms along one axis. Each reads and writes every `Step`-th vector.
+/// In floats. Runs that lie a power of two apart would fall into the same set of the cache, so they get one line more.
+constexpr std::int64_t cacheLine = 16;
+
+/// The three transforms along one axis, and the transposes of two of them for the filter's gradient. Each writes every
+/// `Step`-th vector.
 template <int Side> struct Transforms;
 
 /// At the points 0, 1, -1 and infinity.
@@ -35,6 +39,17 @@ template <> struct Transforms<2> {
         to[0] = m[0] + m[1] + m[2];
         to[Step] = m[1] - m[2] + m[3];
     }
+    template <int Step, typename V> static void intoProducts(const V* g, V* to) {
+        to[0] = g[0];
+        to[Step] = g[0] + g[1];
+        to[2 * Step] = g[0] - g[1];
+        to[3 * Step] = g[1];
+    }
+    template <int Step, typename V> static void intoWeights(const V* m, V* to) {
+        to[0] = m[0] + ((m[1] + m[2]) * 0.5F);
+        to[Step] = (m[1] - m[2]) * 0.5F;
+        to[2 * Step] = m[3] + ((m[1] + m[2]) * 0.5F);
+    }
 };
 
 /// At 0, a, -a, b, -b and infinity. These values round less than the usual 1 and 2.
@@ -43,6 +58,8 @@ template <> struct Transforms<4> {
     static constexpr float b = 1.5F;
     static constexpr float aa = a * a;
     static constexpr float bb = b * b;
+    static constexpr float shareOfA = 1 / (2 * aa * (aa - bb));
+    static constexpr float shareOfB = 1 / (2 * bb * (bb - aa));
 
     template <int Step, typename V> static void ofPixels(const V* d, V* to) {
         const V evenOfA = d[4] - (bb * d[2]);
@@ -57,8 +74,6 @@ template <> struct Transforms<4> {
         to[5 * Step] = d[5] + (aa * bb * d[1]) - ((aa + bb) * d[3]);
     }
     template <int Step, typename V> static void ofWeights(const V* g, V* to) {
-        constexpr float shareOfA = 1 / (2 * aa * (aa - bb));
-        constexpr float shareOfB = 1 / (2 * bb * (bb - aa));
         to[0] = g[0] * (1 / (aa * bb));
         to[Step] = (g[0] + (aa * g[2]) + (a * g[1])) * shareOfA;
         to[2 * Step] = (g[0] + (aa * g[2]) - (a * g[1])) * shareOfA;
@@ -75,6 +90,21 @@ template <> struct Transforms<4> {
         to[Step] = (a * oddOfA) + (b * oddOfB);
         to[2 * Step] = (aa * evenOfA) + (bb * evenOfB);
         to[3 * Step] = m[5] + (aa * a * oddOfA) + (bb * b * oddOfB);
+    }
+    template <int Step, typename V> static void intoProducts(const V* g, V* to) {
+        to[0] = g[0];
+        to[Step] = g[0] + (aa * g[2]) + (a * (g[1] + (aa * g[3])));
+        to[2 * Step] = g[0] + (aa * g[2]) - (a * (g[1] + (aa * g[3])));
+        to[3 * Step] = g[0] + (bb * g[2]) + (b * (g[1] + (bb * g[3])));
+        to[4 * Step] = g[0] + (bb * g[2]) - (b * (g[1] + (bb * g[3])));
+        to[5 * Step] = g[3];
+    }
+    template <int Step, typename V> static void intoWeights(const V* m, V* to) {
+        const V evenOfA = (m[1] + m[2]) * shareOfA;
+        const V evenOfB = (m[3] + m[4]) * shareOfB;
+        to[0] = (m[0] * (1 / (aa * bb))) + evenOfA + evenOfB;
+        to[Step] = ((m[1] - m[2]) * (a * shareOfA)) + ((m[3] - m[4]) * (b * shareOfB));
+        to[2 * Step] = m[5] + (aa * evenOfA) + (bb * evenOfB);
     }
 };
 
@@ -104,10 +134,9 @@ void transformSquare(const Read& read, const Transform& transform, const Write& 
 
 /// For each point, a matrix with a row for each tile of a block.
 struct Points {
-    /// The extra cache lines keep rows and points from falling into the same set of the cache.
     Points(Workspace& workspace, int side, std::int64_t tiles, std::int64_t channelCount)
-        : channels(channelCount), rowStep(channels + (channels % 256 == 0 ? 16 : 0)),
-          pointStep((divideRoundingUp(tiles * rowStep, 32) * 32) + 16),
+        : channels(channelCount), rowStep(channels + (channels % 256 == 0 ? cacheLine : 0)),
+          pointStep((divideRoundingUp(tiles * rowStep, 32) * 32) + cacheLine),
           first(workspace.take(pointStep * (side + 2) * (side + 2))) {}
 
     std::int64_t channels;
@@ -129,31 +158,41 @@ struct Corner {
     std::int64_t x;
 };
 
-template <int Width, int Side>
-void transformPixels(const Window& window, const float* images, const float* zeros, const Corner& corner,
-                     const Points& points, std::int64_t row) {
+/// Transforms the square of `Span` pixels at this corner into one row of the points. Outside the images are zeros.
+template <int Width, int Side, int Span, typename Transform>
+void transformSquareAt(const float* images, const Dims& dims, const float* zeros, const Corner& corner,
+                       const Points& points, std::int64_t row, const Transform& transform) {
     using L = Lanes<Width>;
-    constexpr int span = Side + 2;
-    const std::int64_t height = window.input[1];
-    const std::int64_t width = window.input[2];
-    const std::int64_t top = corner.y - window.before[0];
-    const std::int64_t left = corner.x - window.before[1];
-    const float* pixels[span * span];
-    for (int i = 0; i < span * span; ++i) {
-        const std::int64_t y = top + (i / span);
-        const std::int64_t x = left + (i % span);
+    const std::int64_t height = dims[1];
+    const std::int64_t width = dims[2];
+    const float* pixels[Span * Span];
+    for (int i = 0; i < Span * Span; ++i) {
+        const std::int64_t y = corner.y + (i / Span);
+        const std::int64_t x = corner.x + (i % Span);
         pixels[i] = y >= 0 && y < height && x >= 0 && x < width
                         ? images + (((((corner.image * height) + y) * width) + x) * points.channels)
                         : zeros;
     }
-    L::run([&pixels, to = points.first + (row * points.rowStep), step = points.pointStep, channels = points.channels] {
+    L::run([&pixels, transform, to = points.first + (row * points.rowStep), step = points.pointStep,
+            channels = points.channels] {
         for (std::int64_t channel = 0; channel < channels; channel += Width) {
-            transformSquare<L, span, span>(
-                [&](int y, int x) { return pixels[(y * span) + x] + channel; },
-                []<int Step>(const auto* from, auto* into) { Transforms<Side>::template ofPixels<Step>(from, into); },
-                [&](int y, int x, const L::Vector& value) { L::at(to + (((y * span) + x) * step) + channel) = value; });
+            transformSquare<L, Span, Side + 2>([&](int y, int x) { return pixels[(y * Span) + x] + channel; },
+                                               transform,
+                                               [&](int y, int x, const L::Vector& value) {
+                                                   L::at(to + (((y * (Side + 2)) + x) * step) + channel) = value;
+                                               });
         }
     });
+}
+
+template <int Width, int Side>
+void transformPixels(const Window& window, const float* images, const float* zeros, Corner corner, const Points& points,
+                     std::int64_t row) {
+    corner.y -= window.before[0];
+    corner.x -= window.before[1];
+    transformSquareAt<Width, Side, Side + 2>(
+        images, window.input, zeros, corner, points, row,
+        []<int Step>(const auto* from, auto* into) { Transforms<Side>::template ofPixels<Step>(from, into); });
 }
 
 template <int Width, int Side>
@@ -201,6 +240,8 @@ std::int64_t tileCount(const Window& window, int side) {
     return window.batch() * divideRoundingUp(window.output[0], side) * divideRoundingUp(window.output[1], side);
 }
 
+std::int64_t weightStep(std::int64_t inputs, std::int64_t outputs) { return packedSize(inputs, outputs) + cacheLine; }
+
 void transformWeights(int side, const float* taps, std::int64_t count, float* points, std::int64_t pointStep) {
     withSizes(side, [&]<int Width, int Side>() {
         using L = Lanes<Width>;
@@ -243,7 +284,7 @@ void convolve(int side, const Window& window, const float* images, const float* 
                 parallelFor(pointCount, tiles * inputs * outputs, [&](std::int64_t begin, std::int64_t end) {
                     for (std::int64_t point = begin; point < end; ++point) {
                         multiplyPacked({pixels.first + (point * pixels.pointStep), tiles, inputs, pixels.rowStep},
-                                       weights + (point * packedSize(inputs, outputs)), outputs,
+                                       weights + (point * weightStep(inputs, outputs)), outputs,
                                        {products.first + (point * products.pointStep), products.rowStep});
                     }
                 });
@@ -254,6 +295,62 @@ void convolve(int side, const Window& window, const float* images, const float* 
                 });
             });
         });
+}
+
+void findFilterGradient(int side, const Window& window, const float* images, const float* gradient,
+                        std::int64_t outputs, float* result) {
+    constexpr std::int64_t blockTiles = 256;
+    const std::int64_t inputs = window.channels();
+    const std::int64_t pointCount = std::int64_t{side + 2} * (side + 2);
+    const Dims gradientDims = window.outputDims(outputs);
+    const std::vector<float> zeros(static_cast<std::size_t>(std::max(inputs, outputs)));
+    thread_local std::array<Workspace, 3> workspaces;
+    const Points sums(workspaces[2], side, inputs, outputs);
+    withSizes(side, [&]<int Width, int Side>() {
+        for (std::int64_t first = 0; first < tileCount(window, side); first += blockTiles) {
+            const std::int64_t tiles = std::min(blockTiles, tileCount(window, side) - first);
+            const Points pixels(workspaces[0], side, tiles, inputs);
+            const Points products(workspaces[1], side, tiles, outputs);
+            parallelFor(tiles, pointCount * (inputs + outputs), [&](std::int64_t begin, std::int64_t end) {
+                for (std::int64_t row = begin; row < end; ++row) {
+                    const Corner corner(window, side, first + row);
+                    transformPixels<Width, Side>(window, images, zeros.data(), corner, pixels, row);
+                    transformSquareAt<Width, Side, Side>(gradient, gradientDims, zeros.data(), corner, products, row,
+                                                         []<int Step>(const auto* from, auto* into) {
+                                                             Transforms<Side>::template intoProducts<Step>(from, into);
+                                                         });
+                }
+            });
+            parallelFor(pointCount, tiles * inputs * outputs, [&](std::int64_t begin, std::int64_t end) {
+                for (std::int64_t point = begin; point < end; ++point) {
+                    float* sum = sums.first + (point * sums.pointStep);
+                    multiply({pixels.first + (point * pixels.pointStep), inputs, tiles, 1, pixels.rowStep},
+                             {products.first + (point * products.pointStep), tiles, outputs, products.rowStep},
+                             {.first = sum, .rowStep = sums.rowStep, .residual = first > 0 ? sum : nullptr});
+                }
+            });
+        }
+        parallelFor(inputs, pointCount * outputs, [&](std::int64_t begin, std::int64_t end) {
+            using L = Lanes<Width>;
+            L::run([=] {
+                for (std::int64_t input = begin; input < end; ++input) {
+                    for (std::int64_t output = 0; output < outputs; output += Width) {
+                        transformSquare<L, Side + 2, 3>(
+                            [&](int y, int x) {
+                                return sums.first + (((y * (Side + 2)) + x) * sums.pointStep) + (input * sums.rowStep) +
+                                       output;
+                            },
+                            []<int Step>(const auto* from, auto* into) {
+                                Transforms<Side>::template intoWeights<Step>(from, into);
+                            },
+                            [&](int y, int x, const L::Vector& value) {
+                                L::at(result + (((((y * 3) + x) * inputs) + input) * outputs) + output) = value;
+                            });
+                    }
+                }
+            });
+        });
+    });
 }
 
 } // namespace jitscope::kernels::gemm::winograd

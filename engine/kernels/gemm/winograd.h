@@ -10,11 +10,17 @@ namespace jitscope::kernels::gemm::winograd {
 
 std::int64_t tileCount(const geometry::Window& window, int side);
 
+/// How far apart the packed weights of two points start.
+std::int64_t weightStep(std::int64_t inputs, std::int64_t outputs);
 /// Takes nine runs of `count` weights, one for each tap, and writes one run for each point, `pointStep` apart.
 void transformWeights(int side, const float* taps, std::int64_t count, float* points, std::int64_t pointStep);
 
 /// `weights` is a packed matrix for each point.
 void convolve(int side, const geometry::Window& window, const float* images, const float* weights, std::int64_t outputs,
               const Result& result);
+
+/// Writes [3, 3, input channels, output channels].
+void findFilterGradient(int side, const geometry::Window& window, const float* images, const float* gradient,
+                        std::int64_t outputs, float* result);
 
 } // namespace jitscope::kernels::gemm::winograd

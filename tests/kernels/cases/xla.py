@@ -135,7 +135,7 @@ def functions(s):
     def _(c):
         specs = tf.TensorSpec([], tf.int32), tf.TensorSpec([2], c.dtype)
         cond, body = (tf.function(each, autograph=False).get_concrete_function(*specs)
-                      for each in (lambda i, x: (i >= 0) & (i < 3), lambda i, x: (i + 1, x + x)))
+                      for each in (lambda i, x: tf.reshape((i >= 0) & (i < 3), []), lambda i, x: (i + 1, x + x)))
         return raw("XlaWhile", [0, c.resolve(some(2))], cond=cond, body=body)
 
 
