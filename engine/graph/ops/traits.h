@@ -73,6 +73,8 @@ inline constinit const OpTrait shrinking{"*Pool* Arg* Sum Prod Min Max Mean Any 
 inline constinit const OpTrait matrixProduct{"*MatMul*"};
 /// Fused forms and gradients too.
 inline constinit const OpTrait convolution{"*Conv2* Conv3* DepthwiseConv*"};
+/// A matrix product, a convolution or an Einsum: where the work of most models is.
+inline constinit const OpTrait heavy{"*MatMul* *Conv2* Conv3* DepthwiseConv* *Einsum"};
 inline constinit const OpTrait batchNorm{"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"};
 inline constinit const OpTrait batchNormOrGradient{"FusedBatchNorm*"};
 /// Elementwise, and never smaller for a larger input.
@@ -117,6 +119,88 @@ inline constinit const OpTrait contraction{"MatMul Conv2D Conv3D DepthwiseConv2d
 inline constinit const OpTrait fusibleActivation{"Relu Relu6 Elu LeakyRelu"};
 /// Only the remapper makes it.
 inline constinit const OpTrait fused{"_Fused* _Mkl*"};
+/// Like a `rearrangement`, as far as Grappler is concerned.
+inline constinit const OpTrait otherMovement{"Identity StopGradient PreventGradient BatchToSpace* SpaceToBatch*"};
+/// Elementwise, with a result of another type.
+inline constinit const OpTrait conversion{"Cast IsFinite IsInf IsNan Real Imag Angle Bucketize"};
+/// Elementwise with one operand, besides those that are `increasing` or `composable`.
+inline constinit const OpTrait otherUnary{
+    "Acos Cosh Tan Erfc Digamma Lgamma IsFinite IsInf IsNan LogicalNot Invert Conj ComplexAbs Real Imag Identity "
+    "Snapshot StopGradient CheckNumerics"};
+inline constinit const OpTrait sparseSegmentReduction{
+    "SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN "
+    "SparseSegmentSumWith* SparseSegmentMeanWith* SparseSegmentSqrtNWith*"};
+
+// To Grappler's inference of shapes.
+
+/// Grappler follows an unknown size through it, from the Shape that read it to the op that uses it.
+inline constinit const OpTrait carriesSizes{"Shape ShapeN Pack ConcatV2 Slice StridedSlice Identity"};
+/// It reads an input as a shape, of which some sizes will do.
+inline constinit const OpTrait takesShape{
+    "Fill BroadcastTo Tile Slice Empty ScatterNd SparseToDense StridedSliceGrad AvgPoolGrad AvgPool3DGrad *Backprop* "
+    "Random* StatelessRandom* *TruncatedNormal* TensorList* EmptyTensorList"};
+/// Grappler's inference knows the value of its result, as it does of no other op.
+inline constinit const OpTrait givesValue{"Const HostConst Identity Rank Size"};
+/// Elementwise, with operands that are broadcast against each other.
+inline constinit const OpTrait broadcasts{
+    "Add AddV2 Sub Mul MulNoNan Div DivNoNan RealDiv FloorDiv FloorMod Mod Pow Maximum Minimum SquaredDifference "
+    "Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr SelectV2 Xlogy Xlog1py Xdivy Atan2"};
+/// Grappler cannot tell that an unknown size of its result is one that it has met.
+inline constinit const OpTrait forgetsSizes{"StridedSlice TensorList*"};
+/// Its operands have one shape, but for the axis that it joins them along.
+inline constinit const OpTrait takesEqualShapes{
+    "AddN Pack ConcatV2 Select SoftmaxCrossEntropyWithLogits ReluGrad Relu6Grad EluGrad SeluGrad LeakyReluGrad "
+    "SoftplusGrad SoftsignGrad"};
+
+// To the layout optimizer.
+
+inline constinit const OpTrait convolutionGradient{
+    "Conv2DBackpropFilter Conv2DBackpropInput Conv3DBackpropFilterV2 Conv3DBackpropInputV2"};
+/// The elementwise ops that it knows: with one operand, with two that broadcast, and with two of one shape.
+inline constinit const OpTrait unaryInAnyLayout{
+    "Abs Acos Acosh Angle Asin Asinh Atan Atanh Bitcast Cast Ceil CheckNumerics ComplexAbs Conj Cos Cosh Digamma "
+    "Elu Enter Erf Erfc Exit Exp Expm1 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars Floor GuaranteeConst "
+    "Identity Imag Inv IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p LogicalNot Neg NextIteration OnesLike "
+    "PreventGradient QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 Real Reciprocal Relu "
+    "Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh Snapshot Softplus Sqrt Square StopGradient Tan Tanh "
+    "ZerosLike"};
+inline constinit const OpTrait binaryInAnyLayout{
+    "Add AddV2 ApproximateEqual Atan2 Complex Div Equal FloorDiv Greater GreaterEqual Igamma Igammac Less LessEqual "
+    "LogicalAnd LogicalOr Maximum Minimum Mod Mul NotEqual Polygamma Pow RealDiv SquaredDifference Sub TruncateDiv "
+    "TruncateMod Zeta"};
+inline constinit const OpTrait gradientInAnyLayout{
+    "EluGrad InvGrad LeakyReluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SeluGrad SigmoidGrad SoftplusGrad "
+    "SoftsignGrad SqrtGrad TanhGrad"};
+
+// To auto_mixed_precision.
+
+/// Always runs in float16.
+inline constinit const OpTrait gainsFromFloat16{
+    "BatchMatMul BatchMatMulV2 BlockLSTM* Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D* CudnnRNN "
+    "CudnnRNNBackprop* CudnnRNNV* DepthwiseConv2dNative* Einsum GRUBlockCell* LSTMBlockCell* MatMul"};
+/// Runs in float16 between two ops that do, unless it follows one that is unsafe.
+inline constinit const OpTrait safeInFloat16{
+    "Add AddN AddV2 AvgPool* BiasAdd* Elu* Erf Erfc FloorDiv FusedBatchNormV* FusedBatchNormGradV* "
+    "_FusedBatchNormEx Inv LeakyRelu* Log Log1p LogSoftmax Mul Prod RealDiv Reciprocal Selu* Sigmoid* Softmax "
+    "Softplus* Softsign* Sqrt Sub Tanh*"};
+inline constinit const OpTrait unsafeInFloat16{
+    "Exp Expm1 L2Loss Mean Pow SaveV2 SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits Sum"};
+/// Rounds nothing, so it takes the type of its neighbours.
+inline constinit const OpTrait neutralToFloat16{
+    "Abs ArgMax ArgMin BatchToSpace* BroadcastTo Ceil CheckNumerics ClipByValue Concat ConcatV2 DepthToSpace "
+    "DynamicPartition DynamicStitch EnsureShape Enter Equal Exit ExpandDims Fill Floor Gather* Greater* Identity "
+    "IdentityN IsFinite IsInf IsNan Less* Max MaxPool MaxPool3D* MaxPoolGrad MaxPoolGradGrad MaxPoolGradGradV2 "
+    "MaxPoolGradV2 MaxPoolV2 Maximum Merge Min Minimum MirrorPad* Neg NextIteration NotEqual OneHot OnesLike Pack "
+    "Pad PadV2 PreventGradient Rank Relu* Reshape ResizeNearestNeighbor* Reverse* Round Select SelectV2 Shape "
+    "ShapeN Sign Size Slice Snapshot SpaceToBatch* SpaceToDepth Split SplitV Squeeze StopGradient StridedSlice "
+    "StridedSliceGrad Switch TensorListConcat* TensorListFromTensor TensorListGather TensorListGetItem "
+    "TensorListPopBack TensorListPushBack* TensorListScatter* TensorListSetItem TensorListSplit TensorListStack "
+    "Tile TopK TopKV2 Transpose Unpack Where ZerosLike"};
+inline constinit const OpTrait listReader{
+    "TensorListConcat TensorListConcatV2 TensorListGather TensorListGetItem TensorListPopBack TensorListStack"};
+/// A tensor list that passes through it has other users that cannot be seen.
+inline constinit const OpTrait hidesLists{
+    "_Arg _Retval OptionalFromValue OptionalGetValue PartitionedCall Placeholder StatefulPartitionedCall"};
 
 // To clustering.
 
@@ -155,11 +239,20 @@ inline constinit const OpTrait takesBounds{
     "ConcatV2 DynamicStitch ParallelDynamicStitch *Backprop* AvgPoolGrad AvgPool3DGrad Roll Multinomial "
     "StatelessMultinomial StridedSliceGrad MatrixSetDiag* SpaceToBatch* BatchToSpace*"};
 /// It has a kernel, and we have not found out what that refuses.
-inline constinit const OpTrait unprobed{
-    "XlaAll* XlaBroadcastHelper XlaCallModule XlaConcatND XlaConv* XlaCustomCall* XlaDequantize XlaDot* XlaGather "
-    "XlaIf XlaKeyValueSort XlaPad XlaRecv XlaReduce* XlaRemove* XlaRngBitGenerator XlaScatter XlaSel* XlaSend XlaSet* "
-    "XlaSort XlaSp* XlaSvd XlaVariadic* XlaWhile Uniform* Collective* StochasticCastToInt Conv AssignVariableXla* "
-    "ReadVariableXla* StatelessParameterizedTruncatedNormal TensorArray* Stack* SymbolicGradient"};
+inline constinit const OpTrait withoutXlaRule{
+    "XlaAll* XlaBroadcastHelper XlaCallModule XlaConcatND XlaCustomCall* XlaDequantize XlaIf XlaRecv XlaReduceScatter "
+    "XlaSelectAndScatter XlaSend XlaSp* XlaWhile Uniform* Collective* StochasticCastToInt Conv AssignVariableXla* "
+    "ReadVariableXla* StatelessParameterizedTruncatedNormal SymbolicGradient"};
+/// It is one of XLA's own operations, which takes any static shapes that tracing does.
+inline constinit const OpTrait xlaPrimitive{
+    "XlaConv* XlaDot* XlaGather XlaKeyValueSort XlaPad XlaReduce XlaReducePrecision XlaReduceWindow "
+    "XlaRngBitGenerator XlaScatter XlaSelfAdjointEig XlaSort XlaSvd XlaVariadic*"};
+/// Its kernel in XLA gives each dynamic size of its result anew, where others hand those of their inputs on.
+inline constinit const OpTrait setsSizes{
+    "Slice StridedSlice Range Fill Unique* DynamicPartition Where NonMaxSuppressionV3 XlaSetDynamicDimensionSize "
+    "RandomUniform RandomStandardNormal StatelessRandomUniformV2 StatelessRandomNormalV2"};
+/// The same, if the input that gives its sizes is not a constant.
+inline constinit const OpTrait setsGivenSizes{"Tile BroadcastTo Pad PadV2 TopKV2"};
 /// It can give another result for a NaN.
 inline constinit const OpTrait treatsNanOtherwise{
     "Max Min ArgMax ArgMin TopKV2 InTopKV2 UnsortedSegmentMax UnsortedSegmentMin Maximum Minimum Relu6 ClipByValue "

@@ -32,6 +32,7 @@ public:
     [[nodiscard]] DataType typeOf(const Operand& operand) const { return m_module.typeOf(operand); }
     /// The ops added from now on belong to this site.
     void setSite(SiteId site) { m_site = site; }
+    [[nodiscard]] SiteId site() const { return m_site; }
 
     Operand addValue(Value::Kind kind, TensorInfo info);
     Operand addKnown(Value::Kind kind, Tensor tensor);
@@ -45,10 +46,14 @@ public:
     Operand convert(const Operand& x, DataType type);
     /// The reduced axes stay, with size 1.
     Operand reduce(Opcode combiner, const Operand& x, const Dims& axes);
+    /// Of float32 [batch..., rows, depth] and [batch..., depth, columns].
+    Operand multiply(const Operand& a, const Operand& b);
     /// An operand that covers its value, by a copy if need be.
     Operand packed(const Operand& x);
     Operand reshape(const Operand& x, const Dims& dims);
     Operand concatenate(std::span<const Operand> parts, int axis);
+    /// Copies each part to its place in a result of these sizes, in order.
+    Operand assemble(std::vector<Operand> parts, std::vector<Operand> places, const Dims& dims);
     Operand pad(const Padding& padding, const Operand& filler);
 
     /// What `x` is a zero-padded copy of, if it is one.
@@ -58,7 +63,7 @@ public:
 
 private:
     Operand addOnce(Op op, DataType type, const Dims& dims);
-    Operand assemble(std::vector<Operand> parts, std::vector<Operand> places, const Dims& dims);
+    std::optional<Operand> sumOverBatch(const Operand& x, const Dims& dims);
 
     Module& m_module;
     SiteId m_site;
@@ -66,6 +71,7 @@ private:
     std::map<std::pair<DataType, std::string>, Operand> m_scalars;
     std::unordered_map<ValueId, Padding> m_zeroPaddings;
     std::unordered_map<ValueId, bool> m_isRectified;
+    std::unordered_map<ValueId, std::pair<Operand, Operand>> m_factors;
 };
 
 } // namespace jitscope::jit

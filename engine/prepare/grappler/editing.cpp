@@ -3,7 +3,6 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/geometry/broadcasting.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/ops/traits_main.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>

@@ -2,7 +2,6 @@
 
 #include "engine/graph/basics/error.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/ops/traits_main.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/shapes/shape_rule.h"
 

@@ -1,4 +1,4 @@
-#include "engine/graph/ops/traits_main.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"

@@ -2,9 +2,9 @@
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
+#include "engine/prepare/grappler/cast_order.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/optimize.h"
-#include "engine/prepare/grappler/cast_order.h"
 
 #include <algorithm>
 #include <limits>
@@ -386,7 +386,7 @@ Endpoint simplify(Draft& draft, DraftId id, CastOrder& castOrder) {
 void simplifyArithmetic(Draft& draft) {
     draft.sort();
     CastOrder castOrder(draft);
- std::vector<DraftId> stack = draft.nodes();
+    std::vector<DraftId> stack = draft.nodes();
     std::vector<bool> isStacked(draft.idLimit(), true);
     const auto push = [&](DraftId id) {
         isStacked.resize(draft.idLimit());

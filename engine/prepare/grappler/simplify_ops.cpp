@@ -29,7 +29,7 @@ public:
             };
             add(&Simplifier::neutralOperand, {ops::Add, ops::AddV2, ops::BiasAdd, ops::Sub, ops::Mul, ops::MulNoNan,
                                               ops::LogicalAnd, ops::LogicalOr});
-            
+
             add(&Simplifier::reversal, {ops::ReverseV2});
             add(&Simplifier::division, {ops::Div, ops::RealDiv, ops::Xdivy});
             add(&Simplifier::reduction, {ops::Sum, ops::Prod, ops::Min, ops::Max, ops::Mean, ops::Any, ops::All});
@@ -141,9 +141,8 @@ private:
             m_draft.note(m_id, Outcome::Kind::Folded, rewrite);
             return true;
         }
-        return value == 0 &&  decidesShape(index, 1 - index) && forward(index);
+        return value == 0 && decidesShape(index, 1 - index) && forward(index);
     }
-
 
     bool reversal() {
         const auto axes = integers(1);

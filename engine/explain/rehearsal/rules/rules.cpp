@@ -7,7 +7,6 @@
 #include "engine/explain/rehearsal/static_rules.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/ops/traits_check.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>

@@ -4,7 +4,6 @@
 #include "engine/explain/rehearsal/rules/rules.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/ops/traits_check.h"
 
 #include <algorithm>
 

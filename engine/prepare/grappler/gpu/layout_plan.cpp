@@ -2,7 +2,6 @@
 
 #include "engine/graph/ops/op_rules.h"
 #include "engine/graph/ops/traits.h"
-#include "engine/graph/ops/traits_gpu.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/grappler/editing.h"
 

@@ -1,5 +1,5 @@
 #include "engine/graph/basics/text.h"
-#include "engine/graph/ops/traits_gpu.h"
+#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/prepare/codes.h"
 #include "engine/prepare/grappler/gpu/gpu_rewrites.h"
