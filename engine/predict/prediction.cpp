@@ -108,8 +108,8 @@ std::vector<WrittenId> preservedContractions(const Prediction& prediction) {
     std::vector<WrittenId> nodes;
     for (const WrittenId id : prediction.written->graph.ids()) {
         const Node& node = prediction.painting.painted->graph[id];
-        if ((node.is(traits::matrixProduct) || node.is(traits::convolution) || node.op == ops::Einsum) &&
-            node.attr("T").asType() == DataType::Float32 && node.attrs[paintAttrs::preserve].isTrue() &&
+        if (node.is(traits::heavy) && node.attr("T").asType() == DataType::Float32 &&
+            node.attrs[paintAttrs::preserve].isTrue() &&
             !prediction.written->graph[id].attrs[paintAttrs::preserve].isTrue()) {
             nodes.push_back(id);
         }

@@ -14,10 +14,6 @@ constexpr double leastToTry = 0.005;
 constexpr double leastToCut = 0.04;
 constexpr std::size_t mostAtOnce = 32;
 
-bool isContraction(const Node& node) {
-    return node.is(traits::matrixProduct) || node.is(traits::convolution) || node.op == ops::Einsum;
-}
-
 } // namespace
 
 Pieces::Pieces(const Prediction& plain, const Stretches& stretches, const StepProfile& profile)
@@ -78,7 +74,7 @@ Pieces::Weight Pieces::weightOf(const Link& link, double around) const {
     }
     const double once = time / std::max(m_runs[link.front()], 1.0);
     return once >= leastHeavyMilliseconds &&
-                   (isContraction(m_written.graph[link.front()]) || time >= leastShareOfHeavy * around)
+                   (m_written.graph[link.front()].is(traits::heavy) || time >= leastShareOfHeavy * around)
                ? Weight::Heavy
                : Weight::Light;
 }
