@@ -218,11 +218,11 @@ private slots:
         QCOMPARE((shapes[{graph.find("g"), 2}].shape.toString()), "[]");
     }
 
-    /// gpu/record.py wrote these with TensorFlow 2.14 on a mock driver.
+    /// live/record_gpu.py wrote these with TensorFlow 2.14 on a mock driver.
     void matchesTensorFlow_data() {
         QTest::addColumn<QString>("path");
         for (const auto& file :
-             std::filesystem::recursive_directory_iterator(sourcePath("tests/predict/gpu/recorded"))) {
+             std::filesystem::recursive_directory_iterator(sourcePath("tests/predict/live/gpu/recorded"))) {
             if (file.path().string().ends_with(".pbtxt.gz")) {
                 QTest::addRow("%s %s", file.path().parent_path().filename().c_str(), file.path().filename().c_str())
                     << file.path().c_str();
@@ -234,11 +234,11 @@ private slots:
         const std::filesystem::path file = path.toStdString();
         const std::string name = file.filename();
         Project project =
-            onGpu("lower,optimize,clone,scope,mark", name.starts_with("session") ? Loader::Session : Loader::Function);
+            onGpu("lower,optimize,clone,scope,mark", name.starts_with("gpu_session") ? Loader::Session : Loader::Function);
         project.settings.passes->decluster = name.find(".final.") != std::string::npos;
-        project.settings.mixedPrecision = name.starts_with("mixed");
+        project.settings.mixedPrecision = name.starts_with("gpu_mixed");
         project.settings.xlaFlags =
-            name.starts_with("fusing") ? "--tf_xla_auto_jit=single-gpu(2)" : "--tf_xla_auto_jit=2";
+            name.starts_with("gpu_fusing") ? "--tf_xla_auto_jit=single-gpu(2)" : "--tf_xla_auto_jit=2";
         const auto prediction = predict(readModel(file.parent_path() / "saved_model.pb.gz"), project);
         const auto dump = readModel(file);
         const Graph& live = dump->graphs.front().graph;

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Compares Jitscope's predictions with the live runs that record.py wrote, and prints a Markdown table.
+"""Compares Jitscope's predictions with the live runs that record.py and record_gpu.py wrote, as a Markdown table.
 
     compare.py FOLDER... [--jitscope PATH]
 
 A run is right when, both as marked and as declustered, it has the live number of clusters in the entry and in the
-functions that stay whole, 80% of the live names and 99% pair agreement. Fails unless every run is right.
+functions that stay whole, 80% of the live names and 99% pair agreement. On a GPU only the entry is recorded.
+It is exact when it also has every live compute op, by name, in the same cluster. Fails unless every run is right.
 """
 import argparse
 import gzip
@@ -16,13 +17,15 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from runs import RUNS
+
 PLUMBING = {"Const", "Identity", "NoOp", "_Arg", "_Retval", "ReadVariableOp"}
 PASSES = {"": "lower,optimize,clone,scope,mark", ".final": "lower,optimize,clone,scope,mark,decluster"}
 
 
 def plain(name):
-    """Inlining draws its numbers from one counter."""
-    return re.sub(r"(?<=/)_\d+(?=/|$)", "_", name)
+    """Inlining and cloning draw their numbers from counters that the whole graph shares."""
+    return re.sub(r"(?<=/)(clone)?_\d+(?=/|$)", r"\1_", name)
 
 
 def live_nodes(dump):
@@ -37,10 +40,8 @@ def count_clusters(nodes):
 
 
 def predict(jitscope, model, run, passes):
-    command = [jitscope, "cluster", model, "--loader", run.split("_")[0], "--passes", passes, "--json",
-               "--xla-flags", "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit",
-               "--onednn" if run.endswith("_onednn") else "--no-onednn"]
-    return json.loads(subprocess.run(command, capture_output=True).stdout)
+    command = [jitscope, "cluster", model, "--passes", passes, "--json", *RUNS[run].options()]
+    return json.loads(subprocess.run(command, capture_output=True).stdout or "{}")
 
 
 def count_pairs(keys):
@@ -60,9 +61,13 @@ class Score:
     predicted: tuple
     live: tuple
     agreement: float
+    same_ops_compiled: bool
 
     def is_right(self):
         return self.predicted == self.live and self.names >= 0.8 and self.agreement >= 0.99
+
+    def is_exact(self):
+        return self.is_right() and self.names == self.agreement == 1 and self.same_ops_compiled
 
     def __str__(self):
         counts = (f"{entry}+{inside}" if inside else str(entry) for entry, inside in (self.predicted, self.live))
@@ -70,7 +75,7 @@ class Score:
 
 
 def score(jitscope, folder, run, stage):
-    answer = predict(jitscope, folder / "saved_model.pb.gz", run, PASSES[stage])
+    answer = predict(jitscope, next(folder.glob("saved_model*")), run, PASSES[stage])
     live = list(live_nodes(folder / f"{run}{stage}.pbtxt.gz"))
     inside = [path for path in folder.glob(f"{run}.in_*.pbtxt.gz") if (".final" in path.name) == bool(stage)]
     clusters = answer.get("clusters", [])
@@ -82,9 +87,10 @@ def score(jitscope, folder, run, stage):
     if any(name not in predicted for name, _ in ops if name != plain(name)):
         ops = [(plain(name), cluster) for name, cluster in ops]
     shared = [(predicted[name], cluster) for name, cluster in ops if name in predicted]
-    return Score(len(shared) / max(len(ops), 1), (len(clusters), len(answer.get("function_clusters", []))),
+    in_functions = answer.get("function_clusters", []) if RUNS[run].target == "cpu" else []
+    return Score(len(shared) / max(len(ops), 1), (len(clusters), len(in_functions)),
                  (count_clusters(live), sum(count_clusters(live_nodes(path)) for path in inside)),
-                 pair_agreement(shared))
+                 pair_agreement(shared), all((ours is None) == (theirs is None) for ours, theirs in shared))
 
 
 def main():
@@ -93,20 +99,21 @@ def main():
     parser.add_argument("--jitscope", default="build/release/jitscope")
     options = parser.parse_args()
     print("| Model | Run | Names found | Clusters, predicted and live | Pair agreement "
-          "| Declustered: names | Clusters | Pair agreement | Right |")
+          "| Declustered: names | Clusters | Pair agreement | Verdict |")
     print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     verdicts = {}
     for dump in sorted(path for folder in options.folders for path in folder.glob("*/*.final.pbtxt.gz")):
         run = dump.name.removesuffix(".final.pbtxt.gz")
         if ".in_" not in run:
             scores = [score(options.jitscope, dump.parent, run, stage) for stage in PASSES]
-            is_right = all(each.is_right() for each in scores)
-            verdicts.setdefault(run, []).append(is_right)
-            print(f"| {dump.parent.name} | {run} | {scores[0]} | {scores[1]} | {'yes' if is_right else 'NO'} |")
+            verdict = ("exact" if all(map(Score.is_exact, scores)) else
+                       "right" if all(map(Score.is_right, scores)) else "WRONG")
+            verdicts.setdefault(run, Counter())[verdict] += 1
+            print(f"| {dump.parent.name} | {run} | {scores[0]} | {scores[1]} | {verdict} |", flush=True)
     print()
-    for run, results in verdicts.items():
-        print(f"{run}: {sum(results)} of {len(results)} are right.")
-    return not (verdicts and all(all(results) for results in verdicts.values()))
+    for run, counts in verdicts.items():
+        print(f"{run}: {counts['right'] + counts['exact']} of {counts.total()} are right, {counts['exact']} exact.")
+    return not verdicts or any(counts["WRONG"] for counts in verdicts.values())
 
 
 if __name__ == "__main__":

@@ -21,10 +21,9 @@ import tempfile
 import traceback
 from pathlib import Path
 
-# Deferring compilation saves time; it takes effect after the clusters are chosen.
-RECORDING = {"TF_XLA_FLAGS": "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_clustering_debug "
-                             "--tf_xla_always_defer_compilation",
-             "TF_CPP_VMODULE": "encapsulate_subgraphs_pass=1"}
+from runs import CPU, RECORDING_FLAGS, STAGES
+
+RECORDING = {"TF_XLA_FLAGS": CPU.flags + RECORDING_FLAGS, "TF_CPP_VMODULE": "encapsulate_subgraphs_pass=1"}
 STEPS = {"save": {"TF_XLA_FLAGS": "", "TF_ENABLE_ONEDNN_OPTS": "0"},
          "record": {**RECORDING, "TF_ENABLE_ONEDNN_OPTS": "0"},
          "record_onednn": {**RECORDING, "TF_ENABLE_ONEDNN_OPTS": "1"}}
@@ -65,7 +64,7 @@ def capture(run, folder, name):
         with contextlib.suppress(tf.errors.OpError):
             run()
         del os.environ["TF_DUMP_GRAPH_PREFIX"]
-        for stem, suffix in (("mark_for_compilation", ""), ("encapsulate_subgraphs_before", ".final")):
+        for suffix, stem in STAGES.items():
             dumps = [path for path in Path(scratch).glob(f"{stem}*") if "annotated" not in path.name]
             # The entry is clustered first.
             for index, path in enumerate(sorted(dumps, key=lambda path: path.stat().st_mtime_ns)):

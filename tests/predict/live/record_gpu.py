@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Saves models and records how TensorFlow clusters them on a GPU. Needs a Python with a CUDA TensorFlow and Keras 2.
 
-    record.py FOLDER [--batch MODULE] [--runs RUN,...] [NAME...]
+    record_gpu.py FOLDER [--batch MODULE] [--runs RUN,...] [NAME...]
 
 Each model of the batch that FOLDER lacks is saved as FOLDER/NAME/saved_model. Without a batch, the SavedModels that are
-there already are taken. A run writes TensorFlow's graph after marking and after declustering, as RUN.marked.pbtxt.gz
+there already are taken. A run writes TensorFlow's graph after marking and after declustering, as RUN.pbtxt.gz
 and RUN.final.pbtxt.gz. No model is executed, so a driver whose kernels compute nothing will do.
 """
 import argparse
@@ -18,11 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from runs import RUNS
-
-# Compiling is put off only after the clusters are chosen.
-RECORDING_FLAGS = " --tf_xla_clustering_debug --tf_xla_always_defer_compilation"
-STAGES = {"marked": "mark_for_compilation", "final": "encapsulate_subgraphs_before"}
+from runs import RECORDING_FLAGS, RUNS, STAGES
 
 
 def save(build, folder):
@@ -86,7 +82,7 @@ def record(folder, name):
         (prepare_session if run.loader == "session" else prepare_function)(folder / "saved_model", run, dumps)
         for stage, prefix in STAGES.items():
             packed = gzip.compress(first_dump(dumps, prefix).encode(), mtime=0)
-            (folder / f"{name}.{stage}.pbtxt.gz").write_bytes(packed)
+            (folder / f"{name}{stage}.pbtxt.gz").write_bytes(packed)
 
 
 def attempt(what, action, *arguments):
@@ -124,8 +120,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--batch", help="a module of this folder, such as batch_1")
-    parser.add_argument("--runs", default="function", help="of " + ", ".join(RUNS))
+    parser.add_argument("--batch", help="a module such as gpu.batch_1")
+    parser.add_argument("--runs", default="gpu", help="those of runs.py for a GPU")
     parser.add_argument("--step", help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if arguments.step:

@@ -1,7 +1,7 @@
 """The second batch of models that were new to the GPU's rules."""
 import numpy as np
 import tensorflow as tf
-from building import L, classifying, conv_norm, in_float16, inference, keras, registry, spec, training, weights
+from gpu.building import L, classifying, conv_norm, in_float16, inference, keras, registry, spec, training, weights
 
 BUILDERS, model = registry()
 legacy = keras.optimizers.legacy

@@ -1,6 +1,6 @@
 """Small graphs that each show some rules of placement, layout, fusion or mixed precision. They are no blind test."""
 import tensorflow as tf
-from building import registry, spec, weights
+from gpu.building import registry, spec, weights
 
 BUILDERS, model = registry()
 
