@@ -68,7 +68,7 @@ bool evaluate(Step& step, Source source) {
         kernels::Resources none;
         const Job job;
         kernels::Context context{node, inputs, outputs, none, job};
-        kernels::Registry::builtin().create(node)->compute(context);
+        kernels::Registry::builtin().create(node, std::make_shared<const Library>())->compute(context);
     } catch (const Error&) {
         // We have no kernel, or it stops where XLA clamps.
         return false;

@@ -65,7 +65,7 @@ std::vector<Literal> evaluateSmall(const Draft& draft, DraftId id) {
         const Job job;
         kernels::Context context{
             .node = node, .inputs = inputs, .outputs = outputs, .resources = resources, .job = job};
-        kernels::Registry::builtin().create(node)->compute(context);
+        kernels::Registry::builtin().create(node, std::make_shared<const Library>())->compute(context);
     } catch (const Error&) {
         return {};
     }
