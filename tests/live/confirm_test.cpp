@@ -1,4 +1,5 @@
 #include "engine/explain/blockers/blockers.h"
+#include "engine/explain/facts/units.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
 #include "engine/live/confirm/confirm.h"
@@ -79,4 +80,3 @@ JITSCOPE_TEST(ConfirmTest);
 } // namespace jitscope::test
 
 #include "confirm_test.moc"
-#include "engine/explain/facts/units.h"

@@ -1,4 +1,5 @@
 #include "engine/explain/facts/checks.h"
+#include "engine/explain/facts/units.h"
 #include "engine/exports/stored_edits.h"
 #include "engine/formats/writing/message_writer.h"
 #include "engine/graph/basics/text.h"
@@ -215,5 +216,4 @@ JITSCOPE_TEST(PartsTest);
 
 } // namespace jitscope::test
 
-#include "engine/explain/facts/units.h"
 #include "parts_test.moc"

@@ -1,3 +1,4 @@
+#include "engine/explain/facts/units.h"
 #include "engine/graph/basics/text.h"
 #include "engine/live/tune/tuning.h"
 #include "engine/scopes/project_file.h"
@@ -221,5 +222,4 @@ JITSCOPE_TEST(TuneTest);
 
 } // namespace jitscope::test
 
-#include "engine/explain/facts/units.h"
 #include "tune_test.moc"

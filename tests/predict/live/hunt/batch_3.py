@@ -101,7 +101,7 @@ def forecaster_training_2():
     x = floats(4, 6, 3)
     network = stack(keras2, x, [L2.Conv1D(6, 2, padding="causal", activation="elu"), L2.GRU(5), L2.RepeatVector(3),
                                 L2.SimpleRNN(4, return_sequences=True), L2.TimeDistributed(L2.Dense(1))])
-    return training(network, keras2.optimizers.Nadam(clipnorm=1.0, jit_compile=False), x, floats(4, 3, 1),
+    return training(network, keras2.optimizers.Adam(clipnorm=1.0, jit_compile=False), x, floats(4, 3, 1),
                     keras2.losses.Huber(), 1)
 
 
@@ -163,7 +163,7 @@ def conformer_3():
     def block(x):
         x = x + 0.5 * L3.Dense(8)(L3.Dense(16, "swish")(L3.LayerNormalization()(x)))
         x = x + L3.MultiHeadAttention(2, 4)(x, x, use_causal_mask=True)
-        y = L3.DepthwiseConv1D(3, padding="same")(L3.Conv1D(16, 1, activation="glu")(x))
+        y = L3.DepthwiseConv1D(3, padding="same")(L3.Conv1D(8, 1)(x) * L3.Conv1D(8, 1, activation="sigmoid")(x))
         return L3.LayerNormalization()(x + L3.Conv1D(8, 1)(L3.BatchNormalization()(y)))
 
     return chain(keras3, floats(2, 10, 4), L3.Dense(8), block, L3.Dense(5), shape=(None, 4))
