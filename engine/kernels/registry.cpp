@@ -1,7 +1,6 @@
 #include "engine/kernels/registry.h"
 
 #include "engine/graph/basics/text.h"
-#include "engine/kernels/families.h"
 
 #include <stdexcept>
 
@@ -18,43 +17,6 @@ private:
 };
 
 } // namespace
-
-const Registry& Registry::builtin() {
-    static const Registry instance = [] {
-        Registry registry;
-        registerValueOps(registry);
-        registerLayoutOps(registry);
-        registerBlockOps(registry);
-        registerIndexOps(registry);
-        registerDiagonalOps(registry);
-        registerSearchOps(registry);
-        registerSparseOps(registry);
-        registerRaggedOps(registry);
-        registerElementwiseOps(registry);
-        registerReductionOps(registry);
-        registerSegmentOps(registry);
-        registerMatrixOps(registry);
-        registerFourierOps(registry);
-        registerConvolutionOps(registry);
-        registerPoolingOps(registry);
-        registerNormalizationOps(registry);
-        registerSoftmaxOps(registry);
-        registerResizeOps(registry);
-        registerWarpOps(registry);
-        registerColourOps(registry);
-        registerMorphologyOps(registry);
-        registerSpecialOps(registry);
-        registerSolverOps(registry);
-        registerDecompositionOps(registry);
-        registerXlaArrayOps(registry);
-        registerXlaProductOps(registry);
-        registerXlaFunctionOps(registry);
-        registerStateKernels(registry);
-        registerDataKernels(registry);
-        return registry;
-    }();
-    return instance;
-}
 
 void Registry::add(std::string_view op, TypeSet types, KernelFunction function, std::string_view typeAttr) {
     insert(op, {.family = m_family, .types = types, .typeAttr = typeAttr, .function = function});

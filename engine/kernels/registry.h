@@ -29,6 +29,8 @@ class Registry {
 public:
     /// Every family. Safe to use from any thread.
     static const Registry& builtin();
+    /// Those that keep no state and need no oneDNN, which is all that libjitscope holds.
+    static const Registry& plain();
 
     /// Names the family of the ops added from now on.
     void beginFamily(std::string_view family) { m_family = family; }

@@ -86,6 +86,17 @@ private slots:
         QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-5), "");
     }
 
+    void largeReductionsInTwoStagesAgreeWithKernels() {
+        Sample sample;
+        const Symbol x = addOp(ops::Tanh, {sample.feed({3, 29, 31, 37})});
+        for (const Dims& axes : {Dims{1, 2}, Dims{0, 1, 2}, Dims{0, 2}, Dims{1, 2, 3}, Dims{0, 1, 2, 3}}) {
+            sample.fetch(addOp(ops::Mean, {x, sample.integers(axes)}));
+            sample.fetch(addOp(ops::Min, {x, sample.integers(axes)}));
+        }
+        Compiled compiled(sample);
+        QCOMPARE(test::differenceFromOpByOp(sample, compiled, 1e-5), "");
+    }
+
     void transcendentalsAreRightEverywhere_data() {
         QTest::addColumn<void*>("exact");
         const auto row = [](const char* op, double (*exact)(double)) {

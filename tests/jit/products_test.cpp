@@ -1,6 +1,9 @@
 #include "engine/graph/basics/text.h"
+#include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/gemm/convolution.h"
+#include "engine/kernels/nn/convolver.h"
 #include "tests/jit/jit_support.h"
 #include "tests/support/test.h"
 
@@ -51,7 +54,7 @@ private slots:
         for (unsigned seed = 1; seed <= 60; ++seed) {
             Sample sample(seed);
             const auto size = [&] {
-                return std::array<std::int64_t, 9>{1, 5, 8, 13, 24, 64, 151, 290, 530}[sample.random() % 9];
+                return std::array<std::int64_t, 10>{1, 5, 8, 13, 24, 48, 64, 151, 290, 530}[sample.random() % 10];
             };
             const Dims sizes{size(), size(), size()};
             const bool turnsA = seed % 3 == 0;
@@ -114,6 +117,25 @@ private slots:
             const std::string difference = differenceForAnyValues(sample);
             QVERIFY2(difference.empty(), concat("seed ", seed, ": ", difference).c_str());
         }
+    }
+
+    /// On images that are all positive, as they are after a ReLU, since those round the worst.
+    void winogradsAlgorithmStaysNearTheExactResult() {
+        Sample sample;
+        const Dims images{1, 32, 32, 256};
+        const Tensor x = kernels::unary(kernels::UnaryOp::Abs, sample.randomTensor(images));
+        const Tensor filter = sample.randomTensor({3, 3, 256, 32});
+        const Symbol y = addOp(ops::Conv2D, {sample.feed(x), sample.constant(filter)}, sliding(1, "SAME"));
+        sample.fetch(y);
+        const auto window = geometry::Window::of((*sample.graph)[y.tensor.node], images, {3, 3}, {1, 1, 1, 1}, {});
+        QCOMPARE(kernels::gemm::Convolution(window, 32, true).tileSide(), 4);
+        const Tensor exact = kernels::Convolver().forward(window, kernels::cast(x, DataType::Float64),
+                                                          {.weights = kernels::cast(filter, DataType::Float64)});
+        const Tensor ours = Compiled(sample).executable.run(sample.feeds).at(0);
+        const Tensor error = kernels::binary(kernels::BinaryOp::Sub, kernels::cast(exact, DataType::Float32), ours);
+        const double share =
+            kernels::largestMagnitude(error.values<float>()) / kernels::largestMagnitude(ours.values<float>());
+        QVERIFY2(share < 1e-5, concat(share).c_str());
     }
 
     void aSumOverABatchOfProductsIsOneProduct() {

@@ -1,4 +1,5 @@
 #include "engine/graph/basics/text.h"
+#include "engine/kernels/core/elementwise.h"
 #include "tests/jit/jit_support.h"
 #include "tests/support/test.h"
 
@@ -83,6 +84,45 @@ private slots:
             sample.feeds[1] = sample.feeds[0];
             QVERIFY2(program.outcomeOf(compiled.executable) == program.outcomeOf(opByOp),
                      concat("two handles of one variable, seed ", seed).c_str());
+        }
+    }
+
+    void anUpdateOverwritesOnlyWhatNobodyElseHolds() {
+        Program program(1);
+        const Symbol change = program.sample.feed({4, 5});
+        program.then(ops::AssignAddVariableOp, {program.handles[0], change});
+        program.sample.fetch(program.then(ops::ReadVariableOp, {program.handles[1]}));
+        program.then(ops::AssignSubVariableOp, {program.handles[1], change});
+        Compiled compiled(program.sample);
+        Tensor& first = program.cells[0]->value;
+        const auto numbersOf = [](const Tensor& x) { return std::vector(x.data<float>(), x.data<float>() + x.size()); };
+        const std::vector<float> second = numbersOf(program.cells[1]->value);
+        const std::vector<float> sum =
+            numbersOf(kernels::binary(kernels::BinaryOp::Add, first, program.sample.feeds[3]));
+        const std::byte* const place = first.bytes();
+        QCOMPARE(numbersOf(compiled.executable.run(program.sample.feeds).at(0)), second);
+        QCOMPARE(first.bytes(), place);
+        QCOMPARE(numbersOf(first), sum);
+
+        const Tensor held = first;
+        compiled.executable.run(program.sample.feeds);
+        QCOMPARE(numbersOf(held), sum);
+        QCOMPARE(numbersOf(first), numbersOf(kernels::binary(kernels::BinaryOp::Add, held, program.sample.feeds[3])));
+    }
+
+    void anUpdateMayReadItsVariableInAnotherOrder() {
+        Program program(1);
+        Sample& sample = program.sample;
+        const Symbol handle = program.handles[0];
+        const Symbol turned =
+            addOp(ops::ReverseV2, {program.then(ops::ReadVariableOp, {handle}), sample.integers({0})});
+        program.then(ops::AssignAddVariableOp, {handle, turned});
+        Compiled compiled(sample);
+        const Tensor before = program.cells[0]->value.clone();
+        compiled.executable.run(sample.feeds);
+        for (std::int64_t i = 0; i < before.size(); ++i) {
+            QCOMPARE(program.cells[0]->value.data<float>()[i],
+                     before.data<float>()[i] + before.data<float>()[((3 - (i / 5)) * 5) + (i % 5)]);
         }
     }
 

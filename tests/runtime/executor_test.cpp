@@ -53,11 +53,12 @@ private slots:
     void listsEveryMissingKernelBeforeRunning() {
         Sketch s;
         const Endpoint total = s.variable("total", Literal::ofFloats(Shape::scalar(), {1}));
-        const Endpoint inCall{s.call(unary(s, "f", "MatrixSquareRoot"), {s.number(1)})};
-        const Endpoint text = s.op("AsString", {s.op("MatrixLogarithm", {inCall})});
+        const Endpoint inCall{s.call(unary(s, "f", "Dawsn"), {s.number(1)})};
+        const Endpoint text = s.op("AsString", {s.op("Spence", {inCall})});
         const NodeId write = s.add("WriteFile", {text, text});
         const std::string message = errorOf([&] { s.plan({.targets = {s.initializer(), write}}).run({}); });
-        VERIFY_CONTAINS(message, "no kernel for 3 ops: MatrixLogarithm (node 'MatrixLogarithm'), MatrixSquareRoot");
+        VERIFY_CONTAINS(message, "no kernel for 3 ops: Dawsn (node '");
+        VERIFY_CONTAINS(message, "Spence (node 'Spence')");
         VERIFY_CONTAINS(message, "WriteFile (node 'WriteFile'; a model may not reach outside itself)");
         VERIFY_FAILS(s.run({s.read(total)}), "the variable 'total' has no value");
     }

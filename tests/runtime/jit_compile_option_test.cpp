@@ -27,7 +27,7 @@ private slots:
     void answersSayThatTheEntryIsCompiled() {
         QFETCH(QString, node);
         const ProgramResult clustered = run("cluster");
-        VERIFY_CONTAINS(clustered.out, "jit_compile on the entry · 100% of ops compiled");
+        VERIFY_CONTAINS(clustered.out, "jit_compile on the entry · 100% of work compiled");
         VERIFY_CONTAINS(clustered.out, "runs it, with jit_compile=True");
         VERIFY_CONTAINS(run("check").out, "the whole entry, which has jit_compile=True");
         VERIFY_CONTAINS(run("explain", {node.toStdString()}).out, "as part of the entry, which has jit_compile=True");

@@ -1,8 +1,6 @@
 #include "engine/explain/rehearsal/evaluation.h"
 
-#include "engine/graph/basics/error.h"
-#include "engine/graph/ops/traits.h"
-#include "engine/kernels/registry.h"
+#include "engine/kernels/evaluate.h"
 
 #include <algorithm>
 
@@ -50,35 +48,25 @@ void setFrom(Value& value, const Tensor& tensor, const Cell& basis) {
 } // namespace
 
 bool evaluate(Step& step, Source source) {
-    const Node& node = step.node;
     const auto isUsable = [](const Value* input) { return fitsCells(input->type) && input->isExact(); };
-    // Products would start oneDNN, and XLA does not evaluate them.
-    if (step.inputs.empty() || node.def->isStateful || node.is(traits::matrixProduct) || node.is(traits::convolution) ||
-        !std::ranges::all_of(step.inputs, isUsable) || !std::ranges::all_of(step.outputs, fitsCells, &Value::type)) {
+    if (step.inputs.empty() || !std::ranges::all_of(step.inputs, isUsable) ||
+        !std::ranges::all_of(step.outputs, fitsCells, &Value::type)) {
         return false;
     }
     Cell basis{.source = source};
     std::vector<Tensor> inputs;
-    std::vector<Tensor> outputs(step.outputs.size());
-    try {
-        for (const Value* input : step.inputs) {
-            basis = basis.restingOn(input->whole);
-            inputs.push_back(tensorOf(*input));
-        }
-        kernels::Resources none;
-        const Job job;
-        kernels::Context context{node, inputs, outputs, none, job};
-        kernels::Registry::builtin().create(node, std::make_shared<const Library>())->compute(context);
-    } catch (const Error&) {
-        // We have no kernel, or it stops where XLA clamps.
+    for (const Value* input : step.inputs) {
+        basis = basis.restingOn(input->whole);
+        inputs.push_back(tensorOf(*input));
+    }
+    // Our kernel may stop where XLA clamps.
+    const std::optional<std::vector<Tensor>> outputs = kernels::evaluate(step.node, std::move(inputs));
+    const auto fits = [](const Tensor& each) { return fitsCells(each.type()) && each.size() <= Value::maxCells; };
+    if (!outputs || outputs->size() != step.outputs.size() || !std::ranges::all_of(*outputs, fits)) {
         return false;
     }
-    if (!std::ranges::all_of(
-            outputs, [](const Tensor& each) { return fitsCells(each.type()) && each.size() <= Value::maxCells; })) {
-        return false;
-    }
-    for (std::size_t port = 0; port < outputs.size(); ++port) {
-        setFrom(step.outputs[port], outputs[port], basis);
+    for (std::size_t port = 0; port < outputs->size(); ++port) {
+        setFrom(step.outputs[port], (*outputs)[port], basis);
     }
     return true;
 }

@@ -40,6 +40,23 @@ bool hasDenseAxis(const Operand& matrices) {
     return isDense(rows + 1, rows) || isDense(rows, rows + 1);
 }
 
+/// A large reduction down columns would cross memory once for each vector, and one to a few numbers would keep one
+/// thread busy. So they reduce their inner axes first, to these sizes.
+Dims firstStageOf(const Dims& from, const Dims& to) {
+    constexpr std::int64_t fewestElements = 32'768;
+    constexpr std::int64_t fewRows = 8;
+    const bool goesDownColumns = to.rank() > 0 && to.back() > 1;
+    if (from.count() < fewestElements || (!goesDownColumns && to.count() >= fewRows)) {
+        return to;
+    }
+    const std::int64_t enough = goesDownColumns ? 24 : 1024;
+    Dims partial = from;
+    for (int axis = from.rank() - 1; axis >= 0 && from.count() / partial.count() < enough; --axis) {
+        partial[axis] = to[axis];
+    }
+    return partial;
+}
+
 } // namespace
 
 Operand Builder::addValue(Value::Kind kind, TensorInfo info) {
@@ -141,8 +158,12 @@ Operand Builder::reduce(Opcode combiner, const Operand& x, const Dims& axes) {
             combiner == Opcode::Add && dims != x.dims ? sumOverBatch(x, dims) : std::nullopt) {
         return *product;
     }
-    return dims == x.dims ? x
-                          : addOnce({.opcode = Opcode::Reduce, .inputs = {x}, .combiner = combiner}, typeOf(x), dims);
+    const auto reduced = [&](const Operand& from, const Dims& to) {
+        return to == from.dims
+                   ? from
+                   : addOnce({.opcode = Opcode::Reduce, .inputs = {from}, .combiner = combiner}, typeOf(x), to);
+    };
+    return reduced(reduced(x, firstStageOf(x.dims, dims)), dims);
 }
 
 Operand Builder::multiply(const Operand& a, const Operand& b) {

@@ -60,10 +60,6 @@ void giveImages(Lowering& at, const Operand& images) {
 
 Dims listIn(const Lowering& at, std::string_view attr) { return Dims(at.attr(attr).asList().ints); }
 
-bool isPacked(const Builder& ir, const Window& window, const Operand& filter) {
-    return kernels::gemm::Convolution::isPreferred(window, filter.dims, ir.module().isKnown(filter));
-}
-
 /// With a filter that changes from step to step, the op's own kernel calls oneDNN as well as this could.
 void convolve(Lowering& at) {
     Operand images = channelsLast(at);
@@ -77,8 +73,8 @@ void convolve(Lowering& at) {
         filter = at.ir.reshape(filter, kernel + Dims{1, window.channels() * filter.dims.back()});
     }
     const std::int64_t inputs = filter.dims[spatial];
-    expect((at.ir.module().isKnown(filter) || isPacked(at.ir, window, filter)) && window.channels() % inputs == 0 &&
-           filter.dims.back() % (window.channels() / inputs) == 0);
+    expect((at.ir.module().isKnown(filter) || kernels::gemm::Convolution::supports(window, filter.dims)) &&
+           window.channels() % inputs == 0 && filter.dims.back() % (window.channels() / inputs) == 0);
     WindowOp windowed{.window = window};
     images = takePadding(at.ir, images, windowed);
     giveImages(at, addWindowed(at.ir, Opcode::Convolution, {images, filter}, windowed, filter.dims.back()));
@@ -110,7 +106,7 @@ std::optional<Operand> gradientOfPhase(Builder& ir, const Window& forward, const
     }
     const geometry::Layout backwards = geometry::reversed({filter.offset, filter.strides}, filter.dims, {0, 1});
     filter = Operand{filter.value, filter.dims, backwards.strides, backwards.offset}.permuted({0, 1, 3, 2});
-    expect(isPacked(ir, window, filter));
+    expect(kernels::gemm::Convolution::supports(window, filter.dims));
     return addWindowed(ir, Opcode::Convolution, {gradient, filter}, {.window = window, .isGradient = true},
                        filter.dims.back());
 }
@@ -195,7 +191,7 @@ void findFilterGradient(Lowering& at) {
     }
     const std::int64_t positions = window.outputDims(1).count();
     const std::int64_t depth = filter.slice(0, 3).count();
-    expect(kernels::gemm::outrunsLibrary() && Dims{positions, depth}.count() <= mostPatchElements);
+    expect(Dims{positions, depth}.count() <= mostPatchElements);
     const Operand padded =
         window.isPadded() ? at.ir.pad({images, {Dims{0} + window.before + Dims{0}, Dims{0} + window.after + Dims{0}}},
                                       at.like(images, 0))

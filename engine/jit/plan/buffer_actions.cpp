@@ -59,7 +59,7 @@ private:
     static void multiply(const kernels::gemm::Matrix& a, const kernels::gemm::Matrix& b, float* result) {
         // Packing pays only where several rows read what is packed, and it fills whole vectors.
         constexpr std::int64_t narrowest = 8;
-        if (kernels::gemm::outrunsLibrary() && std::min(a.rows, b.columns) >= narrowest) {
+        if (std::min(a.rows, b.columns) >= narrowest) {
             kernels::gemm::multiply(a, b, {result, b.columns});
         } else {
             kernels::onednn::multiply({a.first, a.rows, a.columns, a.rowStep, a.columnStep},

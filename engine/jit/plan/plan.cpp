@@ -63,6 +63,40 @@ void Plan::refreshWeights(std::span<const Tensor> arguments, const StepContext& 
     std::ranges::transform(m_module->variables, std::back_inserter(m_packed.emplace()), keyOf);
 }
 
+/// Lets the next value be written over the present one, unless anything but the variable and this step can see that.
+bool Plan::overwrites(const Update& update) {
+    Tensor& own = kernels::variableOf(m_frame.tensors[update.handle]).value;
+    Tensor& present = m_frame.tensors[update.present];
+    if (own.bytes() != present.bytes() || own.dims() != m_module->values[update.next].dims) {
+        return false;
+    }
+    present = {};
+    const bool isFree = own.isExclusive();
+    if (isFree) {
+        m_frame.addresses[update.next] = own.mutableBytes();
+        m_frame.tensors[update.next] = own;
+    }
+    present = own;
+    return isFree;
+}
+
+void Plan::makeTensors(const Step& step) {
+    for (const ValueId id : step.madeTensors) {
+        if (const auto update = std::ranges::find(step.updates, id, &Update::next);
+            update != step.updates.end() && overwrites(*update)) {
+            continue;
+        }
+        Tensor& tensor = m_frame.tensors[id];
+        if (tensor && !tensor.isExclusive()) {
+            std::swap(tensor, m_spares[id]);
+        }
+        if (!tensor || !tensor.isExclusive()) {
+            tensor = Tensor(m_module->values[id].info.type, m_module->values[id].dims);
+        }
+        m_frame.addresses[id] = tensor.mutableBytes();
+    }
+}
+
 void Plan::run(std::vector<Tensor>& values, const StepContext& context) {
     refreshWeights(values, context);
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -75,16 +109,7 @@ void Plan::run(std::vector<Tensor>& values, const StepContext& context) {
     for (const Step& step : m_steps) {
         context.job.throwIfStopped();
         try {
-            for (const ValueId id : step.madeTensors) {
-                Tensor& tensor = m_frame.tensors[id];
-                if (tensor && !tensor.isExclusive()) {
-                    std::swap(tensor, m_spares[id]);
-                }
-                if (!tensor || !tensor.isExclusive()) {
-                    tensor = Tensor(m_module->values[id].info.type, m_module->values[id].dims);
-                }
-                m_frame.addresses[id] = tensor.mutableBytes();
-            }
+            makeTensors(step);
             step.action->run(m_frame, context);
         } catch (const Error&) {
             rethrowAt(step);

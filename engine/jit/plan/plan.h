@@ -12,6 +12,14 @@ namespace jitscope::jit {
 /// A compiled module with all its buffers planned. It must not be run from inside itself.
 class Plan {
 public:
+    /// A loop that computes a variable's next value from the same element of its present one, which nothing reads
+    /// later.
+    struct Update {
+        ValueId handle;
+        ValueId present;
+        ValueId next;
+    };
+
     struct Step {
         /// Places in the module.
         std::vector<std::size_t> ops;
@@ -19,6 +27,7 @@ public:
         /// The values that it writes into tensors, and the tensors that nothing reads after it.
         std::vector<ValueId> madeTensors;
         std::vector<ValueId> deadTensors;
+        std::vector<Update> updates;
         KernelReport report;
     };
 
@@ -34,6 +43,8 @@ public:
     [[nodiscard]] const std::vector<Step>& steps() const { return m_steps; }
 
 private:
+    void makeTensors(const Step& step);
+    bool overwrites(const Update& update);
     [[noreturn]] void rethrowAt(const Step& step) const;
 
     std::unique_ptr<Module> m_module;

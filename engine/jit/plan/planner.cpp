@@ -32,6 +32,7 @@ public:
             const Op& op = m_module.ops[step.ops.back()];
             if (!loops[place].empty()) {
                 step.action = makeLoopAction(m_module, std::move(loops[place]));
+                reuseInputs(step, place);
             } else if (worksOnTensors(op)) {
                 step.action = makeTensorAction(m_module, op, tensorUseOf(op, place), m_linkage);
             } else if (op.opcode == Opcode::FilterGradient) {
@@ -60,6 +61,8 @@ private:
         bool isReadDirectly = false;
         /// Something besides convolutions and pools reads it.
         bool needsPlainLayout = false;
+        /// The variable that it was read from.
+        ValueId handle;
         ImageLayout layout;
         std::optional<std::size_t> offset;
     };
@@ -92,6 +95,9 @@ private:
             facts.needsPlainLayout = facts.needsPlainLayout || !asImages || isReshaped;
         };
         for (const Op& op : m_module.ops) {
+            if (op.opcode == Opcode::Kernel && op.node->op == ops::ReadVariableOp) {
+                m_facts[op.outputs[0]].handle = op.inputs[0].value;
+            }
             for (const Operand& input : op.inputs) {
                 const bool isResidual = &input != op.inputs.data();
                 noteRead(input, worksOnTensors(op),
@@ -105,10 +111,9 @@ private:
         }
     }
 
-    [[nodiscard]] bool isPackedConvolution(const Op& op) const {
+    static bool isPackedConvolution(const Op& op) {
         return op.opcode == Opcode::Convolution &&
-               kernels::gemm::Convolution::isPreferred(op.windowed->window, op.inputs[1].dims,
-                                                       m_module.isKnown(op.inputs[1]));
+               kernels::gemm::Convolution::supports(op.windowed->window, op.inputs[1].dims);
     }
 
     static Dims resultDimsOf(const Op& op) {
@@ -212,6 +217,51 @@ private:
         if (op.inputs.size() > 2 && diesAt(residual, place) && !result.isHandedOut && residual != op.inputs[0].value &&
             m_facts[residual].layout == result.layout) {
             result.offset = std::exchange(m_facts[residual].offset, std::nullopt);
+        }
+    }
+
+    /// Whether the loop is the last to read the value, and reads each element just where it makes this store.
+    [[nodiscard]] bool mayOverwrite(const FusedLoop& loop, const FusedLoop::Access& store, ValueId id,
+                                    std::size_t place) const {
+        const Value& old = m_module.values[id];
+        const Value& next = m_module.values[store.value];
+        return diesAt(id, place) && old.info.type == next.info.type && old.dims.count() == next.dims.count() &&
+               std::ranges::all_of(loop.accesses, [&](const FusedLoop::Access& access) {
+                   return access.value != id || (access.offset == store.offset && access.strides == store.strides);
+               });
+    }
+
+    /// Whether nothing but other stores runs between this stage and the store of the value in that variable.
+    [[nodiscard]] bool isStoredNext(ValueId value, ValueId handle, std::size_t place) const {
+        while (++place < m_stages.size()) {
+            const Op& op = m_module.ops[m_stages[place].ops[0]];
+            if (!op.isDeferredStore || op.inputs[0].value == handle) {
+                return op.isDeferredStore && op.inputs[1].value == value;
+            }
+        }
+        return false;
+    }
+
+    /// A loop without reductions loads all that it needs of an element before it stores any, so it can work in place.
+    void reuseInputs(Plan::Step& step, std::size_t place) {
+        const FusedLoop& loop = m_stages[place].loops[0];
+        if (m_module.ops[step.ops.back()].opcode == Opcode::Assemble || std::ranges::max(loop.isReduced) != 0) {
+            return;
+        }
+        for (const FusedLoop::Store& each : loop.stores) {
+            const FusedLoop::Access& store = loop.accesses[each.access];
+            Facts& result = m_facts[store.value];
+            for (const FusedLoop::Term& term : loop.terms) {
+                const ValueId id = term.access ? loop.accesses[term.access].value : ValueId();
+                if (!id || !mayOverwrite(loop, store, id, place)) {
+                    continue;
+                }
+                if (!result.isHandedOut && !result.offset) {
+                    result.offset = std::exchange(m_facts[id].offset, std::nullopt);
+                } else if (m_facts[id].handle && isStoredNext(store.value, m_facts[id].handle, place)) {
+                    step.updates.push_back({m_facts[id].handle, id, store.value});
+                }
+            }
         }
     }
 

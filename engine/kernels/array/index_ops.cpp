@@ -33,6 +33,19 @@ template <ScatterOp Op> void tensorScatter(Context& context) {
     context.setOutput(0, std::move(target));
 }
 
+/// The indices wrap around. Unlike in TensorFlow, other readers of the input never see the change.
+template <ScatterOp Op> void updateRows(Context& context) {
+    Tensor x = context.take(0);
+    requireMinimumRank(x, 1, "x");
+    requireDims(context.input(2), x.dims().with(0, context.input(1, 1).size()), "v");
+    if (!x.empty()) {
+        const Tensor rows = cast(context.input(1), DataType::Int64);
+        scatterRows(Op, x, binary(BinaryOp::FloorMod, rows, integerScalar(DataType::Int64, x.dim(0))),
+                    context.input(2));
+    }
+    context.setOutput(0, std::move(x));
+}
+
 void oneHot(Context& context) {
     const Tensor indices = cast(context.input(0), DataType::Int64);
     const std::int64_t depth = context.input(1, 0).toInteger();
@@ -190,6 +203,9 @@ void registerIndexOps(Registry& registry) {
     registry.add("TensorScatterSub", types::numbers, tensorScatter<ScatterOp::Sub>);
     registry.add("TensorScatterMin", types::reals, tensorScatter<ScatterOp::Min>);
     registry.add("TensorScatterMax", types::reals, tensorScatter<ScatterOp::Max>);
+    registry.add("InplaceUpdate", types::plain | types::string, updateRows<ScatterOp::Assign>);
+    registry.add("InplaceAdd", types::numbers, updateRows<ScatterOp::Add>);
+    registry.add("InplaceSub", types::numbers, updateRows<ScatterOp::Sub>);
     registry.add("OneHot", types::all, oneHot);
     registry.add("Where", types::plain, where);
     registry.add("DynamicPartition", types::all, dynamicPartition);

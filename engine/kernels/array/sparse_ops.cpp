@@ -3,6 +3,7 @@
 #include "engine/kernels/core/indexing.h"
 #include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/movement.h"
+#include "engine/kernels/core/reduce.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/registry.h"
 
@@ -107,6 +108,15 @@ void sparseFillEmptyRows(Context& context) {
     context.setOutput(3, std::move(places));
 }
 
+/// The default value gets the gradients of all the entries that were added.
+void sparseFillEmptyRowsBackwards(Context& context) {
+    const Tensor& places = context.input(0, 1);
+    Tensor added = context.input(1, 1);
+    context.setOutput(0, gather(added, places));
+    scatterRows(ScatterOp::Assign, added, places, Tensor::zeros(added.type(), {}));
+    context.setOutput(1, reduce(Reduction::Sum, added, {0}));
+}
+
 void sparseTensorDenseMatMul(Context& context) {
     const Tensor& values = context.input(1, 1);
     requireDims(context.input(0), {values.size(), 2}, "a_indices");
@@ -133,6 +143,7 @@ void registerSparseOps(Registry& registry) {
     registry.add("SparseReshape", {DataType::Int64}, sparseReshape);
     registry.add("SparseReorder", types::all, sparseReorder);
     registry.add("SparseFillEmptyRows", types::all, sparseFillEmptyRows);
+    registry.add("SparseFillEmptyRowsGrad", types::numbers, sparseFillEmptyRowsBackwards);
     registry.add("SparseTensorDenseMatMul", types::numbers, sparseTensorDenseMatMul);
 }
 

@@ -39,9 +39,8 @@ Convolution::Convolution(const Window& window, std::int64_t outputs, bool packsO
     }
 }
 
-bool Convolution::isPreferred(const Window& window, const Dims& filter, bool packsOnce) {
-    return window.kernel.rank() == 2 && filter[2] == window.channels() &&
-           (outrunsLibrary() || Convolution(window, filter.back(), packsOnce).tileSide() > 1);
+bool Convolution::supports(const Window& window, const Dims& filter) {
+    return window.kernel.rank() == 2 && filter[2] == window.channels();
 }
 
 std::int64_t Convolution::packedSize() const {

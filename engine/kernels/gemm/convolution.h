@@ -21,8 +21,8 @@ public:
     /// `packsOnce` says that the weights serve many runs. Otherwise the time to pack them counts.
     Convolution(const Window& window, std::int64_t outputs, bool packsOnce);
 
-    /// Whether this can do the convolution, and should rather than oneDNN.
-    static bool isPreferred(const Window& window, const Dims& filter, bool packsOnce);
+    /// oneDNN does the others.
+    static bool supports(const Window& window, const Dims& filter);
 
     /// The side of the squares that Winograd's algorithm computes at once, or 1 where it is not used. It spreads a
     /// value that is not finite over the square, and its partial sums are up to `winogradGain` times the usual ones.

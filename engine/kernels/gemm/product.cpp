@@ -13,11 +13,9 @@ namespace {
 
 using geometry::divideRoundingUp;
 
-/// A part of a panel fills half of the first cache, and a block of either factor a quarter of the second.
-constexpr std::int64_t stripElements = 4096;
+/// A block of either factor takes about a quarter of the second cache.
 constexpr std::int64_t blockRows = 24 * tileRows;
 constexpr std::int64_t blockColumns = 512;
-constexpr std::int64_t columnsPackedAtOnce = 128;
 constexpr std::int64_t multiplicationsPerOperation = 8;
 
 /// The size of the fewest equal parts that are no larger than `most`.
@@ -33,34 +31,79 @@ Result partOfSum(Result result, bool isFirst, bool isLast) {
     return result;
 }
 
-void multiplyBlock(const Matrix& a, const float* panels, std::int64_t panelStep, std::int64_t columns,
-                   const float* after, const Result& result) {
-    const std::int64_t width = panelWidth();
-    for (std::int64_t column = 0; column < columns; column += width, panels += panelStep) {
-        multiplyStrip({a, panels, column + width < columns ? panels + panelStep : after,
-                       std::min(width, columns - column), result.from(0, column)});
-    }
-}
+/// With 16 registers a strip must stay in the first cache. The larger tiles of AVX-512 can be fed from the second.
+std::int64_t stripDepth(std::int64_t depth) { return evenShare(depth, laneCount() == 16 ? 256 : 4096 / stripWidth()); }
 
-void multiplyPackedAlone(const Matrix& a, const float* panels, std::int64_t columns, const Result& result) {
-    const std::int64_t width = panelWidth();
-    const std::int64_t depth = evenShare(a.columns, stripElements / width);
-    const std::int64_t rows = evenShare(divideRoundingUp(a.rows, tileRows), blockRows / tileRows) * tileRows;
-    for (std::int64_t column = 0; column < columns; column += blockColumns) {
-        const float* block = panels + (column * a.columns);
-        const std::int64_t count = std::min(blockColumns, columns - column);
-        for (std::int64_t row = 0; row < a.rows; row += rows) {
-            for (std::int64_t k = 0; k < a.columns; k += depth) {
-                const bool isLast = k + depth >= a.columns;
-                const float* after = !isLast ? block + ((k + depth) * width)
-                                             : block + (row + rows < a.rows ? 0 : packedSize(a.columns, count));
-                multiplyBlock(
-                    a.rowRange(row, std::min(rows, a.rows - row)).columnRange(k, std::min(depth, a.columns - k)),
-                    block + (k * width), a.columns * width, count, after,
-                    partOfSum(result.from(row, column), k == 0, isLast));
+/// The rows and columns of the right factor that one strip takes.
+struct Part {
+    std::int64_t row = 0;
+    std::int64_t rows = 0;
+    std::int64_t column = 0;
+    /// 0 once all have been taken.
+    std::int64_t columns = 0;
+    /// The rows of the left factor.
+    std::int64_t firstLeft = 0;
+    std::int64_t leftRows = 0;
+};
+
+/// The order in which one thread takes the strips of a product: by blocks of columns, blocks of rows, then depth.
+class Walk {
+public:
+    Walk(const Matrix& a, std::int64_t columns, std::int64_t mostRows)
+        : m_a(a), m_columns(columns), m_depth(stripDepth(a.columns)),
+          m_rows(evenShare(divideRoundingUp(a.rows, tileRows), mostRows / tileRows) * tileRows) {}
+
+    /// Calls visit(part, next part).
+    template <typename Visit> void run(std::int64_t mostColumns, const Visit& visit) const {
+        const std::int64_t width = stripWidth();
+        Part last;
+        for (std::int64_t block = 0; block < m_columns; block += mostColumns) {
+            const std::int64_t end = std::min(block + mostColumns, m_columns);
+            for (std::int64_t row = 0; row < m_a.rows; row += m_rows) {
+                for (std::int64_t k = 0; k < m_a.columns; k += m_depth) {
+                    for (std::int64_t column = block; column < end; column += width) {
+                        const Part part{k,   std::min(m_depth, m_a.columns - k), column, std::min(width, end - column),
+                                        row, std::min(m_rows, m_a.rows - row)};
+                        if (last.columns > 0) {
+                            visit(last, part);
+                        }
+                        last = part;
+                    }
+                }
             }
         }
+        visit(last, Part());
     }
+
+private:
+    Matrix m_a;
+    std::int64_t m_columns;
+    std::int64_t m_depth;
+    std::int64_t m_rows;
+};
+
+Matrix leftOf(const Matrix& a, const Part& part) {
+    return a.rowRange(part.firstLeft, part.leftRows).columnRange(part.row, part.rows);
+}
+
+Result resultOf(const Result& whole, std::int64_t depth, const Part& part) {
+    return partOfSum(whole.from(part.firstLeft, part.column), part.row == 0, part.row + part.rows == depth);
+}
+
+void multiplyPackedAlone(const Matrix& a, const float* panels, std::int64_t columns, const Result& result,
+                         const float* following) {
+    const std::int64_t width = panelWidth();
+    const std::int64_t panelStep = a.columns * width;
+    const auto runsOf = [&](const float* first, const Part& part) {
+        return Runs{first + (part.column * a.columns) + (part.row * width), divideRoundingUp(part.columns, width),
+                    part.rows * width, panelStep};
+    };
+    const Part opening{.rows = stripDepth(a.columns), .columns = std::min(columns, stripWidth())};
+    Walk(a, columns, blockRows).run(blockColumns, [&](const Part& part, const Part& next) {
+        multiplyStrip({leftOf(a, part), runsOf(panels, part).first, panelStep, part.columns,
+                       resultOf(result, a.columns, part),
+                       next.columns > 0 ? runsOf(panels, next) : runsOf(following ? following : panels, opening)});
+    });
 }
 
 /// Turns four rows and eight columns at a time in registers. The columns of `from` are dense, and so are the rows of
@@ -140,40 +183,41 @@ std::int64_t packDenseRows(const Matrix& b, float* to, std::int64_t panelStep) {
     return panels * panelWidth();
 }
 
-void multiplyAlone(Matrix a, const Matrix& b, const Result& result) {
+Runs runsOf(const Matrix& matrix) {
+    return matrix.columnStep == 1 ? Runs{matrix.first, matrix.rows, matrix.columns, matrix.rowStep}
+                                  : Runs{matrix.first, matrix.columns, matrix.rows, matrix.columnStep};
+}
+
+/// Packs one strip at a time, and fetches the next one's elements while it multiplies.
+void multiplyAlone(const Matrix& a, const Matrix& b, const Result& result) {
     thread_local Workspace panelSpace;
     thread_local Workspace rowSpace;
-    const std::int64_t depth = evenShare(a.columns, stripElements / panelWidth());
+    const std::int64_t depth = stripDepth(a.columns);
     // Panels that lie a power of two apart would push each other out of the cache while they are written.
     const std::int64_t panelStep = (depth + 1) * panelWidth();
-    float* panels = panelSpace.take(packedSize(depth + 1, columnsPackedAtOnce));
-    constexpr std::int64_t rowsCopiedAtOnce = 2 * blockRows;
-    const bool isDense = a.columnStep == 1 || a.columns == 1;
-    const std::int64_t rows = isDense ? a.rows : evenShare(a.rows, rowsCopiedAtOnce);
-    for (std::int64_t row = 0; row < a.rows; row += rows) {
-        for (std::int64_t k = 0; k < a.columns; k += depth) {
-            Matrix left = a.rowRange(row, std::min(rows, a.rows - row)).columnRange(k, std::min(depth, a.columns - k));
-            if (!isDense) {
-                const std::int64_t step = depth + panelWidth();
-                float* copy = rowSpace.take(left.rows * step);
-                copyMatrix(left, copy, step);
-                left = {copy, left.rows, left.columns, step};
-            }
-            const Result part = partOfSum(result.from(row, 0), k == 0, k + depth >= a.columns);
-            for (std::int64_t column = 0; column < b.columns; column += columnsPackedAtOnce) {
-                const std::int64_t columns = std::min(columnsPackedAtOnce, b.columns - column);
-                pack(b.rowRange(k, left.columns).columnRange(column, columns), nullptr, panels, panelStep);
-                for (std::int64_t first = 0; first < left.rows; first += blockRows) {
-                    multiplyBlock(left.rowRange(first, std::min(blockRows, left.rows - first)), panels, panelStep,
-                                  columns, panels, part.from(first, column));
-                }
-            }
+    float* panels = panelSpace.take(packedSize(depth + 1, stripWidth()));
+    const auto rightOf = [&](const Part& part) {
+        return b.rowRange(part.row, part.rows).columnRange(part.column, part.columns);
+    };
+    Matrix left;
+    Walk(a, b.columns, 2 * blockRows).run(b.columns, [&](const Part& part, const Part& next) {
+        if (part.column == 0) {
+            left = leftOf(a, part);
         }
-    }
+        if (left.columnStep != 1 && left.columns > 1) {
+            const std::int64_t step = depth + (panelWidth() / 2);
+            float* copy = rowSpace.take(left.rows * step);
+            copyMatrix(left, copy, step);
+            left = {copy, left.rows, left.columns, step};
+        }
+        pack(rightOf(part), nullptr, panels, panelStep);
+        multiplyStrip(
+            {left, panels, panelStep, part.columns, resultOf(result, a.columns, part), runsOf(rightOf(next))});
+    });
 }
 
 /// Calls part(rows of a, first column, columns, result). Each thread reads all of the smaller factor.
-template <typename Part> void share(const Matrix& a, std::int64_t columns, const Result& result, const Part& part) {
+template <typename Share> void share(const Matrix& a, std::int64_t columns, const Result& result, const Share& part) {
     const bool byRows = a.rows > columns;
     const std::int64_t unit = byRows ? tileRows : panelWidth();
     const std::int64_t size = byRows ? a.rows : columns;
@@ -202,8 +246,6 @@ Result Result::from(std::int64_t row, std::int64_t column) const {
             ceiling};
 }
 
-bool outrunsLibrary() { return laneCount() < 16; }
-
 std::int64_t panelWidth() { return std::int64_t{2} * laneCount(); }
 
 std::int64_t packedSize(std::int64_t rows, std::int64_t columns) {
@@ -229,9 +271,10 @@ void pack(const Matrix& b, const float* scale, float* to, std::int64_t panelStep
     }
 }
 
-void multiplyPacked(const Matrix& a, const float* panels, std::int64_t columns, const Result& result) {
+void multiplyPacked(const Matrix& a, const float* panels, std::int64_t columns, const Result& result,
+                    const float* following) {
     share(a, columns, result, [&](const Matrix& rows, std::int64_t first, std::int64_t count, const Result& part) {
-        multiplyPackedAlone(rows, panels + (first * a.columns), count, part);
+        multiplyPackedAlone(rows, panels + (first * a.columns), count, part, following);
     });
 }
 

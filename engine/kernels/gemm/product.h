@@ -37,9 +37,6 @@ struct Result {
     [[nodiscard]] Result from(std::int64_t row, std::int64_t column) const;
 };
 
-/// With AVX-512, oneDNN has kernels of this kind itself.
-bool outrunsLibrary();
-
 /// A packed matrix is a list of panels. Each holds this many columns of every row, with zeros after the last column.
 std::int64_t panelWidth();
 std::int64_t packedSize(std::int64_t rows, std::int64_t columns);
@@ -47,8 +44,10 @@ std::int64_t packedSize(std::int64_t rows, std::int64_t columns);
 void pack(const Matrix& b, const float* scale, float* to, std::int64_t panelStep);
 
 /// These share the work among the threads, unless they are called from one of them. No size may be 0.
-/// The rows of `a` are dense, and the panels have a row for each of its columns.
-void multiplyPacked(const Matrix& a, const float* panels, std::int64_t columns, const Result& result);
+/// The rows of `a` are dense, and the panels have a row for each of its columns. `following` may name the panels of the
+/// same size that the next call will take, which are then fetched ahead.
+void multiplyPacked(const Matrix& a, const float* panels, std::int64_t columns, const Result& result,
+                    const float* following = nullptr);
 void multiply(const Matrix& a, const Matrix& b, const Result& result);
 
 } // namespace jitscope::kernels::gemm

@@ -285,7 +285,8 @@ void convolve(int side, const Window& window, const float* images, const float* 
                     for (std::int64_t point = begin; point < end; ++point) {
                         multiplyPacked({pixels.first + (point * pixels.pointStep), tiles, inputs, pixels.rowStep},
                                        weights + (point * weightStep(inputs, outputs)), outputs,
-                                       {products.first + (point * products.pointStep), products.rowStep});
+                                       {products.first + (point * products.pointStep), products.rowStep},
+                                       weights + ((point + 1) % pointCount * weightStep(inputs, outputs)));
                     }
                 });
                 parallelFor(tiles, pointCount * outputs, [&](std::int64_t begin, std::int64_t end) {

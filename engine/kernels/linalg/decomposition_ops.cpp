@@ -3,6 +3,7 @@
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/movement.h"
+#include "engine/kernels/core/reduce.h"
 #include "engine/kernels/eigen/linear_algebra.h"
 #include "engine/kernels/families.h"
 #include "engine/kernels/linalg/matrices.h"
@@ -113,6 +114,36 @@ void squareRootOp(Context& context) {
     forEachMatrix(context, {a}, {{rowsOf(a), rowsOf(a)}}, [](const Tensors& x) { return Tensors{squareRootOf(x[0])}; });
 }
 
+/// Roots bring the matrix near the identity, where the series of 2 atanh((A - I) / (A + I)) converges quickly.
+Tensor logarithmOf(Tensor matrix) {
+    constexpr int mostRoots = 64;
+    constexpr int terms = 12;
+    const Tensor identity = identityMatrix(matrix.type(), rowsOf(matrix));
+    const auto distance = [&] {
+        const Tensor magnitudes = cast(unary(UnaryOp::Abs, matrix - identity), DataType::Float64);
+        return reduce(Reduction::Max, reduce(Reduction::Sum, magnitudes, {1}), {0}).item<double>();
+    };
+    int roots = 0;
+    for (; distance() > 0.25 && roots < mostRoots; ++roots) {
+        matrix = squareRootOf(matrix);
+    }
+    if (!(distance() <= 0.25)) {
+        return broadcastTo(scalarOf(matrix.type(), NAN) * scalarOf(matrix.type(), NAN), matrix.dims());
+    }
+    const Tensor ratio = solve(matrix + identity, matrix - identity);
+    const Tensor square = product(ratio, ratio);
+    Tensor series = Tensor::zeros(matrix.type(), matrix.dims());
+    for (int term = terms - 1; term >= 0; --term) {
+        series = product(series, square) + binary(BinaryOp::Mul, identity, 1.0 / ((2 * term) + 1));
+    }
+    return binary(BinaryOp::Mul, product(series, ratio), std::ldexp(2.0, roots));
+}
+
+void logarithmOp(Context& context) {
+    const Tensor a = squareMatricesOf(context, 0);
+    forEachMatrix(context, {a}, {{rowsOf(a), rowsOf(a)}}, [](const Tensors& x) { return Tensors{logarithmOf(x[0])}; });
+}
+
 } // namespace
 } // namespace linalg
 
@@ -127,6 +158,7 @@ void registerDecompositionOps(Registry& registry) {
     registry.add("SelfAdjointEigV2", types::inexact, linalg::eigenOp);
     registry.add("XlaSelfAdjointEig", types::inexact, linalg::eigenOp);
     registry.add("MatrixSquareRoot", types::inexact, linalg::squareRootOp);
+    registry.add("MatrixLogarithm", types::complexes, linalg::logarithmOp);
 }
 
 } // namespace jitscope::kernels

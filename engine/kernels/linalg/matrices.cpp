@@ -3,10 +3,12 @@
 #include "engine/graph/structure/signature.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
+#include "engine/kernels/core/indexing.h"
 #include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/parallel.h"
+#include "engine/kernels/core/reduce.h"
 #include "engine/kernels/core/strided_walk.h"
 #include "engine/kernels/eigen/linear_algebra.h"
 #include "engine/kernels/math/matrix_product.h"
@@ -87,6 +89,23 @@ Tensor identityMatrix(DataType type, std::int64_t size) {
 Tensor diagonalOf(const Tensor& matrix) {
     const Dims length{std::min(rowsOf(matrix), columnsOf(matrix))};
     return readSlice(matrix, {length, {0, {columnsOf(matrix) + 1}}, length});
+}
+
+bool hasZero(const Tensor& list) { return reduce(Reduction::Any, binary(BinaryOp::Equal, list, 0), {0}).item<bool>(); }
+
+eigen::Lu invertibleLuOf(const Tensor& matrix) {
+    eigen::Lu lu = eigen::luOf(matrix);
+    require(!hasZero(diagonalOf(lu.factors)), "the matrix is not invertible");
+    return lu;
+}
+
+Tensor rowOrderOf(const eigen::Lu& lu) { return Tensor::ofIntegers(DataType::Int64, {std::ssize(lu.rows)}, lu.rows); }
+
+Tensor solve(const Tensor& matrix, const Tensor& rightSides) {
+    const eigen::Lu lu = invertibleLuOf(matrix);
+    const Tensor lower = select(identityMatrix(DataType::Bool, rowsOf(matrix)), scalarOf(matrix.type(), 1), lu.factors);
+    return eigen::solveTriangular(lu.factors, false,
+                                  eigen::solveTriangular(lower, true, gather(rightSides, rowOrderOf(lu))));
 }
 
 Tensors singularValues(const Tensor& matrix, bool withVectors, bool full) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/kernels/eigen/linear_algebra.h"
 #include "engine/kernels/kernel.h"
 
 #include <functional>
@@ -27,6 +28,12 @@ Tensor product(const Tensor& a, const Tensor& b);
 /// These work on one matrix.
 Tensor identityMatrix(DataType type, std::int64_t size);
 Tensor diagonalOf(const Tensor& matrix);
+bool hasZero(const Tensor& list);
+
+/// This and solve() throw an Error for a singular matrix.
+eigen::Lu invertibleLuOf(const Tensor& matrix);
+Tensor rowOrderOf(const eigen::Lu& lu);
+Tensor solve(const Tensor& matrix, const Tensor& rightSides);
 
 /// The values in descending order, as float64, and then U and V if `withVectors`. Unless those are `full`, they have a
 /// column for each value. All are NaN for a matrix that is not finite.

@@ -17,27 +17,10 @@ namespace jitscope::kernels {
 namespace linalg {
 namespace {
 
-bool hasZero(const Tensor& x) { return reduce(Reduction::Any, binary(BinaryOp::Equal, x, 0), {0}).item<bool>(); }
-
 Tensor rightSidesFor(const Context& context, std::int64_t rows) {
     Tensor sides = matricesOf(context, 1);
     require(rowsOf(sides) == rows, "right-hand sides of the shape ", sides.dims(), " do not fit ", rows, " equations");
     return sides;
-}
-
-eigen::Lu invertibleLuOf(const Tensor& matrix) {
-    eigen::Lu lu = eigen::luOf(matrix);
-    require(!hasZero(diagonalOf(lu.factors)), "the matrix is not invertible");
-    return lu;
-}
-
-Tensor rowOrderOf(const eigen::Lu& lu) { return Tensor::ofIntegers(DataType::Int64, {std::ssize(lu.rows)}, lu.rows); }
-
-Tensor solve(const Tensor& matrix, const Tensor& rightSides) {
-    const eigen::Lu lu = invertibleLuOf(matrix);
-    const Tensor lower = select(identityMatrix(DataType::Bool, rowsOf(matrix)), scalarOf(matrix.type(), 1), lu.factors);
-    return eigen::solveTriangular(lu.factors, false,
-                                  eigen::solveTriangular(lower, true, gather(rightSides, rowOrderOf(lu))));
 }
 
 Tensor orAdjoint(const Context& context, const Tensor& matrices) {

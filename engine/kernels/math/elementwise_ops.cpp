@@ -247,28 +247,6 @@ void makeComplex(Context& context) {
     context.setOutput(0, pairs.reinterpreted(context.attr("Tout").asType(), dims));
 }
 
-/// Rounds to one of the levels between two bounds, which are moved so that zero is a level.
-void fakeQuantize(Context& context) {
-    const bool hasInputs = context.inputCount() > 1;
-    const Tensor low = hasInputs ? context.input(1) : Tensor::scalar(context.attr("min").asFloat());
-    const Tensor high = hasInputs ? context.input(2) : Tensor::scalar(context.attr("max").asFloat());
-    const std::int64_t bits = context.attr("num_bits").asInt();
-    require(bits >= 2 && bits <= 16, "num_bits must be between 2 and 16");
-    const Tensor first = Tensor::scalar(context.attr("narrow_range").isTrue() ? 1.F : 0.F);
-    const Tensor last = Tensor::scalar(static_cast<float>((1 << bits) - 1));
-    const auto clamped = [](Tensor x, const Tensor& floor, const Tensor& ceiling) {
-        return binary(BinaryOp::Maximum, binary(BinaryOp::Minimum, std::move(x), ceiling), floor);
-    };
-    const auto nearest = [](Tensor x) { return unary(UnaryOp::Floor, binary(BinaryOp::Add, std::move(x), 0.5)); };
-    const Tensor step = (high - low) / (last - first);
-    const Tensor zeroLevel = nearest(clamped(first - (low / step), first, last));
-    const Tensor floor = (first - zeroLevel) * step;
-    const Tensor levels =
-        (clamped(context.take(0), floor, (last - zeroLevel) * step) - floor) * ((last - first) / (high - low));
-    const Tensor rounded = (nearest(levels) * step) + floor;
-    context.setOutput(0, select(binary(BinaryOp::Equal, low, high), low, rounded));
-}
-
 } // namespace
 
 void registerElementwiseOps(Registry& registry) {
@@ -304,9 +282,6 @@ void registerElementwiseOps(Registry& registry) {
     });
     registry.add("ComplexAbs", complexes,
                  [](Context& context) { context.setOutput(0, partOf(unary(UnaryOp::Abs, context.take(0)), 0)); });
-    for (const char* op : {"FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel"}) {
-        registry.add(op, float32, fakeQuantize);
-    }
 }
 
 } // namespace jitscope::kernels

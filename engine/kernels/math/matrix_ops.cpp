@@ -20,7 +20,9 @@ public:
         m_epilogue.prepare(context, b.dim(m_transposes.b ? 0 : 1));
         require(!m_epilogue.normalizes(), "cannot fuse a batch normalisation into a matrix product");
         Tensor product = m_product.multiply(a, b, m_transposes, m_epilogue.bias());
-        context.setOutput(0, cast(m_epilogue.finish(context, std::move(product)), context.input(0).type()));
+        context.setOutput(0,
+                          cast(m_epilogue.finish(context, std::move(product)),
+                               context.node.op.name() == "SparseMatMul" ? DataType::Float32 : context.input(0).type()));
     }
 
 private:
@@ -76,6 +78,7 @@ void registerMatrixOps(Registry& registry) {
     registry.beginFamily("Matrix products");
     registry.add<MatMul>("MatMul", types::numbers);
     registry.add<MatMul>("_FusedMatMul", types::floats);
+    registry.add<MatMul>("SparseMatMul", {DataType::Float32, DataType::BFloat16}, "Ta");
     registry.add<BatchMatMul>("BatchMatMul", types::numbers);
     registry.add<BatchMatMul>("BatchMatMulV2", types::numbers);
     registry.add<BatchMatMul>("BatchMatMulV3", types::numbers, "Tout");

@@ -107,31 +107,70 @@ template <Average Kind> void sparseSegmentsGrad(Context& context) {
     const Tensor shares = averaged(Kind, widened(gradient), segmentSizes(ids, gradient.dim(0), gradient.rank()));
     const Tensor sums = reduceSegments(Reduction::Sum, gather(shares, ids), context.input(1, 1),
                                        context.input(3).toInteger(), Tensor::zeros(gradient.type(), {}));
-    context.setOutput(0, cast(sums, gradient.type()));
+    if (context.outputCount() == 1) {
+        context.setOutput(0, cast(sums, gradient.type()));
+        return;
+    }
+    // The second version gives only the rows that were used.
+    std::vector<std::int64_t> used = context.input(1).toIntegers();
+    std::ranges::sort(used);
+    used.erase(std::ranges::unique(used).begin(), used.end());
+    context.setOutput(1, integerVector(context.input(1).type(), used));
+    context.setOutput(0, cast(gather(sums, context.outputs[1]), gradient.type()));
 }
 
-/// DenseBincount counts each row of a matrix apart; Bincount counts all its values together.
-template <bool ByRow> void bincount(Context& context) {
-    const Tensor& values = context.input(0);
-    const Tensor& weights = context.input(2);
-    const std::int64_t size = context.input(1, 0).toInteger();
+/// Counts each value in the row that `rowOf` gives for its position. The last two inputs are the size and the weights.
+template <typename RowOf>
+Tensor countByRow(const Context& context, const Tensor& values, std::int64_t rows, const RowOf& rowOf) {
+    const Tensor& weights = context.input(context.inputCount() - 1);
+    const std::int64_t size = context.input(context.inputCount() - 2, 0).toInteger();
     require(size >= 0, "size must not be negative, but is ", size);
-    const bool hasRows = ByRow && values.rank() == 2;
-    const std::int64_t rows = hasRows ? values.dim(0) : 1;
     // Values past the size go to one more bin, which is cut off.
     const Dims bins{rows, checkedSum(size, 1)};
     Tensor counts = Tensor::zeros(wideType(weights.type()), {bins.count()});
     std::vector<std::int64_t> places = values.toIntegers();
     for (std::int64_t i = 0; i < values.size(); ++i) {
         require(places[i] >= 0, "the values must not be negative, but one is ", places[i]);
-        places[i] = std::min(places[i], size) + (i / (values.size() / rows) * bins[1]);
+        const std::int64_t row = rowOf(i);
+        require(row >= 0 && row < rows, "value ", i, " lies outside the ", rows, " rows");
+        places[i] = std::min(places[i], size) + (row * bins[1]);
     }
     const bool isBinary = context.attr("binary_output").isTrue();
     const Tensor updates =
         weights.empty() || isBinary ? scalarOf(counts.type(), 1) : widened(weights).reshaped({values.size()});
     scatterRows(isBinary ? ScatterOp::Assign : ScatterOp::Add, counts, integerVector(DataType::Int64, places), updates);
-    const Tensor result = cast(sliceAxis(counts.reshaped(bins), 1, 0, size), weights.type());
-    context.setOutput(0, hasRows ? result : result.reshaped({size}));
+    return cast(sliceAxis(counts.reshaped(bins), 1, 0, size), weights.type());
+}
+
+/// DenseBincount counts each row of a matrix apart; Bincount counts all its values together.
+template <bool ByRow> void bincount(Context& context) {
+    const Tensor& values = context.input(0);
+    const bool hasRows = ByRow && values.rank() == 2;
+    const Tensor counts = countByRow(context, values, hasRows ? values.dim(0) : 1,
+                                     [&](std::int64_t i) { return hasRows ? i / values.dim(1) : 0; });
+    context.setOutput(0, hasRows ? counts : counts.row(0));
+}
+
+void sparseBincount(Context& context) {
+    const Tensor& values = context.input(1, 1);
+    const Dims dims = context.input(2, 1).toDims();
+    require(dims.rank() == 1 || dims.rank() == 2, "cannot count in a sparse tensor of the shape ", dims);
+    requireDims(context.input(0), {values.size(), dims.rank()}, "the indices");
+    const bool hasRows = dims.rank() == 2;
+    const auto* const indices = context.input(0).data<std::int64_t>();
+    const Tensor counts = countByRow(context, values, hasRows ? dims[0] : 1,
+                                     [&](std::int64_t i) { return hasRows ? indices[2 * i] : 0; });
+    context.setOutput(0, hasRows ? counts : counts.row(0));
+}
+
+void raggedBincount(Context& context) {
+    const std::vector<std::int64_t> splits = context.input(0, 1).toIntegers();
+    const Tensor& values = context.input(1);
+    require(!splits.empty() && splits.front() == 0 && splits.back() == values.size() && std::ranges::is_sorted(splits),
+            "the splits must ascend from 0 to the number of values");
+    context.setOutput(0, countByRow(context, values, std::ssize(splits) - 1, [&](std::int64_t i) {
+                          return std::ranges::upper_bound(splits, i) - splits.begin() - 1;
+                      }));
 }
 
 } // namespace
@@ -156,6 +195,11 @@ void registerSegmentOps(Registry& registry) {
     registry.add("SparseSegmentSqrtN", types::floats, sparseSegments<Average::RootOfCount>);
     registry.add("SparseSegmentSqrtNWithNumSegments", types::floats, sparseSegments<Average::RootOfCount>);
     registry.add("SparseSegmentSqrtNGrad", types::floats, sparseSegmentsGrad<Average::RootOfCount>);
+    registry.add("SparseSegmentSumGradV2", types::floats, sparseSegmentsGrad<Average::None>);
+    registry.add("SparseSegmentMeanGradV2", types::floats, sparseSegmentsGrad<Average::Mean>);
+    registry.add("SparseSegmentSqrtNGradV2", types::floats, sparseSegmentsGrad<Average::RootOfCount>);
+    registry.add("SparseBincount", types::numbers, sparseBincount);
+    registry.add("RaggedBincount", types::numbers, raggedBincount);
     registry.add("Bincount", types::numbers, bincount<false>);
     registry.add("DenseBincount", types::numbers, bincount<true>);
 }

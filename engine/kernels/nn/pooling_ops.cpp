@@ -2,6 +2,7 @@
 #include "engine/kernels/core/dispatch.h"
 #include "engine/kernels/core/image_format.h"
 #include "engine/kernels/core/indexing.h"
+#include "engine/kernels/core/integers.h"
 #include "engine/kernels/core/magnitude.h"
 #include "engine/kernels/core/movement.h"
 #include "engine/kernels/core/parallel.h"
@@ -189,6 +190,30 @@ private:
     onednn::Pooling m_library;
 };
 
+/// Each window takes the entry of the third input at the first pixel that equals its maximum.
+void maxPoolSecondGradient(Context& context) {
+    const ImageFormat format(context.node);
+    const Tensor images = format.toChannelsLast(context.input(0));
+    const Tensor maxima = format.toChannelsLast(context.input(1));
+    const Window window = windowFor(context, images.dims());
+    requireDims(maxima, window.outputDims(window.channels()), "orig_output");
+    requireDims(context.input(2), context.input(0).dims(), "the gradient");
+    const Tensor pixels = patchPixels(window);
+    const Tensor patches = extractPatches(window, images);
+    const Tensor gradients = extractPatches(window, format.toChannelsLast(context.input(2)));
+    const Tensor padding =
+        integerScalar(DataType::Int64, window.batch() * window.input.slice(1, images.rank() - 1).count());
+    const Dims dims{pixels.dim(0), 1, window.channels()};
+    Tensor result = Tensor::zeros(images.type(), dims);
+    for (std::int64_t tap = window.kernel.count(); tap-- > 0;) {
+        const Tensor isInside =
+            binary(BinaryOp::NotEqual, sliceAxis(pixels, 1, tap, 1).reshaped(dims.with(2, 1)), padding);
+        const Tensor isMaximum = binary(BinaryOp::Equal, sliceAxis(patches, 1, tap, 1), maxima.reshaped(dims));
+        result = select(binary(BinaryOp::LogicalAnd, isMaximum, isInside), sliceAxis(gradients, 1, tap, 1), result);
+    }
+    context.setOutput(0, format.fromChannelsLast(result.reshaped(maxima.dims())));
+}
+
 /// What the positions of MaxPoolWithArgmax lack when they count from the start of their own image.
 Tensor batchOffsets(const Context& context, const Tensor& images) {
     Tensor offsets = Tensor::zeros(DataType::Int64, {images.dim(0), 1, 1, 1});
@@ -220,6 +245,9 @@ void registerPoolingOps(Registry& registry) {
     }
     for (const char* op : {"MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad"}) {
         registry.add<PoolGradient>(op, types::reals);
+    }
+    for (const char* op : {"MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad"}) {
+        registry.add(op, types::reals, maxPoolSecondGradient);
     }
     registry.add<Pool>("AvgPool", types::floats);
     registry.add<Pool>("AvgPool3D", types::floats);

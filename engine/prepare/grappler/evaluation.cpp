@@ -1,9 +1,7 @@
 #include "engine/prepare/grappler/evaluation.h"
 
-#include "engine/graph/basics/error.h"
-#include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
-#include "engine/kernels/registry.h"
+#include "engine/kernels/evaluate.h"
 #include "engine/prepare/grappler/editing.h"
 #include "engine/prepare/grappler/node_shapes.h"
 
@@ -45,30 +43,19 @@ std::vector<Literal> evaluateSmall(const Draft& draft, DraftId id) {
     // These give no more than they are given.
     const bool isBounded = isOneOf(node.op, {ops::Unique, ops::UniqueV2, ops::Where, ops::ListDiff,
                                              ops::BroadcastGradientArgs, ops::BroadcastArgs});
-    std::vector<Tensor> outputs(static_cast<std::size_t>(outputCount(node)));
-    for (int port = 0; port < std::ssize(outputs); ++port) {
+    for (int port = 0; port < outputCount(node); ++port) {
         if (!isBounded && !isSmall(draft.shape({id, port}))) {
             return {};
         }
     }
-    // Setting oneDNN up takes longer than a whole prediction.
-    if (!std::ranges::all_of(node.inputs, isAtHand) || node.is(traits::libraryKernel) ||
-        node.is(traits::reachesOutside) || !kernels::Registry::builtin().whatIsMissing(node).empty()) {
+    if (!std::ranges::all_of(node.inputs, isAtHand)) {
         return {};
     }
-    try {
-        std::vector<Tensor> inputs;
-        for (const Endpoint input : node.inputs) {
-            inputs.push_back(Tensor::fromLiteral(*valueOf(draft, input.node)).clone());
-        }
-        kernels::Resources resources;
-        const Job job;
-        kernels::Context context{
-            .node = node, .inputs = inputs, .outputs = outputs, .resources = resources, .job = job};
-        kernels::Registry::builtin().create(node, std::make_shared<const Library>())->compute(context);
-    } catch (const Error&) {
-        return {};
+    std::vector<Tensor> inputs;
+    for (const Endpoint input : node.inputs) {
+        inputs.push_back(Tensor::fromLiteral(*valueOf(draft, input.node)).clone());
     }
+    const std::vector<Tensor> outputs = kernels::evaluate(node, std::move(inputs)).value_or(std::vector<Tensor>());
     std::vector<Literal> values;
     for (int port = 0; const Tensor& output : outputs) {
         if (output.type() != outputType(node, port++) || byteSize(output.type()) == 0) {

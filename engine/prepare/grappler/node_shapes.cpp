@@ -307,9 +307,9 @@ private:
         if (m_node.op == ops::ConcatV2) {
             Shape sizes = Shape::scalar();
             for (std::size_t i = 0; i + 1 < m_inputs.size(); ++i) {
-                sizes = shapes::joined(sizes, held(i));
+                sizes = sizes.rank() > shapes::maxRank ? Shape() : shapes::joined(sizes, held(i));
             }
-            return sizes;
+            return sizes.rank() > shapes::maxRank ? Shape() : sizes;
         }
         const Shape whole = held(0);
         if (m_node.op == ops::Slice) {

@@ -46,7 +46,8 @@ std::optional<Tree> treeAt(const Draft& draft, DraftId id) {
     return Tree{.outer = id, .inner = inner, .constant = constant, .constantIsFirst = constantIsFirst};
 }
 
-bool isQuotient(OpType op) { return op == ops::Div || op == ops::RealDiv; }
+/// Grappler passes over RealDiv, which is what Python makes.
+bool isQuotient(OpType op) { return op == ops::Div; }
 
 /// c + (x + y) becomes x + (c + y), and so for differences, products and quotients. A divisor counts as negative.
 bool rotate(Draft& draft, const Tree& tree) {

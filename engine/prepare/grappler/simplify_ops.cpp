@@ -6,6 +6,7 @@
 #include "engine/prepare/grappler/optimize.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 
 namespace jitscope {
@@ -231,6 +232,11 @@ private:
         const auto strides = integers(3);
         if (!begins || !ends || !strides || !shape.isFullyKnown() || m_node.attr("new_axis_mask").asInt() != 0 ||
             m_node.attr("shrink_axis_mask").asInt() != 0) {
+            return false;
+        }
+        // Grappler takes an ellipsis for the bounds of the axis that follows it, and finds that axis cut.
+        const auto ellipsis = static_cast<std::uint64_t>(m_node.attr("ellipsis_mask").asInt());
+        if (ellipsis != 0 && std::size_t(std::countr_zero(ellipsis)) + 1 != begins->size()) {
             return false;
         }
         const auto isOne = [](std::int64_t stride) { return stride == 1; };

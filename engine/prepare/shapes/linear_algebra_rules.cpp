@@ -56,7 +56,7 @@ void eigenvalues(Site& site) {
 } // namespace
 
 void addLinearAlgebraRules(RuleTable& table) {
-    table.add("CholeskyGrad MatrixSquareRoot Lu", [](Site& site) {
+    table.add("CholeskyGrad MatrixSquareRoot MatrixLogarithm Lu", [](Site& site) {
         const Matrices a(site);
         site.out(0).shape = a.of({a.side(), a.side()});
         site.out(1).shape = a.of({a.side()});

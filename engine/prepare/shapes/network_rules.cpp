@@ -141,6 +141,23 @@ void addNetworkRules(RuleTable& table) {
     table.add("BiasAdd BiasAddV1 LRN MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax MaxPool3DGrad "
               "BatchNormWithGlobalNormalization",
               shapedLike<0>);
+    table.add("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad", shapedLike<1>);
+    table.add("FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVarsGradient "
+              "FakeQuantWithMinMaxVarsPerChannelGradient",
+              [](Site& site) {
+                  site.out(0).shape = refined(site.shape(0), site.shape(1));
+                  site.out(1).shape = site.out(2).shape = site.shape(2);
+              });
+    table.add("CTCLoss", [](Site& site) {
+        site.out(0).shape = vectorOf(std::max(dimAt(site.shape(0), 1), dimAt(site.shape(3), 0)));
+        site.out(1).shape = withRank(site.shape(0), 3);
+    });
+    table.add("CTCGreedyDecoder", [](Site& site) {
+        site.out(0).shape = Shape::of({unknown, 2});
+        site.out(1).shape = vectorOf(unknown);
+        site.out(2).shape = vectorOf(2);
+        site.out(3).shape = Shape::of({std::max(dimAt(site.shape(0), 1), dimAt(site.shape(1), 0)), 1});
+    });
     table.add("ResizeBilinearGrad ResizeBicubicGrad ScaleAndTranslateGrad", shapedLike<1>);
     table.add("BiasAddGrad", [](Site& site) { site.out().shape = Shape::of({channelCount(site)}); });
     table.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx",

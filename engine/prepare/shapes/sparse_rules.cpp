@@ -16,6 +16,13 @@ void countInBins(Site& site) {
     site.out().shape = rank < 0 ? Shape() : rank == 2 ? joined(part(site.shape(0), 0, 1), bins) : bins;
 }
 
+void countSparselyInBins(Site& site) {
+    const Element size = site.scalar(3);
+    if (const std::optional<Dims> dims = site.values(2); dims && size) {
+        site.out().shape = dims->size() == 2 ? Shape::of({dims->front(), *size}) : vectorOf(*size);
+    }
+}
+
 void fillEmptyRows(Site& site) {
     site.out(0).shape = Shape::of({unknown, dimAt(site.shape(2), 0)});
     site.out(1).shape = vectorOf(unknown);
@@ -63,7 +70,13 @@ void addSparseRules(RuleTable& table) {
     table.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
               "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
               [](Site& site) { segments(site, site.scalar(3).value_or(unknown), 1); });
+    table.add("SparseSegmentSumGradV2 SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2", [](Site& site) {
+        segments(site, unknown, 1);
+        site.out(1).shape = vectorOf(unknown);
+    });
     table.add("Bincount DenseBincount", countInBins);
+    table.add("SparseBincount", countSparselyInBins);
+    table.add("RaggedBincount", [](Site& site) { site.out().shape = Shape(); });
 
     table.add("SparseToDense", shapedBy<1>);
     table.add("SparseReorder", [](Site& site) {
@@ -75,6 +88,10 @@ void addSparseRules(RuleTable& table) {
         site.out(1).shape = withRank(site.shape(2), 1);
     });
     table.add("SparseFillEmptyRows", fillEmptyRows);
+    table.add("SparseFillEmptyRowsGrad", [](Site& site) {
+        site.out(0).shape = withRank(site.shape(0), 1);
+        site.out(1).shape = Shape::scalar();
+    });
     table.add("SparseTensorDenseMatMul", [](Site& site) {
         site.out().shape = Shape::of({dimAt(site.asShape(2), site.flag("adjoint_a") ? 1 : 0),
                                       dimAt(site.shape(3), site.flag("adjoint_b") ? 0 : 1)});

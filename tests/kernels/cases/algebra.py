@@ -66,6 +66,7 @@ def decompositions(s):
         lambda c: tf.linalg.band_part(raw("Cholesky", c.resolve(given([[[1, 2], [2, 1]], [[4, 9], [2, 5]]]))), -1, 0))
     s.op("CholeskyGrad", dominant(2, 3, 3), some(2, 3, 3), types=TYPES[:2], **LOOSE)
     s.op("MatrixSquareRoot", dominant(2, 4, 4), types=TYPES, **LOOSE)
+    s.op("MatrixLogarithm", dominant(2, 4, 4), types=["complex64", "complex128"], **LOOSE)
     for full, (name, shape) in itertools.product((False, True), {"tall": (2, 4, 3), "wide": (2, 3)}.items()):
         s.op("Qr", some(*shape), full_matrices=full, case=f"{name}_{full}", types=TYPES[::3], **LOOSE)
 

@@ -128,6 +128,19 @@ def pooling(s):
     s.op("MaxPool", some(0, 3, 3, 1), ksize=size, strides=strides, padding="SAME", case="empty", types=FLOAT)
     s.op("MaxPoolV2", some(1, 3, 4, 2), size, strides, padding="SAME", types=FLOAT)
 
+    for op, shape, ksize in (("MaxPool", (2, 5, 4, 2), [1, 3, 2, 1]), ("MaxPool3D", (1, 3, 4, 3, 2), [1, 2, 3, 2, 1])):
+        @s.graph(f"{op}GradGrad")
+        def _(c, op=op, shape=shape, ksize=ksize):
+            attrs = {"ksize": ksize, "strides": [1] + [2] * (len(ksize) - 2) + [1], "padding": "SAME"}
+            x = tf.constant(c.random(shape, -1, 0))
+            return raw(f"{op}GradGrad", x, raw(op, x, **attrs), c.resolve(some(*shape)), **attrs)
+
+    @s.graph("MaxPoolGradGradV2")
+    def _(c):
+        x, window = tf.constant(c.random((1, 4, 4, 2))), ([1, 2, 2, 1], [1, 1, 2, 1])
+        return raw("MaxPoolGradGradV2", x, raw("MaxPoolV2", x, *window, padding="VALID"), c.resolve(some(1, 4, 4, 2)),
+                   *window, padding="VALID")
+
     @s.graph("MaxPoolGradV2")
     def _(c):
         x = c.feed(c.random((1, 3, 4, 2)))

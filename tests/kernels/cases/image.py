@@ -46,7 +46,8 @@ def cases(s):
     colours(s)
     for padding, strides, rates, size in (("SAME", [1, 2, 1, 1], [1, 1, 1, 1], (2, 5)),
                                           ("VALID", [1, 1, 1, 1], [1, 1, 2, 1], (3, 1))):
-        window = {"padding": padding, "strides": strides, "rates": rates, "case": padding, "types": ["float32", "int32"]}
+        window = {"padding": padding, "strides": strides, "rates": rates, "case": padding, "types": ["float32",
+                                                                                                     "int32"]}
         s.op("Dilation2D", some(1, 4, 5, 2), some(2, 3, 2), **window)
         for op in ("Dilation2DBackpropInput", "Dilation2DBackpropFilter"):
             s.op(op, some(1, 4, 5, 2), some(2, 3, 2), some(1, *size, 2), **window)

@@ -1,6 +1,6 @@
 import tensorflow as tf
 
-from recorder import FLOAT, FLOATS, INDICES, MOVED, NAN, NUMBERS, REALS, Typed, compiled, given, some
+from recorder import FLOAT, FLOATS, INDICES, MOVED, NAN, NUMBERS, REALS, Typed, compiled, given, raw, some
 
 SORTED = ["float32", "float16", "int32", "uint64"]
 
@@ -97,6 +97,10 @@ def sparse(s):
     s.op("SparseReshape", indices, wide([5, 4]), wide([2, -1, 2]), types=["int64"])
     s.op("SparseReorder", wide([[2, 1], [0, 3], [2, 0]]), some(3), wide([3, 4]), types=MOVED)
     s.op("SparseFillEmptyRows", indices, some(3), wide([5, 4]), some(), types=MOVED)
+    s.op("SparseFillEmptyRowsGrad", wide([0, 3, 1]), some(5), types=FLOAT)
+    for op in ("InplaceUpdate", "InplaceAdd", "InplaceSub"):
+        s.graph(op, ["float32", "int64"])(
+            lambda c, op=op: raw(op, -c.resolve(some(4, 2)), [2, -1, 4], c.resolve(some(3, 2))))
     s.op("SparseTensorDenseMatMul", indices, some(3), wide([5, 4]), some(4, 2), types=FLOATS + ["int32"])
     s.op("SparseTensorDenseMatMul", indices, some(3), wide([5, 4]), some(2, 5), adjoint_a=True, adjoint_b=True,
          case="adjoint", types=["float32", "complex64"])

@@ -28,6 +28,8 @@ def cases(s):
                  transpose_b=b, case=f"{name}_{a}_{b}", types=FLOAT if name == "packed" else ["float32", "float64"])
         s.op("BatchMatMulV2", some(2, 3, 3), some(2, 3, 3), adj_x=a, adj_y=b, case=f"{a}_{b}",
              types=["float32", "complex64"])
+    s.op("SparseMatMul", some(3, 2), some(3, 4, dtype="float32"), transpose_a=True, types=["float32", "bfloat16"],
+         floor=4)
     s.op("MatMul", some(2, 0), some(0, 3), case="no_terms", types=FLOAT)
     s.op("MatMul", some(0, 2), some(2, 3), case="empty", types=FLOAT)
     s.op("MatMul", some(2, 3), some(2, 3), case="misfit", types=FLOAT, fails="Matrix size-incompatible")

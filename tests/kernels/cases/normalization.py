@@ -7,7 +7,21 @@ def per_channel(low=-2):
     return some(3, low=low, high=2, dtype="float32")
 
 
+def sequences(s):
+    places, labels = [[0, 0], [0, 1], [0, 2], [1, 0], [1, 1], [2, 0], [3, 0], [3, 1]], [1, 1, 0, 2, 3, 1, 0, 0]
+    for name, attrs in {"": {}, "collapsed": {"preprocess_collapse_repeated": True},
+                        "unmerged": {"ctc_merge_repeated": False}}.items():
+        s.op("CTCLoss", some(6, 4, 4), places, labels, [6, 4, 3, 2], case=name, types=FLOAT, slack=4, **attrs)
+    s.op("CTCLoss", some(6, 4, 4), places, labels, [2, 4, 0, 5], ignore_longer_outputs_than_inputs=True,
+         case="ignored", types=FLOAT, slack=4)
+    s.op("CTCLoss", some(6, 4, 4), places, labels, [2, 4, 3, 5], case="too_long", types=FLOAT, fails="only 2 steps")
+    s.op("CTCLoss", some(6, 4, 4), places, labels, [7, 4, 3, 5], case="past_end", types=FLOAT, fails="out of range")
+    s.op("CTCGreedyDecoder", some(8, 3, 3), [8, 0, 5], types=["float32", "float64"])
+    s.op("CTCGreedyDecoder", some(8, 3, 3), [8, 7, 5], merge_repeated=True, blank_index=0, case="merged", types=FLOAT)
+
+
 def cases(s):
+    sequences(s)
     s.op("BiasAdd", some(2, 2, 3), some(3), types=NUMBERS)
     s.op("BiasAdd", some(2, 3, 2, 2), some(3), data_format="NCHW", case="channels_first", types=FLOAT)
     s.op("BiasAdd", some(2, 3), some(1), case="misfit", types=FLOAT, fails="the bias must have the shape [3]")

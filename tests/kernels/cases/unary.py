@@ -50,3 +50,8 @@ def cases(s):
     s.op("FakeQuantWithMinMaxArgs", some(12), min=-1.3, max=2.9, num_bits=4, types=FLOAT)
     s.op("FakeQuantWithMinMaxVars", some(12), given(0.3), given(3.1), narrow_range=True, types=FLOAT)
     s.op("FakeQuantWithMinMaxVarsPerChannel", some(5, 2), given([-1.1, -3.2]), given([2.3, -0.4]), types=FLOAT)
+    s.op("FakeQuantWithMinMaxArgsGradient", some(12), some(12), min=-1.3, max=2.9, num_bits=4, types=FLOAT)
+    for name, low, high in (("", 0.3, 3.1), ("unset", 0., 0.)):
+        s.op("FakeQuantWithMinMaxVarsGradient", some(12), some(12), low, high, case=name, types=FLOAT)
+    s.op("FakeQuantWithMinMaxVarsPerChannelGradient", some(5, 2), some(5, 2), [-1.1, -3.2], [2.3, -0.4], types=FLOAT)
+    s.op("PopulationCount", some(2, 5, low=-100, high=100), types=["int8", "uint16", "int32", "int64"])

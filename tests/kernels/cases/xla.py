@@ -67,7 +67,8 @@ def indexing(s):
              indices_are_sorted=False, case=name, types=MOVED if name == "rows" else FLOAT)
     by_rows = message("Scatter", update_window_dims=[1], inserted_window_dims=[0], scatter_dims_to_operand_dims=[0],
                       index_vector_dim=1)
-    for name, function in (("", add), ("assign", scalars(lambda a, b: b)), ("ordered", scalars(lambda a, b: 2 * a - b))):
+    for name, function in (("", add), ("assign", scalars(lambda a, b: b)), ("ordered", scalars(lambda a,
+                                                                                               b: 2 * a - b))):
         s.op("XlaScatter", some(3, 2), given([2, 0, 3, 2, -1, 2], "int32"), some(6, 2), update_computation=function,
              dimension_numbers=by_rows, indices_are_sorted=False, case=name, types=FLOAT if name else SUMMED)
     s.op("XlaScatter", some(4, 4), given([[0, 1], [1, 2], [2, 3]], "int64"), some(2, 3, 2), update_computation=add,
@@ -84,7 +85,8 @@ def products(s):
     s.op("XlaDotV2", some(2, 3, low=-99, high=99), some(3, 2, low=-99, high=99), dimension_numbers=simple,
          preferred_element_type=tf.int32, case="widens", types=["int8"], **plain)
     s.op("XlaDotV2", some(2, 3), some(3), dimension_numbers=simple, preferred_element_type=TYPE, types=FLOAT, **plain)
-    s.op("XlaDot", some(2, 3), some(2, 3), dimension_numbers=simple, case="misfit", types=FLOAT, fails="different sizes",
+    s.op("XlaDot", some(2, 3), some(2, 3), dimension_numbers=simple, case="misfit", types=FLOAT,
+         fails="different sizes",
          **plain)
     s.op("XlaEinsum", some(2, 3), some(4, 3), equation="ab,cb->ca", types=FLOAT, floor=8)
 
