@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -22,10 +23,14 @@ struct Judged {
     /// Null, with the cause in `error`, if it could not be analysed.
     std::shared_ptr<const Analysis> analysis;
     std::string error;
+    /// Where only parts are compiled, and those have no blocker: the analysis with jit_compile=True on the whole.
+    std::shared_ptr<const Analysis> whole;
+
+    [[nodiscard]] const Analysis& deciding() const { return whole ? *whole : *analysis; }
 
     /// What stops the code that must be compiled, or else jit_compile=True, and what leaves that in doubt.
     [[nodiscard]] std::vector<Finding> blockers() const {
-        std::vector<Finding> found = analysis->findings;
+        std::vector<Finding> found = deciding().findings;
         if (analysis->entryBlockers) {
             found.insert(found.end(), analysis->entryBlockers->begin(), analysis->entryBlockers->end());
         }
@@ -36,12 +41,13 @@ struct Judged {
     }
 
     [[nodiscard]] std::string verdict() const {
-        const std::size_t count = analysis->blockerCount();
+        const std::size_t count = deciding().blockerCount();
         if (count == 0 && !blockers().empty()) {
             return "cannot tell whether it compiles";
         }
         const std::string found = count == 0 ? "no blocker" : counted(count, "blocker");
         return analysis->entryBlockers ? concat(found, " of jit_compile=True")
+               : whole                 ? concat(found, " of jit_compile=True; the parts that have it already compile")
                : count == 0            ? "compiled, with no blocker"
                                        : concat(found, ", so TensorFlow fails");
     }
@@ -49,7 +55,15 @@ struct Judged {
 
 Judged judge(const live::Capture& capture) {
     try {
-        return {capture, analyse(readModel(capture.path), {})};
+        Judged judged{capture, analyse(readModel(capture.path), {})};
+        const Summary& summary = judged.analysis->summary;
+        // One small part, such as the update of a Keras 2 optimizer, must not speak for the whole step.
+        if (summary.mustCompileUnits > 0 && summary.compiledOps < summary.ops && judged.blockers().empty()) {
+            Project project;
+            project.settings.jitCompile = true;
+            judged.whole = analyse(judged.analysis->prediction->model, std::move(project));
+        }
+        return judged;
     } catch (const Error& error) {
         return {capture, nullptr, error.what()};
     }
@@ -80,8 +94,11 @@ Json captureJson(const Judged& judged) {
     for (const char* key : {"summary", "blockers", "blockers_of", "would_fail"}) {
         object[key] = verdict.at(key);
     }
+    if (judged.whole) {
+        object.update({{"blockers", judged.whole->blockerCount()}, {"blockers_of", "jit_compile=True"}});
+    }
     object["verdict"] = judged.verdict();
-    object["findings"] = toJson(*judged.analysis->prediction, judged.blockers());
+    object["findings"] = toJson(*judged.deciding().prediction, judged.blockers());
     return object;
 }
 
@@ -114,11 +131,11 @@ void printCapture(const Judged& judged) {
     for (const Finding& blocker : std::span(blockers).first(std::min(blockers.size(), mostListed))) {
         printField(blocker.severity == Severity::Error ? "blocker" : "doubt",
                    concat(blocker.source ? placeOf(*blocker.source) + ": " : "",
-                          findingText(*judged.analysis->prediction, blocker, false).headline));
+                          findingText(*judged.deciding().prediction, blocker, false).headline));
     }
     if (!blockers.empty()) {
         printField("next",
-                   concat("jitscope check ", capture.path.native(),
+                   concat("jitscope check ", capture.path.native(), judged.whole ? " --jit-compile" : "",
                           blockers.size() > mostListed ? " lists them all, with remedies" : " gives the remedies"));
     } else if (!capture.requests.empty()) {
         printField("next",
@@ -133,11 +150,12 @@ void printRetracing(const live::Retracing& retracing) {
     if (retracing.source) {
         printField("from", placeOf(*retracing.source));
     }
+    std::set<std::string_view> remedies{""};
     for (const auto& cause : std::span(retracing.causes).first(std::min(retracing.causes.size(), mostListed))) {
         printField("cause", concat(cause.sentence(), cause.count > 1 ? concat(" (", cause.count, " times)") : ""));
-    }
-    if (const std::string_view remedy = retracing.causes.front().remedy(); !remedy.empty()) {
-        printField("remedy", remedy);
+        if (remedies.insert(cause.remedy()).second) {
+            printField("remedy", cause.remedy());
+        }
     }
 }
 

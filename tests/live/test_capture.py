@@ -132,3 +132,13 @@ tf.function(lambda x: tf.strings.as_string(x), jit_compile=True)(tf.ones(2))
     answer = ask("capture", "-o", "out", "--", "train.py", cwd=tmp_path)
     assert answer["status"] == 1 and answer["script"] == "failed with InvalidArgumentError"
     assert {each["source"]["line"] for each in answer["captures"][0]["findings"]} == {2}
+
+
+def test_a_compiled_part_does_not_speak_for_the_whole(tmp_path):
+    (tmp_path / "train.py").write_text("""import tensorflow as tf
+part = tf.function(lambda x: x * 2, jit_compile=True)
+tf.function(lambda x: tf.strings.as_string(part(x)))(tf.ones(2))
+""")
+    (listed,) = ask("capture", "-o", "out", "--", "train.py", cwd=tmp_path)["captures"]
+    assert listed["verdict"] == "1 blocker of jit_compile=True; the parts that have it already compile"
+    assert [each["source"]["line"] for each in listed["findings"]] == [3] and not listed["would_fail"]

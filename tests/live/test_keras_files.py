@@ -19,7 +19,7 @@ def within_folder(folder, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["two_inputs.keras", "plain.h5", "keras_2_1.hdf5", "keras_2_9.keras",
-                                  "keras_2_13.keras"])
+                                  "keras_2_13.keras", "operations.h5"])
 def test_it_gives_its_outputs_under_its_own_input_names_and_trains(name, tmp_path):
     answer = ask("run", name, "--inputs", f"{name}.npz", "--out", tmp_path)
     assert answer["status"] == 0, answer
@@ -27,6 +27,23 @@ def test_it_gives_its_outputs_under_its_own_input_names_and_trains(name, tmp_pat
     np.testing.assert_allclose(np.load(output), np.load(f"{name}.npy"), rtol=1e-4, atol=1e-5)
     training = ask("info", name)["signatures"]["train_step"]
     assert set(training["inputs"]) == {*np.load(f"{name}.npz"), "labels"} and "loss" in training["outputs"]
+
+
+def test_labels_are_named_after_their_outputs():
+    inputs = ask("info", "two_outputs.keras")["signatures"]["train_step"]["inputs"]
+    assert {name: each["dtype"] for name, each in inputs.items()} == {
+        "tokens": "int32", "labels_kind": "int32", "labels_cost": "float32"}
+
+
+def test_a_missing_loss_costs_only_the_training_step():
+    answer = ask("info", "own_loss.h5")
+    assert "train_step" not in answer["signatures"]
+    assert any("own_loss" in each["message"] and "--custom-objects" in each["message"] for each in answer["notices"])
+
+
+def test_kerass_own_layers_have_no_source_line():
+    blockers = [each for each in ask("check", "two_inputs.keras")["findings"] if each["severity"] == "error"]
+    assert [(each["op"], each.get("source")) for each in blockers] == [("LookupTableFindV2", None)]
 
 
 def test_custom_layers_are_asked_for_and_have_their_lines():

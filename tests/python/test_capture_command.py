@@ -53,6 +53,7 @@ def test_earlier_captures_go_and_the_users_files_stay(run):
 @pytest.mark.parametrize("words, cause", [
     (["--"], "name a script"),
     (["--", "absent.py"], "absent.py: no such file"),
+    (["--", "train.ipynb"], "this is a notebook"),
     (["--", "python3", "train.py"], "without python3"),
     (["--python", "/absent/python", "--", "train.py"], "/absent/python: no such file"),
     (["--python", "/bin/true", "--", "train.py"], "not Python"),

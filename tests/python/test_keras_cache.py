@@ -101,3 +101,11 @@ def test_a_python_without_tensorflow_is_named(run):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
     done = run("check", keras_file(), "--python", "bare")
     assert done.returncode == 2 and "bare cannot import TensorFlow" in done.stderr and "--python" in done.stderr
+
+
+def test_an_unpacked_file_is_named(run):
+    Path("model").mkdir()
+    Path("model/config.json").write_text("{}")
+    keras_file("model/model.weights.h5")
+    done = run("check", "model")
+    assert done.returncode == 2 and "zip -r ../model.keras ." in done.stderr

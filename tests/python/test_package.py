@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,7 +40,7 @@ def test_names_from_a_model_stay_text(write_model):
     report = jitscope.explain(write_model("model.pbtxt", ("<script>\\033", 1)))
     assert "\x1b" not in str(report)
     page = report._repr_html_()
-    assert "<script" not in page and "&lt;script&gt;" in page and "<iframe sandbox " in page
+    assert "<script" not in page and "&lt;script&gt;" in page and '<iframe sandbox="allow-scripts" ' in page
 
 
 def test_inputs_of_a_path_are_checked():
@@ -65,3 +67,14 @@ def test_failures_name_their_cause(monkeypatch):
 def test_the_module_is_the_command():
     done = subprocess.run([sys.executable, "-m", "jitscope", "check", TOUR], capture_output=True, text=True)
     assert done.returncode == 1 and "2 blockers" in done.stdout
+
+
+def test_an_installed_command_does_not_start_itself(tmp_path):
+    shutil.copytree(ROOT / "app/python/jitscope", "jitscope")
+    Path("jitscope/_program_files/bin").mkdir(parents=True)
+    Path("jitscope/_program_files/bin/jitscope").symlink_to(os.environ["JITSCOPE"])
+    command = tmp_path / "command"
+    command.write_text(f"#!{sys.executable}\nfrom jitscope._program import main\nmain()\n")
+    command.chmod(0o755)
+    done = subprocess.run([command, "check", TOUR], env={**os.environ, "JITSCOPE": str(command)}, timeout=60)
+    assert done.returncode == 1

@@ -2,8 +2,8 @@
 
 A `model` is a Keras model, a tf.function, any other callable, or the path of a model file. A function is traced with
 the arguments that follow it, and is never run. A Keras model gives its forward pass for `x` alone, and its training
-step for `x, y`. For a path, they are values for its inputs. `options` are words for the command line of the jitscope
-program, which does the work.
+step for `x, y`, where `y` may be None. For a path, they are values for its inputs. `options` are words for the command
+line of the jitscope program, which does the work.
 
 Importing this does not import TensorFlow, and no call changes a model.
 """

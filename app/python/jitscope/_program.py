@@ -21,8 +21,9 @@ class Error(Exception):
 
 
 def program() -> str:
+    # The package's own comes first, since JITSCOPE may name the very command that calls this.
     bundled = BUNDLE / "bin" / "jitscope"
-    found = os.environ.get("JITSCOPE") or (str(bundled) if bundled.exists() else shutil.which("jitscope"))
+    found = str(bundled) if bundled.exists() else os.environ.get("JITSCOPE") or shutil.which("jitscope")
     if not found:
         raise Error("the jitscope program is neither in this package nor on PATH; set JITSCOPE to its path")
     return found

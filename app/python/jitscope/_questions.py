@@ -11,7 +11,10 @@ from ._subject import subject_of
 def explain(model: Any, /, *args: Any, options: Sequence[str] = (), **kwargs: Any) -> Report:
     """Will it compile? Gives each blocker at its source line, and the clusters of auto-clustering."""
     subject = subject_of(model, args, kwargs, options, keeps_data=False)
-    return Report(subject, ask("check", *subject.arguments), ask("cluster", "--quick", *subject.arguments))
+    cluster = ask("cluster", "--quick", *subject.arguments)
+    # Otherwise one small compiled part, such as the update of a Keras 2 optimizer, would speak for all of it.
+    whole = ["--jit-compile"] if cluster["summary"]["must_compile_units"] else []
+    return Report(subject, ask("check", *whole, *subject.arguments), cluster)
 
 
 def assert_compiles(model: Any, /, *args: Any, options: Sequence[str] = (), **kwargs: Any) -> None:

@@ -104,7 +104,7 @@ class Report:
     def __init__(self, subject: Subject, check: Mapping[str, Any], cluster: Mapping[str, Any]) -> None:
         self._subject = subject
         self._verdict = Verdict(subject, check)
-        #: What stops the code that has jit_compile=True or, if there is none, would stop that on the whole.
+        #: What stops jit_compile=True on the whole, whether it has that yet or not.
         self.blockers: list[Finding] = self._verdict.blockers
         #: None where the answer depends on what the model does not say.
         self.compiles: bool | None = self._verdict.compiles
@@ -129,7 +129,8 @@ class Report:
         compiled = f"{summary['compiled_ops']} of {summary['ops']} ops"
         clustering = (f"Compiled as it stands: {compiled}." if summary["must_compile_units"] else
                       f"Auto-clustering would compile {compiled}, in {counted(summary['clusters'], 'cluster')}.")
-        return "\n\n".join([self._verdict.headline, *self._verdict.details, clustering])
+        failure = " TensorFlow would fail." if self.json["cluster"]["would_fail"] else ""
+        return "\n\n".join([self._verdict.headline, *self._verdict.details, clustering + failure])
 
     def _repr_html_(self) -> str:
         page = self._subject.scratch.path / "report.html"
@@ -137,7 +138,7 @@ class Report:
             ask("export", *self._subject.arguments, "-o", str(page))
         return (f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
                 '<details><summary>The graph and the whole report</summary>'
-                '<iframe sandbox style="width: 100%; height: 40em; border: 0; background: white" '
+                '<iframe sandbox="allow-scripts" style="width: 100%; height: 40em; border: 0; background: white" '
                 f'srcdoc="{html.escape(page.read_text(encoding="utf-8"))}"></iframe></details>')
 
 
@@ -196,4 +197,5 @@ class Bisection:
 
     def __repr__(self) -> str:
         verdict = "XLA gives the same results for these inputs" if self.agrees else self.json["reason"]
-        return "\n".join([printable(f"{self._name}: {verdict}"), *map(str, self.culprits)])
+        lines = [f"{self._name}: {verdict}", *map(str, self.culprits), f"Inputs: {self.json['inputs']}"]
+        return "\n".join(map(printable, lines))

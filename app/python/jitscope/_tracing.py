@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.eager.def_function import Function
+from tensorflow.python.eager.function import ConcreteFunction
 
 from ._capture import user_code
 from ._capture.calls import Call, CallWatcher, Listener, captures_of
@@ -22,7 +22,6 @@ from ._capture.saving import save_step
 from ._capture.steps import Step
 from ._untouched import untouched
 
-user_code.helper_folders.append(os.path.dirname(__file__) + os.sep)
 # The patches are on classes, which all threads share.
 patching = threading.RLock()
 
@@ -69,6 +68,15 @@ def as_arrays(value: Any) -> Any:
     return np.asarray(value) if hasattr(value, "__array__") and not tf.is_tensor(value) else value
 
 
+def batch_of(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    """As model.fit hands it to train_step."""
+    if sample_weight is not None:
+        return x, y, sample_weight
+    if y is not None:
+        return x, y
+    return (x,) if isinstance(x, (list, tuple)) else x
+
+
 def keras_step(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
     if len(args) == 1 and isinstance(args[0], tf.data.Dataset):
         batch = next(iter(args[0]))
@@ -82,8 +90,14 @@ def keras_step(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ste
         return forward_step(model, parts["x"])._replace(keras_model=model)
     if getattr(model, "optimizer", None) is None:
         raise ValueError("the training step needs a loss and an optimizer: call model.compile() first")
-    batch = (parts["x"], parts.get("y"), *([parts["sample_weight"]] if "sample_weight" in parts else []))
-    return training_step(model, batch, jit_compile=model.jit_compile is True or None)._replace(keras_model=model)
+    step = training_step(model, batch_of(**parts), jit_compile=model.jit_compile is True or None)
+    return step._replace(keras_model=model)
+
+
+def name_of(function: Any) -> str:
+    if isinstance(function, ConcreteFunction):
+        return str(function.graph.name)
+    return str(getattr(function, "__name__", None) or getattr(function, "name", type(function).__name__))
 
 
 def function_call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
@@ -121,8 +135,9 @@ def save_call(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], parent:
                 step = keras_step(model, args, kwargs)
             else:
                 function = copying.copy_of(model) if type(model) is Function else tf.function(model)
-                name = getattr(model, "__name__", None) or getattr(model, "name", type(model).__name__)
-                step = Step(str(name), function_call(function, args, kwargs))
+                if isinstance(model, ConcreteFunction) and not args and not kwargs:
+                    args, kwargs = model.structured_input_signature
+                step = Step(name_of(model), function_call(function, args, kwargs))
             folder = parent / identifier(step.name)
             step = step._replace(call=with_values(step.call))
             return step.name, folder, save_step(step, str(folder), user_code.users_line(), keeps_data)

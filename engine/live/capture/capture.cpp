@@ -43,6 +43,10 @@ void checkCommand(const std::vector<std::string>& command) {
     if (fs::path(command.front()).filename().native().starts_with("python") && extensionOf(command.front()) != ".py") {
         throw Error(Error::Kind::Usage, concat("give the script without ", command.front(), ", which --python names"));
     }
+    if (extensionOf(command.front()) == ".ipynb") {
+        throw fileError(command.front(), "this is a notebook; call jitscope.explain() in it, or make a script of it "
+                                         "with jupyter nbconvert --to script");
+    }
     if (command.front() != "-m") {
         const InputFile readable(command.front());
     }

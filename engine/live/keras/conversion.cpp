@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <optional>
 
 namespace jitscope::live {
 namespace {
@@ -26,6 +29,17 @@ std::string stampOf(const fs::path& path) {
     return ::stat(path.c_str(), &status) != 0
                ? "missing"
                : concat(status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, '.', status.st_ctim.tv_nsec);
+}
+
+std::chrono::nanoseconds lastChangeOf(const fs::path& path) {
+    struct stat status{};
+    ::stat(path.c_str(), &status);
+    return std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+}
+
+std::string_view variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value == nullptr ? "" : value;
 }
 
 std::string hashed(std::string_view text) { return concat(stableHash(0, text)); }
@@ -55,12 +69,16 @@ struct EntryName {
         }
         file = hashed(fs::canonical(path).native()) + '-';
         version = concat(file, hashed(converter), '-');
-        options = concat(version,
-                         hashed(concat(given.isTrusted ? "trusted\n" : "\n", join(customObjectsOf(given), "\n"))), '-');
+        std::string allowed = given.isTrusted ? "trusted" : "";
+        for (const std::string& name : customObjectsOf(given)) {
+            // The name of a module means another one in another folder.
+            allowed += concat('\n', name, ' ', name.ends_with(".py") ? "" : fs::current_path().native());
+        }
+        options = concat(version, hashed(allowed), '-');
         const bool isPath = python.find('/') != std::string::npos || isFolder(python);
-        const char* const searched = std::getenv("PATH");
-        whole = options + hashed(isPath ? fs::absolute(python).lexically_normal().native()
-                                        : concat(python, ' ', searched == nullptr ? "" : searched));
+        const std::string interpreter =
+            isPath ? fs::absolute(python).lexically_normal().native() : concat(python, ' ', variable("PATH"));
+        whole = options + hashed(concat(interpreter, '\n', variable("PYTHONPATH")));
     }
 };
 
@@ -140,10 +158,12 @@ void convert(const fs::path& file, const fs::path& entry, const KerasOptions& op
     job.report(convertingStage);
     const TemporaryFolder staging(entry.parent_path());
     const fs::path fresh = staging.path() / "model";
+    const std::chrono::nanoseconds start = lastChangeOf(staging.path());
     const std::vector<Json> events = runConverter(file, fresh, options, python, job);
     Json record{{"saved_by", events.back().at("saved_by")}, {"read_by", events.back().at("read_by")}};
     for (const std::string path : events.back().at("depends_on")) {
-        record["stamps"][path] = stampOf(path);
+        // Python may have read it before or after such a change.
+        record["stamps"][path] = lastChangeOf(path) > start ? "changed meanwhile" : stampOf(path);
     }
     for (const Json& event : events) {
         if (event.at("event") == "no_training") {
@@ -161,6 +181,36 @@ void convert(const fs::path& file, const fs::path& entry, const KerasOptions& op
     }
 }
 
+std::optional<fs::path> currentEntry(const fs::path& cache, std::string_view start) {
+    for (const fs::path& entry : fs::directory_iterator(cache)) {
+        if (entry.filename().native().starts_with(start) && isCurrent(entry)) {
+            fs::last_write_time(entry, fs::file_time_type::clock::now());
+            return entry;
+        }
+    }
+    return std::nullopt;
+}
+
+fs::path entryFor(const fs::path& file, const fs::path& cache, const KerasOptions& options, const Job& job) {
+    const std::string python = options.python.value_or(defaultPython());
+    const EntryName name(file, options, python);
+    fs::create_directories(cache);
+    if (const std::optional<fs::path> own = currentEntry(cache, name.whole)) {
+        return *own;
+    }
+    removeOutdated(cache, name);
+    try {
+        convert(file, cache / name.whole, options, python, job);
+    } catch (const Error& error) {
+        const bool takesAny = error.code() == codes::needsPython && !options.python;
+        if (const std::optional<fs::path> other = takesAny ? currentEntry(cache, name.options) : std::nullopt) {
+            return *other;
+        }
+        throw;
+    }
+    return cache / name.whole;
+}
+
 } // namespace
 
 fs::path convertedFolder(const fs::path& file, const KerasOptions& options, const Job& job) {
@@ -169,18 +219,7 @@ fs::path convertedFolder(const fs::path& file, const KerasOptions& options, cons
     }
     const fs::path cache = cacheFolder() / "keras";
     try {
-        const std::string python = options.python.value_or(defaultPython());
-        const EntryName name(file, options, python);
-        fs::create_directories(cache);
-        for (const fs::path& entry : fs::directory_iterator(cache)) {
-            if (entry.filename().native().starts_with(options.python ? name.whole : name.options) && isCurrent(entry)) {
-                fs::last_write_time(entry, fs::file_time_type::clock::now());
-                return entry;
-            }
-        }
-        removeOutdated(cache, name);
-        convert(file, cache / name.whole, options, python, job);
-        return cache / name.whole;
+        return entryFor(file, cache, options, job);
     } catch (const fs::filesystem_error& error) {
         throw writeError(cache, concat(lowered(error.code().message()), "; XDG_CACHE_HOME can name another place"));
     }

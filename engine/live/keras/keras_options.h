@@ -11,7 +11,7 @@ namespace jitscope::live {
 /// How a Keras file is read. Each of these lets code run, so only the command line and the window's questions may
 /// set them, and never a file.
 struct KerasOptions {
-    /// Without one, defaultPython() converts, and a conversion that any Python has made is good.
+    /// Without one, defaultPython() converts. If that has no TensorFlow, another Python's conversion serves.
     std::optional<std::string> python;
     /// Code that is stored in the file may run.
     bool isTrusted = false;

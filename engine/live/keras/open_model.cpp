@@ -1,5 +1,6 @@
 #include "engine/live/keras/open_model.h"
 
+#include "engine/formats/disk/files.h"
 #include "engine/formats/reading/foreign_file.h"
 #include "engine/graph/basics/text.h"
 #include "engine/live/keras/conversion.h"
@@ -35,6 +36,10 @@ std::shared_ptr<const Model> readConversion(const std::filesystem::path& file, c
 
 std::shared_ptr<const Model> openModel(const std::filesystem::path& path, const ReadOptions& options,
                                        const KerasOptions& keras, const Job& job) {
+    if (isFile(path / "config.json") && isFile(path / "model.weights.h5") && !isFile(path / "saved_model.pb")) {
+        throw fileError(path, "this folder is a .keras file that has been unpacked; within it, run "
+                              "zip -r ../model.keras . and open that file");
+    }
     return isKerasFile(path) ? readConversion(path, convertedFolder(path, keras, job), options, job)
                              : readModel(path, options, job);
 }

@@ -14,7 +14,8 @@ import tensorflow as tf
 from .events import Events
 from .keras_archive import Archive, Refusal, is_keras_3, read_archive
 from .keras_compiling import compile_as_saved
-from .keras_steps import forward_step, inputs_of, labels_for, spec_of, training_step
+from .keras_operations import name_operations
+from .keras_steps import forward_step, inputs_of, labels_for, output_names_of, spec_of, training_step
 from .keras_trust import OwnNames, entries_in, files_named_in, needs_of
 from .origins import watch_tracing
 from .patches import Patches
@@ -25,6 +26,7 @@ from .user_code import is_users
 GIVE_CUSTOM = "name the Python file or module that defines {} with --custom-objects"
 USE_KERAS_2 = "install tf_keras in that Python, which is then used for this file"
 USE_OWN_RELEASE = "name a Python with the release that saved it, or capture its script"
+LACKS_OBJECT = re.compile("Unknown |Could not (locate|interpret)")
 DROPPED_LAYER = re.compile("CuDNN|LocallyConnected")
 
 
@@ -127,12 +129,14 @@ def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_tru
             # Keras 3 gives a stored lambda the globals of this module, where those that it uses are missing.
             from .keras_2_models import USUAL_MODULES
             vars(importlib.import_module("keras.src.utils.python_utils")).update(USUAL_MODULES, ops=keras.ops)
+        if archive.is_keras_3 and not archive.is_zip:
+            custom = {**custom, **name_operations(path, archive.model, keras)}
         return keras.models.load_model(path, custom_objects=custom, compile=False, safe_mode=not is_trusted)
     except Refusal:
         raise
     except Exception as error:
         cause = brief(error)
-        if re.search("Unknown |Could not (locate|interpret)", cause):
+        if LACKS_OBJECT.search(cause):
             raise Refusal(f"Keras lacks a part of it ({cause}); {GIVE_CUSTOM.format('it')}", "needs_objects") from error
         raise Refusal(f"Keras {keras.__version__} cannot load this file of Keras {archive.keras_version} ({cause}); "
                       f"{other_keras_for(archive, keras)}") from error
@@ -155,6 +159,18 @@ def input_specs(model: Any, archive: Archive) -> tuple[Any, list[str]]:
         raise Refusal("the file does not say what inputs its model takes; load it in Python, and pass it with an input "
                       "to jitscope.explain()")
     return specs(shapes), list(names_in("inputs", specs(shapes)))
+
+
+def label_names(model: Any, labels: Any) -> list[str]:
+    outputs = output_names_of(model, labels)
+    return [f"labels_{name}" for name in outputs] if len(outputs) > 1 else list(names_in("labels", labels))
+
+
+def why_no_training(error: Exception) -> str:
+    if isinstance(error, Refusal):
+        return f"{error} needs --trust-model" if error.kind == "needs_trust" else str(error)
+    cause = brief(error)
+    return f"{cause}; {GIVE_CUSTOM.format('it')}" if LACKS_OBJECT.search(cause) else cause
 
 
 def files_used(archive: Archive, keras: Any, custom: dict[str, Any]) -> list[str]:
@@ -194,10 +210,9 @@ def convert(request: dict[str, Any], events: Events) -> None:
             outputs = tf.function(lambda x: model(x)).get_concrete_function(specs).structured_outputs
             labels = labels_for(model, outputs)
             add_step(writer, "train_step", training_step(model, (specs, labels)),
-                     names + list(names_in("labels", labels)), None)
+                     names + label_names(model, labels), None)
         except Exception as error:
-            is_code = isinstance(error, Refusal) and error.kind == "needs_trust"
-            events.write("no_training", message=f"{error} needs --trust-model" if is_code else brief(error))
+            events.write("no_training", message=why_no_training(error))
     writer.write(request["folder"])
     events.write("converted", saved_by=archive.keras_version, read_by=keras.__version__,
                  depends_on=files_used(archive, keras, custom))

@@ -15,17 +15,21 @@ def traced(name: str, python: Callable[..., Any], *args: Any, jit_compile: bool 
     return Step(name, Call(function, args, concrete=concrete, captures=captures_of(concrete)))
 
 
+def output_names_of(model: Any, outputs: Any) -> list[str]:
+    """Those of the layers that give them. Empty where the outputs have keys, or their layers do not tell them apart."""
+    names = list(getattr(model, "output_names", None) or [])
+    return names if len(set(names)) == len(tf.nest.flatten(outputs)) and not isinstance(outputs, dict) else []
+
+
 def forward_step(model: Any, inputs: Any) -> Step:
     def predict_step(x: Any) -> Any:
         outputs = model(x, training=False)
-        names = getattr(model, "output_names", None) or []
-        flat = tf.nest.flatten(outputs)
-        return dict(zip(names, flat)) if len(set(names)) == len(flat) and not isinstance(outputs, dict) else outputs
+        return dict(zip(output_names_of(model, outputs), tf.nest.flatten(outputs))) or outputs
 
     return traced("predict_step", predict_step, inputs)
 
 
-def training_step(model: Any, batch: tuple[Any, ...], jit_compile: bool | None = None) -> Step:
+def training_step(model: Any, batch: Any, jit_compile: bool | None = None) -> Step:
     """`batch` has the inputs, and perhaps the labels and their weights."""
     def train_step(data: Any) -> Any:
         return model.train_step(data)

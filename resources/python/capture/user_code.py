@@ -10,12 +10,12 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 OWN_FOLDER = os.path.dirname(__file__) + os.sep
+# Code that only leads here: run_capture.py, or the jitscope package.
+OUTER_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 LIBRARY_MARKS = ("/site-packages/", "/dist-packages/", "/tensorflow/python/", "keras/src/", "/__autograph_generated")
 
 # Where the program lies. It is the user's even if it is installed.
 program_paths: list[str] = []
-# Code that only leads here, such as the jitscope package.
-helper_folders = [OWN_FOLDER]
 
 
 class Frame(NamedTuple):
@@ -28,7 +28,7 @@ class Frame(NamedTuple):
 def is_users(file: str) -> bool:
     if file.startswith(tuple(program_paths)):
         return True
-    libraries = (*helper_folders, sysconfig.get_path("stdlib") + os.sep, "<frozen", "<embedded")
+    libraries = (OUTER_FOLDER, sysconfig.get_path("stdlib") + os.sep, "<frozen", "<embedded")
     return not file.startswith(libraries) and not any(mark in file for mark in LIBRARY_MARKS)
 
 

@@ -20,6 +20,10 @@ def random(*shape):
     return rng.normal(size=shape).astype(np.float32)
 
 
+def own_loss(labels, outputs):
+    return abs(labels - outputs)
+
+
 def save(name, model, **inputs):
     model.save(name)
     np.savez(f"{name}.npz", **inputs)
@@ -42,6 +46,19 @@ model = keras.Sequential([keras.Input((3,), name="x"), layers.Dense(2)])
 model.compile("sgd", "mse")
 save("plain.h5", model, x=random(2, 3))
 model.save("plain.keras")
+
+model.compile("sgd", own_loss)
+model.save("own_loss.h5")
+
+tokens = keras.Input((3,), dtype="int32", name="tokens")
+mean = layers.GlobalAveragePooling1D()(layers.Embedding(4, 2, mask_zero=True)(tokens))
+model = keras.Model(tokens, layers.Multiply()([mean * 2.0, keras.ops.sum(mean, axis=1, keepdims=True) + mean]))
+model.compile("sgd", "mse")
+save("operations.h5", model, tokens=np.array([[1, 2, 0], [3, 0, 0]], np.int32))
+
+model = keras.Model(tokens, [layers.Dense(3, name="kind")(mean), layers.Dense(1, name="cost")(mean)])
+model.compile("sgd", ["sparse_categorical_crossentropy", "mse"])
+model.save("two_outputs.keras")
 
 model = keras.Sequential([keras.Input((3,)), layers.Lambda(lambda x: (open("ran", "w").close(), x)[1], name="marks")])
 for name in ("lambda.keras", "lambda.h5"):

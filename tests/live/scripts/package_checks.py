@@ -76,6 +76,23 @@ class PackageChecks(unittest.TestCase):
 
         with self.assertRaisesRegex(AssertionError, r"package_checks.py:\d+: error.*\n +\d+ \| return tf.strings"):
             jitscope.assert_compiles(step, tf.TensorSpec([2]))
+        self.assertEqual(blockers_of(jitscope.explain(step, tf.TensorSpec([2]))), [("AsString", "step")])
+
+    def test_a_training_step_without_labels_gets_what_fit_gives_it(self):
+        class Unsupervised(keras.Model):
+            def train_step(self, images):
+                return {"loss": tf.reduce_sum(tf.image.resize(images, (2, 2), "area"))}
+
+        model = Unsupervised()
+        model.compile("sgd", jit_compile=False)
+        self.assertEqual(blockers_of(jitscope.explain(model, IMAGES, None)), [("ResizeArea", "train_step")])
+
+    def test_a_concrete_function_knows_its_name_and_its_arguments(self):
+        def label(x, digits):
+            return tf.strings.as_string(x, digits)
+
+        report = jitscope.explain(tf.function(label).get_concrete_function(tf.TensorSpec([2]), 3))
+        self.assertEqual(str(report).splitlines()[0], "label: 1 blocker")
 
     def test_the_saved_trace_goes_with_its_report(self):
         report = jitscope.explain(lambda x: x * 2, tf.ones(2))
