@@ -122,7 +122,7 @@ private slots:
         GraphBuilder builder;
         const auto body = [&](GraphBuilder& inner, std::span<const Endpoint>) {
             const Endpoint one = integer(inner, 1);
-            Endpoint limit = inner.op("RandomShuffle", {one});
+            Endpoint limit = randomInteger(inner, one);
             for (std::size_t i = 0; i < length; ++i) {
                 limit = inner.op("Maximum", {limit, one});
             }

@@ -27,6 +27,11 @@ Endpoint integer(GraphBuilder& builder, std::int64_t value) {
     return builder.constant(Literal::ofIntegers(DataType::Int32, Shape::scalar(), {value}));
 }
 
+Endpoint randomInteger(GraphBuilder& builder, Endpoint bound, std::string_view name) {
+    const Endpoint noSizes = builder.constant(Literal::ofIntegers(DataType::Int32, Shape::of({0}), {}));
+    return builder.op("RandomUniformInt", {noSizes, integer(builder, 0), bound}, name);
+}
+
 Endpoint stage(GraphBuilder& builder, Endpoint input, std::string_view scope) {
     const auto block = builder.nameScope(scope);
     const Endpoint a = builder.op("Softmax", {input}, "a");

@@ -20,6 +20,8 @@ Project projectWith(std::string_view flags = Settings::autoClusteringFlags);
 /// A float32 [4,4] placeholder.
 Endpoint matrix(GraphBuilder& builder, std::string_view name = "x");
 Endpoint integer(GraphBuilder& builder, std::int64_t value);
+/// An integer that is only known when the code runs.
+Endpoint randomInteger(GraphBuilder& builder, Endpoint bound, std::string_view name = {});
 /// Four ops in a row, SCOPE/a to SCOPE/d, which is enough for a cluster. Grappler leaves them as they are.
 Endpoint stage(GraphBuilder& builder, Endpoint input, std::string_view scope);
 /// An elementwise op that XLA has no kernel for.

@@ -171,7 +171,7 @@ public:
     std::shared_ptr<const Model> model() {
         GraphBuilder builder;
         const FunctionRef function = define(builder, [&](GraphBuilder& inner, Endpoint n) {
-            use(inner, m_isRandom ? inner.op("RandomShuffle", {n}, "source") : n, 3);
+            use(inner, m_isRandom ? randomInteger(inner, n, "source") : n, 3);
             return n;
         });
         compiledCall(builder, function, {builder.placeholder("source", DataType::Int32, Shape::scalar())});

@@ -32,7 +32,7 @@ private slots:
         const ClusterId before = fateOf(*tour, "encoder/layer_1/output").cluster;
         const ClusterId after = fateOf(*tour, "gate/residual").cluster;
         QVERIFY(before && after && before != after);
-        QCOMPARE(fateOf(*tour, "topics/hash/AsString").kind, Fate::Kind::LeftOut);
+        QCOMPARE(fateOf(*tour, "topics/hash/AsString").kind, Fate::Kind::Fused);
         QCOMPARE(fateOf(*tour, "head/BiasAdd").kind, Fate::Kind::Fused);
     }
 

@@ -1,11 +1,12 @@
 """Asks real XLA about the text of a program."""
 import contextlib
 import dataclasses
+import functools
+import linecache
 import os
 import pickle
 import re
 import signal
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -47,14 +48,31 @@ class Traced:
         return re.findall(r"\[[^]]*]", re.findall(r"(?m)^ENTRY .*-> (.*)", self.compiler_text("hlo"))[0])
 
 
-def trace(source: str, open_rows: bool = False, traced_apart: bool = False) -> Traced:
-    """`source` defines program(). The graph is a call of it with jit_compile=True."""
+@functools.lru_cache(maxsize=1)
+def defined(source: str) -> Callable[..., Any]:
+    """The program() that `source` defines."""
     import generator  # Its variables start TensorFlow's threads, which must not happen before a fork.
-    names = generator.compiled_namespace()
-    exec(source, names)
+    kept: dict[int, Any] = {}
+
+    @tf.autograph.experimental.do_not_convert
+    def made(make: Callable[[], Any]) -> Any:
+        if (line := make.__code__.co_firstlineno if hasattr(make, "__code__") else 0) not in kept:
+            with tf.init_scope():
+                kept[line] = make()
+        return kept[line]
+
+    names = generator.compiled_namespace() | {"made": made, "__name__": "program"}
+    file = f"program_{hash(source)}.py"
+    linecache.cache[file] = (len(source), None, source.splitlines(True), file)  # AutoGraph reads the source.
+    exec(compile(source, file, "exec"), names)
+    return names["program"]
+
+
+def trace(source: str, open_rows: bool = False, traced_apart: bool = False) -> Traced:
+    """The graph is a call of the program with jit_compile=True."""
     specs = [tf.TensorSpec([None, *value.shape[1:]] if open_rows and value.ndim else value.shape, value.dtype, name)
              for name, value in INPUTS.items()]
-    function = names["program"]
+    function = defined(source)
     if traced_apart:
         function = tf.function(function, specs, autograph=False).get_concrete_function()
     compiled = tf.function(lambda x, y, ids, n: function(x, y, ids, n), specs, autograph=False, jit_compile=True)
@@ -62,7 +80,8 @@ def trace(source: str, open_rows: bool = False, traced_apart: bool = False) -> T
     graph = caller.graph.as_graph_def()
     variables = {id(variable.handle): variable for variable in caller.graph.variables}
     captured = {inner.op.name: variables.get(id(outer)) for outer, inner in caller.graph.captures}
-    renamed = {name: variable.name.partition(":")[0] for name, variable in captured.items() if variable is not None}
+    own = {name: variable.name.partition(":")[0] for name, variable in captured.items() if variable is not None}
+    renamed = {name: given if list(own.values()).count(given) == 1 else name for name, given in own.items()}
     for node in graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
         if (variable := captured.get(node.name)) is not None:

@@ -27,7 +27,7 @@ OPERANDS = {
 
 
 def answer(operand: str, form: str) -> Iterator[dict[str, Any]]:
-    import generator  # See compilation.trace().
+    import generator  # See compilation.defined().
     maker = generator.Generator(len(form))
     maker.values["a"] = eval(operand, maker.values)
     for _ in range(4):

@@ -61,7 +61,7 @@ def types_of(op: str, row: str) -> list[str]:
 
 
 def traces(call: str) -> bool:
-    import generator  # See compilation.trace().
+    import generator  # See compilation.defined().
     names = generator.compiled_namespace()
     exec(program([call]), names)
     try:

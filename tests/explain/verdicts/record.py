@@ -14,7 +14,7 @@ import compilation
 
 
 def answer_seed(seed: int) -> Iterator[dict[str, Any]]:
-    import generator  # See compilation.trace().
+    import generator  # See compilation.defined().
     try:
         program = generator.generate(seed)
     except generator.Unfit:

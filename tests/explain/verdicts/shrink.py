@@ -67,7 +67,7 @@ def main() -> None:
     logging.disable(logging.ERROR)
 
     def generated(seed: int) -> Iterator[Any]:
-        import generator  # See compilation.trace().
+        import generator  # See compilation.defined().
         yield generator.generate(seed)
 
     def judged(program: Any) -> tuple[str, dict[str, Any]]:
