@@ -87,7 +87,9 @@ public:
         arguments.addChoice("--theme", m_theme, {"light", "dark"}, "The colours of the window");
         arguments.add("--select NODE", m_select, "With --screenshot, a node to select and show");
         arguments.add("--gains", m_gains, "With --screenshot, wait until the gain of each remedy is predicted");
-        arguments.startGroup("Inputs of the Measure panel");
+        arguments.add("--profile FILE", m_profile,
+                      "A .xplane.pb file of TensorFlow's profiler, to show beside the model");
+        arguments.startGroup("Inputs of the Run and Measure panels");
         m_feeds.declare(arguments);
         arguments.add("--requests DIR", m_requests,
                       "A sample of your traffic: one .npz file of inputs for each request");
@@ -101,6 +103,9 @@ public:
         }
         if (!m_screenshot.empty()) {
             checkOutput(m_screenshot, {.overwrite = m_overwrite});
+        }
+        if (!m_profile.empty() && !m_path) {
+            throw Error(Error::Kind::Usage, "--profile needs the model that it was taken of");
         }
         const MeasureInputs inputs = MeasureInputs::of({m_feeds.sources(m_options), m_requests});
         if (!isSet("QT_QPA_PLATFORM")) {
@@ -150,10 +155,16 @@ private:
             addFeeds(project.settings.entry, arrays ? *arrays : runtime::Feeds());
         };
         window.open({*m_path, m_options.scopesFile(), adjust,
-                     [&measurements = window.measurements(), inputs] {
-                         Measurements::SetUp setUp = measurements.setUp();
-                         setUp.inputs = inputs;
-                         measurements.change(std::move(setUp));
+                     [&window, inputs, profile = m_profile] {
+                         // Without any, those of the last visit stay.
+                         if (inputs != MeasureInputs()) {
+                             Measurements::SetUp setUp = window.measurements().setUp();
+                             setUp.inputs = inputs;
+                             window.measurements().change(std::move(setUp));
+                         }
+                         if (!profile.empty()) {
+                             window.openProfile(profile);
+                         }
                      },
                      m_options.keras()});
     }
@@ -191,6 +202,7 @@ private:
     bool m_gains = false;
     bool m_overwrite = false;
     std::string m_requests;
+    std::string m_profile;
     FeedOptions m_feeds;
     ModelOptions m_options;
 };

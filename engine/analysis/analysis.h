@@ -34,7 +34,7 @@ struct Analysis {
     [[nodiscard]] bool wouldFail() const { return errorCount(findings) > 0; }
     /// Why, a line for each of the first few findings.
     [[nodiscard]] std::vector<std::string> failureWarnings() const;
-    /// "49 clusters (was 52) · 79% of ops compiled · 1 blocker of jit_compile=True"
+    /// "49 clusters (was 52) · 79% of work compiled · 1 blocker of jit_compile=True"
     [[nodiscard]] std::string headline(const Analysis* before = nullptr) const;
 };
 

@@ -150,6 +150,8 @@ Json toJson(const Summary& summary) {
             {"must_compile_units", summary.mustCompileUnits},
             {"ops", summary.ops},
             {"compiled_ops", summary.compiledOps},
+            {"work", summary.work},
+            {"compiled_work", summary.compiledWork},
             {"largest_cluster", summary.largestCluster}};
 }
 

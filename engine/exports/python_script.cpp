@@ -2,6 +2,7 @@
 
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/functions/python_name.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/predict/recipe.h"
 #include "engine/scopes/predicate.h"
@@ -43,13 +44,6 @@ template <typename Names> std::vector<std::string> literals(const Names& names) 
     std::vector<std::string> items;
     std::ranges::transform(names, std::back_inserter(items), literal);
     return items;
-}
-
-/// The name of the Python function behind "__inference_NAME_123".
-std::string_view pythonName(std::string_view function) {
-    constexpr std::string_view prefix = "__inference_";
-    return function.starts_with(prefix) ? function.substr(prefix.size(), function.rfind('_') - prefix.size())
-                                        : function;
 }
 
 /// A Python value for each node, by its name within its function, which is all that an op knows while it is made.

@@ -1,89 +1,86 @@
 #include "engine/formats/profile.h"
 
-#include "engine/formats/wire/fields.h"
+#include "engine/formats/xplane.h"
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 namespace jitscope {
 namespace {
 
-// Field numbers of XSpace and the messages in it.
-constexpr int spacePlanes = 1;
-constexpr int planeName = 2;
-constexpr int planeLines = 3;
-constexpr int planeEventKinds = 4;
-constexpr int planeStatKinds = 5;
-constexpr int entryKey = 1;
-constexpr int entryValue = 2;
-constexpr int kindName = 2;
-constexpr int lineEvents = 4;
-constexpr int eventKind = 1;
-constexpr int eventPicoseconds = 3;
-constexpr int eventStats = 4;
-constexpr int statKind = 1;
-constexpr int statText = 5;
-constexpr int statSharedText = 7;
-
-using Names = std::unordered_map<std::uint64_t, std::string_view>;
-/// By "NODE:OP".
+/// By the name of the events.
 using Totals = std::map<std::string_view, ProfiledOp>;
 
-std::uint64_t numberIn(std::string_view message, int field) { return wire::findNumber(message, field).value_or(0); }
+bool isCall(const TraceEvent& event) { return event.name == "ExecutorState::ProcessAsync::Start"; }
 
-Names namesIn(std::string_view plane, int field) {
-    Names names;
-    wire::forEach(plane, field, [&](std::string_view entry) {
-        names[numberIn(entry, entryKey)] = wire::child(wire::child(entry, entryValue), kindName);
-    });
-    return names;
+/// Each compilation has one such event: the first kind for a CPU, the second for a GPU.
+bool isCompiling(const TraceEvent& event) {
+    return event.name == "CpuCompiler::RunBackend" || event.name.starts_with("HLO Transforms:");
 }
 
-/// A kernel has a name of its own, and says in a stat which op launched it.
-std::string_view launcherOf(std::string_view event, Names& statNames) {
-    std::string_view launcher;
-    wire::forEach(event, eventStats, [&](std::string_view stat) {
-        if (statNames[numberIn(stat, statKind)] == "tf_op") {
-            launcher = wire::find(stat, statText).value_or(statNames[numberIn(stat, statSharedText)]);
-        }
-    });
-    return launcher;
+std::string_view nodeOf(const TraceEvent& event) {
+    return isCall(event) ? event.subject : event.name.substr(0, event.name.find(':'));
 }
 
-void addEvents(std::string_view plane, bool isDevice, Totals& totals) {
-    Names eventNames = namesIn(plane, planeEventKinds);
-    Names statNames = namesIn(plane, planeStatKinds);
-    wire::forEach(plane, planeLines, [&](std::string_view line) {
-        wire::forEach(line, lineEvents, [&](std::string_view event) {
-            const std::string_view name =
-                isDevice ? launcherOf(event, statNames) : eventNames[numberIn(event, eventKind)];
-            // The runtime's own events have no colon, or two as in ExecutorState::Process.
-            if (std::ranges::count(name, ':') == 1) {
-                totals[name].milliseconds += static_cast<double>(numberIn(event, eventPicoseconds)) / 1e9;
-                totals[name].runs += 1;
+struct Reading {
+    Totals onGpu;
+    Totals onHost;
+    Totals calls;
+    std::vector<ProfiledCompilation> compilations;
+
+    void addThread(std::span<const TraceEvent> events, bool isGpu) {
+        std::vector<const TraceEvent*> runs;
+        std::vector<const TraceEvent*> compiling;
+        for (const TraceEvent& event : events) {
+            if (isCompiling(event)) {
+                compiling.push_back(&event);
+            } else if (event.isOp() || isCall(event)) {
+                runs.push_back(&event);
             }
-        });
-    });
+        }
+        std::ranges::stable_sort(runs, {}, &TraceEvent::startMilliseconds);
+        std::vector<bool> hasCompiled(runs.size());
+        for (const TraceEvent* event : compiling) {
+            const auto next =
+                std::ranges::upper_bound(runs, event->startMilliseconds, {}, &TraceEvent::startMilliseconds);
+            const TraceEvent* last = next == runs.begin() ? nullptr : *std::prev(next);
+            if (last == nullptr || last->startMilliseconds + last->milliseconds < event->startMilliseconds) {
+                const std::string_view module =
+                    event->subject.empty() ? event->name.substr(event->name.rfind(':') + 1) : event->subject;
+                compilations.push_back({std::string(module), event->startMilliseconds, event->milliseconds});
+            } else if (const auto index = std::size_t(next - runs.begin() - 1); !hasCompiled[index]) {
+                hasCompiled[index] = true;
+                compilations.push_back({std::string(nodeOf(*last)), last->startMilliseconds, last->milliseconds});
+            }
+        }
+        for (std::size_t index = 0; index < runs.size(); ++index) {
+            if (const TraceEvent& run = *runs[index]; !hasCompiled[index]) {
+                ProfiledOp& total = isCall(run) ? calls[run.subject] : (isGpu ? onGpu : onHost)[run.name];
+                if (total.runs == 0) {
+                    total.node = nodeOf(run);
+                    total.op = isCall(run) ? "" : run.name.substr(total.node.size() + 1);
+                }
+                total.milliseconds += run.milliseconds;
+                total.runs += 1;
+            }
+        }
+    }
+};
+
+std::vector<ProfiledOp> listOf(Totals totals) {
+    std::vector<ProfiledOp> list;
+    std::ranges::transform(totals, std::back_inserter(list), [](auto& entry) { return std::move(entry.second); });
+    return list;
 }
 
 } // namespace
 
-std::vector<ProfiledOp> parseProfile(std::string_view bytes) {
-    Totals totals;
-    Totals onHost;
-    wire::forEach(bytes, spacePlanes, [&](std::string_view plane) {
-        const bool isDevice = wire::child(plane, planeName).starts_with("/device:GPU");
-        addEvents(plane, isDevice, isDevice ? totals : onHost);
-    });
-    totals.merge(onHost);
-    std::vector<ProfiledOp> ops;
-    for (auto& [name, total] : totals) {
-        total.node = name.substr(0, name.find(':'));
-        total.op = name.substr(name.find(':') + 1);
-        ops.push_back(std::move(total));
-    }
-    return ops;
+Profile parseProfile(std::string_view bytes) {
+    Reading reading;
+    forEachThread(bytes, [&](std::span<const TraceEvent> events, bool isGpu) { reading.addThread(events, isGpu); });
+    reading.onGpu.merge(reading.onHost);
+    std::ranges::stable_sort(reading.compilations, {}, &ProfiledCompilation::startMilliseconds);
+    return {listOf(std::move(reading.onGpu)), listOf(std::move(reading.calls)), std::move(reading.compilations)};
 }
 
 } // namespace jitscope

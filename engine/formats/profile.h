@@ -14,8 +14,25 @@ struct ProfiledOp {
     double runs = 0;
 };
 
-/// The ops in the bytes of TensorFlow's *.xplane.pb, sorted by name. Where it has kernels of a GPU, their times count
-/// in place of those of launching them. A damaged file gives what can be read of it.
-std::vector<ProfiledOp> parseProfile(std::string_view bytes);
+/// A run of a node that waited for XLA's compiler.
+struct ProfiledCompilation {
+    /// XLA's name for the code where no node waited.
+    std::string node;
+    double startMilliseconds = 0;
+    double milliseconds = 0;
+};
+
+struct Profile {
+    /// Sorted by name, and without the runs that compiled. The times of a GPU's kernels count in place of those of
+    /// launching them.
+    std::vector<ProfiledOp> ops;
+    /// The same for calls, which include their bodies. Their `op` is empty.
+    std::vector<ProfiledOp> calls;
+    /// In order.
+    std::vector<ProfiledCompilation> compilations;
+};
+
+/// From the bytes of TensorFlow's *.xplane.pb. A damaged file gives what can be read of it.
+Profile parseProfile(std::string_view bytes);
 
 } // namespace jitscope

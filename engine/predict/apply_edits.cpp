@@ -4,6 +4,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/predict/anchors/following.h"
 #include "engine/scopes/edits.h"
+#include "engine/scopes/groups.h"
 #include "engine/scopes/scope_attrs.h"
 #include "engine/scopes/settings/setting_table.h"
 
@@ -80,7 +81,8 @@ void applyOne(Project& project, const Edit& edit, const Prediction& shown) {
         return setOpCompiled(project, edit.subject, isOn);
     case Paint: {
         const ScopeId scope = scopeNamed(project, edit.subject);
-        return paintNodes(project, written, edit.nodes, scope ? scope : addScope(project, edit.subject));
+        return (isOn ? paintGroups : paintNodes)(project, written, edit.nodes,
+                                                 scope ? scope : addScope(project, edit.subject));
     }
     case Erase:
         return eraseNodes(project, written, edit.nodes);

@@ -63,21 +63,21 @@ std::string tuningHtml(const Prediction& prediction) {
     const bool isCurrent = live::isAsTuned(prediction);
     std::string html = element("h2", isCurrent ? "Measured" : "Measured earlier") + '\n';
     if (!isCurrent) {
-        html += concat("<article class='warning'>",
-                       element("p", "The model, the edits or the settings have changed since. These times are not "
-                                    "those of the set-up in this report."),
-                       "</article>\n");
+        html += element("p",
+                        "The model, the edits or the settings have changed since. These times are not those of the "
+                        "set-up in this report.",
+                        "stale");
     }
     html += element("p", concat("With ", record->measuredWith, ". Inputs: ", record->inputs, '.'));
-    html += "<table><tr><th>Set-up<th>Outcome<th class='number'>A step<th class='number'>First call</tr>\n";
+    std::string rows;
     for (const TuningRecord::SetUp& each : record->setUps) {
         const auto time = [](double milliseconds) {
-            return element("td", milliseconds > 0 ? live::timeText(milliseconds) : "", "number");
+            return milliseconds > 0 ? markup::numberCell(milliseconds, live::timeText(milliseconds)) : "<td></td>";
         };
-        html += concat(each.outcome == "winner" ? "<tr class='winner'>" : "<tr>", element("td", each.name, "prose"),
+        rows += concat(each.outcome == "winner" ? "<tr class='winner'>" : "<tr>", element("td", each.name, "prose"),
                        element("td", each.outcome), time(each.step), time(each.firstCall), "</tr>\n");
     }
-    return html + "</table>\n";
+    return html + markup::table("Set-ups", {{"Set-up"}, {"Outcome"}, {"A step", true}, {"First call", true}}, rows);
 }
 
 std::string sourceChangesHtml(const Prediction& prediction) {
@@ -85,7 +85,7 @@ std::string sourceChangesHtml(const Prediction& prediction) {
     for (const std::string& change : sourceChanges(prediction)) {
         items += element("li", change);
     }
-    return items.empty() ? "" : concat("<h2>The same in the source</h2>\n<ul>", items, "</ul>\n");
+    return items.empty() ? "" : concat("<h3>The same in the source</h3>\n<ul>", items, "</ul>\n");
 }
 
 } // namespace jitscope

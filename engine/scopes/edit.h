@@ -21,6 +21,7 @@ struct Edit {
         AutoClustering,    ///< On or off, keeping the other flags. Either ends jit_compile on the entry.
         CompileOp,         ///< An op type, and whether.
         Paint,             ///< `nodes`, into a scope. It is added if there is none of that name.
+                           ///< With the `value` true, the name scopes that they fill are stored as such.
         Erase,             ///< `nodes`.
         Override,          ///< `nodes`: always, never, or neither.
         DropOverrides,     ///< All those that say always, or never.

@@ -1,7 +1,9 @@
 #include "engine/scopes/membership.h"
 
+#include "engine/scopes/groups.h"
 #include "engine/scopes/pattern.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace jitscope {
@@ -17,6 +19,10 @@ std::span<const WrittenId> Membership::find(const std::string& path, Kind kind, 
         m_unmatched.push_back({.kind = kind, .owner = owner, .text = path});
     }
     return nodes;
+}
+
+std::span<const WrittenId> Membership::named(const std::string& path) const {
+    return isGroupPath(path) ? m_finder.withPrefix(path) : m_finder.atPath(path);
 }
 
 std::vector<WrittenId> Membership::matching(const std::string& pattern) const {
@@ -52,13 +58,38 @@ std::vector<HeldNode> Membership::nodesOf(const Scope& scope) {
         }
     };
 
+    std::vector<const std::string*> exceptedGroups;
     for (const std::string& path : scope.exceptNodes) {
         // An exception whose node is gone does no harm, unless the node only has another name.
-        decideAll(path.starts_with(strandedMark) ? find(path, Kind::Exception, scope.name) : m_finder.atPath(path),
-                  Hold::None);
+        if (path.starts_with(strandedMark)) {
+            decideAll(find(path, Kind::Exception, scope.name), Hold::None);
+        } else if (isGroupPath(path)) {
+            exceptedGroups.push_back(&path);
+        } else {
+            decideAll(m_finder.atPath(path), Hold::None);
+        }
     }
     for (const std::string& path : scope.nodes) {
         decideAll(find(path, Kind::Node, scope.name), Hold::Painted);
+    }
+    std::vector<HeldNode> listedCalls;
+    std::ranges::copy_if(held, std::back_inserter(listedCalls),
+                         [&](const HeldNode& each) { return bool(m_written.firstBodyOf[each.node]); });
+    // They are sorted, so inner groups come first this way.
+    std::ranges::reverse(exceptedGroups);
+    for (const std::string* group : exceptedGroups) {
+        const std::span<const WrittenId> nodes = m_finder.withPrefix(*group);
+        for (const HeldNode call : listedCalls) {
+            if (std::ranges::binary_search(nodes, call.node)) {
+                forEachNodeBelow(m_written, call.node, [&](WrittenId id) { return decide(id, call.hold); });
+            }
+        }
+        for (const std::string& prefix : scope.prefixes) {
+            if (prefix.size() > group->size() && prefix.starts_with(*group)) {
+                decideAll(m_finder.withPrefix(prefix), Hold::Rule);
+            }
+        }
+        decideAll(nodes, Hold::None);
     }
     spreadFrom(0);
 
@@ -81,15 +112,25 @@ std::vector<HeldNode> Membership::nodesOf(const Scope& scope) {
 
 IdVector<WrittenId, std::optional<bool>> Membership::overrides() {
     IdVector<WrittenId, std::optional<bool>> result(m_written.graph.size());
+    // The length of the path that decided. Of the groups and calls around a node, the longest is the nearest.
+    IdVector<WrittenId, std::size_t> nearness(m_written.graph.size());
     for (const auto& [path, compile] : m_project.overrides) {
-        for (const WrittenId id : find(path, Kind::Override)) {
-            result[id] = compile;
+        const std::span<const WrittenId> nodes = named(path);
+        if (nodes.empty()) {
+            m_unmatched.push_back({.kind = Kind::Override, .text = path});
+        }
+        for (const WrittenId id : nodes) {
+            if (path.size() >= nearness[id]) {
+                result[id] = compile;
+                nearness[id] = path.size();
+            }
         }
     }
     // A call comes before the nodes of its bodies.
     for (const WrittenId id : m_written.graph.ids()) {
-        if (const WrittenId call = m_written.enclosingCall(id); call && !result[id]) {
+        if (const WrittenId call = m_written.enclosingCall(id); call && nearness[call] > nearness[id]) {
             result[id] = result[call];
+            nearness[id] = nearness[call];
         }
     }
     return result;

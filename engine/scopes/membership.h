@@ -24,8 +24,8 @@ public:
     Membership(const WrittenGraph& written, const Project& project, const PathShift& shift);
 
     /// What its painted nodes, prefixes and patterns bring in, less its exceptions, whatever other scopes hold. Of
-    /// the calls around a node, the nearest that is listed counts. An exception is returned with Hold::None. Throws a
-    /// Usage error for a malformed pattern.
+    /// the calls around a node, the nearest that is listed counts, and an excepted group yields only to what is listed
+    /// within it. An exception is returned with Hold::None. Throws a Usage error for a malformed pattern.
     std::vector<HeldNode> nodesOf(const Scope& scope);
     IdVector<WrittenId, std::optional<bool>> overrides();
     IdVector<WrittenId, bool> erasures();
@@ -35,6 +35,8 @@ public:
     std::vector<UnmatchedEdit>& unmatched() { return m_unmatched; }
 
 private:
+    /// What an exception or an override names: a node, or the nodes of a group.
+    [[nodiscard]] std::span<const WrittenId> named(const std::string& path) const;
     std::vector<WrittenId> matching(const std::string& pattern) const;
 
     const WrittenGraph& m_written;

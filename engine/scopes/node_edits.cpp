@@ -3,12 +3,15 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
+#include "engine/scopes/groups.h"
 #include "engine/scopes/membership.h"
 #include "engine/scopes/pattern.h"
 #include "engine/scopes/regions.h"
 #include "engine/scopes/scope_attrs.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_set>
 
 namespace jitscope {
@@ -57,6 +60,8 @@ struct Selection {
     std::set<WrittenId> callsAround;
     /// Invalid for other nodes.
     IdVector<WrittenId, WrittenId> rootOf;
+    /// Those that it fills, in no picked call; see groupsFilledBy().
+    std::vector<std::string_view> groups;
 
     Selection(const WrittenGraph& written, std::span<const WrittenId> picked) : rootOf(written.graph.size()) {
         std::vector<WrittenId> callsFirst(picked.begin(), picked.end());
@@ -78,25 +83,93 @@ struct Selection {
                 call = written.enclosingCall(call);
             }
         }
+        groups = groupsFilledBy(
+            written, roots, [&](WrittenId id) { return canPaint(written, id) && (!rootOf[id] || rootOf[id] == id); });
+        // A lone node is as short by its name.
+        std::map<std::string_view, std::size_t> sizes;
+        for (const WrittenId id : nodes) {
+            ++sizes[groupAround(groups, written.graph[id].name)];
+        }
+        std::erase_if(groups, [&](std::string_view group) { return sizes[group] < 2; });
+    }
+
+    /// The group that stands for a node of the selection or, failing that, its root.
+    [[nodiscard]] std::string_view unitOf(const WrittenGraph& written, WrittenId id) const {
+        const std::string_view root = written.graph[rootOf[id]].name;
+        const std::string_view group = groupAround(groups, root);
+        return group.empty() ? root : group;
     }
 };
+
+/// The paths under which everything is selected: of the groups, and of the bodies of the calls outside them. Sorted.
+std::vector<std::string> coveredPaths(const Draft& draft, const WrittenGraph& written, const Selection& selection) {
+    std::vector<std::string> paths;
+    for (const std::string_view group : selection.groups) {
+        paths.push_back(concat(draft.pathStart(), group));
+    }
+    for (const WrittenId id : selection.roots) {
+        if (written.firstBodyOf[id] && groupAround(selection.groups, written.graph[id].name).empty()) {
+            paths.push_back(draft.pathOf(id) + '/');
+        }
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+bool isCovered(const std::vector<std::string>& covered, const std::string& path) {
+    const auto after = std::ranges::upper_bound(covered, path);
+    return after != covered.begin() && path.starts_with(after[-1]);
+}
+
+/// Hands the override of a group or a call to the nodes and groups directly in it, unless they have their own.
+void passOverrideDown(Draft& draft, const WrittenGraph& written, const std::string& group, bool compile) {
+    std::map<std::string, bool>& overrides = draft.project.overrides;
+    const std::string_view name = std::string_view(group).substr(std::min(group.size(), draft.pathStart().size()));
+    std::unordered_set<std::string_view> calls;
+    for (const WrittenId id : written.graph.ids()) {
+        const std::string_view node = written.graph[id].name;
+        if (!node.starts_with(name) || !canPaint(written, id)) {
+            continue;
+        }
+        const std::size_t slash = node.find('/', name.size());
+        if (slash == std::string_view::npos) {
+            overrides.try_emplace(draft.pathOf(id), compile);
+            if (written.firstBodyOf[id]) {
+                calls.insert(node);
+            }
+        } else if (!calls.contains(node.substr(0, slash))) {
+            overrides.try_emplace(concat(draft.pathStart(), node.substr(0, slash + 1)), compile);
+        }
+    }
+}
 
 void dropOverrides(Draft& draft, const WrittenGraph& written, const Selection& selection) {
     std::map<std::string, bool>& overrides = draft.project.overrides;
     if (overrides.empty()) {
         return;
     }
-    // The override of a call around the selection passes to the nodes in it, from the outside in.
-    for (const WrittenId call : selection.callsAround) {
-        if (const auto entry = overrides.extract(draft.pathOf(call))) {
-            forEachNodeBelow(written, call, [&](WrittenId id) {
-                if (canPaint(written, id)) {
-                    overrides.try_emplace(draft.pathOf(id), entry.mapped());
-                }
-                return false;
-            });
+    const std::vector<std::string> covered = coveredPaths(draft, written, selection);
+    // The override of a call or a group around the selection passes to what is in it, from the outside in.
+    std::map<std::string, bool> around;
+    for (const WrittenId id : selection.roots) {
+        const std::string path = draft.pathOf(id);
+        for (std::size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+            around.try_emplace(path.substr(0, slash + 1), false);
         }
     }
+    for (const WrittenId call : selection.callsAround) {
+        around[draft.pathOf(call) + '/'] = true;
+    }
+    for (const auto& [group, isCall] : around) {
+        if (const auto entry = isCall ? overrides.extract(group.substr(0, group.size() - 1))
+                                      : std::map<std::string, bool>::node_type()) {
+            overrides.try_emplace(group, entry.mapped());
+        }
+        if (const auto entry = overrides.extract(group); entry && !isCovered(covered, group)) {
+            passOverrideDown(draft, written, group, entry.mapped());
+        }
+    }
+    std::erase_if(overrides, [&](const auto& entry) { return isCovered(covered, entry.first); });
     for (const WrittenId id : selection.nodes) {
         overrides.erase(draft.pathOf(id));
     }
@@ -115,6 +188,7 @@ Project scopesAround(const Draft& draft, const Selection& selection) {
     }
     for (const Scope& scope : draft.project.scopes) {
         Scope& kept = part.scopes.emplace_back(Scope{.prefixes = scope.prefixes, .patterns = scope.patterns});
+        std::ranges::copy_if(scope.exceptNodes, std::inserter(kept.exceptNodes, kept.exceptNodes.end()), isGroupPath);
         for (const std::string& path : paths) {
             if (scope.nodes.contains(path)) {
                 kept.nodes.insert(path);
@@ -127,6 +201,60 @@ Project scopesAround(const Draft& draft, const Selection& selection) {
     return part;
 }
 
+/// The part of moveTo() that whole groups can do: each becomes a prefix of `target`, and an exception to other scopes.
+void moveGroups(Draft& draft, const WrittenGraph& written, const Selection& selection, ScopeId target) {
+    Project& project = draft.project;
+    const std::vector<std::string> covered = coveredPaths(draft, written, selection);
+    const auto isMoved = [&](const std::string& path) { return isCovered(covered, path); };
+    const auto keepsItsRules = [&](const Scope& scope) {
+        return scope.id != target && project.isWithin(target, scope.id);
+    };
+    for (Scope& scope : project.scopes) {
+        if (keepsItsRules(scope)) {
+            continue;
+        }
+        std::erase_if(scope.nodes, isMoved);
+        // An exception may also be what keeps the file's own paint out.
+        if (scope.id == target || scope.fromFile.empty()) {
+            std::erase_if(scope.exceptNodes, isMoved);
+        }
+        if (scope.id != target) {
+            std::erase_if(scope.prefixes, isMoved);
+        }
+    }
+    if (selection.groups.empty()) {
+        return;
+    }
+    const Project part = scopesAround(draft, selection);
+    Membership membership(written, part, {.inProject = draft.pathStart()});
+    for (std::size_t i = 0; i < project.scopes.size(); ++i) {
+        Scope& scope = project.scopes[i];
+        if (keepsItsRules(scope)) {
+            continue;
+        }
+        std::unordered_set<WrittenId> held;
+        for (const auto [id, hold] : membership.nodesOf(part.scopes[i])) {
+            if (hold != Hold::None && selection.rootOf[id]) {
+                held.insert(id);
+            }
+        }
+        std::set<std::string> groups;
+        for (const WrittenId id : selection.nodes) {
+            if (const std::string_view unit = selection.unitOf(written, id);
+                isGroupPath(unit) && held.contains(id) != (scope.id == target)) {
+                groups.insert(concat(draft.pathStart(), unit));
+            }
+        }
+        if (scope.id != target) {
+            scope.exceptNodes.merge(groups);
+            continue;
+        }
+        const std::vector<std::string> added(groups.begin(), groups.end());
+        std::erase_if(scope.prefixes, [&](const std::string& prefix) { return isCovered(added, prefix); });
+        scope.prefixes.insert(scope.prefixes.end(), added.begin(), added.end());
+    }
+}
+
 /// Takes the selection out of every scope but `target`, which may be invalid, and the rules of the scopes around that.
 void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selection, ScopeId target) {
     Project& project = draft.project;
@@ -137,6 +265,7 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
             (scope.id == target ? scope.exceptNodes : scope.nodes).erase(path);
         }
     }
+    moveGroups(draft, written, selection, target);
 
     const Project part = scopesAround(draft, selection);
     Membership membership(written, part, {.inProject = draft.pathStart()});
@@ -165,17 +294,26 @@ void moveTo(Draft& draft, const WrittenGraph& written, const Selection& selectio
     }
 }
 
-} // namespace
-
-void paintNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes, ScopeId scope) {
+void paint(Project& project, const WrittenGraph& written, const Selection& selection, ScopeId scope) {
     requireScope(project, scope);
     Draft draft(project, written);
-    const Selection selection(written, nodes);
     moveTo(draft, written, selection, scope);
     for (const WrittenId id : selection.nodes) {
         draft.project.erasedNodes.erase(draft.pathOf(id));
     }
     draft.commit();
+}
+
+} // namespace
+
+void paintNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes, ScopeId scope) {
+    Selection selection(written, nodes);
+    selection.groups.clear();
+    paint(project, written, selection, scope);
+}
+
+void paintGroups(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes, ScopeId scope) {
+    paint(project, written, Selection(written, nodes), scope);
 }
 
 void eraseNodes(Project& project, const WrittenGraph& written, std::span<const WrittenId> nodes) {
@@ -216,11 +354,19 @@ void overrideNodes(Project& project, const WrittenGraph& written, std::span<cons
     }
     const IdVector<WrittenId, std::optional<bool>> before =
         Membership(written, project, pathShift(written, project)).overrides();
+    std::set<std::string> units;
     for (const WrittenId id : selection.nodes) {
         if (before[id] != compile) {
-            draft.project.overrides.erase(draft.pathOf(id));
-            draft.project.overrides[draft.pathOf(selection.rootOf[id])] = *compile;
+            units.insert(concat(draft.pathStart(), selection.unitOf(written, id)));
         }
+    }
+    std::vector<std::string> covered = coveredPaths(draft, written, selection);
+    std::erase_if(covered, [&](const std::string& path) {
+        return !units.contains(path) && !units.contains(path.substr(0, path.size() - 1));
+    });
+    std::erase_if(draft.project.overrides, [&](const auto& entry) { return isCovered(covered, entry.first); });
+    for (const std::string& unit : units) {
+        draft.project.overrides[unit] = *compile;
     }
     draft.commit();
 }

@@ -1,6 +1,7 @@
 #include "engine/scopes/paths.h"
 
 #include "engine/graph/basics/text.h"
+#include "engine/scopes/groups.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
@@ -156,18 +157,19 @@ struct NodeFinder::Tables {
     /// Sorted, so that one search and a walk along `shorter` find every stem that a name starts with.
     std::vector<Stem> stemsOf(const Project& project) {
         std::vector<Stem> stems;
-        for (const Scope& scope : project.scopes) {
-            for (const std::string_view prefix : scope.prefixes) {
-                const auto [entry, isNew] = prefixed.try_emplace(prefix);
-                if (isNew && (prefix.starts_with(shift.inProject) || shift.inProject.starts_with(prefix))) {
-                    const std::string_view text = prefix.substr(std::min(prefix.size(), shift.inProject.size()));
-                    stems.push_back({.text = std::string(text), .nodes = &entry->second});
-                    if (std::string plain = withoutInliningNumbers(text); plain != text) {
-                        stems.push_back({.text = std::move(plain), .nodes = &entry->second});
-                    }
+        forEachPathAndPrefix(project, [&](std::string_view prefix, bool isPrefix) {
+            if (!isPrefix && !isGroupPath(prefix)) {
+                return;
+            }
+            const auto [entry, isNew] = prefixed.try_emplace(prefix);
+            if (isNew && (prefix.starts_with(shift.inProject) || shift.inProject.starts_with(prefix))) {
+                const std::string_view text = prefix.substr(std::min(prefix.size(), shift.inProject.size()));
+                stems.push_back({.text = std::string(text), .nodes = &entry->second});
+                if (std::string plain = withoutInliningNumbers(text); plain != text) {
+                    stems.push_back({.text = std::move(plain), .nodes = &entry->second});
                 }
             }
-        }
+        });
         std::ranges::sort(stems, {}, &Stem::text);
         for (std::size_t i = 1; i < stems.size(); ++i) {
             stems[i].shorter = longestStemOf(stems[i].text, &stems[i - 1]);

@@ -3,6 +3,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "engine/scopes/edits.h"
+#include "engine/scopes/groups.h"
 #include "engine/scopes/predicate.h"
 #include "engine/scopes/scope_attrs.h"
 #include "engine/scopes/settings/xla_flags.h"
@@ -79,6 +80,27 @@ std::vector<FilePaint> filePaintsOf(const WrittenGraph& written) {
     return paints;
 }
 
+/// The groups that were painted into a scope, less what was erased from them.
+void handGroupsOver(const Scope& from, Scope& to) {
+    for (const std::string& group : from.prefixes) {
+        if (!isGroupPath(group)) {
+            continue;
+        }
+        const auto holdsIt = [&](const std::string& path) { return group.starts_with(path); };
+        const auto leavesItOut = [&](const std::string& path) { return isGroupPath(path) && holdsIt(path); };
+        to.exceptNodes.erase(group);
+        if (std::ranges::any_of(to.prefixes, holdsIt) && std::ranges::none_of(to.exceptNodes, leavesItOut)) {
+            continue;
+        }
+        to.prefixes.push_back(group);
+        for (const std::string& path : from.exceptNodes) {
+            if (path.starts_with(group) && !to.nodes.contains(path) && std::ranges::count(to.prefixes, path) == 0) {
+                to.exceptNodes.insert(path);
+            }
+        }
+    }
+}
+
 XlaFlags flagsOf(const Settings& settings) {
     try {
         return XlaFlags::parse(settings.xlaFlags.value_or(""));
@@ -130,6 +152,7 @@ void removeScope(Project& project, ScopeId scope) {
                 parent->exceptNodes.erase(path);
             }
             parent->nodes.merge(each.nodes);
+            handGroupsOver(each, *parent);
         }
         (parent != nullptr ? parent->fromFile : project.erasedPaints).merge(each.fromFile);
     }

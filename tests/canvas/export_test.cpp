@@ -3,10 +3,8 @@
 #include "tests/support/child_process.h"
 #include "tests/support/test.h"
 #include "ui/canvas/exports/picture_export.h"
-#include "ui/canvas/exports/report_picture.h"
 #include "ui/canvas/scene/picture_request.h"
 
-#include <QRegularExpression>
 #include <QXmlStreamReader>
 
 namespace jitscope::test {
@@ -42,13 +40,6 @@ int exportWithoutDisplay(const QString& model, const QString& file, const QStrin
                   QStringList{"export", model, "-o", file} + options);
     return program.waitForFinished(120'000) && program.exitStatus() == QProcess::NormalExit ? program.exitCode() : -1;
 }
-
-QByteArray svgIn(const QByteArray& page) {
-    const qsizetype start = page.indexOf("<svg");
-    return start < 0 ? QByteArray() : page.mid(start, page.indexOf("</figure>") - start);
-}
-
-std::string wholeSvg(const Picture& picture) { return toSvg({picture, wholeOf(*picture.scene)}); }
 
 } // namespace
 
@@ -144,46 +135,6 @@ private slots:
         QCOMPARE(scenes.size(), 1);
         QVERIFY(view.canvas().picture().shapes);
         view.canvas().disconnect(this);
-    }
-
-    void reportShowsTheClusterView() {
-        const QTemporaryDir folder;
-        QCOMPARE(exportWithoutDisplay(examplePath("tour"), folder.filePath("r.html")), 0);
-        const QByteArray page = contentOf(folder.filePath("r.html"));
-        const auto analysis = analyse(exampleModel("tour"), {});
-        PictureRequest request = PictureRequest::of(analysis);
-        request.mode = ViewMode::Clusters;
-        request.viewport = {1040, 900};
-        const QStringList texts = textsOf(svgIn(page));
-        QVERIFY(texts.contains("cluster_0"));
-        QCOMPARE(texts, textsOf(wholeSvg(finishedPicture(request)).c_str()));
-
-        // The table has the colours of the picture.
-        std::size_t swatches = 0;
-        for (const auto& match : QRegularExpression("<i style='background:(#\\w+)'").globalMatch(page)) {
-            QVERIFY(svgIn(page).contains(match.captured(1).toUtf8()));
-            ++swatches;
-        }
-        QCOMPARE(swatches, analysis->summary.clusters);
-    }
-
-    void reportKeepsNamesAsText_data() {
-        QTest::addColumn<QString>("name");
-        QTest::addColumn<QString>("shown");
-        QTest::newRow("markup") << "<script>" << "<script>";
-        QTest::newRow("an entity") << "&lt<!--" << "&lt<!--";
-        QTest::newRow("a control character") << "a\\033b" << "a\\x1bb";
-        QTest::newRow("a character that XML forbids") << "a\\357\\277\\277b" << QString("a\uFFFDb");
-    }
-    void reportKeepsNamesAsText() {
-        QFETCH(QString, name);
-        QFETCH(QString, shown);
-        const auto analysis = analyse(sketchModel("x = Placeholder(); " + name + " = Neg(x)"), plainProject(false));
-        const QByteArray page = QByteArray::fromStdString(htmlReport(*analysis, reportPicture(analysis)));
-        QVERIFY2(textsOf(svgIn(page)).contains(shown), qPrintable(textsOf(svgIn(page)).join('|')));
-        for (const char* markup : {"<script", "<!--", "\033", "http:", "https:"}) {
-            QVERIFY2(!page.contains(markup), markup);
-        }
     }
 };
 

@@ -131,7 +131,7 @@ private slots:
         QCOMPARE(split.cause.name, "fuse-contraction");
         QCOMPARE(split.fixes.size(), 2U);
         for (const Fix& fix : split.fixes) {
-            QCOMPARE(fix.promised->toString(), "1 cluster · 100% of ops compiled");
+            QCOMPARE(fix.promised->toString(), "1 cluster · 100% of work compiled");
         }
         QCOMPARE(findingOf(analysis->findings, "remapper-under-jit").fixes.at(0).promised->clusters, 1U);
         VERIFY_CONTAINS(explainNode(*analysis->prediction, nodeNamed(*analysis, "dense/BiasAdd")).message,
@@ -279,7 +279,7 @@ private slots:
         QCOMPARE(finding.cause.name, "paint-lost");
         QCOMPARE(finding.fixes.size(), 2U);
         for (const Fix& fix : finding.fixes) {
-            QCOMPARE(afterFix(*analysis, fix)->summary.compiledPercent(), 100);
+            QCOMPARE(afterFix(*analysis, fix)->summary.compiledPercent(), "100%");
         }
     }
 

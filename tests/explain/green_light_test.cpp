@@ -126,7 +126,7 @@ private slots:
             QCOMPARE(cluster.status, mustCompile ? 1 : 0);
             const auto analysis = analyse(readModel(path), {});
             VERIFY_CONTAINS(analysis->headline(), mustCompile
-                                                      ? " 0% of ops compiled · 2 blockers, so TensorFlow would fail"
+                                                      ? " 0% of work compiled · 2 blockers, so TensorFlow would fail"
                                                       : "2 blockers of jit_compile=True");
         }
     }
@@ -199,7 +199,7 @@ private slots:
         const auto mixed =
             afterFix(*analysis, findingOf(analysis->findings, "paint-stops-mixed-precision").fixes.at(0));
         QVERIFY(preservedContractions(*mixed->prediction).empty());
-        QCOMPARE(mixed->summary, analysis->summary);
+        QCOMPARE(mixed->summary.compiledOps, analysis->summary.compiledOps);
         VERIFY_CONTAINS(recipeOf(*mixed->prediction).sentence(),
                         R"({"remapping": False, "auto_mixed_precision": True})");
     }

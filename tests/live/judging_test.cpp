@@ -7,6 +7,8 @@
 #include "engine/live/judging/speed.h"
 #include "tests/live/models.h"
 
+#include "engine/formats/disk/files.h"
+#include "engine/live/judging/profiled_run.h"
 #include <random>
 
 namespace jitscope::test {
@@ -20,6 +22,7 @@ using live::Gain;
 using live::LiveClusters;
 using live::nameOf;
 using live::NodeTimes;
+using live::ProfiledRun;
 using live::Results;
 using live::StepProfile;
 using live::TrialRecord;
@@ -189,7 +192,7 @@ private slots:
                                          {5, nameEntry(1, "tf_op")},
                                          {5, nameEntry(2, "c:MatMul")},
                                          {3, message({event(1, 7, message({{1, 1U}, {7, 2U}}))})}});
-        const std::vector<ProfiledOp> found = parseProfile(message({{1, host}, {1, gpu}}));
+        const std::vector<ProfiledOp> found = parseProfile(message({{1, host}, {1, gpu}})).ops;
         QCOMPARE(found.size(), 2U);
         COMPARE_TEXT(found[0].node + ' ' + found[0].op, "a/b Neg");
         QCOMPARE(std::pair(found[0].milliseconds, found[0].runs), std::pair(5.0, 2.0));
@@ -198,12 +201,28 @@ private slots:
 
     void readsAProfileThatTensorFlowWrote() {
         std::string found;
-        for (const ProfiledOp& op : parseProfile(readFile(sourcePath("tests/live/fixtures/step.xplane.pb")))) {
+        for (const ProfiledOp& op : parseProfile(readFile(sourcePath("tests/live/fixtures/step.xplane.pb"))).ops) {
             found += op.node.starts_with("layer/") && op.milliseconds > 0
                          ? concat(op.node, ' ', op.op, ' ', int(op.runs), ';')
                          : "";
         }
         COMPARE_TEXT(found, "layer/Tanh Tanh 3;layer/matmul MatMul 3;");
+    }
+
+    void aRunThatCompilesCountsAsCompilingOnly() {
+        const Profile profile = parseProfile(readFile(sourcePath("tests/live/fixtures/serving.xplane.pb")));
+        const auto prediction = predict(readModel(sourcePath("tests/live/fixtures/serving.pb.gz")), {});
+        const ProfiledRun run = ProfiledRun::of(*prediction, profile);
+        std::set<std::string> found;
+        for (const ProfiledRun::Part& part : run.compiled) {
+            found.insert(concat(part.name, " ran ", int(part.runs), " compiled ", part.compilations.size()));
+            QVERIFY(!part.nodes.empty() && (part.milliseconds > 0) == (part.runs > 0));
+        }
+        // TensorFlow ran one of the seven requests op by op, and only then compiled the call by itself.
+        COMPARE_TEXT(
+            join(std::vector(found.begin(), found.end()), "; "),
+            "PartitionedCall/PartitionedCall ran 0 compiled 1; cluster_0 ran 6 compiled 2; cluster_1 ran 6 compiled 2");
+        COMPARE_TEXT(join(run.warnings, " "), "");
     }
 
     void theTimeBetweenOpsGoesToThoseThatRunOften() {

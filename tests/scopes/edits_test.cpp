@@ -4,6 +4,8 @@
 #include "tests/scopes/sketch.h"
 #include "tests/support/test.h"
 
+#include "engine/scopes/groups.h"
+#include <algorithm>
 #include <random>
 
 namespace jitscope::test {
@@ -190,6 +192,67 @@ private slots:
                      "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=2");
         project.settings = {.xlaFlags = "--tf_xla_auto_jit=-1", .setJit = true};
         QCOMPARE(clusteringMode(project.settings, written->graph), ClusteringMode::ScopesOnly);
+    }
+
+    void aWholeGroupIsStoredByItsNameAndHoldsLaterOps() {
+        const std::string layers =
+            "x; m/a/n=Neg(x); m/a/s=Sin(m/a/n); m/b/n=Neg(m/a/s); m/b/s=Sin(m/b/n); t=Cos(m/b/s)";
+        Editor editor{sketch(layers)};
+        Project& project = editor.project;
+        paintGroups(project, *editor.written, editor("m/a/n m/a/s m/b/n m/b/s t"), addScope(project, "p"));
+        editor.erase("m/b/n m/b/s");
+        overrideNodes(project, *editor.written, editor("m/b/n m/b/s"), false);
+        QVERIFY(project.scopes[0].prefixes == std::vector<std::string>{"m/"});
+        QVERIFY(project.scopes[0].nodes == NodePaths{"t"} && project.scopes[0].exceptNodes == NodePaths{"m/b/"});
+        QVERIFY(project.overrides.size() == 1 && project.overrides.contains("m/b/"));
+
+        editor.written = sketch(layers + "; m/a/c=Cos(x); m/b/c=Cos(x)");
+        overrideNodes(project, *editor.written, editor("m/b/n"), std::nullopt);
+        COMPARE_TEXT(editor.result(), "m/a/n:p+s m/a/s:p+s m/b/s:- t:p+s m/a/c:p+s m/b/c:-");
+    }
+
+    void editsOfGroupsAndOfNodesDoTheSameToEachNode() {
+        GraphBuilder b;
+        sketchFunction(b, "f", "k/n=Neg(x); k/s=Sin(k/n); c=Cos(k/s)");
+        sketch(b, "x; a/b/n=Neg(x); a/b/s=Sin(x); a/c/n=Neg(x); a/c/call=f(x); a/t=Cos(x); d/n=Neg(x); d/call=f(x)");
+        const Written written = open(b);
+        std::mt19937 random(3);
+        for (int round = 0; round < 150; ++round) {
+            Project project;
+            addScope(project, "p");
+            addScope(project, "q");
+            addScope(project, "inner", ScopeId(0));
+            for (int stroke = 0; stroke < 10; ++stroke) {
+                const std::string& name = written->graph[WrittenId(random() % written->graph.size())].name;
+                const std::string start = name.substr(0, name.find('/', random() % name.size()));
+                std::vector<WrittenId> picked = written->graph.ids().toVector();
+                std::erase_if(picked, [&](WrittenId id) {
+                    return !canPaint(*written, id) || !(written->graph[id].name + '/').starts_with(start + '/');
+                });
+                const Painting before = applyProject(written, project);
+                const unsigned kind = random() % 6;
+                const ScopeId scope = kind < 3 ? ScopeId(kind) : ScopeId();
+                kind < 3    ? paintGroups(project, *written, picked, scope)
+                : kind == 3 ? eraseNodes(project, *written, picked)
+                            : overrideNodes(project, *written, picked, kind == 5);
+                const Painting after = applyProject(written, project);
+                for (const WrittenId id : written->graph.ids()) {
+                    // A call hands its override down when a part of its body is edited.
+                    if (written->firstBodyOf[id]) {
+                        continue;
+                    }
+                    Paint expected = before.paints[id];
+                    if (std::ranges::count(picked, id) > 0) {
+                        expected.scope = kind > 3 ? expected.scope : scope;
+                        expected.compile = kind == 3 ? std::nullopt : std::optional(kind != 4);
+                    }
+                    QVERIFY2(after.paints[id].scope == expected.scope && after.paints[id].compile == expected.compile,
+                             concat(written->graph[id].name, " after edit ", kind, " of ", start, " in ",
+                                    formatProject({}, project))
+                                 .c_str());
+                }
+            }
+        }
     }
 
     void aStrokeChangesItsNodesAndNoOthers() {

@@ -6,10 +6,13 @@
 #include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/details_view.h"
+#include "ui/panels/widgets/panel.h"
 #include "ui/window/banners.h"
+#include "ui/window/workspace.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
+#include <QDockWidget>
 #include <QDropEvent>
 #include <QFileDialog>
 #include <QLabel>
@@ -163,6 +166,7 @@ QStringList Driver::selectedNames() const {
 }
 
 QWidget* Driver::findWidget(const QMetaObject& type, const QString& name) {
+    bringUp(name);
     for (QWidget* widget : window.findChildren<QWidget*>()) {
         const auto* button = qobject_cast<QToolButton*>(widget);
         const QAction* action = button != nullptr ? button->defaultAction() : nullptr;
@@ -179,9 +183,27 @@ QWidget* Driver::findWidget(const QMetaObject& type, const QString& name) {
     giveUp(name);
 }
 
+void Driver::bringUp(const QString& name) {
+    // The other panels have to come to the front by themselves, or through showPanel().
+    for (const char* id : {"problems", "inspector", "scopes", "ops", "changes"}) {
+        QWidget* content = window.findChild<QDockWidget*>(id)->widget();
+        if (!qobject_cast<Panel*>(content)->isOnScreen() && content->findChild<QObject*>(name) != nullptr &&
+            document().isOpen()) {
+            window.findChild<Workspace*>()->showPanel(content);
+            settle();
+        }
+    }
+}
+
 QString Driver::banner(const QString& topic) const { return window.findChild<Banners*>()->textOf(topic); }
 
 QString Driver::label(const QString& name) { return find<QLabel>(name).text(); }
+
+QString Driver::caption(const QString& button) { return find<QAbstractButton>(button).text(); }
+
+bool Driver::isInFront(const char* id) const {
+    return !window.findChild<QDockWidget*>(id)->widget()->visibleRegion().isEmpty();
+}
 
 QString Driver::details(const QString& name) { return find<DetailsView>(name).toPlainText(); }
 

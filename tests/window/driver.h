@@ -50,6 +50,10 @@ public:
     }
     [[nodiscard]] QString banner(const QString& topic) const;
     QString label(const QString& name);
+    /// The text of a button, such as an answer of the header.
+    QString caption(const QString& button);
+    /// Whether the dock with that id is in front.
+    [[nodiscard]] bool isInFront(const char* id) const;
     QString details(const QString& name);
     /// The first cells of the outermost rows.
     QStringList rows(const QString& list);
@@ -79,6 +83,7 @@ public:
 
 private:
     QWidget* findWidget(const QMetaObject& type, const QString& name);
+    void bringUp(const QString& name);
     void chooseIn(QMenu* menu, const QStringList& entries);
 
     QTemporaryDir m_folder;

@@ -26,7 +26,7 @@ private slots:
         user.open(pathToQt(sourcePath(model.toStdString())));
         const std::size_t clusters = user.clusterCount();
         user.click("jit_compile");
-        QVERIFY(user.label("Summary").startsWith("jit_compile on the entry · 100% of ops compiled"));
+        QVERIFY(user.label("Summary").startsWith("jit_compile on the entry · 100% of work compiled"));
         QVERIFY(user.details("Inspector").contains("the whole entry"));
         const Colouring& colouring = *user.window.view().canvas().picture().colouring;
         QCOMPARE(colouring[colouring.legend().front()].label, "jit_compile");

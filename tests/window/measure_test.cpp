@@ -12,6 +12,7 @@
 #include <QLabel>
 #include <QUndoStack>
 
+#include "engine/explain/facts/units.h"
 #include <atomic>
 #include <thread>
 
@@ -125,6 +126,22 @@ private slots:
         VERIFY_SAYS(user.answers(), "Is it the same?\n● The same");
         QCOMPARE(user.log->made, 1);
         QCOMPARE(user.log->trials, 3);
+    }
+
+    void theHeaderLeadsFromTheFirstQuestionToTheExport() {
+        Lab user;
+        QCOMPARE(user.caption("Is it faster?"), "Not measured");
+        QCOMPARE(user.label("Compiled"), "100% of work compiled");
+        for (const char* step : {"Measure It", "Search for the Fastest", "Apply the Fastest"}) {
+            QCOMPARE(user.caption("Next step"), step);
+            user.click("Next step");
+        }
+        QCOMPARE(user.caption("Next step"), "Export");
+        VERIFY_SAYS(user.caption("Is it faster?"), "times as fast");
+        VERIFY_SAYS(user.label("Compiled"), "% of time compiled");
+        user.click("jit_compile");
+        user.paint("encoder/");
+        QCOMPARE(user.caption("Is it faster?") + user.caption("Is it the same?"), "Not measuredNot measured");
     }
 
     void timesColourTheGraphOnlyWhileTheyHold() {
@@ -268,6 +285,7 @@ private slots:
         QVERIFY(!user.document().previewed());
 
         user.openExample("tour");
+        user.showPanel("Measure");
         QVERIFY(!user.answers().contains("earlier"));
         BackgroundJob::waitForAll();
         QCOMPARE(user.log->alive, 0);
@@ -367,5 +385,4 @@ JITSCOPE_TEST(MeasureTest);
 
 } // namespace jitscope::test
 
-#include "engine/explain/facts/units.h"
 #include "measure_test.moc"

@@ -71,7 +71,7 @@ private slots:
         const WrittenId node = user.document().analysis()->findings.front().node;
         const WrittenGraph& written = *user.prediction().written;
         QVERIFY(written.localName(node) != written.graph[node].name);
-        QCOMPARE(user.find<RowView>("Problems").rows().front().cells[2].text, toQt(written.localName(node)));
+        QCOMPARE(user.find<RowView>("Problems").rows().front().cells[1].text, toQt(written.localName(node)));
     }
 
     void historyGoesToAnyStep() {
@@ -185,7 +185,7 @@ private slots:
         const std::vector<Finding>& findings = user.document().analysis()->findings;
         const auto split = std::ranges::find(findings, codes::splitsCluster, &Finding::code);
         QVERIFY(split != findings.end() && !split->fixes.empty());
-        user.clickRow("Problems", "1 cluster");
+        user.clickRow("Problems", "if fixed: 1 cluster");
         QVERIFY(user.details("Problem details").contains("Gives 1 cluster (was 2)"));
         user.clickLink("Problem details", toQt(split->fixes.front().label));
         QCOMPARE(user.clusterCount(), 1U);

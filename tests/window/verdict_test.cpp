@@ -14,10 +14,11 @@ private slots:
     void aPastedErrorShowsItsNode() {
         Driver user;
         user.openChain();
-        QCOMPARE(user.label("Verdict of the check"), "Predicted: no blocker of jit_compile=True");
+        QCOMPARE(user.caption("Will it compile?"), "No blocker found");
+        user.click("Will it compile?");
         QGuiApplication::clipboard()->setText("InternalError: Something new.\n [[{{node middle/softmax}}]]");
         user.click("Explain Pasted Error");
-        QCOMPARE(user.rows("Problems").front(), "Refused by real XLA");
+        QCOMPARE(user.rows("Problems").front(), "Softmax: Refused by real XLA");
         QCOMPARE(user.selectedNames(), QStringList{"middle/softmax"});
 
         QGuiApplication::clipboard()->setText("nothing of the kind");
@@ -28,6 +29,7 @@ private slots:
     void confirmingWithoutTensorFlowSaysWhy() {
         Driver user({.measuresGains = false, .python = "/no/such/python"});
         user.openChain();
+        user.showPanel("Problems");
         user.click("Confirm in Real XLA");
         QVERIFY(user.banner("refusal").contains("/no/such/python"));
     }

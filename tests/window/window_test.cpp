@@ -7,6 +7,8 @@
 #include "ui/document/qt_text.h"
 #include "ui/window/examples.h"
 
+#include "ui/canvas/view/canvas.h"
+#include "ui/canvas/view/graph_view.h"
 #include <QAbstractButton>
 #include <QAccessible>
 #include <QDockWidget>
@@ -157,6 +159,7 @@ private slots:
             user.open(folder.filePath("chain.pbtxt"));
             user.chooseMenu({"Window", "Theme", "Dark"});
             user.chooseMenu({"Window", "Lock Panels"});
+            user.showPanel("Ops");
             QTest::mouseClick(opsDock(user)->findChild<QAbstractButton*>("qt_dockwidget_closebutton"), Qt::LeftButton);
             QVERIFY(opsDock(user)->isHidden());
             user.press("Ctrl+Q");
@@ -167,9 +170,33 @@ private slots:
         Driver user(Preferences::load(file), file);
         QVERIFY(Theme::of(user.window.palette()).isDark);
         user.click("chain.pbtxt");
-        QVERIFY(opsDock(user)->isHidden());
+        QVERIFY(opsDock(user)->isHidden() && user.isInFront("clusters") != user.isInFront("changes"));
         user.chooseMenu({"Window", "Reset Layout"});
+        QVERIFY(!user.isInFront("clusters") && !user.isInFront("changes"));
         QVERIFY(user.rows("Ops").contains("Softmax"));
+    }
+
+    void theGraphHasMostOfALaptopsScreen() {
+        Driver user;
+        user.window.resize(1280, 720);
+        user.openExample("tour");
+        QCOMPARE(user.window.size(), QSize(1280, 720));
+        const QWidget& canvas = user.window.view().canvas();
+        const QSize atFirst = canvas.size();
+        QVERIFY(atFirst.width() * atFirst.height() >= 0.55 * 1280 * 720);
+        QVERIFY(user.isInFront("problems"));
+        user.press("B");
+        QVERIFY(user.isInFront("scopes"));
+        QCOMPARE(canvas.size(), atFirst);
+        user.press("Ctrl+F");
+        user.type("head");
+        QVERIFY(user.isInFront("search"));
+        user.press("Esc");
+        QCOMPARE(canvas.size(), atFirst);
+        user.press("F9");
+        QCOMPARE(canvas.width(), 1280);
+        user.press("F8");
+        QVERIFY(user.isInFront("problems"));
     }
 
     void firstVersionOfPreferencesIsRead() {

@@ -169,6 +169,8 @@ signals:
     void selectionChanged();
     void highlightChanged();
     void revealed(const jitscope::Spotlight& spotlight);
+    /// The path is as the model has it.
+    void editorWanted(const QString& file, int line);
     void projectFileChanged();
     void saved();
     /// Someone else has changed the file, or is saving it.

@@ -5,32 +5,57 @@
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/row_model.h"
 
+#include <QFileInfo>
+
+#include "engine/explain/findings/wording.h"
+#include "engine/formats/reading/debug_info.h"
+#include "engine/graph/functions/python_name.h"
+#include <set>
+
 namespace jitscope {
 namespace {
 
 using Kind = Paragraph::Kind;
 
+/// Only a Python file is read, since the model chooses the path.
+QString quotedLine(const SourceLine& source) {
+    constexpr qint64 largestFile = 4 << 20;
+    QFile file(toQt(source.file));
+    const QFileInfo info(file);
+    if (!info.isAbsolute() || !info.isFile() || info.suffix() != "py" || info.size() > largestFile ||
+        !file.open(QFile::ReadOnly)) {
+        return {};
+    }
+    return displayText(file.readAll().split('\n').value(source.line - 1).trimmed().toStdString());
+}
+
 void addStackTrace(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
     const WrittenGraph& painted = *prediction.painting.painted;
     const std::vector<WrittenId> calls = callStack(prediction, finding);
-    if (calls.size() < 2 && finding.stack.size() < 2) {
-        return;
-    }
-    page.push_back({Kind::Heading, DetailsView::tr("Stack trace")});
-    const auto where = [](const std::string& function) {
-        return function.empty() ? DetailsView::tr("at top level") : DetailsView::tr("in %1").arg(displayText(function));
-    };
     const std::size_t skipped = calls.size() - std::min(calls.size(), maxListedNodes);
+    Paragraphs trace{{Kind::Heading, DetailsView::tr("Stack trace")}};
     if (skipped > 0) {
-        page.push_back({Kind::Note, toQt(counted(skipped, "outer call"))});
+        trace.push_back({Kind::Note, toQt(counted(skipped, "outer call"))});
     }
+    // The stack of a node repeats that of the call around it.
+    std::set<std::pair<std::string, int>> shown;
     for (const WrittenId call : std::span(calls).subspan(skipped)) {
-        page.push_back(nodeLink(prediction, call, where(painted.functionOf(call))));
-        page.back().text = displayText(painted.localName(call));
+        for (const SourceFrame& frame :
+             sourceFramesOf(*prediction.stored, painted.functionOf(call), localNameOf(prediction, call))) {
+            if (frame.isUserCode() && shown.size() < maxListedNodes && shown.emplace(frame.file, frame.line).second) {
+                addSourceLine(trace, {frame.file, frame.line, frame.function});
+            }
+        }
+        trace.push_back(nodeLink(prediction, call, frameText(painted.functionOf(call))));
+        trace.back().text = displayText(painted.localName(call));
     }
     // Frames inside a function that could not be opened have no node to jump to.
     for (std::size_t depth = calls.size(); depth < std::min(finding.stack.size(), maxListedNodes); ++depth) {
-        page.push_back({Kind::Field, displayText(finding.stack[depth].node), where(finding.stack[depth].function)});
+        trace.push_back(
+            {Kind::Field, displayText(finding.stack[depth].node), frameText(finding.stack[depth].function)});
+    }
+    if (calls.size() > 1 || finding.stack.size() > 1 || shown.size() > 1) {
+        page.insert(page.end(), trace.begin(), trace.end());
     }
 }
 
@@ -81,6 +106,22 @@ std::vector<WrittenId> callStack(const Prediction& prediction, const Finding& fi
     return calls;
 }
 
+QString frameText(std::string_view function) {
+    return function.empty() ? DetailsView::tr("at top level")
+                            : DetailsView::tr("in %1").arg(displayText(pythonName(function)));
+}
+
+void addSourceLine(Paragraphs& page, const SourceLine& source) {
+    page.push_back(
+        {.kind = Kind::Link,
+         .text = displayText(concat(std::filesystem::path(source.file).filename().string(), ':', source.line)),
+         .value = source.function.empty() ? QString() : frameText(source.function),
+         .action = [source](Document& document) { emit document.editorWanted(toQt(source.file), source.line); }});
+    if (const QString code = quotedLine(source); !code.isEmpty()) {
+        page.push_back({Kind::Code, code});
+    }
+}
+
 Spotlight spotlightOf(const Finding& finding) {
     return {.node = finding.node,
             .path = finding.path,
@@ -113,10 +154,6 @@ void addFixes(Paragraphs& page, std::span<const Fix> fixes, const Summary& now) 
 }
 
 void addEvidence(Paragraphs& page, const Finding& finding, const Prediction& prediction) {
-    if (const std::optional<SourceLine>& source = finding.source) {
-        page.push_back({Kind::Heading, DetailsView::tr("Source")});
-        page.push_back({Kind::Code, displayText(concat(source->file, ":", source->line, " ", source->function))});
-    }
     addStackTrace(page, finding, prediction);
     if (!finding.path.empty()) {
         const Spotlight spotlight = spotlightOf(finding);

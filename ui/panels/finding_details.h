@@ -20,6 +20,11 @@ void addNodeList(Paragraphs& page, const QString& heading, const Prediction& pre
 /// The calls around the finding's node from the outside in, then the node.
 std::vector<WrittenId> callStack(const Prediction& prediction, const Finding& finding);
 
+/// "in train_step" for "__inference_train_step_42".
+QString frameText(std::string_view function);
+/// A link into the user's editor, and the text of that line as it is on disk now.
+void addSourceLine(Paragraphs& page, const SourceLine& source);
+
 /// Its node, with its path drawn on top.
 Spotlight spotlightOf(const Finding& finding);
 /// One undo step.
@@ -29,7 +34,7 @@ void applyFix(Document& document, const Fix& fix);
 void addExplanation(Paragraphs& page, const Finding& finding);
 /// A button for each fix, and what it gains.
 void addFixes(Paragraphs& page, std::span<const Fix> fixes, const Summary& now);
-/// The source line, the stack trace, the path and the related nodes.
+/// The stack trace, the path and the related nodes.
 void addEvidence(Paragraphs& page, const Finding& finding, const Prediction& prediction);
 
 } // namespace jitscope

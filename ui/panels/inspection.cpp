@@ -42,6 +42,7 @@ public:
         if (summary.mustCompileUnits > 0 && !isWhole) {
             add(Kind::Field, tr("Must-compile units"), Cell::count(summary.mustCompileUnits).text);
         }
+        add(Kind::Field, tr("Work compiled"), toQt(summary.compiledPercent()));
         add(Kind::Field, tr("Ops compiled"),
             tr("%1 of %2").arg(Cell::count(summary.compiledOps).text, Cell::count(summary.ops).text));
         if (summary.clusters > 0) {
@@ -96,6 +97,10 @@ public:
         if (const std::string paint = describePaint(m_prediction.painting, m_prediction.project, id); !paint.empty()) {
             add(Kind::Heading, tr("Paint"));
             add(Kind::Text, displayText(paint));
+        }
+        if (finding.source) {
+            add(Kind::Heading, tr("Source"));
+            addSourceLine(m_page, *finding.source);
         }
         addEvidence(m_page, finding, m_prediction);
         addInputs(node);

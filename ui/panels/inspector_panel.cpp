@@ -9,7 +9,7 @@ namespace jitscope {
 namespace {
 
 Paragraphs timesOf(std::span<const WrittenId> nodes, const GraphView& view) {
-    Paragraphs page{{Paragraph::Kind::Heading, InspectorPanel::tr("Time in a step")}};
+    Paragraphs page{{Paragraph::Kind::Heading, InspectorPanel::tr("Time")}};
     for (const ColourMode mode : timeModes) {
         double sum = 0;
         if (const GraphView::Seconds seconds = view.seconds(mode)) {

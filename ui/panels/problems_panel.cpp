@@ -1,6 +1,7 @@
 #include "ui/panels/problems_panel.h"
 
 #include "engine/explain/findings/catalog.h"
+#include "engine/explain/findings/source_line.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/explain/rehearsal/fault.h"
 #include "engine/graph/basics/text.h"
@@ -12,6 +13,7 @@
 
 #include <QAction>
 #include <QSplitter>
+#include <algorithm>
 
 namespace jitscope {
 namespace {
@@ -39,15 +41,32 @@ Cell gainOf(const Finding& finding, const Summary& now) {
     if (gain->clusters != now.clusters) {
         parts.append(toQt(counted(gain->clusters, "cluster")));
     }
-    if (gain->compiledOps != now.compiledOps || parts.isEmpty()) {
-        parts.append((parts.isEmpty() ? ProblemsPanel::tr("%1% compiled") : "%1%").arg(gain->compiledPercent()));
+    if (gain->compiledPercent() != now.compiledPercent()) {
+        parts.append(ProblemsPanel::tr("%1 compiled").arg(toQt(gain->compiledPercent())));
     }
-    return {parts.join(", ")};
+    if (parts.isEmpty()) {
+        parts.append(ProblemsPanel::tr("%1 compiled").arg(toQt(counted(gain->compiledOps, "op"))));
+    }
+    return {ProblemsPanel::tr("if fixed: %1").arg(parts.join(", "))};
+}
+
+/// The user's line or, where the model has none, the end of the node's name.
+Cell placeOf(const Prediction& prediction, WrittenId node) {
+    if (const std::optional<SourceLine> source = sourceOf(prediction, node)) {
+        return {displayText(concat(std::filesystem::path(source->file).filename().string(), ':', source->line))};
+    }
+    const std::string_view name = localNameOf(prediction, node);
+    return {displayText(name.substr(lastTwoParts(name)))};
+}
+
+QString opOf(const Prediction& prediction, WrittenId node) {
+    const Node& op = prediction.painting.painted->graph[node];
+    return op.is(OpFamily::Arg) ? ProblemsPanel::tr("Input") : displayText(op.op.name());
 }
 
 Row nodeRow(const Prediction& prediction, WrittenId node, const QString& title, int finding) {
     return {.key = QString::number(node.value()),
-            .cells = {{title}, {}, {displayText(localNameOf(prediction, node))}},
+            .cells = {{title}, placeOf(prediction, node)},
             .toolTip = nodeName(prediction, node),
             .iconName = "node",
             .spotlight = {.node = node},
@@ -56,26 +75,38 @@ Row nodeRow(const Prediction& prediction, WrittenId node, const QString& title, 
 
 /// The instances of a cause, or else the frames of the stack.
 std::vector<Row> childRows(const Finding& finding, const Prediction& prediction, int index) {
-    const WrittenGraph& painted = *prediction.painting.painted;
     std::vector<Row> rows;
     if (finding.instances.size() > 1) {
         for (const WrittenId node :
              std::span(finding.instances).first(std::min(finding.instances.size(), maxInstances))) {
-            rows.push_back(nodeRow(prediction, node, displayText(painted.graph[node].op.name()), index));
+            rows.push_back(nodeRow(prediction, node, opOf(prediction, node), index));
         }
         if (finding.instances.size() > maxInstances) {
             rows.push_back(moreRow(finding.instances.size() - maxInstances));
         }
     } else if (const std::vector<WrittenId> calls = callStack(prediction, finding); calls.size() > 1) {
         for (const WrittenId node : std::span(calls).last(std::min(calls.size(), maxInstances))) {
-            const QString function = displayText(painted.functionOf(node));
-            const QString where =
-                function.isEmpty() ? ProblemsPanel::tr("at top level") : ProblemsPanel::tr("in %1").arg(function);
-            rows.push_back(nodeRow(prediction, node, where, index));
+            rows.push_back(nodeRow(prediction, node, frameText(prediction.painting.painted->functionOf(node)), index));
             rows.back().iconName = "frame";
         }
     }
     return rows;
+}
+
+/// "AsString ×2 splits: No XLA kernel"
+QString rowTitleOf(const Finding& finding, const Prediction& prediction) {
+    if (!finding.node) {
+        return titleOf(finding);
+    }
+    QString ops = opOf(prediction, finding.node);
+    if (const std::size_t count = finding.instances.size(); count > 1) {
+        const auto isLikeFirst = [&](WrittenId id) { return opOf(prediction, id) == ops; };
+        ops += std::ranges::all_of(finding.instances, isLikeFirst) ? " ×" + Cell::count(count).text
+                                                                   : " +" + Cell::count(count - 1).text;
+    }
+    return finding.code == codes::splitsCluster
+               ? ProblemsPanel::tr("%1 splits: %2").arg(ops, toQt(titleOf(finding.cause)))
+               : ops + ": " + titleOf(finding);
 }
 
 std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job) {
@@ -84,16 +115,12 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
     for (const Finding& finding : std::span(analysis.findings).first(std::min(analysis.findings.size(), maxFindings))) {
         job.throwIfStopped();
         const int index = int(rows.size());
-        const QString title = finding.code == codes::splitsCluster
-                                  ? ProblemsPanel::tr("Split: %1").arg(toQt(titleOf(finding.cause)))
-                                  : titleOf(finding);
-        const Cell count =
-            finding.instances.size() > 1 ? Cell{"×" + Cell::count(finding.instances.size()).text} : Cell();
         const QString where = finding.node ? nodeName(prediction, finding.node) : QString();
-        const QString shortName = finding.node ? displayText(localNameOf(prediction, finding.node)) : QString();
         rows.push_back({.key = toQt(concat(finding.code.name, " ", finding.cause.name, " ")) +
                                (finding.node ? where : displayText(finding.message)),
-                        .cells = {{title}, count, {shortName}, gainOf(finding, analysis.summary)},
+                        .cells = {{rowTitleOf(finding, prediction)},
+                                  finding.node ? placeOf(prediction, finding.node) : Cell(),
+                                  gainOf(finding, analysis.summary)},
                         .toolTip = displayText(finding.message),
                         .severity = finding.severity,
                         .spotlight = spotlightOf(finding),
@@ -104,6 +131,27 @@ std::shared_ptr<const Row> findingRows(const Analysis& analysis, const Job& job)
         rows.push_back(moreRow(analysis.findings.size() - maxFindings));
     }
     return rowTree(std::move(rows));
+}
+
+Paragraphs pageOf(const Finding& finding, const Analysis& analysis) {
+    Paragraphs page{{.kind = Kind::Verdict, .text = titleOf(finding), .severity = finding.severity}};
+    // The best fix and the user's line must not need scrolling.
+    const std::span<const Fix> fixes = finding.fixes;
+    const std::size_t best = std::min<std::size_t>(fixes.size(), 1);
+    if (finding.source) {
+        addSourceLine(page, *finding.source);
+    }
+    addFixes(page, fixes.first(best), analysis.summary);
+    if (finding.gain && (fixes.empty() || fixes.front().promised != finding.gain)) {
+        page.push_back(
+            {Kind::Note, ProblemsPanel::tr("Without it: %1").arg(toQt(finding.gain->toString(&analysis.summary)))});
+    }
+    addExplanation(page, finding);
+    addFixes(page, fixes.subspan(best), analysis.summary);
+    addEvidence(page, finding, *analysis.prediction);
+    page.push_back(
+        {Kind::Note, toQt(concat(severityName(finding.severity), " · ", finding.code.name, " · F1 tells more"))});
+    return page;
 }
 
 /// With TensorFlow's own word first, in the place of the findings that it answers.
@@ -124,9 +172,7 @@ std::shared_ptr<const Analysis> withAnswer(const Analysis& analysis, std::vector
 
 ProblemsPanel::ProblemsPanel(Document& document)
     : Panel(document), m_verdictBar(new VerdictBar(document)),
-      m_list(new RowView(
-          tr("Problems"),
-          {{tr("Problem")}, {{}, 4, true}, {.title = tr("Node"), .holdsNames = true}, {tr("If fixed"), 14}})),
+      m_list(new RowView(tr("Problems"), {{tr("Problem")}, {tr("Where")}, {tr("If fixed")}})),
       m_details(new DetailsView(tr("Problem details"), document)),
       m_applyRemedy(makeAction(this, tr("Apply &Remedy"), [this] { applyRemedy(); }, tr("Ctrl+."), "remedy")) {
     m_actions = {makeAction(
@@ -135,11 +181,12 @@ ProblemsPanel::ProblemsPanel(Document& document)
                      this, tr("&Previous Problem"), [this] { step(-1); }, tr("Shift+F8")),
                  m_applyRemedy, makeAction(this, tr("Predict &Gains Now"), [this] { measure(); })};
     m_actions += m_verdictBar->menuActions();
+    m_list->stackCells();
     m_list->setEmptyText(tr("Nothing is in the way."));
-    auto* splitter = new QSplitter;
+    auto* splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(m_list);
     splitter->addWidget(m_details);
-    splitter->setSizes({5700, 4300});
+    splitter->setSizes({3600, 6400});
     splitter->setChildrenCollapsible(false);
     arrange({.above = m_verdictBar, .body = splitter});
     setFocusProxy(m_list);
@@ -213,9 +260,17 @@ void ProblemsPanel::refresh() {
     });
 }
 
+void ProblemsPanel::showFirst() {
+    m_choosesFirstRow = true;
+    emit attentionWanted();
+    invalidate();
+}
+
 void ProblemsPanel::step(int by) {
     emit attentionWanted();
-    if (const int count = int(std::min(m_list->rows().size(), maxFindings)); count > 0) {
+    if (m_list->rows().empty() || m_shown->prediction != document().analysis()->prediction) {
+        showFirst();
+    } else if (const int count = int(std::min(m_list->rows().size(), maxFindings)); count > 0) {
         m_list->chooseRow(m_list->rows()[std::size_t(m_list->itemAfter(by, count))]);
     }
 }
@@ -231,24 +286,20 @@ const Finding* ProblemsPanel::currentFinding() const {
 
 void ProblemsPanel::showDetails() {
     const Finding* finding = currentFinding();
-    Paragraphs page;
-    if (finding != nullptr) {
-        page.push_back({.kind = Kind::Verdict, .text = titleOf(*finding), .severity = finding->severity});
-        // The dock is low, and the best fix must not need scrolling.
-        const std::span<const Fix> fixes = finding->fixes;
-        const std::size_t best = std::min<std::size_t>(fixes.size(), 1);
-        addFixes(page, fixes.first(best), m_shown->summary);
-        if (finding->gain && (fixes.empty() || fixes.front().promised != finding->gain)) {
-            page.push_back({Kind::Note, tr("Without it: %1").arg(toQt(finding->gain->toString(&m_shown->summary)))});
-        }
-        addExplanation(page, *finding);
-        addFixes(page, fixes.subspan(best), m_shown->summary);
-        addEvidence(page, *finding, *m_shown->prediction);
-        page.push_back({Kind::Note, toQt(concat(severityName(finding->severity), " · ", finding->code.name))});
-    }
-    m_details->setParagraphs(std::move(page));
-    m_details->setVisible(finding != nullptr);
     m_applyRemedy->setEnabled(finding != nullptr && !finding->fixes.empty());
+    m_details->setVisible(finding != nullptr);
+    setManualPage(*this, finding != nullptr
+                             ? "findings.md#" + toQt((finding->cause ? finding->cause : finding->code).name)
+                             : QString());
+    if (finding == nullptr) {
+        m_detailsJob.cancel();
+        m_details->setParagraphs({});
+        return;
+    }
+    // The page quotes the user's source files.
+    m_detailsJob.start([this, finding, shown = m_shown](const Job&) -> BackgroundJob::Delivery {
+        return [this, page = pageOf(*finding, *shown)] { m_details->setParagraphs(page); };
+    });
 }
 
 void ProblemsPanel::applyRemedy() {

@@ -2,8 +2,6 @@
 
 #include "ui/panels/widgets/panel.h"
 
-class QLineEdit;
-
 namespace jitscope {
 
 class DetailsView;
@@ -11,7 +9,7 @@ class RowView;
 class VerdictBar;
 struct Finding;
 
-/// The findings of the analysis, most important first, beside the chosen one's remedies and stack trace. Once the
+/// The findings of the analysis, most important first, above the chosen one's remedies and stack trace. Once the
 /// user pauses, it measures what each remedy would gain and ranks the causes by that.
 class ProblemsPanel : public Panel {
     Q_OBJECT
@@ -23,6 +21,9 @@ public:
     [[nodiscard]] const QList<QAction*>& menuActions() const { return m_actions; }
     void setMeasuresGains(bool automatically);
     [[nodiscard]] bool isMeasuring() const { return m_pause.isActive() || m_gainsJob.isRunning(); }
+    [[nodiscard]] bool isWritingDetails() const { return m_detailsJob.isRunning(); }
+    /// Comes to the front, and shows the most important finding on the graph.
+    void showFirst();
     [[nodiscard]] BackgroundJob& gainsJob() { return m_gainsJob; }
 
     [[nodiscard]] VerdictBar& verdictBar() const { return *m_verdictBar; }
@@ -45,6 +46,7 @@ private:
     QAction* m_applyRemedy;
     QList<QAction*> m_actions;
     BackgroundJob m_gainsJob{this};
+    BackgroundJob m_detailsJob{this};
     QTimer m_pause;
     bool m_measuresGains = true;
     bool m_choosesFirstRow = false;

@@ -14,6 +14,7 @@
 #include <QSpinBox>
 #include <QSplitter>
 #include <QToolBar>
+#include <algorithm>
 
 namespace jitscope {
 namespace {
@@ -40,6 +41,31 @@ ValuePicture pictureOfNode(const QString& name, const std::vector<Tensor>& outpu
                            : RunPanel::tr("This node did not run: the step does not need it, or did not reach it.")};
     }
     return picture;
+}
+
+/// Puts each under the name of its input, and gives the names that are left over.
+template <typename Value>
+QStringList rename(std::map<std::string, Value>& given, std::span<const runtime::Input> inputs) {
+    QStringList unknown;
+    for (auto& [name, value] : std::exchange(given, {})) {
+        const auto input =
+            std::ranges::find_if(inputs, [&name = name](const runtime::Input& each) { return each.isCalled(name); });
+        given.emplace(input != inputs.end() ? input->name : name, std::move(value));
+        if (input == inputs.end()) {
+            unknown.append(displayText(name));
+        }
+    }
+    return unknown;
+}
+
+runtime::FeedSources onlyFor(std::span<const runtime::Input> inputs, runtime::FeedSources sources) {
+    const auto isUnknown = [&](const auto& entry) {
+        return std::ranges::none_of(inputs, [&](const runtime::Input& each) { return each.isCalled(entry.first); });
+    };
+    std::erase_if(sources.files, isUnknown);
+    std::erase_if(sources.shapes, isUnknown);
+    std::erase_if(sources.arrays, isUnknown);
+    return sources;
 }
 
 } // namespace
@@ -107,7 +133,7 @@ QWidget* RunPanel::makeToolBar() {
     m_feed->setIconText(tr("Input…"));
     m_generate = makeAction(this, tr("Generate"), [this] {
         m_sources.files.erase(chosenInput()->name);
-        showSources();
+        shareSources();
     });
     describeAction(m_generate, tr("Generates the chosen input again instead of reading its file."));
     m_seed->setPrefix(tr("Seed "));
@@ -135,7 +161,6 @@ QWidget* RunPanel::makeToolBar() {
 void RunPanel::startOver() {
     m_runJob.cancel();
     m_inputs.clear();
-    m_sources = {};
     setResults({}, {});
     m_status->clear();
     showText({}, document().isOpen() ? tr("Run the model, then click any node to see its value.") : QString());
@@ -160,13 +185,13 @@ void RunPanel::find(const std::function<void(const runtime::Trial&, RunResults&,
     applyShape();
     job().cancel();
     if (std::exchange(m_sources.seed, std::uint64_t(m_seed->value())) != std::uint64_t(m_seed->value())) {
-        showSources();
+        shareSources();
     }
     m_status->setText(tr("Running…"));
     emit attentionWanted();
     const runtime::Trial trial{document().model(),
                                document().sharedProject(),
-                               m_sources,
+                               m_inputs.empty() ? m_sources : onlyFor(m_inputs, m_sources),
                                {.initializeVariables = true, .seed = m_sources.seed}};
     m_runJob.start([=, this, before = m_results, count = nodeCount()](const Job& job) -> Delivery {
         RunResults results = before;
@@ -233,11 +258,27 @@ void RunPanel::showExamination() {
 
 void RunPanel::choose(const QString& key) { m_list->chooseRow(*std::ranges::find(m_list->rows(), key, &Row::key)); }
 
+void RunPanel::setSources(runtime::FeedSources sources) {
+    m_sources = std::move(sources);
+    m_seed->setValue(int(std::min<std::uint64_t>(m_sources.seed, std::uint64_t(m_seed->maximum()))));
+    showSources();
+}
+
+void RunPanel::shareSources() {
+    showSources();
+    emit sourcesChanged(m_sources);
+}
+
 void RunPanel::showSources() {
     // What was computed from other inputs would only mislead.
     if (!m_pictures.empty()) {
         m_status->setText(tr("The inputs changed."));
         showText({}, {});
+    }
+    const QStringList unknown =
+        rename(m_sources.files, m_inputs) + rename(m_sources.shapes, m_inputs) + rename(m_sources.arrays, m_inputs);
+    if (!unknown.isEmpty() && !m_inputs.empty()) {
+        m_status->setText(tr("No input here is named %1.").arg(unknown.join(", ")));
     }
     setResults({}, RunRows::of(m_inputs, m_sources, {}, 0));
 }
@@ -310,7 +351,7 @@ void RunPanel::feedFrom(const std::filesystem::path& file) {
                     m_sources.files[input] = file;
                 }
                 showText({}, {});
-                showSources();
+                shareSources();
             };
         });
 }
@@ -328,7 +369,7 @@ void RunPanel::applyShape() {
             const Shape shape = runtime::parseShape(m_shape->text().toStdString());
             m_sources.shapes[input->name] = shape;
         }
-        showSources();
+        shareSources();
     } catch (const Error& error) {
         m_status->setText(displayText(error.what()));
     }

@@ -23,7 +23,12 @@ public:
     /// Takes the chosen input from this file. A .npz file serves every input that it has an array for.
     void feedFrom(const std::filesystem::path& file);
 
+    /// Those that name no input of the entry are kept, and not used.
+    void setSources(runtime::FeedSources sources);
+
 signals:
+    /// The user changed them here.
+    void sourcesChanged(const jitscope::runtime::FeedSources& sources);
     /// By the ids of the document's graph; empty when there are no times any more.
     void timesChanged(const jitscope::IdVector<jitscope::WrittenId, double>& seconds);
 
@@ -44,6 +49,7 @@ private:
     /// Chooses the row at the top that has this key.
     void choose(const QString& key);
     void showSources();
+    void shareSources();
     void showRow(const Row& row);
     void showNode(WrittenId id);
     void showPicture(const std::function<ValuePicture()>& make);
@@ -70,6 +76,7 @@ private:
     BackgroundJob m_valueJob;
 
     std::vector<runtime::Input> m_inputs;
+    /// Files and shapes go by Input::name, once the inputs are known.
     runtime::FeedSources m_sources;
     RunResults m_results;
     std::vector<std::function<ValuePicture()>> m_pictures;

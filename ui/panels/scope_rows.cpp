@@ -2,6 +2,7 @@
 
 #include "engine/graph/structure/name_index.h"
 #include "engine/predict/prediction.h"
+#include "engine/scopes/groups.h"
 #include "ui/document/qt_text.h"
 
 namespace jitscope {
@@ -49,6 +50,17 @@ void addNodeEdits(std::vector<Row>& rows, const Project& project, const WrittenG
         std::vector<WrittenId> nodes;
         for (const std::string& path : paths) {
             if (const WrittenId id = names.find(path)) {
+                nodes.push_back(id);
+            }
+        }
+        std::vector<std::string_view> groups;
+        for (const std::string& path : paths) {
+            if (isGroupPath(path) && groupAround(groups, path).empty()) {
+                groups.push_back(path);
+            }
+        }
+        for (const WrittenId id : written.graph.ids()) {
+            if (!groupAround(groups, written.graph[id].name).empty()) {
                 nodes.push_back(id);
             }
         }

@@ -1,6 +1,6 @@
 #include "ui/panels/verdict_bar.h"
 
-#include "engine/analysis/entry_verdict.h"
+#include "engine/analysis/analysis.h"
 #include "engine/explain/blockers/blockers.h"
 #include "engine/explain/pasted/pasted_error.h"
 #include "engine/graph/basics/text.h"
@@ -13,49 +13,46 @@
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QToolBar>
+#include <QVBoxLayout>
 
 namespace jitscope {
 
 VerdictBar::VerdictBar(Document& document)
-    : m_document(document), m_verdict(named(new ElidedLabel, tr("Verdict of the check"))),
+    : m_document(document), m_verdict(named(plainLabel(), tr("Verdict of real XLA"))),
       m_actions{makeAction(
                     this, tr("&Confirm in Real XLA"), [this] { confirm(); }, {}, "verify"),
                 makeAction(
                     this, tr("Explain Pasted &Error"), [this] { explainClipboard(); }, QKeySequence::Paste, "error")},
       m_python([] { return toQt(live::defaultPython()); }) {
     named(this, tr("Verdict"));
-    setIconSize({16, 16});
-    setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     describeAction(m_actions[0], tr("Compiles the code in your TensorFlow, and lists all that it refuses."));
     describeAction(m_actions[1], tr("Finds the node of the TensorFlow error that is on the clipboard."));
-    m_verdict->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    m_verdict->setContentsMargins(8, 0, 8, 0);
-    addWidget(m_verdict);
-    addActions(m_actions);
+    m_verdict->setWordWrap(true);
+    m_verdict->setContentsMargins(12, 2, 8, 6);
+    m_verdict->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    QToolBar* bar = panelToolBar(tr("Asking TensorFlow"));
+    bar->setToolButtonStyle(Qt::ToolButtonTextOnly);
+    bar->addActions(m_actions);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(bar);
+    layout->addWidget(m_verdict);
     connect(&document, &Document::projectChanged, &m_job, &BackgroundJob::cancel);
-    connect(&document, &Document::analysisChanged, this, &VerdictBar::showPrediction);
+    connect(&document, &Document::analysisChanged, this, &VerdictBar::forgetAnswers);
     connect(&m_job, &BackgroundJob::failed, &document, &Document::editRefused);
-    showPrediction();
+    forgetAnswers();
 }
 
-void VerdictBar::showPrediction() {
+void VerdictBar::forgetAnswers() {
     m_job.cancel();
     m_findings.clear();
-    m_isConfirmed = false;
-    const std::shared_ptr<const Analysis>& analysis = m_document.analysis();
+    m_compiles.reset();
+    m_verdict->hide();
     for (QAction* action : std::as_const(m_actions)) {
-        action->setEnabled(analysis != nullptr);
+        action->setEnabled(m_document.isOpen());
     }
-    if (!analysis) {
-        m_verdict->clear();
-        return;
-    }
-    const QString subject = toQt(analysis->blockedSubject());
-    const Verdict verdict = verdictOf(*analysis);
-    m_verdict->setText(verdict == Verdict::CannotTell ? tr("Cannot tell whether %1 compiles").arg(subject)
-                       : verdict == Verdict::Fails
-                           ? tr("Predicted: %1 of %2").arg(toQt(counted(analysis->blockerCount(), "blocker")), subject)
-                           : tr("Predicted: no blocker of %1").arg(subject));
 }
 
 void VerdictBar::confirm() {
@@ -72,7 +69,8 @@ void VerdictBar::confirm() {
                                                       live::gatherRequests(*prediction, {}, job), job);
         return [this, real] {
             m_findings = real.findings;
-            m_isConfirmed = true;
+            m_compiles = real.compiles;
+            m_verdict->show();
             m_verdict->setText(displayText(concat(real.sentence(), "; ", real.inputs)));
             emit answered();
         };

@@ -3,18 +3,20 @@
 #include "engine/explain/findings/finding.h"
 #include "ui/document/background_job.h"
 
-#include <QToolBar>
+#include <QWidget>
 
 #include <functional>
+#include <optional>
 #include <vector>
+
+class QLabel;
 
 namespace jitscope {
 
 class Document;
-class ElidedLabel;
 
-/// Says whether the code compiles, and gets TensorFlow's own word on that: by running it, or from a pasted error.
-class VerdictBar : public QToolBar {
+/// Gets TensorFlow's own word on whether the code compiles: by running it, or from a pasted error.
+class VerdictBar : public QWidget {
     Q_OBJECT
 
 public:
@@ -29,23 +31,25 @@ public:
     /// What TensorFlow has said of the document's analysis; empty until then.
     [[nodiscard]] const std::vector<Finding>& findings() const { return m_findings; }
     /// Whether those take the place of what the check foresaw.
-    [[nodiscard]] bool isConfirmed() const { return m_isConfirmed; }
+    [[nodiscard]] bool isConfirmed() const { return m_compiles.has_value(); }
+    /// Unset until it is confirmed.
+    [[nodiscard]] std::optional<bool> compiles() const { return m_compiles; }
 
 signals:
     void answered();
 
 private:
-    void showPrediction();
+    void forgetAnswers();
     void confirm();
     void explainClipboard();
 
     Document& m_document;
-    ElidedLabel* m_verdict;
+    QLabel* m_verdict;
     QList<QAction*> m_actions;
     std::function<QString()> m_python;
     BackgroundJob m_job{this};
     std::vector<Finding> m_findings;
-    bool m_isConfirmed = false;
+    std::optional<bool> m_compiles;
 };
 
 } // namespace jitscope

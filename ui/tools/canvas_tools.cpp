@@ -29,7 +29,8 @@ void EditingTool::touch(const std::vector<ItemId>& items) {
 void EditingTool::release() {
     const std::vector<ItemId> items(m_touched.begin(), m_touched.end());
     m_touched.clear();
-    editNodes(m_document, m_edit, editedNodesOf(m_canvas.scene()->outline(), items));
+    const Outline& outline = m_canvas.scene()->outline();
+    editNodes(m_document, m_edit, withWholeGroups(outline, editedNodesOf(outline, items)));
     if (m_document.isAnalysisCurrent() && !m_document.editJob().isRunning()) {
         cancel();
     }
@@ -40,16 +41,23 @@ void EditingTool::cancel() {
     m_canvas.changeOverlay().stroke.clear();
 }
 
+void BrushTool::touchInAllBlocks(const std::vector<ItemId>& items) {
+    touch(items);
+    for (const ItemId item : items) {
+        touchUnseen(canvas().scene()->twinsOf(item));
+    }
+}
+
 void BrushTool::press(QPointF point, Qt::KeyboardModifiers /*modifiers*/) {
     m_last = point;
     if (const ItemId item = canvas().itemAt(point)) {
-        touch({item});
+        touchInAllBlocks({item});
     }
 }
 
 void BrushTool::drag(QPointF point) {
     if (point != m_last) {
-        touch(
+        touchInAllBlocks(
             canvas().scene()->itemsAlong({std::exchange(m_last, point), point}, brushRadius / canvas().camera().zoom));
     }
 }

@@ -19,6 +19,8 @@ public:
 
 protected:
     void touch(const std::vector<ItemId>& items);
+    /// For items without a box of their own, which the stroke does not show.
+    void touchUnseen(const std::vector<ItemId>& items) { m_touched.insert(items.begin(), items.end()); }
     [[nodiscard]] const Canvas& canvas() const { return m_canvas; }
 
 private:
@@ -28,7 +30,8 @@ private:
     std::set<ItemId> m_touched;
 };
 
-/// Takes the ops and closed groups that the pointer passes over, or a whole open group from its header.
+/// Takes the ops and closed groups that the pointer passes over, or a whole open group from its header. Where
+/// one block stands for several, it takes the same in each.
 class BrushTool : public EditingTool {
 public:
     using EditingTool::EditingTool;
@@ -37,6 +40,8 @@ public:
     void drag(QPointF point) override;
 
 private:
+    void touchInAllBlocks(const std::vector<ItemId>& items);
+
     QPointF m_last;
 };
 

@@ -29,7 +29,8 @@ void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes) 
         return;
     }
     const std::size_t count = nodes.size();
-    Edits edits{edit == NodeEdit::Paint   ? Edit{.kind = Edit::Kind::Paint, .subject = document.currentScope()}
+    Edits edits{edit == NodeEdit::Paint
+                    ? Edit{.kind = Edit::Kind::Paint, .subject = document.currentScope(), .value = true}
                 : edit == NodeEdit::Erase ? Edit{.kind = Edit::Kind::Erase}
                                           : Edit{.kind = Edit::Kind::Override, .value = false}};
     edits.front().nodes = std::move(nodes);

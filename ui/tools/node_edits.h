@@ -13,7 +13,8 @@ class Document;
 
 enum class NodeEdit : std::uint8_t { Paint, Erase, Never };
 
-/// Makes one undo step of an edit to painted nodes. Painting uses the current scope, or adds the first one.
+/// Makes one undo step of an edit to painted nodes. Painting uses the current scope, or adds the first one. The
+/// name scopes that the nodes fill are stored as such.
 void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes);
 
 /// The colour in which to show that edit until it is analysed.

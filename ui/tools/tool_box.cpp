@@ -98,7 +98,7 @@ private:
         const Outline& outline = canvas->scene()->outline();
         std::vector<WrittenId> nodes;
         std::vector<ItemId> ops;
-        for (const WrittenId node : selection()) {
+        for (const WrittenId node : selection() == m_view.selection() ? m_view.selectionInAllBlocks() : selection()) {
             const ItemId item = outline.itemOfPainted(node);
             if (item && !outline[item].isGroup() && outline.shown().paintedOf(outline[item].node) == node) {
                 ops.push_back(item);
@@ -107,9 +107,7 @@ private:
             }
         }
         std::ranges::copy(editedNodesOf(outline, ops), std::back_inserter(nodes));
-        std::ranges::sort(nodes);
-        nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-        return nodes;
+        return withWholeGroups(outline, std::move(nodes));
     }
 
     void dropPreviewOnceShown() {

@@ -91,6 +91,8 @@ QString styleSheetFor(const QPalette& palette) {
         QMenu { border: 1px solid @line; }
         QToolBar { background: @window; border: none; padding: 3px 4px; spacing: 1px; }
         QToolBar#Main { border-bottom: 1px solid @line; padding: 3px 6px 4px 6px; }
+        jitscope--HeaderBar { background: @base; border-bottom: 1px solid @line; }
+        jitscope--HeaderBar QPushButton { padding: 3px 12px; }
         QToolBar::separator { background: @line; width: 1px; margin: 5px 6px; }
         QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px; }
         QToolButton:hover, QToolButton:open { background: @hover; }
@@ -108,7 +110,7 @@ QString styleSheetFor(const QPalette& palette) {
         QAbstractItemView QLineEdit { padding: 0; border-radius: 0; }
         QMainWindow::separator { background: @line; width: 1px; height: 1px; }
         QSplitter::handle { background: @line; width: 1px; height: 1px; }
-        QTabBar::tab { background: transparent; color: @faint; padding: 6px 11px 5px 11px; border-bottom: 2px solid transparent; }
+        QTabBar::tab { background: transparent; color: @faint; padding: 6px 8px 5px 8px; border-bottom: 2px solid transparent; }
         QTabBar::tab:hover { color: @text; }
         QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
         QHeaderView::section { background: @base; color: @faint; border: none; border-bottom: 1px solid @hover; padding: 3px 4px; }

@@ -4,6 +4,7 @@
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
+#include "ui/panels/profile_panel.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/window/banners.h"
 #include "ui/window/dialogs.h"
@@ -33,7 +34,9 @@ FileActions::FileActions(const WindowContext& context)
           this, tr("&Open…"), [this] { chooseFile(false); }, QKeySequence::Open, "open")),
       m_openFolder(makeAction(
           this, tr("Open &Folder…"), [this] { chooseFile(true); }, tr("Ctrl+Shift+O"))),
-      m_save(makeAction(this, tr("&Save Project"), [this] { save(); }, QKeySequence::Save, "save")) {
+      m_save(makeAction(
+          this, tr("&Save Project"), [this] { save(); }, QKeySequence::Save, "save")),
+      m_openProfile(makeAction(this, tr("Open &Profile…"), [this] { chooseProfile(); })) {
     Document& document = context.document;
     Banners& banners = context.banners;
     m_needModel = {m_save,
@@ -98,7 +101,19 @@ void FileActions::afterPendingEdits(const std::function<void()>& next) {
     }
 }
 
+void FileActions::chooseProfile() {
+    askForFile(m_context.window,
+               {.title = tr("Open Profile"),
+                .start = QFileInfo(suggestedStem(m_context.document)).path(),
+                .filters = {tr("TensorFlow profile (*.xplane.pb)"), tr("Any file (*)")}},
+               [this](const QString& path) { emit profileChosen(pathFromQt(path)); });
+}
+
 void FileActions::open(const OpenRequest& request) {
+    if (isProfileFile(request.path)) {
+        emit profileChosen(request.path);
+        return;
+    }
     whenEditsAreSafe([this, request] {
         m_context.banners.dismiss("open");
         OpenRequest complete = request;
@@ -231,6 +246,7 @@ void FileActions::modelChanged() {
     for (QAction* action : m_needModel) {
         action->setEnabled(document.isOpen());
     }
+    m_openProfile->setEnabled(document.isOpen());
     if (!document.warnings().empty()) {
         m_context.banners.post({"open", Severity::Warning, displayText(join(document.warnings(), "; "))});
     }

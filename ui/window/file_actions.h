@@ -26,13 +26,17 @@ public:
     /// A file, then a folder.
     [[nodiscard]] QList<QAction*> openActions() const { return {m_open, m_openFolder}; }
     [[nodiscard]] QAction* saveAction() const { return m_save; }
+    [[nodiscard]] QAction* openProfileAction() const { return m_openProfile; }
     [[nodiscard]] const QStringList& recentFiles() const;
 
 signals:
     void recentFilesChanged();
+    /// In the place of opening it as a model.
+    void profileChosen(const std::filesystem::path& file);
 
 private:
     void chooseFile(bool isFolder);
+    void chooseProfile();
     void save(const std::function<void()>& next = {});
     void saveAs(const std::function<void()>& next = {});
     void write(const std::filesystem::path& file, Document::IfChanged ifChanged, const std::function<void()>& next);
@@ -49,6 +53,7 @@ private:
     QAction* m_open;
     QAction* m_openFolder;
     QAction* m_save;
+    QAction* m_openProfile;
     QList<QAction*> m_needModel;
     /// The open job reads another file, and is no reload.
     bool m_isOpening = false;

@@ -2,34 +2,24 @@
 
 #include "engine/formats/model.h"
 #include "ui/document/qt_text.h"
-#include "ui/panels/changes_panel.h"
-#include "ui/panels/clusters_panel.h"
-#include "ui/panels/flags_panel.h"
-#include "ui/panels/inspector_panel.h"
-#include "ui/panels/ops_panel.h"
 #include "ui/panels/problems_panel.h"
-#include "ui/panels/run_panel.h"
-#include "ui/panels/scopes_panel.h"
-#include "ui/panels/search_panel.h"
+#include "ui/panels/profile_panel.h"
 #include "ui/panels/verdict_bar.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/panels/widgets/icons.h"
 #include "ui/window/appearance.h"
-#include "ui/window/lost_check_banner.h"
+#include "ui/window/header/header_bar.h"
 #include "ui/window/main_window_parts.h"
-#include "ui/window/measure/measure_panel.h"
 #include "ui/window/view_link.h"
 #include "ui/window/welcome_page.h"
 #include "ui/window/workspace.h"
 
 #include <QCloseEvent>
 #include <QDialog>
-#include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
 #include <QScreen>
 #include <QUndoStack>
-#include <QUndoView>
 
 namespace jitscope {
 namespace {
@@ -37,16 +27,6 @@ namespace {
 QString droppedFile(const QMimeData& data) {
     const QList<QUrl> urls = data.urls();
     return urls.isEmpty() ? QString() : urls.front().toLocalFile();
-}
-
-QUndoView* historyView(QUndoStack& stack) {
-    auto* history = named(new QUndoView(&stack), MainWindow::tr("History"));
-    history->setEmptyLabel(MainWindow::tr("As opened"));
-    history->setCleanIcon(icon("save"));
-    history->setIconSize({14, 14});
-    history->setFrameShape(QFrame::NoFrame);
-    history->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    return history;
 }
 
 } // namespace
@@ -71,6 +51,7 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
     parts.outsideChanges.emplace(parts.context, *parts.files);
     if (!preferencesFile.isEmpty()) {
         parts.backup.emplace(parts.context, *parts.files, pathFromQt(preferencesFile).parent_path() / "unsaved");
+        parts.visits.emplace(parts.context, measurements(), pathFromQt(preferencesFile).parent_path() / "visits");
     }
     parts.undo =
         makeAction(this, tr("&Undo"), [&document] { document.undoStack().undo(); }, QKeySequence::Undo, "undo");
@@ -79,11 +60,12 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
     parts.redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
 
     addPanels();
+    connectPanels();
     addMenus();
     addMainToolBar();
     parts.welcome = new WelcomePage(*parts.files);
     parts.pages->addWidget(parts.welcome);
-    parts.pages->addWidget(parts.workspace);
+    parts.pages->addWidget(parts.modelPage);
     setCentralWidget(parts.pages);
     setStatusBar(parts.status);
     setWindowIcon(icon("jitscope"));
@@ -95,6 +77,7 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
 
     connect(parts.view, &GraphView::message, parts.status, &StatusLine::note);
     connect(parts.view, &GraphView::contextMenuRequested, this, &MainWindow::showContextMenu);
+    connect(&*parts.files, &FileActions::profileChosen, this, &MainWindow::openProfile);
     connect(&*parts.files, &FileActions::recentFilesChanged, this, &MainWindow::storePreferences);
     connect(&document, &Document::projectFileChanged, this, &MainWindow::showTitle);
     connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::showTitle);
@@ -121,6 +104,16 @@ MainWindow::~MainWindow() {
 
 void MainWindow::open(const OpenRequest& request) { m_parts->files->open(request); }
 
+void MainWindow::openProfile(const std::filesystem::path& file) {
+    if (document().isOpen()) {
+        m_parts->profile->open(file);
+    } else {
+        m_parts->banners->post(
+            {"open", Severity::Error,
+             tr("%1 is a profile. Open its model first.").arg(displayText(file.filename().string()))});
+    }
+}
+
 Document& MainWindow::document() const { return m_parts->document; }
 
 GraphView& MainWindow::view() const { return *m_parts->view; }
@@ -132,64 +125,9 @@ bool MainWindow::isSettled() const {
         return !document().isBusy();
     }
     return m_parts->workspace->updatesEnabled() && view().isPictureReady() && !m_parts->problems->isMeasuring() &&
+           !m_parts->problems->isWritingDetails() && m_parts->header->isUpToDate() && !m_parts->profile->isWorking() &&
            !m_parts->problems->verdictBar().job().isRunning() &&
            std::ranges::all_of(findChildren<Panel*>(), &Panel::isUpToDate);
-}
-
-void MainWindow::addPanels() {
-    using Place = Workspace::Place;
-    Parts& parts = *m_parts;
-    Document& document = parts.document;
-    parts.workspace = new Workspace(parts.view);
-    parts.searchField = filterField(tr("Search"));
-    parts.scopes = new ScopesPanel(document);
-    parts.problems = new ProblemsPanel(document);
-    parts.search = new SearchPanel(document, *parts.searchField);
-    parts.run = new RunPanel(document);
-    auto* inspector = new InspectorPanel(document, *parts.view);
-
-    Workspace& workspace = *parts.workspace;
-    workspace.addPanel("scopes", tr("Scopes"), Place::LeftTop, parts.scopes);
-    workspace.addPanel("ops", tr("Ops"), Place::LeftBottom, new OpsPanel(document));
-    workspace.addPanel("history", tr("History"), Place::LeftBottom, historyView(document.undoStack()));
-    workspace.addPanel("inspector", tr("Inspector"), Place::Right, inspector);
-    workspace.addPanel("flags", tr("Flags"), Place::Right, new FlagsPanel(document));
-    workspace.addPanel("problems", tr("Problems"), Place::Bottom, parts.problems);
-    workspace.addPanel("clusters", tr("Clusters"), Place::Bottom, new ClustersPanel(document, *parts.view));
-    workspace.addPanel("changes", tr("Changes"), Place::Bottom,
-                       new ChangesPanel(document, parts.model->baselineActions()));
-    workspace.addPanel("search", tr("Search"), Place::Bottom, parts.search);
-    workspace.addPanel("run", tr("Run"), Place::Bottom, parts.run);
-    auto* measure = new MeasurePanel(document, *parts.measure, *parts.view);
-    workspace.addPanel("measure", tr("Measure"), Place::Right, measure);
-    workspace.makeTall(measure);
-
-    workspace.restoreLayout(parts.preferences.layout);
-    workspace.setLocked(parts.preferences.panelsAreLocked);
-    parts.problems->setMeasuresGains(parts.preferences.measuresGains);
-    parts.problems->verdictBar().setPython([&parts] { return parts.preferences.python; });
-    parts.status->watch(parts.problems->verdictBar().job(), tr("Asking TensorFlow"));
-    watchForLostChecks(parts.context);
-    parts.status->watch(parts.problems->gainsJob(), tr("Predicting gains"));
-    connect(&*parts.selection, &SelectionActions::inspectorWanted, inspector, &Panel::attentionWanted);
-    connect(parts.run, &RunPanel::timesChanged, parts.view, [&parts](const IdVector<WrittenId, double>& seconds) {
-        parts.view->setSeconds(ColourMode::EngineTime,
-                               seconds.empty() ? nullptr
-                                               : std::make_shared<const IdVector<WrittenId, double>>(seconds));
-        parts.measure->colourBy(ColourMode::EngineTime);
-    });
-    // Predicting each remedy would take a core from the timing.
-    connect(&measurements().job(), &BackgroundJob::runningChanged, parts.problems, [&parts](bool isMeasuring) {
-        parts.problems->setMeasuresGains(parts.preferences.measuresGains && !isMeasuring);
-    });
-    const auto leaveSearch = [&parts] {
-        if (parts.search->isOnScreen()) {
-            parts.problems->parentWidget()->raise();
-        }
-        parts.view->setFocus();
-    };
-    connect(parts.search, &SearchPanel::left, this, leaveSearch);
-    connect(&document, &Document::modelChanged, this, leaveSearch, Qt::QueuedConnection);
 }
 
 void MainWindow::showPage() {
@@ -202,12 +140,12 @@ void MainWindow::showPage() {
             widget->setVisible(isOpen);
         }
     }
-    if (isOpen && parts.pages->currentWidget() != parts.workspace) {
+    if (isOpen && parts.pages->currentWidget() != parts.modelPage) {
         // Showing the panels and painting them each take a frame or two, so input gets a turn between.
         parts.workspace->setUpdatesEnabled(false);
         QTimer::singleShot(3, parts.workspace, [workspace = parts.workspace] { workspace->setUpdatesEnabled(true); });
     }
-    parts.pages->setCurrentWidget(isOpen ? static_cast<QWidget*>(parts.workspace) : parts.welcome);
+    parts.pages->setCurrentWidget(isOpen ? parts.modelPage : parts.welcome);
     parts.banners->dismissAll();
     parts.banners->moveTo(isOpen ? static_cast<QWidget&>(view()) : *parts.welcome);
 }
@@ -244,6 +182,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_mayClose || (!document().isModified() && !document().editJob().isRunning())) {
         if (m_parts->backup) {
             m_parts->backup->giveUp();
+        }
+        if (m_parts->visits) {
+            m_parts->visits->store();
         }
         storePreferences();
         event->accept();

@@ -4,6 +4,7 @@
 
 #include <QMainWindow>
 
+#include <filesystem>
 #include <memory>
 
 namespace jitscope {
@@ -18,13 +19,15 @@ class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
-    /// Changed preferences are stored in `preferencesFile`, and copies of unsaved edits beside it. With an empty name
+    /// Changed preferences are stored in `preferencesFile`, and views and unsaved edits beside it. With an empty name
     /// the window leaves no trace.
     explicit MainWindow(const Preferences& preferences = {}, const QString& preferencesFile = {});
     ~MainWindow() override;
 
     /// Asks about unsaved edits first.
     void open(const OpenRequest& request);
+    /// Beside the model that is open.
+    void openProfile(const std::filesystem::path& file);
     [[nodiscard]] Document& document() const;
     [[nodiscard]] GraphView& view() const;
     [[nodiscard]] Measurements& measurements() const;
@@ -39,7 +42,9 @@ protected:
 private:
     struct Parts;
     void addPanels();
+    void connectPanels();
     void addMenus();
+    void addHelpMenu();
     void addViewMenu();
     void addWindowMenu();
     void addMainToolBar();

@@ -1,12 +1,16 @@
 // The menus and the tool bar of MainWindow.
 
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/profile_panel.h"
 #include "ui/panels/run_panel.h"
 #include "ui/panels/scopes_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/panels/widgets/controls.h"
 #include "ui/panels/widgets/icons.h"
 #include "ui/window/appearance.h"
+#include "ui/window/editor_link.h"
+#include "ui/window/help/command_list.h"
+#include "ui/window/help/manual_window.h"
 #include "ui/window/main_window_parts.h"
 #include "ui/window/workspace.h"
 
@@ -55,6 +59,7 @@ void MainWindow::addMenus() {
     Parts& parts = *m_parts;
     QMenu& file = *menuBar()->addMenu(tr("&File"));
     parts.files->addOpeningTo(file);
+    file.addActions({parts.files->openProfileAction(), parts.profile->closeAction()});
     file.addSeparator();
     parts.files->addSavingTo(file);
     file.addSeparator();
@@ -92,7 +97,28 @@ void MainWindow::addMenus() {
     parts.needModel += {&edit, &scope, &go, &model, &run, &measure};
 
     addWindowMenu();
-    menuBar()->addMenu(tr("&Help"))->addAction(makeAction(this, tr("&About Jitscope"), [this] { showAbout(); }));
+    addHelpMenu();
+}
+
+void MainWindow::addHelpMenu() {
+    const auto showManual = [this](const QString& page) {
+        if (m_parts->manual == nullptr) {
+            m_parts->manual = new ManualWindow(this);
+        }
+        m_parts->manual->showPage(page);
+    };
+    const auto list = [this](CommandList::Extent extent) { (new CommandList(*menuBar(), extent, this))->open(); };
+    addSections(*menuBar()->addMenu(tr("&Help")),
+                {{makeAction(
+                      this, tr("&Help on This"), [=, this] { showManual(manualPageOf(focusWidget())); }, tr("F1")),
+                  makeAction(
+                      this, tr("&Manual"), [=] { showManual({}); }, tr("Shift+F1")),
+                  makeAction(this, tr("&Tour"), [=] { showManual("tour.md"); })},
+                 {makeAction(
+                      this, tr("&Commands…"), [=] { list(CommandList::Extent::All); }, tr("Ctrl+Shift+P")),
+                  makeAction(
+                      this, tr("&Keys…"), [=] { list(CommandList::Extent::WithKeys); }, tr("Ctrl+/"))},
+                 {makeAction(this, tr("&About Jitscope"), [this] { showAbout(); })}});
 }
 
 void MainWindow::addViewMenu() {
@@ -115,6 +141,7 @@ void MainWindow::addWindowMenu() {
     addSections(menu, {{makeAction(
                            this, tr("&Graph"), [this] { view().setFocus(); }, tr("F6"))},
                        parts.workspace->panelActions(),
+                       parts.workspace->placeActions(),
                        {lock, makeAction(this, tr("&Reset Layout"), [&parts] { parts.workspace->resetLayout(); })}});
     QMenu& themes = *menu.addMenu(tr("&Theme"));
     auto* group = new QActionGroup(this);
@@ -129,6 +156,7 @@ void MainWindow::addWindowMenu() {
             ->setChecked(appearance == parts.preferences.appearance);
     }
     themes.addActions(group->actions());
+    menu.addAction(linkEditor(parts.context));
 }
 
 void MainWindow::addMainToolBar() {
@@ -156,6 +184,7 @@ void MainWindow::addMainToolBar() {
     parts.searchField->setMaximumWidth(300);
     parts.searchField->setMinimumWidth(140);
     bar.addWidget(parts.searchField);
+    bar.addActions({parts.workspace->placeActions().back(), parts.workspace->placeActions().front()});
     parts.needModel.append(&bar);
 }
 

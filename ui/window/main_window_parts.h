@@ -12,6 +12,7 @@
 #include "ui/window/outside_changes.h"
 #include "ui/window/selection_actions.h"
 #include "ui/window/status_line.h"
+#include "ui/window/visit_memory.h"
 
 #include <QStackedWidget>
 
@@ -21,7 +22,11 @@ class QLineEdit;
 
 namespace jitscope {
 
+class HeaderBar;
+class InspectorPanel;
+class ManualWindow;
 class ProblemsPanel;
+class ProfilePanel;
 class RunPanel;
 class ScopesPanel;
 class SearchPanel;
@@ -53,16 +58,23 @@ struct MainWindow::Parts {
     std::optional<SelectionActions> selection;
     std::optional<OutsideChanges> outsideChanges;
     std::optional<EditBackup> backup;
+    std::optional<VisitMemory> visits;
     QAction* undo = nullptr;
     QAction* redo = nullptr;
 
     WelcomePage* welcome = nullptr;
     Workspace* workspace = nullptr;
+    HeaderBar* header = nullptr;
+    /// The header over the workspace.
+    QWidget* modelPage = nullptr;
+    ManualWindow* manual = nullptr;
     QLineEdit* searchField = nullptr;
     ScopesPanel* scopes = nullptr;
     ProblemsPanel* problems = nullptr;
+    InspectorPanel* inspector = nullptr;
     SearchPanel* search = nullptr;
     RunPanel* run = nullptr;
+    ProfilePanel* profile = nullptr;
     QList<QWidget*> needModel;
 };
 

@@ -30,6 +30,7 @@ Preferences Preferences::load(const QString& file) {
     result.measuresGains = stored.value("measure_gains", result.measuresGains).toBool();
     result.recentFiles = stored.value("recent_files").toStringList().mid(0, maxRecentFiles);
     result.python = stored.value("python", result.python).toString();
+    result.editor = stored.value("editor").toString();
     result.geometry = QByteArray::fromBase64(stored.value("geometry").toByteArray());
     result.layout = QByteArray::fromBase64(stored.value("layout").toByteArray());
     return result;
@@ -49,6 +50,7 @@ void Preferences::save(const QString& file) const {
     stored.setValue("measure_gains", measuresGains);
     stored.setValue("recent_files", recentFiles);
     stored.setValue("python", python);
+    stored.setValue("editor", editor);
     stored.setValue("geometry", QString(geometry.toBase64()));
     stored.setValue("layout", QString(layout.toBase64()));
 }

@@ -21,6 +21,8 @@ struct Preferences {
     QStringList recentFiles;
     /// The one that has TensorFlow.
     QString python = "python3";
+    /// A command with {file} and {line}; empty until the user has chosen one.
+    QString editor;
     QByteArray geometry;
     QByteArray layout;
 

@@ -5,6 +5,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
 #include "ui/panels/widgets/controls.h"
@@ -79,11 +80,10 @@ void SelectionActions::update() {
 }
 
 void SelectionActions::setOverride(const QString& label, std::optional<bool> compile) {
-    Document& document = m_context.document;
-    document.editInBackground(label.arg(toQt(counted(document.selection().size(), "node"))),
-                              {{.kind = Edit::Kind::Override,
-                                .value = compile ? SettingValue(*compile) : SettingValue(),
-                                .nodes = document.selection()}});
+    const std::vector<WrittenId> nodes = m_context.view.selectionInAllBlocks();
+    m_context.document.editInBackground(
+        label.arg(toQt(counted(nodes.size(), "node"))),
+        {{.kind = Edit::Kind::Override, .value = compile ? SettingValue(*compile) : SettingValue(), .nodes = nodes}});
 }
 
 void SelectionActions::makeCompileRegion() {

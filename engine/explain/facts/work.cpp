@@ -1,13 +1,16 @@
 #include "engine/explain/facts/work.h"
 
 #include "engine/explain/facts/value_flow.h"
+#include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/geometry/einsum.h"
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <map>
 
 namespace jitscope {
 namespace {
@@ -25,6 +28,35 @@ std::string scaled(const Estimate& estimate, double step, std::span<const std::s
                                             : "%.0f",
                   value);
     return concat(estimate.isLowerBound ? "≥ " : "", digits.data(), ' ', units[unit]);
+}
+
+/// A term for each combination of its labels. Unset where the shapes do not tell.
+std::optional<Estimate> termsOfEinsum(const Node& node, const Shapes& shapes) {
+    std::vector<int> ranks;
+    for (const Endpoint input : node.inputs) {
+        if (!shapes[input].shape.hasRank) {
+            return std::nullopt;
+        }
+        ranks.push_back(static_cast<int>(shapes[input].shape.dims.size()));
+    }
+    std::map<char, std::int64_t> sizes;
+    try {
+        const auto equation =
+            geometry::Equation::parse(node.attr("equation").asString(), ranks.size()).spelledOut(ranks);
+        for (std::size_t operand = 0; operand < ranks.size(); ++operand) {
+            for (std::size_t axis = 0; const std::int64_t size : shapes[node.inputs[operand]].shape.dims) {
+                std::int64_t& known = sizes.try_emplace(equation.operands[operand][axis++], size).first->second;
+                known = std::max(known, size);
+            }
+        }
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    Estimate terms{.value = 1};
+    for (const auto& [label, size] : sizes) {
+        terms = {terms.value * (size < 0 ? 1 : static_cast<double>(size)), terms.isLowerBound || size < 0};
+    }
+    return terms;
 }
 
 } // namespace
@@ -65,6 +97,9 @@ Estimate workOf(const Graph& graph, NodeId id, const Shapes& shapes) {
         const Shape& filter = op.find("BackpropFilter") != std::string_view::npos ? output : input(1);
         return contraction(productOf(isGradient ? input(2) : output),
                            productOf(filter, 0, op.starts_with("Depthwise") ? -2 : -1));
+    }
+    if (const std::optional<Estimate> terms = node.op == ops::Einsum ? termsOfEinsum(node, shapes) : std::nullopt) {
+        return contraction(*terms, {.value = 1});
     }
     if (node.def->isMetadataOp || node.is(traits::view)) {
         return {};

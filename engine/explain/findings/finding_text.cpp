@@ -5,6 +5,7 @@
 #include "engine/explain/findings/remedies.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/graph/basics/text.h"
+#include "engine/graph/functions/python_name.h"
 #include "engine/scopes/settings/onednn.h"
 
 namespace jitscope {
@@ -65,9 +66,9 @@ void addLocation(std::vector<Field>& fields, const Prediction& prediction, const
     if (finding.stack.size() > 1 && (complete || finding.severity == Severity::Error)) {
         const char* label = "stack";
         for (const StackFrame& frame : finding.stack) {
-            fields.push_back(
-                {std::exchange(label, ""),
-                 concat(frame.node, " in ", frame.function.empty() ? "the top-level graph" : frame.function)});
+            fields.push_back({std::exchange(label, ""),
+                              concat(frame.node, " in ",
+                                     frame.function.empty() ? "the top-level graph" : pythonName(frame.function))});
         }
     }
     if (finding.path.size() > 1) {

@@ -9,14 +9,23 @@
 #include "engine/graph/structure/signature.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jitscope {
 
-int Summary::compiledPercent() const {
-    if (compiledOps == 0 || compiledOps >= ops) {
-        return compiledOps == 0 ? 0 : 100;
+std::string percentText(double share) {
+    // Sums of shares are not exact.
+    constexpr double slack = 1e-7;
+    const long percent = std::lround(share * 100);
+    return percent == 0 && share > 0 ? "<1%" : percent == 100 && share < 1 - slack ? ">99%" : concat(percent, '%');
+}
+
+double Summary::shareOf(std::size_t someOps, double theirWork) const {
+    if (someOps == 0 || someOps >= ops) {
+        return someOps == 0 ? 0 : 1;
     }
-    return std::clamp(static_cast<int>((200 * compiledOps + ops) / (2 * ops)), 1, 99);
+    constexpr double trace = 1e-6;
+    return std::clamp(std::isnormal(work) ? theirWork / work : double(someOps) / double(ops), trace, 1 - trace);
 }
 
 std::string Summary::toString(const Summary* before) const {
@@ -27,9 +36,9 @@ std::string Summary::toString(const Summary* before) const {
     if (mustCompileUnits > 0) {
         text += " · " + counted(mustCompileUnits, "must-compile unit");
     }
-    text += concat(" · ", compiledPercent(), "% of ops compiled");
+    text += concat(" · ", compiledPercent(), " of work compiled");
     if (before && before->compiledPercent() != compiledPercent()) {
-        text += concat(" (was ", before->compiledPercent(), "%)");
+        text += concat(" (was ", before->compiledPercent(), ')');
     }
     return text;
 }
@@ -95,7 +104,6 @@ Summary summarize(const Prediction& prediction, const Clustering& clustering) {
         } else if (clustering.clusterOf.contains(fate.node) && clustering.clusterOf[fate.node]) {
             ++summary.compiledOps;
             summary.compiledWork += work;
-
             summary.largestCluster = std::max(summary.largestCluster, ++sizes[clustering.clusterOf[fate.node]]);
         }
     }

@@ -9,6 +9,9 @@
 
 namespace jitscope {
 
+/// "34%". Only all is "100%" and only none "0%"; next to them are ">99%" and "<1%".
+std::string percentText(double share);
+
 /// The figures that say how well a model compiles. Ops are the compute ops that the user wrote and that still run,
 /// so a fusion changes how many are compiled but not how many there are. Switch, Merge and their kin are no ops.
 struct Summary {
@@ -24,9 +27,11 @@ struct Summary {
     double work = 0;
     double compiledWork = 0;
 
-    /// Rounded, but 100 only for all and 0 only for none.
-    [[nodiscard]] int compiledPercent() const;
-    /// "49 clusters · 79% of ops compiled". With `before`, a figure that changed is followed by "(was 52)".
+    /// Of the work or, in a model without any, of the ops. It is 1 only for all ops, and 0 only for none.
+    [[nodiscard]] double shareOf(std::size_t someOps, double theirWork) const;
+    [[nodiscard]] double compiledShare() const { return shareOf(compiledOps, compiledWork); }
+    [[nodiscard]] std::string compiledPercent() const { return percentText(compiledShare()); }
+    /// "49 clusters · 79% of work compiled". With `before`, a figure that changed is followed by "(was 52)".
     [[nodiscard]] std::string toString(const Summary* before = nullptr) const;
     /// How many things TensorFlow starts for one run: each cluster, each unit, and each op outside them.
     [[nodiscard]] std::size_t launches() const { return clusters + mustCompileUnits + ops - compiledOps; }

@@ -153,7 +153,7 @@ public:
 
     std::vector<ProfiledOp> profile(int passes, const Job& job) override {
         const Json answer = ask({{"do", "profile"}, {"passes", passes}}, job);
-        std::vector<ProfiledOp> ops = parseProfile(readFile(answer.at("file").get<std::string>(), job));
+        std::vector<ProfiledOp> ops = parseProfile(readFile(answer.at("file").get<std::string>(), job)).ops;
         const double steps = std::max(answer.at("steps").get<double>(), 1.0);
         for (ProfiledOp& op : ops) {
             op.milliseconds /= steps;

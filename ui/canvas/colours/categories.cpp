@@ -43,7 +43,7 @@ public:
         static constexpr std::array rules{&Categoriser::byCluster, &Categoriser::byFate,   &Categoriser::byScope,
                                           &Categoriser::byReason,  &Categoriser::byDevice, &Categoriser::byOpKind,
                                           &Categoriser::byMove,    &Categoriser::byTime,   &Categoriser::byTime,
-                                          &Categoriser::byTimeWon};
+                                          &Categoriser::byTimeWon, &Categoriser::byTime};
         const auto rule = rules[std::size_t(m_source.mode)];
         for (const ShownId id : m_shown.graph().ids()) {
             m_result.of.add((this->*rule)(id));
@@ -118,8 +118,12 @@ private:
     CategoryId cluster(ClusterId id) {
         const std::string& name = m_prediction.clustering.clusters[id].name;
         return category(name, [&] {
-            return Category{
-                .label = toQt(printable(name)), .colour = m_source.palette->colourOf(id), .isCluster = true};
+            const std::string_view number = std::string_view(name).substr(name.find_last_not_of("0123456789") + 1);
+            const bool isShort = !number.empty() && number.size() <= 5;
+            return Category{.label = toQt(printable(name)),
+                            .colour = m_source.palette->colourOf(id),
+                            .isCluster = true,
+                            .mark = toQt(isShort ? concat('#', number) : concat('#', id.value()))};
         });
     }
 
@@ -251,12 +255,7 @@ private:
     void gatherSeconds() {
         m_result.seconds.resize(m_shown.graph().size());
         for (const WrittenId painted : m_source.seconds->ids()) {
-            // After rewriting, only its call is left of a body that stays whole.
-            ShownId id;
-            for (WrittenId call = painted; call && !id; call = m_prediction.written->enclosingCall(call)) {
-                id = m_shown.shownOf(call);
-            }
-            if (id) {
+            if (const ShownId id = nodeShowing(m_shown, m_prediction, painted)) {
                 m_result.seconds[id] += (*m_source.seconds)[painted];
             }
         }
@@ -312,6 +311,14 @@ private:
 
 } // namespace
 
+ShownId nodeShowing(const ShownGraph& shown, const Prediction& prediction, WrittenId painted) {
+    const WrittenGraph& graph = *prediction.painting.painted;
+    while (graph.bodyOf.contains(painted) && !shown.shownOf(painted)) {
+        painted = graph.enclosingCall(painted);
+    }
+    return shown.shownOf(painted);
+}
+
 Categories categorise(const ShownGraph& shown, const ColourSource& source) { return Categoriser(shown, source).run(); }
 
 QString sourceOfTimes(ColourMode mode) {
@@ -322,6 +329,8 @@ QString sourceOfTimes(ColourMode mode) {
         return QObject::tr("TensorFlow without XLA");
     case ColourMode::TimeWon:
         return QObject::tr("TensorFlow with XLA");
+    case ColourMode::ProfileTime:
+        return QObject::tr("The profile, in all");
     default:
         return {};
     }

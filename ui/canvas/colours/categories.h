@@ -18,6 +18,8 @@ struct ColourSource {
     /// These two may be null. The seconds are those that `mode` shows, by painted ids.
     std::shared_ptr<const Analysis> baseline;
     std::shared_ptr<const IdVector<WrittenId, double>> seconds;
+    /// The times in TensorFlow without XLA, by which nodes weigh in every mode. Null to weigh by work.
+    std::shared_ptr<const IdVector<WrittenId, double>> measured;
     bool operator==(const ColourSource&) const = default;
 };
 
@@ -39,6 +41,8 @@ struct Category {
     /// Entries are listed by this, then by their size.
     int order = 0;
     bool isCluster = false;
+    /// Tells it from the others without its colour: "#3" for cluster_3, or a letter. Empty unless it is coloured.
+    QString mark;
 };
 
 struct Categories {
@@ -48,6 +52,9 @@ struct Categories {
     /// By shown ids, in the timeModes; otherwise empty.
     IdVector<ShownId, double> seconds;
 };
+
+/// The node that shows a painted one. After rewriting, only its call is left of a body that must be compiled.
+ShownId nodeShowing(const ShownGraph& shown, const Prediction& prediction, WrittenId painted);
 
 Categories categorise(const ShownGraph& shown, const ColourSource& source);
 

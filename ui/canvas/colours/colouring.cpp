@@ -2,10 +2,15 @@
 
 #include "engine/analysis/analysis.h"
 #include "engine/explain/findings/summary.h"
+#include "engine/graph/basics/stable_hash.h"
 #include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 
+#include <QObject>
+
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 namespace jitscope {
@@ -32,64 +37,96 @@ std::vector<Share> thinned(const std::vector<Share>& shares) {
     return kept;
 }
 
-/// Counts the ops that the summary counts, so that the legend agrees with it in every view. Only the entries that
-/// stand for what is gone count ops that do not run.
-IdVector<CategoryId, std::size_t> sizesOf(const Categories& categories, const Outline& outline,
-                                          const ColourSource& source) {
-    using enum Fate::Kind;
-    const Prediction& prediction = *source.analysis->prediction;
-    IdVector<CategoryId, std::size_t> sizes(categories.all.size());
-    for (const WrittenId painted : prediction.fates.ids()) {
-        ShownId shown = outline.shown().shownOf(painted);
-        const Fate::Kind kind = prediction.fates[painted].kind;
-        if (isCountedOp(prediction, painted)) {
-            // After rewriting, only its call is left of a body that must be compiled.
-            for (WrittenId call = painted; call && !shown; call = prediction.painting.painted->enclosingCall(call)) {
-                shown = outline.shown().shownOf(call);
-            }
-            if (shown) {
-                ++sizes[categories.of[shown]];
-            }
-        } else if (shown && outline.shown().mode() == ViewMode::Written && outline.isCounted(shown)) {
-            const bool runs = kind == Clustered || kind == LeftOut || kind == MustCompile || kind == Fused;
-            const CategoryId id = categories.of[shown];
-            if (!runs && (source.mode == ColourMode::Fate || categories.all[id].look == Category::Look::Ghost)) {
-                ++sizes[id];
-            }
-        }
-    }
-    return sizes;
-}
-
 } // namespace
 
 Colouring::Colouring(std::shared_ptr<const Outline> outline, ColourSource source)
     : m_outline(std::move(outline)), m_source(std::move(source)),
-      m_categories(categorise(m_outline->shown(), m_source)), m_sizes(sizesOf(m_categories, *m_outline, m_source)),
+      m_categories(categorise(m_outline->shown(), m_source)), m_sizes(m_categories.all.size()),
+      m_shares(m_categories.all.size()), m_opsOf(m_categories.of.size()), m_shareOf(m_categories.of.size()),
       m_legend(m_categories.all.ids().toVector()), m_tones(m_outline->size()) {
-    std::ranges::sort(m_legend, {},
-                      [&](CategoryId id) { return std::tuple((*this)[id].order, -std::ptrdiff_t(m_sizes[id]), id); });
+    weighNodes();
+    makeLegend();
     IdVector<CategoryId, double> weights(m_categories.all.size());
     for (const ItemId id : m_outline->items()) {
         if (const Item& item = (*m_outline)[id]; item.isGroup()) {
             mixGroup(id, weights);
         } else if (item.node) {
-            m_tones[id].main = m_categories.of[item.node];
-            m_tones[id].seconds = m_categories.seconds.empty() ? 0 : float(m_categories.seconds[item.node]);
+            Tone& tone = m_tones[id];
+            tone.main = m_categories.of[item.node];
+            tone.seconds = m_categories.seconds.empty() ? 0 : float(m_categories.seconds[item.node]);
+            for (const ShownId node : m_outline->nodesOf(id)) {
+                tone.ops += m_opsOf[node];
+                tone.share += float(m_shareOf[node]);
+            }
         }
     }
     markPaint();
     countFindings();
+    findPatterns();
+}
+
+/// Goes by the ops that a Summary counts, so that the figures agree with it in every view.
+void Colouring::weighNodes() {
+    const Prediction& prediction = *m_source.analysis->prediction;
+    const ShownGraph& shown = m_outline->shown();
+    IdVector<ShownId, double> work(m_shareOf.size());
+    IdVector<ShownId, double> time(m_shareOf.size());
+    IdVector<ShownId, double> ops(m_shareOf.size());
+    for (const WrittenId painted : prediction.fates.ids()) {
+        const bool isCounted = isCountedOp(prediction, painted);
+        const double seconds =
+            m_source.measured && m_source.measured->contains(painted) ? (*m_source.measured)[painted] : 0;
+        if (const ShownId id = isCounted || seconds > 0 ? nodeShowing(shown, prediction, painted) : ShownId()) {
+            m_opsOf[id] += isCounted ? 1 : 0;
+            ops[id] = m_opsOf[id];
+            work[id] += isCounted ? workOf(prediction, painted) : 0;
+            time[id] += std::max(seconds, 0.0);
+        }
+    }
+    for (const auto& [weights, measure] : {std::pair(&time, QObject::tr("time")), std::pair(&work, QObject::tr("work")),
+                                           std::pair(&ops, QObject::tr("ops"))}) {
+        m_measure = measure;
+        if (const double total = std::accumulate(weights->begin(), weights->end(), 0.0); std::isnormal(total)) {
+            std::ranges::transform(*weights, m_shareOf.begin(), [&](double weight) { return weight / total; });
+            return;
+        }
+    }
+}
+
+void Colouring::makeLegend() {
+    for (const ShownId id : m_shareOf.ids()) {
+        m_sizes[m_categories.of[id]] += m_opsOf[id];
+        m_shares[m_categories.of[id]] += m_shareOf[id];
+    }
+    std::ranges::sort(m_legend, {}, [&](CategoryId id) {
+        return std::tuple((*this)[id].order, -m_shares[id], -std::ptrdiff_t(m_sizes[id]), id);
+    });
+    constexpr int letters = 26;
+    int marked = 0;
+    for (const CategoryId id : m_legend) {
+        if (Category& category = m_categories.all[id];
+            category.look == Category::Look::Coloured && !category.isCluster) {
+            category.mark = marked < letters ? QString(QChar('A' + marked)) : QString::number(marked + 1);
+            ++marked;
+        }
+    }
 }
 
 /// `weights` is scratch space, all zero before and after.
 void Colouring::mixGroup(ItemId id, IdVector<CategoryId, double>& weights) {
     Tone& tone = m_tones[id];
+    const Item& item = (*m_outline)[id];
+    // The box of a cluster may have nodes tucked in that are no part of it.
+    const auto isOwn = [&](ShownId node) {
+        return item.kind != ItemKind::Cluster ||
+               m_outline->shown().prediction()->clustering.clusterOf[m_outline->shown().rewrittenOf(node)] ==
+                   item.cluster;
+    };
     double total = 0;
     const auto weigh = [&](const auto& weightOf) {
         for (const ShownId node : m_outline->nodesOf(id)) {
             const CategoryId category = m_categories.of[node];
-            if (const double weight = weightOf(node, (*this)[category].look == Category::Look::Ghost); weight > 0) {
+            if (const double weight = isOwn(node) ? weightOf(node) : 0; weight > 0) {
                 if (weights[category] == 0) {
                     tone.mix.push_back({category});
                 }
@@ -99,25 +136,30 @@ void Colouring::mixGroup(ItemId id, IdVector<CategoryId, double>& weights) {
         }
         return total > 0;
     };
-    // The mix is of the ops that run. A group without any shows whatever else it has.
-    const Item& item = (*m_outline)[id];
-    const auto isOwn = [&](ShownId node) { return item.kind != ItemKind::Cluster || !m_outline->isTucked(node); };
-    if (!m_categories.seconds.empty() &&
-        weigh([&](ShownId node, bool) { return std::abs(m_categories.seconds[node]); })) {
+    double share = 0;
+    for (const ShownId node : m_outline->nodesOf(id)) {
+        tone.ops += isOwn(node) ? m_opsOf[node] : 0;
+        share += isOwn(node) ? m_shareOf[node] : 0;
+    }
+    tone.share = float(share);
+    // An op without work still weighs a trace, so that a group is of one colour only if all its ops are. A group in
+    // which nothing runs shows whatever else it has.
+    constexpr double trace = 1e-18;
+    if (!m_categories.seconds.empty() && weigh([&](ShownId node) { return std::abs(m_categories.seconds[node]); })) {
         std::ranges::for_each(m_outline->nodesOf(id),
                               [&](ShownId node) { tone.seconds += float(m_categories.seconds[node]); });
-    } else if (!weigh([&](ShownId node, bool isGhost) { return m_outline->isCounted(node) && !isGhost; }) &&
-               !weigh([&](ShownId node, bool) { return m_outline->isCounted(node); })) {
-        weigh([&](ShownId node, bool) { return isOwn(node); });
+    } else if (!weigh([&](ShownId node) { return m_shareOf[node] + trace * m_opsOf[node]; }) &&
+               !weigh([&](ShownId node) { return m_outline->isCounted(node); })) {
+        weigh([](ShownId) { return true; });
     }
-    for (Share& share : tone.mix) {
-        share.fraction = float(std::exchange(weights[share.category], 0) / total);
-        tone.clusters += (*this)[share.category].isCluster ? 1 : 0;
+    for (Share& part : tone.mix) {
+        part.fraction = float(std::exchange(weights[part.category], 0) / total);
+        tone.clusters += (*this)[part.category].isCluster ? 1 : 0;
     }
     tone.main = std::ranges::max(tone.mix, {}, &Share::fraction).category;
     // What has no colour goes last, so that the coloured part reads as a proportion.
-    std::ranges::stable_sort(tone.mix, {}, [&](const Share& share) { return (*this)[share.category].order; });
-    tone.mix = tone.mix.size() > 1 ? thinned(tone.mix) : std::vector<Share>();
+    std::ranges::stable_sort(tone.mix, {}, [&](const Share& part) { return (*this)[part.category].order; });
+    tone.mix = tone.mix.size() > maxShares ? thinned(tone.mix) : tone.mix.size() > 1 ? tone.mix : std::vector<Share>();
 }
 
 void Colouring::markPaint() {
@@ -144,8 +186,8 @@ void Colouring::markPaint() {
             own = {1, tone.scope != 0 ? 1U : 0U, paint.compile == false ? 1U : 0U};
         }
         tone.scopeShare = own.all > 0 ? float(own.inScope) / float(own.all) : 0;
-        tone.isNeverCompiled = own.never > 0 && own.never >= (item.isGroup() ? item.ops : 1);
-        if (item.isGroup() || item.ops > 0) {
+        tone.isNeverCompiled = own.never > 0 && own.never == own.all;
+        if (item.isGroup() || m_outline->isCounted(item.node)) {
             Counts& outer = counts[item.parent];
             outer = {outer.all + own.all, outer.inScope + own.inScope, outer.never + own.never};
             m_tones[item.parent].scope = tone.scope != 0 ? tone.scope : m_tones[item.parent].scope;
@@ -170,6 +212,30 @@ void Colouring::countFindings() {
         }
     }
 }
+
+void Colouring::findPatterns() {
+    const std::span<const ItemId> items = m_outline->items();
+    for (std::size_t i = items.size(); i-- > 1;) {
+        Tone& tone = m_tones[items[i]];
+        const bool goesByColour = !(*m_outline)[items[i]].isGroup() && !(*this)[tone.main].isCluster;
+        for (const std::uint64_t part :
+             std::initializer_list<std::uint64_t>{goesByColour ? tone.main.index() + 1 : 0, tone.clusters, tone.errors,
+                                                  tone.warnings, tone.scope != 0, tone.isNeverCompiled}) {
+            tone.pattern = stableHash(tone.pattern, part);
+        }
+        std::uint64_t& outer = m_tones[(*m_outline)[items[i]].parent].pattern;
+        outer = stableHash(outer, tone.pattern);
+    }
+}
+
+bool Colouring::hasUnlikeBlocks(ItemId id) const {
+    const Item& item = (*m_outline)[id];
+    return item.kind == ItemKind::Repeat && std::ranges::any_of(item.children, [&](ItemId block) {
+               return m_tones[block].pattern != m_tones[item.children.front()].pattern;
+           });
+}
+
+QString percentOf(double share) { return toQt(percentText(share)); }
 
 QString Colouring::noteOn(ItemId id) const {
     const Tone& tone = m_tones[id];

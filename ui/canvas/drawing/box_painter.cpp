@@ -13,6 +13,8 @@ constexpr double groupRadius = 9;
 constexpr double cardOffset = 3;
 /// The height on screen, as a share of the ordinary one, below which text is enlarged.
 constexpr double smallestText = 0.72;
+/// A lighter op does not state its share.
+constexpr double smallestShareOfAnOp = 0.1;
 
 QRectF grown(const QRectF& rect, double by) { return rect.adjusted(-by, -by, by, by); }
 
@@ -57,9 +59,9 @@ QColor BoxPainter::floorOf(const Box& box) const {
 }
 
 void BoxPainter::drawClosed(const Box& box) {
-    const bool isMarked = m_picture.marks && (*m_picture.marks)[box.item];
+    const bool isMarked = m_picture.marks && badgesOf(m_picture, box.item).isHighlighted;
     if (m_detail == Detail::Blocks || box.isOpen()) {
-        drawBlock(box);
+        drawBlock(box, isMarked);
         return;
     }
     const Item& item = m_outline[box.item];
@@ -84,11 +86,10 @@ void BoxPainter::drawClosed(const Box& box) {
     }
 }
 
-void BoxPainter::drawBlock(const Box& box) {
+void BoxPainter::drawBlock(const Box& box, bool isMarked) {
     const Tone& tone = m_colouring[box.item];
     const QRectF rect(box.rect.topLeft(), box.rect.size().expandedTo(QSizeF(1, 1) / m_zoom));
     if (m_picture.marks) {
-        const bool isMarked = (*m_picture.marks)[box.item];
         m_painter.fillRect(isMarked ? grown(rect, 1 / m_zoom) : rect,
                            isMarked ? m_theme.highlight : blend(m_theme.background, m_theme.outline, 0.45));
     } else if (tone.mix.empty() || rect.width() * m_zoom < 8) {
@@ -121,6 +122,25 @@ void BoxPainter::drawOp(const Box& box) {
     if (!text.detail.isEmpty()) {
         drawLine(text.detail, Face::Detail, m_theme.faintText, 8);
     }
+    const double share = shareOf(m_picture, box.item);
+    const bool isHeavy = share >= smallestShareOfAnOp && !m_colouring.source().seconds;
+    drawMark(box, isHeavy ? percentOf(share) : QString());
+}
+
+/// The tag at the bottom right: what the colour says, and a figure.
+void BoxPainter::drawMark(const Box& box, const QString& figure) {
+    const Category& category = m_colouring[m_colouring[box.item].main];
+    QStringList parts{category.mark, figure};
+    parts.removeAll(QString());
+    if (parts.empty()) {
+        return;
+    }
+    constexpr double scale = 0.9;
+    const QString text = parts.join(QStringLiteral(" · "));
+    const double width = widthOf(text, Face::Small) * scale + 8;
+    const QRectF tag(box.rect.right() + 7 - width, box.rect.bottom() - 5, width, 12);
+    drawBordered(m_painter, tag, 6, m_theme.background, solidOf(category, m_theme), 0.9);
+    drawText({tag.left() + 4, tag.center().y()}, text, Face::Small, m_theme.text, scale);
 }
 
 void BoxPainter::drawLoneTitle(const QRectF& room, const QString& title, const QColor& colour) {
@@ -151,13 +171,12 @@ void BoxPainter::drawGroup(const Box& box) {
         drawBordered(m_painter, rect, groupRadius, m_theme.background, m_theme.background);
     }
     drawSwatch(m_painter, rect, groupRadius, look, m_theme);
-    const double barHeight = m_detail == Detail::Full ? 6 : 10;
-    drawMix({rect.left() + textInset, rect.bottom() - 6 - barHeight, rect.width() - 2 * textInset, barHeight}, tone);
+    drawWeight(box);
 
-    const BoxText text = textOf(m_outline, box.item);
+    const BoxText text = textOf(m_colouring, box.item);
     const QColor ink = look.look == Category::Look::Ghost ? m_theme.faintText : m_theme.text;
     if (m_detail == Detail::Titles) {
-        drawLoneTitle(rect.adjusted(0, 0, 0, -barHeight - 4), text.title, ink);
+        drawLoneTitle(rect.adjusted(0, 0, 0, -14), text.title, ink);
         return;
     }
     const double titleWidth = rect.width() - 1.5 * textInset - toggleWidth;
@@ -167,16 +186,40 @@ void BoxPainter::drawGroup(const Box& box) {
     const bool fits = !note.isEmpty() && widthOf(detail, Face::Detail) <= rect.width() - 1.4 * textInset;
     drawText(rect.topLeft() + QPointF(textInset, 31), fits ? detail : text.detail, Face::Detail, m_theme.faintText);
     drawToggle(box);
+    if (tone.mix.empty() && m_colouring.source().mode != ColourMode::Cluster) {
+        drawMark(box, {});
+    }
+}
+
+/// The bar of a closed group, which is the thicker the more the group weighs, and its share in words.
+void BoxPainter::drawWeight(const Box& box) {
+    const Tone& tone = m_colouring[box.item];
+    const double weight = shareOf(m_picture, box.item);
+    const double height = 3 + 7 * std::min(1.0, 2 * std::sqrt(weight));
+    QRectF bar(box.rect.left() + textInset, box.rect.bottom() - 10 - height / 2, box.rect.width() - 2 * textInset,
+               height);
+    if (const QString share = shareText(m_picture, box.item); m_detail == Detail::Full && !share.isEmpty()) {
+        constexpr double scale = 0.9;
+        const double width = widthOf(share, Face::Small) * scale;
+        drawText({bar.right() - width + 2, bar.center().y()}, share, Face::Small,
+                 weight >= 0.1 ? m_theme.text : m_theme.faintText, scale);
+        bar.setWidth(bar.width() - std::max(width, widthOf(u"100% of work", Face::Small) * scale) - 3);
+    }
+    drawMix(bar, tone);
 }
 
 void BoxPainter::drawMix(const QRectF& bar, const Tone& tone) {
     if (tone.mix.empty()) {
         m_painter.fillRect(bar, solidOf(m_colouring[tone.main], m_theme));
+        return;
     }
+    // Each share gets a sliver, so that the light ones are seen at all.
+    const double sliver = std::min(1.0, 0.1 * bar.width() / double(tone.mix.size()));
+    const double rest = bar.width() - sliver * double(tone.mix.size());
     double left = bar.left();
     for (const Share& share : tone.mix) {
         // Each reaches under the next, so that no seam shows.
-        const double width = bar.width() * share.fraction;
+        const double width = sliver + rest * share.fraction;
         m_painter.fillRect(QRectF(left, bar.top(), std::min(width + 1 / m_zoom, bar.right() - left), bar.height()),
                            solidOf(m_colouring[share.category], m_theme));
         left += width;
@@ -208,8 +251,8 @@ void BoxPainter::drawPaint(const Box& box) {
 }
 
 void BoxPainter::drawAttachments(const Box& box) {
-    // Wires stop at the border of a group, and stubs show which boxes within they are for.
-    const double stubX = box.rect.center().x() + std::min(box.rect.width() / 5, 22.0);
+    // Where a wire stops at the border of a group, stubs show which boxes within it is for.
+    const double stubX = box.stubX();
     const auto drawStub = [&](double top) {
         m_painter.fillRect(QRectF(stubX - 0.6, top, 1.2, 5), m_theme.edge);
         const std::array corners{QPointF(stubX, top + 9), QPointF(stubX - 2.6, top + 4), QPointF(stubX + 2.6, top + 4)};
@@ -217,18 +260,21 @@ void BoxPainter::drawAttachments(const Box& box) {
         m_painter.setBrush(m_theme.edge);
         m_painter.drawConvexPolygon(corners.data(), int(corners.size()));
     };
-    if (m_outline[box.item].hasOuterInput) {
+    // The leads of an open group pass its border elsewhere.
+    const bool isPassed = box.isOpen() && m_picture.scene->hasLeads();
+    if (m_outline[box.item].hasOuterInput && !box.isLedInto && !isPassed) {
         drawStub(box.rect.top() - 9);
     }
-    if (m_outline[box.item].hasOuterOutput) {
+    if (m_outline[box.item].hasOuterOutput && !box.isLedOutOf && !isPassed) {
         drawStub(box.rect.bottom());
     }
     const std::span<const ShownId> tucked = m_outline.tuckedInto(box.item);
     for (std::size_t i = 0; i < std::min(tucked.size(), maxDots); ++i) {
         const Category& category = m_colouring[m_colouring.categoryOf(tucked[i])];
         const bool isColoured = category.look == Category::Look::Coloured;
-        drawBordered(m_painter, grown(QRectF(box.dot(i), QSizeF(0, 0)), dotRadius), dotRadius,
-                     isColoured ? category.colour : m_theme.plain, isColoured ? m_theme.plain : m_theme.edge, 0.9);
+        drawBordered(m_painter, grown(QRectF(box.dot(i), QSizeF(0, 0)), dotRadius),
+                     m_outline.isCounted(tucked[i]) ? 1 : dotRadius, isColoured ? category.colour : m_theme.plain,
+                     isColoured ? m_theme.plain : m_theme.edge, 0.9);
     }
     QStringList parts;
     if (box.linksInAside > 0) {
@@ -260,47 +306,73 @@ void BoxPainter::drawFrame(const Box& box, const QRectF& visible) {
     m_painter.setPen(
         QPen(border, std::max(1.0, 1 / m_zoom), item.kind == ItemKind::Section ? Qt::DashLine : Qt::SolidLine));
     m_painter.setBrush(floorOf(box));
+    if (box.showsOneBlock()) {
+        // The edges of the blocks that lie under it.
+        for (const double offset : {2 * cardOffset, cardOffset}) {
+            m_painter.drawRoundedRect(rect.translated(offset, offset), groupRadius, groupRadius);
+        }
+    }
     m_painter.drawRoundedRect(rect, groupRadius, groupRadius);
+}
+
+void BoxPainter::drawHeader(const Box& box, const QRectF& visible) {
     if (m_detail != Detail::Full) {
         return;
     }
+    const bool isRepeat = m_outline[box.item].kind == ItemKind::Repeat;
     // The title slides along, so that it stays in sight while any of the header is.
-    const BoxText text = textOf(m_outline, box.item);
-    const double right = box.rect.right() - toggleWidth - textInset / 2;
+    const BoxText text = textOf(m_colouring, box.item);
+    const double right = (isRepeat ? box.folder().left() : box.toggle().left()) - textInset / 3;
     const QString title = elided(text.title, Face::Title, right - box.rect.left() - textInset);
     const double width = widthOf(title, Face::Title);
     const QPointF start(std::min(std::max(box.rect.left(), visible.left()) + textInset, right - width),
                         box.header().center().y());
+    QStringList parts{box.showsOneBlock() ? QObject::tr("the first shown") : QString(), text.detail,
+                      m_colouring.noteOn(box.item), shareText(m_picture, box.item)};
+    parts.removeAll(QString());
+    const auto detail = [&] { return parts.join(QStringLiteral(" · ")); };
+    while (!parts.empty() && start.x() + width + textInset + widthOf(detail(), Face::Detail) > right) {
+        parts.removeLast();
+    }
+    const double all = width + (parts.empty() ? 0 : textInset + widthOf(detail(), Face::Detail));
+    m_painter.fillRect(QRectF(start - QPointF(2, 7), QSizeF(all + 4, 14)), floorOf(box));
     drawText(start, title, Face::Title, m_theme.text);
-    const QString note = m_colouring.noteOn(box.item);
-    const QString detail = note.isEmpty() ? text.detail : text.detail + QStringLiteral(" · ") + note;
-    if (start.x() + width + textInset + widthOf(detail, Face::Detail) <= right) {
-        drawText(start + QPointF(width + textInset, 0), detail, Face::Detail, m_theme.faintText);
+    drawText(start + QPointF(width + textInset, 0), detail(), Face::Detail, m_theme.faintText);
+    if (isRepeat) {
+        const QString label = box.showsOneBlock() ? QObject::tr("Unfold") : QObject::tr("Fold");
+        drawBordered(m_painter, box.folder(), 5, m_theme.plain, m_theme.outline, 0.9);
+        drawText(box.folder().center() - QPointF(widthOf(label, Face::Small) / 2, 0), label, Face::Small, m_theme.text);
     }
     drawToggle(box);
     drawAttachments(box);
 }
 
-void BoxPainter::drawBadges(const Box& box) {
-    const Tone& tone = m_colouring[box.item];
-    const double scale = std::max(1.0, (tone.errors > 0 ? 0.8 : m_outline[box.item].isGroup() ? 0.66 : 0.4) / m_zoom);
+void BoxPainter::drawBadges(const Box& box, const Badges& badges) {
+    const bool isGroup = m_outline[box.item].isGroup();
+    const double scale = std::max(1.0, (badges.errors > 0 ? 0.8 : isGroup ? 0.66 : 0.4) / m_zoom);
     double right = box.rect.right() + 5 * scale;
-    for (const auto& [count, colour] :
-         {std::pair(tone.errors, m_theme.error), std::pair(tone.warnings, m_theme.warning)}) {
-        if (count == 0) {
-            continue;
-        }
-        const bool isError = colour == m_theme.error;
-        const QString text = m_outline[box.item].isGroup() ? countText(count) : QStringLiteral("!");
+    // Errors are solid and the others hollow, so that they differ by more than their hue.
+    const auto draw = [&](const QString& text, const QColor& colour, bool isSolid) {
         const double textWidth = widthOf(text, Face::Title) * 0.85 * scale;
-        const QSizeF size(std::max(17 * scale, textWidth + 10 * scale), 17 * scale);
+        const QSizeF size(std::max(17 * scale, textWidth + (text.size() > 1 ? 10 * scale : 0)), 17 * scale);
         const QRectF badge(QPointF(right - size.width(), box.rect.top() - size.height() * 0.58), size);
-        // Errors are solid and warnings hollow, so that they differ by more than their hue.
-        drawBordered(m_painter, badge, size.height() / 2, isError ? colour : m_theme.tint(colour),
-                     isError ? m_theme.background : colour, 1.2 * scale);
+        drawBordered(m_painter, badge, size.height() / 2, isSolid ? colour : m_theme.tint(colour),
+                     isSolid ? m_theme.background : colour, 1.2 * scale);
         drawText(badge.center() - QPointF(textWidth / 2, 0), text, Face::Title,
-                 isError ? m_theme.background : m_theme.text, 0.85 * scale);
+                 isSolid ? m_theme.background : m_theme.text, 0.85 * scale);
         right = badge.left() - scale;
+    };
+    const auto textFor = [&](std::uint32_t count) {
+        return isGroup || count > 1 ? countText(count) : QStringLiteral("!");
+    };
+    if (badges.errors > 0) {
+        draw(textFor(badges.errors), m_theme.error, true);
+    }
+    if (badges.warnings > 0) {
+        draw(textFor(badges.warnings), m_theme.warning, false);
+    }
+    if (badges.differs) {
+        draw(QStringLiteral("≠"), m_theme.remark, false);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/canvas/drawing/badges.h"
 #include "ui/canvas/scene/labels.h"
 #include "ui/canvas/scene/picture.h"
 
@@ -22,8 +23,10 @@ public:
     void drawClosed(const Box& box);
     /// The frame of an open group. Only the part in `visible` has to be right.
     void drawFrame(const Box& box, const QRectF& visible);
+    /// Its title row, which goes on top of the edges that cross it.
+    void drawHeader(const Box& box, const QRectF& visible);
     /// Badges stay readable from afar, so they go on top of everything.
-    void drawBadges(const Box& box);
+    void drawBadges(const Box& box, const Badges& badges);
     /// The name of an open group whose header is too small to read, at the size of ordinary text.
     [[nodiscard]] QRectF signOf(const Box& box) const;
     void drawSign(const Box& box, const QRectF& rect);
@@ -34,11 +37,13 @@ public:
     void drawText(QPointF start, const QString& text, Face face, const QColor& colour, double scale = 1);
 
 private:
-    void drawBlock(const Box& box);
+    void drawBlock(const Box& box, bool isMarked);
     void drawOp(const Box& box);
     void drawGroup(const Box& box);
     void drawLoneTitle(const QRectF& room, const QString& title, const QColor& colour);
     void drawMix(const QRectF& bar, const Tone& tone);
+    void drawWeight(const Box& box);
+    void drawMark(const Box& box, const QString& figure);
     void drawToggle(const Box& box);
     void drawPaint(const Box& box);
     void drawAttachments(const Box& box);

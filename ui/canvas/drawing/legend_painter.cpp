@@ -21,7 +21,7 @@ double entryWidth(const QString& label, const QString& size) {
 
 /// A scale of times needs all the room for its steps.
 QString shownSize(const Colouring& colouring, CategoryId id) {
-    return colouring.source().seconds ? QString() : sizeText(colouring.sizeOf(id));
+    return colouring.source().seconds || colouring.sizeOf(id) == 0 ? QString() : percentOf(colouring.shareOf(id));
 }
 
 /// What does not run is the first to go, and the plain entry, which says the most, the last.
@@ -45,11 +45,21 @@ std::vector<CategoryId> chooseEntries(const Colouring& colouring, std::span<cons
 
 QString labelOf(const Category& category) { return elided(category.label, Face::Detail, 200); }
 
-QString sizeText(std::size_t size) { return size > 0 ? toQt(counted(size, "op")) : QString(); }
+QString figuresOf(const Colouring& colouring, CategoryId id) {
+    return colouring.sizeOf(id) == 0 ? QString()
+                                     : QObject::tr("%1 of %2, %3")
+                                           .arg(percentOf(colouring.shareOf(id)), colouring.measure(),
+                                                toQt(counted(colouring.sizeOf(id), "op")));
+}
 
 void drawEntrySwatch(QPainter& painter, const QRectF& rect, const Category& category, const Theme& theme) {
     if (category.look == Category::Look::Coloured) {
         drawBordered(painter, rect, 3, category.colour, category.colour);
+        if (!category.isCluster) {
+            painter.setFont(fontOf(Face::Small));
+            painter.setPen(qGray(category.colour.rgb()) > 135 ? Qt::black : Qt::white);
+            painter.drawText(rect, Qt::AlignCenter, category.mark);
+        }
     } else {
         drawSwatch(painter, rect, 3, category, theme);
     }
@@ -79,14 +89,15 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
 
     std::vector<LegendEntry> entries;
     double x = row.left() + 10;
-    if (const QString source = sourceOfTimes(colouring.source().mode); !source.isEmpty()) {
-        boxes.drawText({x, y}, source + u':', Face::Detail, theme.text);
-        x += widthOf(source, Face::Detail) + entryGap;
+    QString heading = sourceOfTimes(colouring.source().mode);
+    heading = heading.isEmpty() ? QObject::tr("Share of %1").arg(colouring.measure()) : heading;
+    if (row.width() > 360 || colouring.source().seconds) {
+        boxes.drawText({x, y}, heading + u':', Face::Detail, theme.text);
+        x += widthOf(heading, Face::Detail) + entryGap;
     }
     const auto drawWords = [&](const QString& label, const QString& size) {
         boxes.drawText({x + swatchWidth, y}, label, Face::Detail, theme.text);
-        boxes.drawText({x + swatchWidth + widthOf(label, Face::Detail) + 5, y + 0.4}, size, Face::Small,
-                       theme.faintText);
+        boxes.drawText({x + swatchWidth + widthOf(label, Face::Detail) + 5, y + 0.4}, size, Face::Small, theme.text);
         x += entryWidth(label, size);
     };
     std::vector<CategoryId> all(colouring.legend().begin(), colouring.legend().end());
@@ -96,20 +107,20 @@ std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, 
     if (clusterCount > categoryColourCount ||
         (clusterCount > 2 &&
          std::size_t(std::ranges::count_if(chooseEntries(colouring, all, right - x - 80), isCluster)) < clusterCount)) {
-        std::size_t ops = 0;
+        double share = 0;
         std::set<QRgb> colours;
         for (const CategoryId id : all) {
             if (isCluster(id) && colours.insert(colouring[id].colour.rgb()).second) {
                 painter.fillRect(QRectF(x, y - 6, 5, 12), colouring[id].colour);
                 x += 5;
             }
-            ops += isCluster(id) ? colouring.sizeOf(id) : 0;
+            share += isCluster(id) ? colouring.shareOf(id) : 0;
         }
         LegendEntry& shared = entries.emplace_back(LegendEntry{.isFolded = true});
         std::ranges::copy_if(all, std::back_inserter(shared.categories), isCluster);
         std::erase_if(all, isCluster);
         x -= 14;
-        drawWords(toQt(counted(clusterCount, "cluster")), sizeText(ops));
+        drawWords(toQt(counted(clusterCount, "cluster")), percentOf(share));
         shared.rect = QRectF(row.topLeft(), QPointF(x - entryGap, row.bottom()));
     }
     std::vector<CategoryId> chosen = chooseEntries(colouring, all, right - x);

@@ -18,9 +18,9 @@ struct LegendEntry {
 /// Draws one row. Where it is too short, the least telling entries give way to "12 more".
 std::vector<LegendEntry> paintLegend(QPainter& painter, const Picture& picture, const QRectF& row);
 
-/// The parts of an entry: its name, the number of its ops, and its swatch.
+/// The parts of an entry: its name, its figures in full ("34% of work, 12 ops"), and its swatch.
 QString labelOf(const Category& category);
-QString sizeText(std::size_t size);
+QString figuresOf(const Colouring& colouring, CategoryId id);
 void drawEntrySwatch(QPainter& painter, const QRectF& rect, const Category& category, const Theme& theme);
 
 } // namespace jitscope

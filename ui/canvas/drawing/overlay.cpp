@@ -10,6 +10,8 @@ namespace jitscope {
 namespace {
 
 constexpr std::size_t maxNeighbours = 60;
+/// More routes than this take no care to go around boxes, because that is searched for in each frame.
+constexpr std::size_t fewRoutes = 6;
 /// More boxes than this get plain rectangles, and a longer path no numbers.
 constexpr std::size_t manyBoxes = 80;
 
@@ -47,39 +49,57 @@ public:
         m_painter.setRenderHint(QPainter::Antialiasing);
     }
 
-    /// Wires end at the borders of groups. These lead on to the very boxes, and show what a hub leaves out.
+    /// These lead to the very boxes, and show what a hub leaves out.
     void connectToNeighbours(ItemId id) {
         const Outline& outline = m_scene.outline();
         const Box& box = m_scene.boxShowing(id);
         const Item& item = outline[box.item];
-        std::set<std::pair<const Box*, const Box*>> pairs;
-        const auto add = [&](ItemId from, ItemId to) {
-            if (pairs.size() < maxNeighbours && !outline.contains(from, to) && !outline.contains(to, from)) {
-                pairs.emplace(&m_scene.boxShowing(from), &m_scene.boxShowing(to));
-            }
-        };
+        BoxPairs pairs;
+        const auto add = [&](const std::pair<const Box*, const Box*>& ends) { addPair(pairs, ends); };
         if (item.kind == ItemKind::Op) {
             const auto first = [](std::span<const ShownEdge> edges) {
                 return edges.first(std::min(edges.size(), 20 * maxNeighbours));
             };
             for (const ShownEdge& edge : first(outline.edges().to(item.node))) {
-                add(outline.itemOf(edge.from.node), box.item);
+                add(m_scene.endsOf(edge));
             }
             for (const ShownEdge& edge : first(outline.edges().from(item.node))) {
-                add(box.item, outline.itemOf(edge.to));
+                add(m_scene.endsOf(edge));
             }
         } else if (item.parent) {
             for (const Link& link : outline[item.parent].links) {
                 if (link.from == box.item || link.to == box.item) {
-                    add(link.from, link.to);
+                    add({&m_scene.boxShowing(link.from), &m_scene.boxShowing(link.to)});
                 }
             }
         }
         const QPen pen(translucent(m_theme.selection, pairs.size() > 12 ? 0.45F : 0.9F), pairs.size() > 12 ? 1 : 1.8);
         for (const auto& [from, to] : pairs) {
             if (isNearScreen(*from, *to)) {
-                draw(m_scene.routeBetween(*from, *to), pen, 8);
+                draw(routeEndToEnd(m_scene, *from, *to, pairs.size() <= fewRoutes), pen, 8);
             }
+        }
+    }
+
+    void light(const LitEdges& lit, bool hasWords) {
+        BoxPairs pairs;
+        for (const ShownEdge& edge : lit.edges) {
+            addPair(pairs, m_scene.endsOf(edge));
+        }
+        std::vector<ItemId> ends;
+        std::vector<Route> routes;
+        for (const auto& [from, to] : pairs) {
+            ends.insert(ends.end(), {from->item, to->item});
+            routes.push_back(routeEndToEnd(m_scene, *from, *to, pairs.size() <= fewRoutes));
+            draw(routes.back(), QPen(translucent(m_theme.background, 0.75F), 6, Qt::SolidLine, Qt::FlatCap), 0);
+        }
+        for (const Route& route : routes) {
+            draw(route, QPen(m_theme.selection, routes.size() > 12 ? 1.6 : 3, Qt::SolidLine, Qt::FlatCap), 12);
+        }
+        ring(ends, QPen(m_theme.selection, 1.5, Qt::DashLine), Qt::NoBrush, 2);
+        if (hasWords && !routes.empty()) {
+            drawCard(m_frame.camera.toScreen(lit.point ? *lit.point : pointInSight(routes.front())),
+                     describeEdges(m_scene.outline(), lit.edges, m_frame.picture.tensors.get()));
         }
     }
 
@@ -120,6 +140,53 @@ public:
     }
 
 private:
+    using BoxPairs = std::set<std::pair<const Box*, const Box*>>;
+
+    void addPair(BoxPairs& pairs, const std::pair<const Box*, const Box*>& ends) const {
+        const Outline& outline = m_scene.outline();
+        if (pairs.size() < maxNeighbours && !outline.contains(ends.first->item, ends.second->item) &&
+            !outline.contains(ends.second->item, ends.first->item)) {
+            pairs.insert(ends);
+        }
+    }
+
+    /// As near to its middle as can be.
+    [[nodiscard]] QPointF pointInSight(const Route& route) const {
+        constexpr int steps = 20;
+        for (int step = 0; step <= 2 * steps; ++step) {
+            const int away = step % 2 == 0 ? step / 2 : -(step + 1) / 2;
+            if (const QPointF point = pointAlong(route, 0.5 + 0.49 * away / steps);
+                m_frame.camera.visible().contains(point)) {
+                return point;
+            }
+        }
+        return route.front();
+    }
+
+    /// Beside a point, and within the screen.
+    void drawCard(QPointF point, const QStringList& lines) {
+        constexpr double lineHeight = 16;
+        constexpr double padding = 7;
+        const QSizeF room = m_frame.camera.viewport;
+        double width = 0;
+        for (const QString& line : lines) {
+            width = std::max(width, widthOf(line, Face::Detail));
+        }
+        width = std::min(width, room.width() - 4 * padding);
+        QRectF card(point + QPointF(16, 10), QSizeF(width + 2 * padding, lineHeight * double(lines.size()) + padding));
+        card.moveLeft(std::max(padding, std::min(card.left(), room.width() - card.width() - padding)));
+        card.moveTop(std::max(padding, card.bottom() + padding > room.height()
+                                           ? std::min(point.y(), room.height()) - card.height() - 10
+                                           : card.top()));
+        drawBordered(m_painter, card, 5, m_theme.plain, m_theme.selection, 1);
+        BoxPainter boxes(m_painter, m_frame.picture, 1);
+        QPointF start = card.topLeft() + QPointF(padding, (padding + lineHeight) / 2);
+        for (const QString& line : lines) {
+            boxes.drawText(start, elided(line, Face::Detail, width), Face::Detail, m_theme.text);
+            start.ry() += lineHeight;
+        }
+    }
+
     [[nodiscard]] bool isNearScreen(const Box& from, const Box& to) const {
         const QRectF span = m_frame.camera.toScreen(from.rect | to.rect).adjusted(-200, -200, 200, 200);
         return &from != &to && span.intersects(m_screen);
@@ -150,13 +217,15 @@ void paintOverlay(QPainter& painter, const Frame& frame, const Overlay& overlay)
     if (overlay.hovered) {
         marks.ring({&overlay.hovered, 1}, QPen(translucent(theme.selection, 0.5F), 1.5), Qt::NoBrush, 2);
     }
-    if (overlay.selected.size() == 1 && overlay.path.empty()) {
+    if (overlay.selected.size() == 1 && overlay.path.empty() && overlay.followedEdges.edges.empty()) {
         marks.connectToNeighbours(overlay.selected.front());
     }
     if (!overlay.path.empty()) {
         marks.drawPath(overlay.path, overlay.pathIsCycle);
     }
     marks.ring(overlay.selected, QPen(theme.selection, 2), Qt::NoBrush, overlay.path.empty() ? 2.5 : 4.5);
+    marks.light(overlay.followedEdges, overlay.hoveredEdges.edges.empty());
+    marks.light(overlay.hoveredEdges, true);
     if (!overlay.band.isNull()) {
         painter.setPen(QPen(theme.selection, 1));
         painter.setBrush(translucent(theme.selection, 0.12F));

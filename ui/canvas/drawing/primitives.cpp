@@ -64,4 +64,10 @@ void drawBordered(QPainter& painter, const QRectF& rect, double radius, const QC
                             radius - borderWidth);
 }
 
+void drawFocusFrame(QPainter& painter, const QRectF& rect, const Theme& theme) {
+    painter.setPen(QPen(theme.selection, 2));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRect(rect.adjusted(1, 1, -1, -1));
+}
+
 } // namespace jitscope

@@ -23,4 +23,7 @@ void drawSwatch(QPainter& painter, const QRectF& rect, double radius, const Cate
 void drawBordered(QPainter& painter, const QRectF& rect, double radius, const QColor& fill, const QColor& border,
                   double borderWidth = 1.2);
 
+/// Just inside a widget that has the keyboard focus.
+void drawFocusFrame(QPainter& painter, const QRectF& rect, const Theme& theme);
+
 } // namespace jitscope

@@ -66,7 +66,7 @@ public:
     void paint() {
         m_painter.setRenderHint(QPainter::Antialiasing, m_detail != Detail::Blocks);
         std::vector<const Box*> groups{&m_scene[Scene::root]};
-        std::vector<const Box*> badged;
+        std::vector<const Box*> closed;
         for (std::size_t i = 0; i < groups.size(); ++i) {
             const Box& group = *groups[i];
             if (i > 0) {
@@ -74,23 +74,24 @@ public:
             }
             drawWires(group);
             for (const Box& box : m_scene.childrenOf(group)) {
-                if (!box.rect.intersects(m_reach)) {
-                    continue;
-                }
-                if (isLookedInto(box, m_zoom)) {
-                    groups.push_back(&box);
-                    continue;
-                }
-                m_boxes.drawClosed(box);
-                if (const Tone& tone = (*m_frame.picture.colouring)[box.item]; tone.errors + tone.warnings > 0) {
-                    badged.push_back(&box);
+                if (box.rect.intersects(m_reach)) {
+                    (isLookedInto(box, m_zoom) ? groups : closed).push_back(&box);
                 }
             }
+        }
+        for (const Box* group : groups) {
+            drawLeads(*group);
+        }
+        for (const Box* group : std::span(groups).subspan(1)) {
+            m_boxes.drawHeader(*group, m_visible);
+        }
+        for (const Box* box : closed) {
+            m_boxes.drawClosed(*box);
         }
         if (!m_frame.isBare) {
             m_painter.setRenderHint(QPainter::Antialiasing);
             drawSigns(groups);
-            drawBadges(std::move(badged));
+            drawBadges(closed);
         }
     }
 
@@ -124,11 +125,29 @@ private:
         for (const Wire& wire : group.wires) {
             if (wire.bounds.intersects(m_visible)) {
                 const QPen pen = penOf(*wire.link);
-                drawRoute(m_painter, wire.route, pen, m_detail == Detail::Full ? 5 + 1.6 * pen.widthF() : 9);
+                drawRoute(m_painter, wire.route, pen,
+                          std::ranges::any_of(wire.leads, &Lead::leadsIn) ? 0 : arrowFor(pen));
             }
         }
         if (m_zoom >= smallestZoomForLabels) {
             drawLabels(group);
+        }
+    }
+
+    [[nodiscard]] double arrowFor(const QPen& pen) const {
+        return m_detail == Detail::Full ? 5 + 1.6 * pen.widthF() : 9;
+    }
+
+    void drawLeads(const Box& group) {
+        for (const Wire& wire : group.wires) {
+            for (const Lead& lead : wire.leads) {
+                if (m_detail != Detail::Blocks && lead.bounds.intersects(m_visible)) {
+                    Link thin = *wire.link;
+                    thin.count = 1;
+                    const QPen pen = penOf(thin);
+                    drawRoute(m_painter, lead.route, pen, lead.leadsIn ? arrowFor(pen) : 0);
+                }
+            }
         }
     }
 
@@ -198,14 +217,13 @@ private:
         }
     }
 
-    void drawBadges(std::vector<const Box*> boxes) {
-        const auto hasErrors = [&](const Box* box) { return (*m_frame.picture.colouring)[box->item].errors > 0; };
-        if (m_detail == Detail::Blocks) {
-            std::erase_if(boxes, std::not_fn(hasErrors));
-            boxes.resize(std::min(boxes.size(), maxFarBadges));
-        }
+    void drawBadges(const std::vector<const Box*>& boxes) {
+        std::size_t drawn = 0;
         for (const Box* box : boxes) {
-            m_boxes.drawBadges(*box);
+            const Badges badges = badgesOf(m_frame.picture, box->item);
+            if (m_detail == Detail::Blocks ? badges.errors > 0 && drawn++ < maxFarBadges : badges.any()) {
+                m_boxes.drawBadges(*box, badges);
+            }
         }
     }
 

@@ -15,6 +15,9 @@ constexpr std::size_t minSiblingsForPrefixes = 20;
 constexpr std::size_t minSiblingsForSeries = 12;
 constexpr std::size_t minPrefixMembers = 3;
 constexpr std::size_t minSeriesMembers = 5;
+constexpr std::size_t minBlockSize = 12;
+constexpr std::size_t maxBlocks = 200;
+constexpr std::size_t minOpsInPrelude = 7;
 constexpr std::size_t maxParallelRows = 8;
 constexpr std::size_t sectionSize = 26;
 constexpr std::size_t minSections = 5;
@@ -115,6 +118,37 @@ std::string nameOfSeries(const Siblings& siblings, const Fold& series) {
     return endAlike ? concat(stemOf(first.substr(0, first.size() - ending.size())), ending) : series.label;
 }
 
+/// "layer" for "layer_._0" and "layer_._1", and "block2" for "block2b" and "block2c".
+std::string_view nameOfRepeat(const Siblings& siblings, const std::vector<std::size_t>& members) {
+    const std::string_view first = siblings.labels[members.front()];
+    std::string_view shared = first;
+    for (const std::size_t member : members) {
+        shared =
+            shared.substr(0, std::size_t(std::ranges::mismatch(shared, siblings.labels[member]).in1 - shared.begin()));
+    }
+    const bool endsInNumber = shared.size() < first.size() && isDigit(first[shared.size()]);
+    return shared.substr(0, shared.find_last_not_of(endsInNumber ? "_.-/0123456789" : "_.-/") + 1);
+}
+
+/// Whether a path leaves the members and comes back, so that one box for them would close a cycle.
+bool hasDetour(const Siblings& siblings, const std::vector<std::size_t>& members) {
+    const std::set<std::size_t> inside(members.begin(), members.end());
+    std::set<std::size_t> seen;
+    for (std::vector<std::size_t> pending = members; !pending.empty();) {
+        const std::size_t from = pending.back();
+        pending.pop_back();
+        for (const LayoutEdge& edge : std::ranges::equal_range(siblings.edges, from, {}, &LayoutEdge::from)) {
+            if (inside.contains(edge.to) && !inside.contains(from)) {
+                return true;
+            }
+            if (!inside.contains(edge.to) && seen.insert(edge.to).second) {
+                pending.push_back(edge.to);
+            }
+        }
+    }
+    return false;
+}
+
 /// The few siblings that hold much of the whole, or that are joined to many of the others.
 std::vector<bool> findLandmarks(const Siblings& siblings) {
     constexpr std::size_t share = 6;
@@ -196,11 +230,69 @@ std::vector<Fold> foldSeries(const Siblings& siblings) {
         std::ranges::sort(rows);
         const auto rowCount = std::size_t(std::unique(rows.begin(), rows.end()) - rows.begin());
         if (candidate.parts == 1 || rowCount <= std::min(members.size() / 4, maxParallelRows)) {
-            candidate.fold.label = concat(nameOfSeries(siblings, candidate.fold), " ×", members.size());
+            candidate.fold.label = concat(nameOfSeries(siblings, candidate.fold), countMark, members.size());
             folds.push_back(std::move(candidate.fold));
         }
     }
     return folds;
+}
+
+std::vector<Fold> foldRepeats(const Siblings& siblings, const std::function<std::uint64_t(std::size_t)>& likenessOf) {
+    std::vector<LayoutEdge> joins;
+    std::ranges::copy_if(siblings.edges, std::back_inserter(joins), [&](const LayoutEdge& edge) {
+        return siblings.sizes[edge.from] >= minBlockSize && siblings.sizes[edge.from] == siblings.sizes[edge.to] &&
+               likenessOf(edge.from) == likenessOf(edge.to) && !nameOfRepeat(siblings, {edge.from, edge.to}).empty();
+    });
+    std::vector<Fold> folds;
+    if (joins.empty()) {
+        return folds;
+    }
+    const Components chains = findComponents(siblings.labels.size(), joins);
+    const std::vector<std::size_t> ranks = ranksOf(siblings);
+    folds.resize(chains.count);
+    for (std::size_t i = 0; i < siblings.labels.size(); ++i) {
+        folds[chains.of[i]].members.push_back(i);
+    }
+    std::erase_if(folds, [&](const Fold& fold) {
+        return fold.members.size() < 2 || fold.members.size() > maxBlocks || hasDetour(siblings, fold.members);
+    });
+    for (Fold& fold : folds) {
+        std::ranges::stable_sort(fold.members, {}, [&](std::size_t i) { return ranks[i]; });
+        fold.label = concat(nameOfRepeat(siblings, fold.members), countMark, fold.members.size());
+    }
+    return folds;
+}
+
+std::vector<Fold> foldPrelude(const Siblings& siblings) {
+    const std::vector<std::size_t>& sizes = siblings.sizes;
+    const auto largest = std::ranges::max_element(sizes);
+    if (*largest < minBlockSize || 2 * *largest < std::accumulate(sizes.begin(), sizes.end(), std::size_t{0})) {
+        return {};
+    }
+    // Nothing in it follows a block, so its box closes no cycle.
+    std::vector<bool> followsBlock(sizes.size());
+    std::vector<std::size_t> pending(sizes.size());
+    std::iota(pending.begin(), pending.end(), 0);
+    std::erase_if(pending, [&](std::size_t i) { return sizes[i] < minBlockSize; });
+    while (!pending.empty()) {
+        const std::size_t from = pending.back();
+        pending.pop_back();
+        if (!followsBlock[from]) {
+            followsBlock[from] = true;
+            std::ranges::transform(std::ranges::equal_range(siblings.edges, from, {}, &LayoutEdge::from),
+                                   std::back_inserter(pending), &LayoutEdge::to);
+        }
+    }
+    const std::string_view name = siblings.labels[std::size_t(largest - sizes.begin())];
+    Fold prelude{.label = concat("before ", briefly(name.substr(0, name.rfind(countMark))))};
+    std::size_t looseOps = 0;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        if (!followsBlock[i]) {
+            prelude.members.push_back(i);
+            looseOps += sizes[i] == 1 ? 1 : 0;
+        }
+    }
+    return looseOps < minOpsInPrelude ? std::vector<Fold>() : std::vector{std::move(prelude)};
 }
 
 std::vector<Fold> foldSections(const Siblings& siblings, std::size_t limit) {

@@ -1,6 +1,8 @@
 #include "ui/canvas/outline/item_tree.h"
 
+#include "engine/graph/basics/stable_hash.h"
 #include "engine/predict/prediction.h"
+#include "engine/prepare/whole_functions.h"
 #include "ui/canvas/outline/folding.h"
 
 #include <algorithm>
@@ -101,7 +103,7 @@ private:
 
 class Folder {
 public:
-    explicit Folder(ItemTree& items) : m_items(items), m_sizes(items.size(), 1) {
+    Folder(ItemTree& items, const Graph& graph) : m_items(items), m_graph(graph), m_sizes(items.size(), 1) {
         for (std::size_t index = items.size(); index-- > 1;) {
             m_sizes[items[ItemId(index)].parent] += m_sizes[ItemId(index)];
         }
@@ -134,7 +136,9 @@ public:
         for (Fold& fold : folds) {
             const ItemId id = m_items.add({.kind = kind, .parent = group, .label = std::move(fold.label)});
             m_sizes.add(1);
-            std::ranges::sort(fold.members);
+            if (kind != ItemKind::Repeat) {
+                std::ranges::sort(fold.members);
+            }
             for (const std::size_t member : fold.members) {
                 m_items[id].children.push_back(children[member]);
                 m_items[children[member]].parent = id;
@@ -158,8 +162,46 @@ public:
         }
     }
 
+    void joinRepeats(ItemId group) {
+        const std::vector<ItemId> children = m_items[group].children;
+        if (std::ranges::count_if(children, [&](ItemId id) { return m_items[id].isGroup(); }) < 2) {
+            return;
+        }
+        std::vector<std::optional<std::uint64_t>> known(children.size());
+        std::vector<Fold> folds = foldRepeats(siblingsOf(group), [&](std::size_t i) {
+            known[i] = known[i] ? known[i] : likenessOf(children[i]);
+            return *known[i];
+        });
+        Item& item = m_items[group];
+        if (folds.size() != 1 || folds.front().members.size() < children.size() || item.kind != ItemKind::Scope ||
+            !item.parent) {
+            apply(group, ItemKind::Repeat, std::move(folds));
+            return;
+        }
+        // As for any scope with a single child. A prefix group has its name in those of its blocks.
+        item.kind = ItemKind::Repeat;
+        item.label =
+            folds.front().label.starts_with(item.label) ? folds.front().label : item.label + '/' + folds.front().label;
+        std::ranges::transform(folds.front().members, item.children.begin(),
+                               [&](std::size_t i) { return children[i]; });
+    }
+
 private:
+    /// A hash of its ops and of how they nest.
+    [[nodiscard]] std::uint64_t likenessOf(ItemId block) const {
+        std::uint64_t hash = 0;
+        for (std::vector<ItemId> pending{block}; !pending.empty();) {
+            const Item& item = m_items[pending.back()];
+            pending.pop_back();
+            hash = stableHash(stableHash(hash, item.children.size()), item.links.size());
+            hash = item.node ? stableHash(hash, m_graph[item.node].op.name()) : hash;
+            pending.insert(pending.end(), item.children.begin(), item.children.end());
+        }
+        return hash;
+    }
+
     ItemTree& m_items;
+    const Graph& m_graph;
     IdVector<ItemId, std::size_t> m_sizes;
     IdVector<ItemId, std::size_t> m_position;
 };
@@ -170,8 +212,10 @@ ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>
     const Graph& graph = shown.graph();
     ItemsByName tree;
     IdVector<ShownId, std::pair<ItemId, std::string_view>> places(graph.size());
+    // In the cluster view, a function that stays whole holds its own clusters.
+    std::unordered_map<ShownId, ItemId> wholeCalls;
     for (const ShownId id : graph.ids()) {
-        const std::string_view name = graph[id].name;
+        std::string_view name = graph[id].name;
         if (hosts[id]) {
             continue;
         }
@@ -180,6 +224,17 @@ ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>
             const Clustering& clustering = shown.prediction()->clustering;
             const RewrittenId node = shown.rewrittenOf(id);
             const ClusterId cluster = clustering.clusterOf.contains(node) ? clustering.clusterOf[node] : ClusterId();
+            if (const auto call = wholeCalls.find(shown.enclosingCall(id)); call != wholeCalls.end()) {
+                top = call->second;
+                name = nameInOwnGraph(shown.prediction()->graph, node);
+            }
+            if (shown.hasBody(id) && !cluster) {
+                const ItemId call = wholeCalls[id] = tree.scope(top, name);
+                tree[call].kind = ItemKind::Call;
+                tree[call].node = id;
+                tree[call].label = name.substr(name.substr(0, name.rfind('/')).rfind('/') + 1);
+                continue;
+            }
             if (!cluster) {
                 places[id] = {top, name};
                 continue;
@@ -207,20 +262,28 @@ ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>
     return tree.withoutLoneScopes();
 }
 
-void foldCrowdedGroups(ItemTree& items, ViewMode mode, const Job& job) {
-    Folder folder(items);
+void foldCrowdedGroups(ItemTree& items, const ShownGraph& shown, const Job& job) {
+    Folder folder(items, shown.graph());
     // The loop also reaches the groups that it adds.
     for (std::size_t index = 0; index < items.size(); ++index) {
         const ItemId group(index);
-        if (!items[group].isGroup()) {
+        if (!items[group].isGroup() || items[group].kind == ItemKind::Repeat) {
             continue;
         }
         job.throwIfStopped();
         const ItemKind kind = items[group].kind;
-        const bool holdsClusters = mode == ViewMode::Clusters && group == Outline::root;
+        const bool holdsClusters =
+            shown.mode() == ViewMode::Clusters && (group == Outline::root || kind == ItemKind::Call);
         if (kind != ItemKind::Series && kind != ItemKind::Section && !holdsClusters) {
             folder.apply(group, ItemKind::Scope, foldByPrefix(folder.siblingsOf(group), items[group].label));
+            folder.joinRepeats(group);
+            if (items[group].kind == ItemKind::Repeat) {
+                continue;
+            }
             folder.apply(group, ItemKind::Series, foldSeries(folder.siblingsOf(group)));
+            if (group != Outline::root && kind != ItemKind::Cluster) {
+                folder.apply(group, ItemKind::Section, foldPrelude(folder.siblingsOf(group)));
+            }
         }
         const bool readsWell = holdsClusters || items[group].links.size() < items[group].children.size() / 2;
         const std::size_t limit = readsWell ? maxUnconnectedChildren : maxChildren;

@@ -11,7 +11,8 @@ using ItemTree = IdVector<ItemId, Item>;
 /// left out and lends the child its name.
 ItemTree buildNameTree(const ShownGraph& shown, const IdVector<ShownId, ShownId>& hosts);
 
-/// Adds prefix groups, series and sections wherever a group has too many children, and moves the links to suit.
-void foldCrowdedGroups(ItemTree& items, ViewMode mode, const Job& job);
+/// Joins repeated blocks, adds prefix groups, series and sections wherever a group has too many children, and moves
+/// the links to suit.
+void foldCrowdedGroups(ItemTree& items, const ShownGraph& shown, const Job& job);
 
 } // namespace jitscope

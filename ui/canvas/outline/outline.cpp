@@ -1,6 +1,10 @@
 #include "ui/canvas/outline/outline.h"
 
+#include "engine/graph/basics/stable_hash.h"
+#include "engine/graph/functions/written_graph.h"
 #include "engine/graph/structure/signature.h"
+#include "ui/canvas/outline/focus.h"
+#include "ui/canvas/outline/folding.h"
 #include "ui/canvas/outline/item_tree.h"
 #include "ui/canvas/outline/tucking.h"
 
@@ -39,12 +43,78 @@ Outline::Outline(ShownGraph shown, bool tucksConstants, const Job& job)
         }
     }
     addLinks();
-    foldCrowdedGroups(m_items, m_shown.mode(), job);
+    foldCrowdedGroups(m_items, m_shown, job);
     for (Item& item : m_items) {
         bundle(item.links);
     }
     number(tucking);
+    checkRepeats();
+    addKeys();
     markOuterEdges();
+}
+
+Outline::Outline(ShownGraph written, std::shared_ptr<const Focus> focus)
+    : m_shown(std::move(written)), m_tucksConstants(false), m_focus(std::move(focus)), m_itemOf(m_shown.graph().size()),
+      m_isCounted(m_shown.graph().size()) {
+    const FocusedGraph focused = focusOn(m_shown, *m_focus);
+    m_edges = EdgeIndex(focused.edges, m_shown.graph().size());
+    m_items.add({});
+    for (const ShownId node : focused.nodes) {
+        const std::string_view output = m_shown.outputNameOf(node);
+        const std::string_view name = output.empty() ? m_shown.written()->localName(m_shown.paintedOf(node)) : output;
+        m_itemOf[node] =
+            m_items.add({.kind = ItemKind::Op, .parent = root, .node = node, .label = std::string(name), .depth = 1});
+        m_items[root].children.push_back(m_itemOf[node]);
+    }
+    addLinks();
+    for (const auto& [from, to] : focused.leaps) {
+        m_items[root].links.push_back({m_itemOf[from], m_itemOf[to], EdgeKind::Control, {from, -1}});
+    }
+    bundle(m_items[root].links);
+    number(Tucking::none(m_shown));
+    addKeys();
+}
+
+/// The groups that were made inside the blocks go by names, so they may have come out differently.
+void Outline::checkRepeats() {
+    for (Item& item : m_items) {
+        if (item.kind != ItemKind::Repeat) {
+            continue;
+        }
+        const std::uint32_t first = m_items[item.children[0]].position;
+        const std::uint32_t size = m_items[item.children[1]].position - first;
+        const auto isLikeTheFirst = [&](ItemId block) {
+            for (std::uint32_t i = 0; i < size; ++i) {
+                const Item& original = m_items[m_order[first + i]];
+                const Item& twin = m_items[m_order[m_items[block].position + i]];
+                if (twin.children.size() != original.children.size() ||
+                    (!twin.isGroup() && m_shown.graph()[twin.node].op != m_shown.graph()[original.node].op)) {
+                    return false;
+                }
+            }
+            return true;
+        };
+        item.kind = std::ranges::all_of(item.children, isLikeTheFirst) ? ItemKind::Repeat : ItemKind::Series;
+    }
+}
+
+void Outline::addKeys() {
+    // Series and sections come and go as the model changes, so what is in them does not depend on them.
+    IdVector<ItemId, ItemKey> nameScopeOf(m_items.size());
+    for (const ItemId id : std::span(m_order).subspan(1)) {
+        Item& item = m_items[id];
+        if (item.kind == ItemKind::Series || item.kind == ItemKind::Section || item.kind == ItemKind::Repeat) {
+            const std::string_view name = std::string_view(item.label).substr(0, item.label.rfind(countMark));
+            const ItemKey start = stableHash(m_items[item.parent].key, m_items[item.children.front()].label);
+            item.key = stableHash(start, name);
+            // A name scope that holds nothing but blocks has become their Repeat.
+            const bool isScope = item.kind != ItemKind::Section && name.find('/') != std::string_view::npos;
+            nameScopeOf[id] = isScope ? stableHash(nameScopeOf[item.parent], name.substr(0, name.rfind('/')))
+                                      : nameScopeOf[item.parent];
+        } else {
+            item.key = nameScopeOf[id] = stableHash(nameScopeOf[item.parent], item.label);
+        }
+    }
 }
 
 void Outline::addLinks() {
@@ -79,11 +149,17 @@ void Outline::markOuterEdges() {
 }
 
 void Outline::number(const Tucking& tucking) {
-    std::vector<std::tuple<ItemId, bool, ShownId>> tucked;
+    enum class Role : std::uint8_t { Arithmetic, Value, Plumbing };
+    std::vector<std::tuple<ItemId, Role, ShownId>> tucked;
     for (const ShownId id : tucking.hosts.ids()) {
         if (const ShownId host = tucking.hosts[id]) {
             m_itemOf[id] = m_itemOf[host];
-            tucked.emplace_back(m_itemOf[id], tucking.isPlumbing[id], id);
+            m_isCounted[id] = !tucking.isPlumbing[id] && isComputeOp(m_shown.graph()[id]);
+            tucked.emplace_back(m_itemOf[id],
+                                tucking.isPlumbing[id] ? Role::Plumbing
+                                : m_isCounted[id]      ? Role::Arithmetic
+                                                       : Role::Value,
+                                id);
         }
     }
     std::ranges::sort(tucked);
@@ -91,11 +167,11 @@ void Outline::number(const Tucking& tucking) {
     for (std::vector<ItemId> pending{root}; !pending.empty();) {
         const ItemId id = pending.back();
         pending.pop_back();
-        m_order.push_back(id);
         Item& item = m_items[id];
+        item.position = std::uint32_t(m_order.size());
+        m_order.push_back(id);
         if (item.parent) {
             item.depth = m_items[item.parent].depth + 1;
-            item.key = (m_items[item.parent].key + 1) * 0x9e3779b97f4a7c15U ^ std::hash<std::string>()(item.label);
         }
         item.firstNode = std::uint32_t(m_nodes.size());
         if (item.node) {
@@ -104,10 +180,11 @@ void Outline::number(const Tucking& tucking) {
             m_isCounted[item.node] = item.ops > 0;
         }
         item.endOfConstants = std::uint32_t(m_nodes.size());
-        for (auto next = std::ranges::lower_bound(tucked, std::tuple(id, false, ShownId()));
+        for (auto next = std::ranges::lower_bound(tucked, std::tuple(id, Role::Arithmetic, ShownId()));
              next != tucked.end() && std::get<ItemId>(*next) == id; ++next) {
             m_nodes.push_back(std::get<ShownId>(*next));
-            item.endOfConstants += std::get<bool>(*next) ? 0 : 1;
+            item.endOfConstants += std::get<Role>(*next) == Role::Plumbing ? 0 : 1;
+            item.ops += std::get<Role>(*next) == Role::Arithmetic ? 1 : 0;
         }
         item.endNode = std::uint32_t(m_nodes.size());
         pending.insert(pending.end(), item.children.rbegin(), item.children.rend());

@@ -1,6 +1,10 @@
 #include "ui/canvas/outline/selection.h"
 
+#include "engine/predict/prediction.h"
+#include "engine/scopes/groups.h"
 #include "ui/canvas/outline/tucking.h"
+
+#include <algorithm>
 
 namespace jitscope {
 
@@ -54,6 +58,26 @@ std::vector<WrittenId> editedNodesOf(const Outline& outline, std::span<const Ite
         }
     }
     return outline.shown().allPaintedOf(shown);
+}
+
+std::vector<WrittenId> withWholeGroups(const Outline& outline, std::vector<WrittenId> nodes) {
+    const ShownGraph& shown = outline.shown();
+    const WrittenGraph& written = *shown.written();
+    const auto hasBox = [&](WrittenId id) {
+        const ShownId node = shown.shownOf(id);
+        return node && !outline.isTucked(node) &&
+               (shown.paintedOf(node) == id || shown.prediction()->fates[id].kind == Fate::Kind::Fused);
+    };
+    if (const std::vector<std::string_view> groups = groupsFilledBy(written, nodes, hasBox); !groups.empty()) {
+        for (const WrittenId id : written.graph.ids()) {
+            if (!groupAround(groups, written.graph[id].name).empty()) {
+                nodes.push_back(id);
+            }
+        }
+    }
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    return nodes;
 }
 
 } // namespace jitscope

@@ -15,8 +15,10 @@ std::vector<ItemId> itemsOfPainted(const Outline& outline, std::span<const Writt
 /// Null when none of the nodes is shown.
 std::shared_ptr<const Marks> marksOf(const Outline& outline, std::span<const WrittenId> painted);
 
-/// What an edit of these items applies to: also their constants, and the nodes that were fused into them. Variables
-/// that are merely tucked in are left alone, since they belong to every op that reads them.
+/// What an edit of these items applies to: also their constants and shape arithmetic, and the nodes that were fused
+/// into them. Variables that are merely tucked in are left alone, since they belong to every op that reads them.
 std::vector<WrittenId> editedNodesOf(const Outline& outline, std::span<const ItemId> items);
+/// The nodes, with the rest of each name scope of which they are all that has a box. An edit then names the scope.
+std::vector<WrittenId> withWholeGroups(const Outline& outline, std::vector<WrittenId> nodes);
 
 } // namespace jitscope

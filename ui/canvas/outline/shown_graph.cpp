@@ -1,6 +1,7 @@
 #include "ui/canvas/outline/shown_graph.h"
 
 #include "engine/predict/prediction.h"
+#include "engine/prepare/whole_functions.h"
 
 #include <algorithm>
 
@@ -9,6 +10,7 @@ namespace jitscope {
 ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, ViewMode mode)
     : m_mode(mode), m_written(prediction->written), m_prediction(mode == ViewMode::Written ? nullptr : prediction),
       m_graph(m_prediction ? static_cast<const Graph*>(&m_prediction->graph) : &m_written->graph) {
+    m_prediction ? findWholeFunctions() : findWrittenBodies();
     std::vector<ShownEdge> edges;
     for (const ShownId id : m_graph->ids()) {
         addEdges(id, edges);
@@ -19,15 +21,51 @@ ShownGraph::ShownGraph(const std::shared_ptr<const Prediction>& prediction, View
     }
 }
 
+void ShownGraph::findWrittenBodies() {
+    for (const Body& body : m_written->bodies) {
+        if (body.call) {
+            Ports& ports = m_bodies[shownOf(body.call)].emplace_back(Ports{.firstInput = body.firstInput});
+            const auto shown = [&](WrittenId id) { return shownOf(id); };
+            std::ranges::transform(body.args, std::back_inserter(ports.args), shown);
+            if (body.attribute != "cond") {
+                std::ranges::transform(body.results, std::back_inserter(ports.results), shown);
+            }
+        }
+    }
+}
+
+void ShownGraph::findWholeFunctions() {
+    for (const ShownId id : ids()) {
+        const Node& node = (*m_graph)[id];
+        const bool isArg = node.is(OpFamily::Arg);
+        const ShownId call = isArg || node.is(OpFamily::Retval) ? enclosingCall(id) : ShownId();
+        if (!call) {
+            continue;
+        }
+        std::vector<Ports>& bodies = m_bodies[call];
+        bodies.resize(1);
+        // Grappler drops the arguments and results that this call has no use for, and numbers the rest anew.
+        const WrittenId origin = paintedOf(id);
+        const bool isWritten = m_written->bodyOf.contains(origin) && m_written->graph[origin].op == node.op;
+        const auto position =
+            std::size_t((isWritten ? m_written->graph[origin].attr("index") : node.attr("index")).asInt(-1));
+        std::vector<ShownId>& ends = isArg ? bodies.front().args : bodies.front().results;
+        if (position < m_written->graph.size()) {
+            ends.resize(std::max(ends.size(), position + 1));
+            ends[position] = id;
+        }
+    }
+}
+
 void ShownGraph::addEdges(ShownId consumer, std::vector<ShownEdge>& edges) const {
     const auto bodiesOf = [&](ShownId id) {
-        return hasBody(id) ? m_written->bodiesOf(paintedOf(id)) : std::vector<BodyId>();
+        const auto found = m_bodies.find(id);
+        return found == m_bodies.end() ? std::span<const Ports>() : found->second;
     };
     const auto addData = [&](Endpoint from, ShownId to) {
         const std::size_t before = edges.size();
-        for (const BodyId id : bodiesOf(from.node)) {
-            const Body& body = m_written->bodies[id];
-            if (body.attribute != "cond" && std::size_t(from.port) < body.results.size() && body.results[from.port]) {
+        for (const Ports& body : bodiesOf(from.node)) {
+            if (std::size_t(from.port) < body.results.size() && body.results[from.port]) {
                 edges.push_back({{body.results[from.port], 0}, to, EdgeKind::Data});
             }
         }
@@ -37,17 +75,16 @@ void ShownGraph::addEdges(ShownId consumer, std::vector<ShownEdge>& edges) const
         }
     };
     const Node& node = (*m_graph)[consumer];
-    const std::vector<BodyId> bodies = bodiesOf(consumer);
+    const std::span<const Ports> bodies = bodiesOf(consumer);
     for (std::size_t input = 0; input < node.inputs.size(); ++input) {
         if (!node.inputs[input].node) {
             continue;
         }
         bool isPassedOn = false;
-        for (const BodyId id : bodies) {
-            const Body& body = m_written->bodies[id];
+        for (const Ports& body : bodies) {
             const std::size_t position = input - std::size_t(body.firstInput);
             if (position < body.args.size() && body.args[position]) {
-                addData(node.inputs[input], shownOf(body.args[position]));
+                addData(node.inputs[input], body.args[position]);
                 isPassedOn = true;
             }
         }
@@ -64,9 +101,16 @@ bool ShownGraph::shows(const Prediction& prediction, ViewMode mode) const {
     return mode == m_mode && (m_prediction ? m_prediction.get() == &prediction : m_written == prediction.written);
 }
 
-bool ShownGraph::hasBody(ShownId shown) const {
-    return !m_prediction && m_written->firstBodyOf.contains(paintedOf(shown)) &&
-           m_written->firstBodyOf[paintedOf(shown)];
+ShownId ShownGraph::enclosingCall(ShownId shown) const {
+    if (!m_prediction) {
+        return shownOf(m_written->enclosingCall(paintedOf(shown)));
+    }
+    // A call comes before its function, and has a written node.
+    const RewrittenId call = wholeCallAround((*m_graph)[shown]);
+    const bool isSound = call && call.index() < shown.index() &&
+                         m_written->firstBodyOf.contains(paintedOf(sameIdIn<ShownId>(call))) &&
+                         m_written->firstBodyOf[paintedOf(sameIdIn<ShownId>(call))];
+    return isSound ? sameIdIn<ShownId>(call) : ShownId();
 }
 
 std::string_view ShownGraph::outputNameOf(ShownId shown) const {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 namespace jitscope {
@@ -28,8 +29,10 @@ public:
     [[nodiscard]] const std::shared_ptr<const WrittenGraph>& written() const { return m_written; }
     /// Null in the written view, which outlives its predictions.
     [[nodiscard]] const Prediction* prediction() const { return m_prediction.get(); }
-    /// Whether the node is a call that opens in place.
-    [[nodiscard]] bool hasBody(ShownId shown) const;
+    /// Whether the node is a call that opens in place: any that was written, or one that TensorFlow keeps whole.
+    [[nodiscard]] bool hasBody(ShownId shown) const { return m_bodies.contains(shown); }
+    /// The nearest such call around a node; may be invalid.
+    [[nodiscard]] ShownId enclosingCall(ShownId shown) const;
     /// What the signature calls a result of the entry; empty for any other node.
     [[nodiscard]] std::string_view outputNameOf(ShownId shown) const;
 
@@ -49,12 +52,22 @@ public:
     [[nodiscard]] std::vector<ShownId> reach(std::vector<ShownId> starts, TraceDirection direction) const;
 
 private:
+    /// Where values enter and leave one body of a call. Any of them may be invalid.
+    struct Ports {
+        int firstInput = 0;
+        std::vector<ShownId> args;
+        std::vector<ShownId> results;
+    };
+
+    void findWrittenBodies();
+    void findWholeFunctions();
     void addEdges(ShownId consumer, std::vector<ShownEdge>& edges) const;
 
     ViewMode m_mode;
     std::shared_ptr<const WrittenGraph> m_written;
     std::shared_ptr<const Prediction> m_prediction;
     const Graph* m_graph;
+    std::unordered_map<ShownId, std::vector<Ports>> m_bodies;
     EdgeIndex m_edges;
     /// By the name of a written node.
     std::map<std::string, std::string, std::less<>> m_outputNames;

@@ -23,9 +23,11 @@ enum class ColourMode : std::uint8_t {
     EngineTime,   ///< In Jitscope's own engine, op by op.
     MeasuredTime, ///< In the user's TensorFlow, without XLA.
     TimeWon,      ///< There too: the time without XLA less that with it.
+    ProfileTime,  ///< Summed over a profile that the user took.
 };
 
-inline constexpr std::array timeModes{ColourMode::EngineTime, ColourMode::MeasuredTime, ColourMode::TimeWon};
+inline constexpr std::array timeModes{ColourMode::EngineTime, ColourMode::MeasuredTime, ColourMode::TimeWon,
+                                      ColourMode::ProfileTime};
 
 enum class TraceDirection : std::uint8_t { Upstream, Downstream };
 

@@ -127,15 +127,8 @@ Route rounded(const Polyline& way) {
     return route;
 }
 
-} // namespace
-
-Route routeAround(const Scene& scene, const Box& from, const Box& to) {
-    Route direct = scene.routeBetween(from, to);
-    // A route of several curves is a wire, for which the layout has made room.
-    if (direct.size() != 4 || from.rect.intersects(to.rect)) {
-        return direct;
-    }
-    const std::vector<QRectF> nearby = obstaclesNear(scene, from, to);
+/// A way between the centres in place of a curve that runs into something. Empty if it does not, or if none is found.
+Polyline wayAround(const Route& direct, const QRectF& from, const QRectF& to, const std::vector<QRectF>& nearby) {
     std::vector<QRectF> avoided;
     // Only what has been run into is searched around, and that is seldom more than a few boxes.
     for (Polyline way = flattened(direct); !way.empty() && nearby.size() <= maxNearby;) {
@@ -146,13 +139,89 @@ Route routeAround(const Scene& scene, const Box& from, const Box& to) {
             break;
         }
         if (avoided.size() == before) {
-            way.front() = borderTowards(from.rect, way[1]);
-            way.back() = borderTowards(to.rect, way[way.size() - 2]);
-            return rounded(way);
+            return way;
         }
-        way = shortestWay(from.rect, to.rect, avoided);
+        way = shortestWay(from, to, avoided);
     }
-    return direct;
+    return {};
+}
+
+QRectF dotAt(QPointF point) { return {point - QPointF(0.5, 0.5), QSizeF(1, 1)}; }
+
+QPointF stubOf(const Box& box, bool leadsIn) { return {box.stubX(), leadsIn ? box.rect.top() : box.rect.bottom()}; }
+
+Route plainLead(const Wire& wire, const Box& box, bool leadsIn) {
+    Route route{leadsIn ? wire.route.back() : stubOf(box, false)};
+    extendCurved(route, leadsIn ? stubOf(box, true) : wire.route.front());
+    return route;
+}
+
+} // namespace
+
+Route routeAround(const Scene& scene, const Box& from, const Box& to) {
+    Route direct = scene.routeBetween(from, to);
+    // A route of several curves is a wire, for which the layout has made room.
+    if (direct.size() != 4 || from.rect.intersects(to.rect)) {
+        return direct;
+    }
+    Polyline way = wayAround(direct, from.rect, to.rect, obstaclesNear(scene, from, to));
+    if (way.empty()) {
+        return direct;
+    }
+    way.front() = borderTowards(from.rect, way[1]);
+    way.back() = borderTowards(to.rect, way[way.size() - 2]);
+    return rounded(way);
+}
+
+Route routeOfLead(const Scene& scene, const Wire& wire, const Box& box, bool leadsIn) {
+    const Outline& outline = scene.outline();
+    const Box& group = scene.boxShowing(leadsIn ? wire.link->to : wire.link->from);
+    std::vector<QRectF> obstacles;
+    for (const Box* around = &box; around != &group;) {
+        const Box* inner = std::exchange(around, &scene.boxShowing(outline[around->item].parent));
+        for (const Box& other : scene.childrenOf(*around)) {
+            if (&other != inner) {
+                obstacles.push_back(grown(other.rect, clearance));
+            }
+        }
+    }
+    // It leaves and arrives vertically, so the search is between points a little way off.
+    const QPointF step(0, leadsIn ? turnDistance + 3 : -turnDistance);
+    const QPointF border = leadsIn ? wire.route.back() : wire.route.front();
+    const QPointF stub = stubOf(box, leadsIn);
+    Route direct = plainLead(wire, box, leadsIn);
+    obstacles.push_back(grown(box.rect, -1));
+    Polyline way = wayAround(direct, dotAt(border + step), dotAt(stub - step), obstacles);
+    if (way.empty()) {
+        return direct;
+    }
+    way.insert(way.begin(), border);
+    way.push_back(stub);
+    if (!leadsIn) {
+        std::ranges::reverse(way);
+    }
+    return rounded(way);
+}
+
+Route routeEndToEnd(const Scene& scene, const Box& from, const Box& to, bool takesCare) {
+    const Wire* wire = scene.wireBetween(from, to);
+    if (wire == nullptr) {
+        return takesCare ? routeAround(scene, from, to) : curveBetween(from.rect, to.rect);
+    }
+    const auto leadOf = [&](const Box& box, bool leadsIn) {
+        const auto known = std::ranges::find_if(
+            wire->leads, [&](const Lead& lead) { return lead.item == box.item && lead.leadsIn == leadsIn; });
+        return known != wire->leads.end() ? known->route
+               : takesCare                ? routeOfLead(scene, *wire, box, leadsIn)
+                                          : plainLead(*wire, box, leadsIn);
+    };
+    Route route = from.item == wire->link->from ? Route{wire->route.front()} : leadOf(from, false);
+    route.insert(route.end(), wire->route.begin() + 1, wire->route.end());
+    if (to.item != wire->link->to) {
+        const Route rest = leadOf(to, true);
+        route.insert(route.end(), rest.begin() + 1, rest.end());
+    }
+    return route;
 }
 
 } // namespace jitscope

@@ -15,10 +15,11 @@ constexpr std::size_t fewBoxes = 7;
 
 class FirstView {
 public:
-    FirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport,
+    FirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, FirstViewOptions options,
               LayoutCache& cache, const Job& job)
-        : m_outline(outline), m_cache(cache), m_job(job), m_viewport(viewport),
-          m_shown((*outline)[Outline::root].children), m_weights(outline->size()) {
+        : m_outline(outline), m_cache(cache), m_job(job), m_viewport(options.viewport),
+          m_showsBlocksOnce(options.showsBlocksOnce), m_shown((*outline)[Outline::root].children),
+          m_weights(outline->size()) {
         const bool knowsFates = outline->shown().mode() == ViewMode::Written && !prediction.failure;
         for (std::size_t i = outline->size(); i-- > 1;) {
             const ItemId id = outline->items()[i];
@@ -60,16 +61,18 @@ private:
     bool tryToOpen(const std::vector<ItemId>& groups, double minZoom) {
         auto open = std::make_shared<OpenGroups>(m_open);
         std::vector<ItemId> shown;
-        for (const ItemId id : groups) {
-            open->insert((*m_outline)[id].key);
-        }
+        const std::set<ItemId> opened(groups.begin(), groups.end());
         for (const ItemId id : m_shown) {
-            const Item& item = (*m_outline)[id];
-            if (item.isGroup() && open->contains(item.key)) {
-                shown.insert(shown.end(), item.children.begin(), item.children.end());
-            } else {
+            if (!opened.contains(id)) {
                 shown.push_back(id);
+                continue;
             }
+            const Item& item = (*m_outline)[id];
+            const bool showsOne = item.kind == ItemKind::Repeat && m_showsBlocksOnce;
+            open->insert(showsOne ? onceKeyOf(item.key) : item.key);
+            const std::vector<ItemId>& children =
+                showsOne ? (*m_outline)[item.children.front()].children : item.children;
+            shown.insert(shown.end(), children.begin(), children.end());
         }
         if (minZoom > 0 && (shown.size() > maxBoxes || zoomFor(open) < minZoom)) {
             return false;
@@ -88,6 +91,7 @@ private:
     LayoutCache& m_cache;
     const Job& m_job;
     QSizeF m_viewport;
+    bool m_showsBlocksOnce;
     OpenGroups m_open;
     /// The ops and closed groups.
     std::vector<ItemId> m_shown;
@@ -107,10 +111,11 @@ OpenGroups groupsToDepth(const Outline& outline, std::uint32_t depth) {
     return open;
 }
 
-OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction, QSizeF viewport,
-                           LayoutCache& cache, const Job& job) {
+OpenGroups chooseFirstView(const std::shared_ptr<const Outline>& outline, const Prediction& prediction,
+                           FirstViewOptions options, LayoutCache& cache, const Job& job) {
     // A view that is not on screen yet has no size to go by.
-    return FirstView(outline, prediction, viewport.expandedTo({800, 520}), cache, job).choose();
+    options.viewport = options.viewport.expandedTo({800, 520});
+    return FirstView(outline, prediction, options, cache, job).choose();
 }
 
 } // namespace jitscope

@@ -5,12 +5,16 @@
 #include "engine/prepare/shapes/infer_shapes.h"
 #include "ui/canvas/outline/folding.h"
 #include "ui/canvas/outline/tucking.h"
+#include "ui/canvas/scene/picture.h"
 #include "ui/document/qt_text.h"
 
 #include <QFontMetricsF>
 #include <QObject>
 
+#include "engine/graph/functions/python_name.h"
 #include <array>
+#include <map>
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -18,7 +22,7 @@ namespace {
 constexpr std::array<int, 3> pixelSizes{12, 11, 10};
 constexpr double maxOpText = 170;
 constexpr double maxGroupText = 260;
-constexpr double minGroupText = 128;
+constexpr double minGroupText = 136;
 /// Room for " · not clustered".
 constexpr double noteWidth = 88;
 /// Far more than a box can show.
@@ -78,6 +82,9 @@ BoxText textOfOp(const Node& node, const std::string& label) {
 QString titleOfSection(std::string_view label) {
     const std::size_t middle = label.find(sectionDots);
     const QString first = shownText(label.substr(0, middle));
+    if (middle == std::string_view::npos) {
+        return first;
+    }
     const QString last = shownText(label.substr(middle + sectionDots.size()));
     const QString dots = QStringLiteral(" → ");
     const double room = maxGroupText - toggleWidth - widthOf(dots, Face::Title);
@@ -89,17 +96,36 @@ QString titleOfSection(std::string_view label) {
 std::string titleOfCall(const Outline& outline, const Item& item) {
     const WrittenGraph& written = *outline.shown().written();
     const WrittenId call = outline.shown().paintedOf(item.node);
-    std::string_view function = written.bodies[written.firstBodyOf[call]].function.name;
+    const std::string_view function = pythonName(written.bodies[written.firstBodyOf[call]].function.name);
     const std::size_t start = item.label.rfind('/') + 1;
     if (stemOf(item.label.substr(start)) != written.graph[call].op.name() ||
         !written.graph[call].is(OpFamily::PartitionedCall)) {
         return item.label;
     }
-    if (constexpr std::string_view traced = "__inference_"; function.starts_with(traced)) {
-        function = function.substr(0, function.rfind('_')).substr(traced.size() - 1);
-        function.remove_prefix(function.empty() ? 0 : 1);
-    }
     return function.empty() ? item.label : concat(item.label.substr(0, start), function, "()");
+}
+
+BoxText textOfGroup(const Outline& outline, const Item& item, std::size_t ops) {
+    const std::string size = ops > 0 ? counted(ops, "op") : "no ops";
+    if (item.kind == ItemKind::Section) {
+        return {titleOfSection(item.label), toQt(size)};
+    }
+    if (item.kind == ItemKind::Call) {
+        const Node& call = outline.shown().graph()[item.node];
+        const bool branches = call.is(OpFamily::If) || call.is(OpFamily::Case);
+        return {shownText(titleOfCall(outline, item)), toQt(concat(call.is(OpFamily::While) ? "loop of "
+                                                                   : branches               ? "branches of "
+                                                                                            : "",
+                                                                   size))};
+    }
+    return {shownText(item.label), toQt(size)};
+}
+
+/// The last two steps of its path.
+QString briefNameOf(const Outline& outline, ShownId node) {
+    const std::string_view output = outline.shown().outputNameOf(node);
+    const std::string_view name = output.empty() ? std::string_view(outline.shown().graph()[node].name) : output;
+    return elided(shownText(name.substr(name.substr(0, name.rfind('/')).rfind('/') + 1)), Face::Detail, 200);
 }
 
 } // namespace
@@ -151,19 +177,29 @@ BoxText textOf(const Outline& outline, ItemId id) {
     if (item.kind == ItemKind::Op) {
         return textOfOp(outline.shown().graph()[item.node], item.label);
     }
-    const std::string size = item.ops > 0 ? counted(item.ops, "op") : counted(outline.nodesOf(id).size(), "node");
-    if (item.kind == ItemKind::Section) {
-        return {titleOfSection(item.label), toQt(size)};
+    return textOfGroup(outline, item, item.ops);
+}
+
+BoxText textOf(const Colouring& colouring, ItemId id) {
+    const Outline& outline = colouring.outline();
+    return outline[id].kind == ItemKind::Op ? textOf(outline, id)
+                                            : textOfGroup(outline, outline[id], colouring[id].ops);
+}
+
+double shareOf(const Picture& picture, ItemId id) {
+    double share = 0;
+    for (const ItemId twin : picture.scene->twinsOf(id)) {
+        share += (*picture.colouring)[twin].share;
     }
-    if (item.kind == ItemKind::Call) {
-        const Node& call = outline.shown().graph()[item.node];
-        const bool branches = call.is(OpFamily::If) || call.is(OpFamily::Case);
-        return {shownText(titleOfCall(outline, item)), toQt(concat(call.is(OpFamily::While) ? "loop of "
-                                                                   : branches               ? "branches of "
-                                                                                            : "",
-                                                                   size))};
-    }
-    return {shownText(item.label), toQt(size)};
+    return share;
+}
+
+QString shareText(const Picture& picture, ItemId id) {
+    const Colouring& colouring = *picture.colouring;
+    const Tone& tone = colouring[id];
+    return tone.ops == 0 || colouring.source().seconds
+               ? QString()
+               : QObject::tr("%1 of %2").arg(percentOf(shareOf(picture, id)), colouring.measure());
 }
 
 QString fullNameOf(const Outline& outline, ItemId id) {
@@ -195,6 +231,31 @@ QString labelOf(const Link& link, const Shapes* shapes) {
     }
     const Shape& shape = (*shapes)[link.tensor].shape;
     return shape.rank() > 0 ? elided(toQt(shape.toString()), Face::Small, 160) : QString();
+}
+
+QStringList describeEdges(const Outline& outline, std::span<const ShownEdge> edges, const Shapes* shapes) {
+    constexpr std::size_t maxTensors = 4;
+    std::map<Endpoint, std::set<ShownId>> readers;
+    for (const ShownEdge& edge : edges) {
+        readers[edge.from].insert(edge.to);
+    }
+    QStringList lines;
+    for (const auto& [tensor, users] : readers) {
+        if (lines.size() == maxTensors) {
+            lines << QObject::tr("and %1 more").arg(readers.size() - maxTensors);
+            break;
+        }
+        const bool isKnown = tensor.port >= 0 && shapes != nullptr && (*shapes)[tensor].type != DataType::Invalid;
+        const QString what = tensor.port < 0 ? QObject::tr("control edge")
+                             : isKnown       ? elided(shownText((*shapes)[tensor].toString()), Face::Detail, 240)
+                                             : QObject::tr("unknown type");
+        const QString source =
+            briefNameOf(outline, tensor.node) + (tensor.port > 0 ? u':' + QString::number(tensor.port) : QString());
+        const QString target =
+            users.size() == 1 ? briefNameOf(outline, *users.begin()) : toQt(counted(users.size(), "op"));
+        lines << QStringLiteral("%1 · %2 → %3").arg(what, source, target);
+    }
+    return lines;
 }
 
 } // namespace jitscope

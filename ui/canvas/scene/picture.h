@@ -18,6 +18,8 @@ struct Picture {
     std::shared_ptr<const Colouring> colouring;
     /// For the labels of edges; may be null.
     std::shared_ptr<const Shapes> shapes;
+    /// The same for an edge that is pointed at, and so also there without the labels; may be null.
+    std::shared_ptr<const Shapes> tensors;
     /// Null when nothing is highlighted.
     std::shared_ptr<const Marks> marks;
     const Theme* theme = &Theme::light();

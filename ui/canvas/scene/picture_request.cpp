@@ -5,25 +5,40 @@
 #include "ui/canvas/scene/first_view.h"
 #include "ui/layout/layout_cache.h"
 
+#include <algorithm>
+
 namespace jitscope {
 namespace {
 
 std::shared_ptr<const Outline> outlineFor(const PictureRequest& request, const Picture& previous, const Job& job) {
     const std::shared_ptr<const Prediction>& prediction = request.colours.analysis->prediction;
-    if (previous.scene && previous.scene->outline().shown().shows(*prediction, request.mode) &&
-        previous.scene->outline().tucksConstants() == request.tucksConstants) {
+    const ViewMode mode = request.focus ? ViewMode::Written : request.mode;
+    if (const Outline* outline = previous.scene ? &previous.scene->outline() : nullptr;
+        outline != nullptr && outline->shown().shows(*prediction, mode) && outline->focus() == request.focus &&
+        (request.focus || outline->tucksConstants() == request.tucksConstants)) {
         return previous.scene->sharedOutline();
     }
+    if (request.focus) {
+        return std::make_shared<const Outline>(ShownGraph(prediction, mode), request.focus);
+    }
     return std::make_shared<const Outline>(ShownGraph(prediction, request.mode), request.tucksConstants, job);
+}
+
+/// False for the groups of a model that has changed beyond recognition.
+bool fits(const OpenGroups& open, const Outline& outline) {
+    return open.empty() || std::ranges::any_of(outline.items(), [&](ItemId id) {
+               return open.contains(outline[id].key) || open.contains(onceKeyOf(outline[id].key));
+           });
 }
 
 std::shared_ptr<const OpenGroups> openGroupsFor(const PictureRequest& request,
                                                 const std::shared_ptr<const Outline>& outline, LayoutCache& cache,
                                                 const Job& job) {
-    const std::shared_ptr<const OpenGroups> open =
-        request.open ? request.open
-                     : std::make_shared<const OpenGroups>(chooseFirstView(
-                           outline, *request.colours.analysis->prediction, request.viewport, cache, job));
+    const std::shared_ptr<const OpenGroups> open = request.open && fits(*request.open, *outline)
+                                                       ? request.open
+                                                       : std::make_shared<const OpenGroups>(chooseFirstView(
+                                                             outline, *request.colours.analysis->prediction,
+                                                             {request.viewport, request.showsBlocksOnce}, cache, job));
     OpenGroups more;
     for (const WrittenId node : request.revealed) {
         const ItemId item = outline->itemOfPainted(node);
@@ -56,22 +71,19 @@ Picture buildPicture(const PictureRequest& request, const Picture& previous, Lay
         picture.colouring = std::make_shared<const Colouring>(outline, request.colours);
     }
     job.throwIfStopped();
-    const Scene::Options options{openGroupsFor(request, outline, cache, job), request.showsControlEdges};
+    const Scene::Options options{openGroupsFor(request, outline, cache, job), request.showsControlEdges, true};
     if (!isSameOutline || picture.scene->options() != options) {
         picture.scene = std::make_shared<const Scene>(outline, options, cache, job);
     }
-    if (!request.showsShapes) {
-        picture.shapes = nullptr;
-    }
+    picture.shapes = request.showsShapes ? picture.tensors : nullptr;
     return picture;
 }
 
 Picture withShapes(Picture picture, const PictureRequest& request) {
-    if (request.showsShapes) {
-        const auto& analysis = request.colours.analysis;
-        picture.shapes = {analysis, request.mode == ViewMode::Written ? &analysis->shapes.written()
-                                                                      : &analysis->shapes.rewritten()};
-    }
+    const auto& analysis = request.colours.analysis;
+    const bool isWritten = picture.scene->outline().shown().mode() == ViewMode::Written;
+    picture.tensors = {analysis, isWritten ? &analysis->shapes.written() : &analysis->shapes.rewritten()};
+    picture.shapes = request.showsShapes ? picture.tensors : nullptr;
     return picture;
 }
 

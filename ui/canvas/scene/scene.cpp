@@ -1,9 +1,11 @@
 #include "ui/canvas/scene/scene.h"
 
+#include "ui/canvas/scene/detour.h"
 #include "ui/canvas/scene/labels.h"
 #include "ui/layout/arrangement.h"
 
 #include <algorithm>
+#include <map>
 
 namespace jitscope {
 namespace {
@@ -13,6 +15,9 @@ constexpr double screenAspect = 1.6;
 /// A box with more links than this on one side is a hub.
 constexpr std::uint32_t maxDataLinks = 16;
 constexpr std::uint32_t maxControlLinks = 5;
+/// Leads are searched for, which takes time, and many of them would hide the wires.
+constexpr std::size_t maxBoxesWithLeads = 400;
+constexpr std::size_t maxLeadsAtAnEnd = 4;
 
 QRectF boundsOf(const Route& route) {
     const auto [left, right] = std::ranges::minmax(route, {}, &QPointF::x);
@@ -42,6 +47,10 @@ QRectF Box::header() const { return {rect.left(), rect.top(), rect.width(), head
 
 QRectF Box::toggle() const { return {rect.right() - toggleWidth - 2, rect.top() + 2, toggleWidth, toggleWidth + 2}; }
 
+QRectF Box::folder() const { return {toggle().left() - folderWidth, rect.top() + 6, folderWidth, headerHeight - 12}; }
+
+double Box::stubX() const { return rect.center().x() + std::min(rect.width() / 5, 22.0); }
+
 QPointF Box::dot(std::size_t index) const { return rect.topLeft() + QPointF(9 + 2.5 * dotRadius * double(index), 0); }
 
 Scene::Scene(std::shared_ptr<const Outline> outline, Options options, LayoutCache& cache, const Job& job)
@@ -50,10 +59,13 @@ Scene::Scene(std::shared_ptr<const Outline> outline, Options options, LayoutCach
     for (std::size_t index = 0; index < m_boxes.size(); ++index) {
         const BoxId id(index);
         const Item& item = (*m_outline)[m_boxes[id].item];
-        if (item.isGroup() && (id == root || m_options.open->contains(item.key))) {
+        const bool isOpen = item.isGroup() && (id == root || m_options.open->contains(item.key));
+        if (isOpen || (item.kind == ItemKind::Repeat && m_options.open->contains(onceKeyOf(item.key)))) {
+            m_boxes[id].contents = isOpen ? m_boxes[id].item : item.children.front();
+            const std::vector<ItemId>& children = (*m_outline)[m_boxes[id].contents].children;
             m_boxes[id].firstChild = std::uint32_t(m_boxes.size());
-            m_boxes[id].childCount = std::uint32_t(item.children.size());
-            for (const ItemId child : item.children) {
+            m_boxes[id].childCount = std::uint32_t(children.size());
+            for (const ItemId child : children) {
                 m_boxOf[child] = m_boxes.add({.item = child});
             }
         }
@@ -78,6 +90,46 @@ Scene::Scene(std::shared_ptr<const Outline> outline, Options options, LayoutCach
             wire.bounds = boundsOf(wire.route);
         }
     }
+    if (hasLeads()) {
+        addLeads(job);
+    }
+}
+
+bool Scene::hasLeads() const { return m_options.hasLeads && m_boxes.size() <= maxBoxesWithLeads; }
+
+void Scene::addLeads(const Job& job) {
+    std::set<std::pair<const Box*, const Box*>> pairs;
+    for (const ShownEdge& edge : m_outline->edges().all()) {
+        if (const auto ends = endsOf(edge); edge.kind == EdgeKind::Data && ends.first != ends.second) {
+            pairs.insert(ends);
+        }
+    }
+    // The boxes within at the start of each wire, and those at its end.
+    std::map<const Wire*, std::array<std::set<ItemId>, 2>> inner;
+    for (const auto& [from, to] : pairs) {
+        if (const Wire* wire = wireBetween(*from, *to)) {
+            inner[wire][0].insert(from->item);
+            inner[wire][1].insert(to->item);
+        }
+    }
+    for (Box& group : m_boxes) {
+        job.throwIfStopped();
+        for (Wire& wire : group.wires) {
+            for (const bool leadsIn : {false, true}) {
+                std::set<ItemId>& items = inner[&wire][leadsIn ? 1 : 0];
+                items.erase(leadsIn ? wire.link->to : wire.link->from);
+                if (items.size() > maxLeadsAtAnEnd) {
+                    continue;
+                }
+                for (const ItemId item : items) {
+                    Box& box = m_boxes[m_boxOf[item]];
+                    (leadsIn ? box.isLedInto : box.isLedOutOf) = true;
+                    const Route route = routeOfLead(*this, wire, box, leadsIn);
+                    wire.leads.push_back({item, leadsIn, route, boundsOf(route)});
+                }
+            }
+        }
+    }
 }
 
 std::vector<const Link*> Scene::linksToDraw(const Box& group) {
@@ -87,7 +139,7 @@ std::vector<const Link*> Scene::linksToDraw(const Box& group) {
     };
     std::vector<Degrees> degrees(group.childCount);
     const auto degreesOf = [&](ItemId item) -> Degrees& { return degrees[m_boxOf[item].index() - group.firstChild]; };
-    const std::vector<Link>& links = (*m_outline)[group.item].links;
+    const std::vector<Link>& links = (*m_outline)[group.contents].links;
     for (const Link& link : links) {
         const std::size_t side = link.kind == EdgeKind::Control ? 1 : 0;
         ++degreesOf(link.from).out[side];
@@ -126,7 +178,8 @@ void Scene::layOutGroup(BoxId id, LayoutCache& cache, const Job& job) {
     Layout layout = arrange(std::move(graph), screenAspect, cache, job);
 
     const double top = id == root ? groupPadding : headerHeight + groupPadding / 2;
-    const double titleWidth = id == root ? 0 : closedSizeOf(*m_outline, group.item).width();
+    const double buttonWidth = (*m_outline)[group.item].kind == ItemKind::Repeat ? folderWidth : 0;
+    const double titleWidth = id == root ? 0 : closedSizeOf(*m_outline, group.item).width() + buttonWidth;
     group.rect.setSize({std::ceil(std::max(layout.size.width() + 2 * groupPadding, titleWidth)),
                         std::ceil(top + layout.size.height() + groupPadding)});
     const QPointF shift((group.rect.width() - layout.size.width()) / 2, top);
@@ -154,6 +207,60 @@ const Box& Scene::boxShowing(ItemId item) const {
         item = (*m_outline)[item].parent;
     }
     return m_boxes[m_boxOf[item]];
+}
+
+std::pair<const Box*, const Box*> Scene::endsOf(const ShownEdge& edge) const {
+    const auto endAt = [&](ItemId item, ItemId other) {
+        const Box* box = &boxShowing(item);
+        while (box->showsOneBlock() && !m_outline->contains(box->item, other) &&
+               !m_outline->contains(box->contents, item)) {
+            ItemId block = item;
+            while ((*m_outline)[block].parent != box->item) {
+                block = (*m_outline)[block].parent;
+            }
+            item = m_outline->twinOf(item, block, box->contents);
+            box = &boxShowing(item);
+        }
+        return box;
+    };
+    const ItemId from = m_outline->itemOf(edge.from.node);
+    const ItemId to = m_outline->itemOf(edge.to);
+    return {endAt(from, to), endAt(to, from)};
+}
+
+std::vector<ItemId> Scene::twinsOf(ItemId item) const {
+    const Outline& outline = *m_outline;
+    std::vector<ItemId> twins{item};
+    for (ItemId block = item; outline[block].parent; block = outline[block].parent) {
+        const BoxId around = m_boxOf[outline[block].parent];
+        if (!around || m_boxes[around].contents != block) {
+            continue;
+        }
+        const std::size_t count = twins.size();
+        for (const ItemId other : std::span(outline[outline[block].parent].children).subspan(1)) {
+            for (std::size_t i = 0; i < count; ++i) {
+                twins.push_back(outline.twinOf(twins[i], block, other));
+            }
+        }
+    }
+    return twins;
+}
+
+const Wire* Scene::wireBetween(const Box& from, const Box& to) const {
+    const Outline& outline = *m_outline;
+    ItemId start = from.item;
+    ItemId end = to.item;
+    while (outline[start].parent != outline[end].parent) {
+        ItemId& deeper = outline[start].depth > outline[end].depth ? start : end;
+        deeper = outline[deeper].parent;
+    }
+    if (start == end) {
+        return nullptr;
+    }
+    const std::vector<Wire>& wires = boxShowing(outline[start].parent).wires;
+    const auto found =
+        std::ranges::find_if(wires, [&](const Wire& wire) { return wire.link->from == start && wire.link->to == end; });
+    return found == wires.end() ? nullptr : &*found;
 }
 
 const Box& Scene::boxAt(QPointF point) const {
@@ -192,27 +299,24 @@ std::vector<ItemId> Scene::itemsAlong(const QLineF& line, double radius) const {
 }
 
 Route Scene::routeBetween(const Box& from, const Box& to) const {
-    if (const ItemId parent = (*m_outline)[from.item].parent) {
-        for (const Wire& wire : boxShowing(parent).wires) {
-            if (wire.link->from == from.item && wire.link->to == to.item) {
-                return wire.route;
-            }
-        }
-    }
-    const QRectF& a = from.rect;
-    const QRectF& b = to.rect;
+    const Wire* wire = wireBetween(from, to);
+    const bool joinsThem = wire != nullptr && wire->link->from == from.item && wire->link->to == to.item;
+    return joinsThem ? wire->route : curveBetween(from.rect, to.rect);
+}
+
+Route curveBetween(const QRectF& from, const QRectF& to) {
     const auto curve = [](QPointF start, QPointF leaving, QPointF arriving, QPointF end) {
         return Route{start, start + leaving, end + arriving, end};
     };
-    const double reach = std::clamp(QLineF(a.center(), b.center()).length() / 3, 24.0, 160.0);
-    if (b.top() > a.bottom()) {
-        const double bend = std::min(reach, (b.top() - a.bottom()) / 2 + 8);
-        return curve({a.center().x(), a.bottom()}, {0, bend}, {0, -bend}, {b.center().x(), b.top()});
+    const double reach = std::clamp(QLineF(from.center(), to.center()).length() / 3, 24.0, 160.0);
+    if (to.top() > from.bottom()) {
+        const double bend = std::min(reach, (to.top() - from.bottom()) / 2 + 8);
+        return curve({from.center().x(), from.bottom()}, {0, bend}, {0, -bend}, {to.center().x(), to.top()});
     }
-    const bool goesLeft = b.right() < a.left();
-    const bool goesRight = b.left() > a.right();
-    return curve({goesLeft ? a.left() : a.right(), a.center().y()}, {goesLeft ? -reach : reach, 0},
-                 {goesRight ? -reach : reach, 0}, {goesRight ? b.left() : b.right(), b.center().y()});
+    const bool goesLeft = to.right() < from.left();
+    const bool goesRight = to.left() > from.right();
+    return curve({goesLeft ? from.left() : from.right(), from.center().y()}, {goesLeft ? -reach : reach, 0},
+                 {goesRight ? -reach : reach, 0}, {goesRight ? to.left() : to.right(), to.center().y()});
 }
 
 } // namespace jitscope

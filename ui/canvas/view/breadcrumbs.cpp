@@ -1,6 +1,8 @@
 #include "ui/canvas/view/breadcrumbs.h"
 
+#include "engine/graph/basics/text.h"
 #include "ui/canvas/colours/theme.h"
+#include "ui/canvas/outline/focus.h"
 #include "ui/canvas/scene/labels.h"
 #include "ui/document/qt_text.h"
 
@@ -8,6 +10,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
+#include <QPushButton>
 #include <QToolButton>
 
 namespace jitscope {
@@ -23,9 +26,19 @@ QString titleOfRoot(ViewMode mode) {
                                        : Breadcrumbs::tr("Clusters");
 }
 
+QString titleOfFocus(const Outline& outline) {
+    const std::size_t count = outline[Outline::root].children.size();
+    const ShownId subject = outline.shown().shownOf(outline.focus()->subject);
+    if (!subject) {
+        return Breadcrumbs::tr("Focus on %1").arg(toQt(counted(count, "node")));
+    }
+    return Breadcrumbs::tr("Focus on %1").arg(displayText(outline[outline.itemOf(subject)].label));
+}
+
 } // namespace
 
-Breadcrumbs::Breadcrumbs(QAction* back, QAction* forward, QWidget* parent) : QWidget(parent), m_trail(new QHBoxLayout) {
+Breadcrumbs::Breadcrumbs(QAction* back, QAction* forward, const QList<QAction*>& waysOutOfFocus, QWidget* parent)
+    : QWidget(parent), m_trail(new QHBoxLayout), m_focusBar(new QWidget(this)), m_focusTitle(new QLabel(m_focusBar)) {
     setAccessibleName(tr("Breadcrumbs"));
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setFixedHeight(fontMetrics().height() + 14);
@@ -44,11 +57,29 @@ Breadcrumbs::Breadcrumbs(QAction* back, QAction* forward, QWidget* parent) : QWi
     }
     row->addSpacing(6);
     row->addLayout(m_trail);
+    row->addWidget(m_focusBar, 1);
     row->addStretch();
+
+    auto* focusRow = new QHBoxLayout(m_focusBar);
+    focusRow->setContentsMargins({});
+    for (QAction* action : waysOutOfFocus) {
+        const QString key = action->shortcut().toString(QKeySequence::NativeText);
+        auto* button = new QPushButton(key.isEmpty() ? action->iconText() : tr("%1 (%2)").arg(action->iconText(), key),
+                                       m_focusBar);
+        button->setAccessibleName(action->iconText());
+        button->setToolTip(action->statusTip());
+        button->setFocusPolicy(Qt::TabFocus);
+        connect(button, &QPushButton::clicked, action, &QAction::trigger);
+        focusRow->addWidget(button);
+    }
+    m_focusTitle->setTextFormat(Qt::PlainText);
+    m_focusTitle->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    focusRow->addWidget(m_focusTitle, 1);
+    m_focusBar->hide();
 }
 
 void Breadcrumbs::setTrail(const std::shared_ptr<const Outline>& outline, ItemId innermost) {
-    if (outline != m_outline.lock() || innermost != m_innermost) {
+    if (outline != m_outline.lock() || !outline || innermost != m_innermost) {
         m_outline = outline;
         m_innermost = innermost;
         rebuild();
@@ -62,7 +93,12 @@ void Breadcrumbs::rebuild() {
         item->widget()->deleteLater();
     }
     const std::shared_ptr<const Outline> outline = m_outline.lock();
+    m_focusBar->setVisible(outline && outline->focus());
     if (!outline) {
+        return;
+    }
+    if (outline->focus()) {
+        m_focusTitle->setText(titleOfFocus(*outline));
         return;
     }
     const auto addCrumb = [&](int position, ItemId id, const QString& text) {

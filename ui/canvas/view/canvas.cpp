@@ -1,6 +1,7 @@
 #include "ui/canvas/view/canvas.h"
 
 #include "ui/canvas/drawing/box_painter.h"
+#include "ui/canvas/drawing/primitives.h"
 #include "ui/canvas/view/tool_tip.h"
 #include "ui/document/qt_text.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr double zoomPerNotch = 1.25;
 constexpr double keyboardStep = 80;
+/// How near the pointer has to come to an edge, in pixels.
+constexpr double edgeReach = 6;
 
 /// The sibling that lies most nearly in a direction; null if there is none.
 const Box* neighbourOf(const Scene& scene, const Box& box, QPointF direction) {
@@ -49,6 +52,9 @@ void Canvas::setPicture(Picture picture, std::optional<Camera> camera) {
     if (!picture.scene || !scene() || &picture.scene->outline() != &scene()->outline()) {
         cancelGesture();
         m_overlay = {};
+    }
+    if (picture.scene != m_picture.scene) {
+        hoverEdges({});
     }
     m_picture = std::move(picture);
     setCamera(camera.value_or(m_camera));
@@ -122,6 +128,19 @@ ItemId Canvas::toggleAt(QPointF point) const {
     return isOnToggle ? item : ItemId();
 }
 
+ItemId Canvas::folderAt(QPointF point) const {
+    const ItemId item = itemAt(point);
+    const bool isOnButton = item && scene()->outline()[item].kind == ItemKind::Repeat &&
+                            detailAt(m_camera.zoom) == Detail::Full && scene()->boxShowing(item).isOpen() &&
+                            scene()->boxShowing(item).folder().contains(point);
+    return isOnButton ? item : ItemId();
+}
+
+WireHit Canvas::wireNear(QPointF point) const {
+    const bool canBeMeant = scene() && !itemAt(point) && detailAt(m_camera.zoom) != Detail::Blocks;
+    return canBeMeant ? wireAt(*scene(), point, edgeReach / m_camera.zoom) : WireHit();
+}
+
 ShownId Canvas::tuckedNodeAt(QPointF point) const {
     const ItemId item = itemAt(point);
     if (!item || detailAt(m_camera.zoom) != Detail::Full) {
@@ -141,6 +160,8 @@ void Canvas::pick(const std::vector<ItemId>& items, Qt::KeyboardModifiers modifi
 void Canvas::click(QPointF point, Qt::KeyboardModifiers modifiers) {
     if (const ShownId tucked = tuckedNodeAt(point)) {
         emit tuckedNodePicked(tucked);
+    } else if (const std::vector<ShownEdge> edges = edgesOn(*scene(), wireNear(point)); !edges.empty()) {
+        emit edgesPicked(edges, point);
     } else {
         const ItemId item = itemAt(point);
         pick(item ? std::vector{item} : std::vector<ItemId>(), modifiers);
@@ -150,6 +171,13 @@ void Canvas::click(QPointF point, Qt::KeyboardModifiers modifiers) {
 void Canvas::hover(ItemId item) {
     if (item != m_overlay.hovered) {
         changeOverlay().hovered = item;
+    }
+}
+
+void Canvas::hoverEdges(std::optional<QPointF> point) {
+    const WireHit hit = point ? wireNear(*point) : WireHit();
+    if (std::exchange(m_hoveredWire, hit) != hit) {
+        changeOverlay().hoveredEdges = {hit.wire != nullptr ? edgesOn(*scene(), hit) : std::vector<ShownEdge>(), point};
     }
 }
 
@@ -189,8 +217,9 @@ bool Canvas::event(QEvent* event) {
         }
         break;
     case QEvent::ShortcutOverride:
-        // Escape ends a stroke before it does anything else.
-        if (static_cast<QKeyEvent*>(event)->key() == Qt::Key_Escape && m_gesture == Gesture::Tool) {
+        // Escape ends a stroke, or lets go of an edge, before it does anything else.
+        if (static_cast<QKeyEvent*>(event)->key() == Qt::Key_Escape &&
+            (m_gesture == Gesture::Tool || !m_overlay.followedEdges.edges.empty())) {
             event->accept();
             return true;
         }
@@ -200,6 +229,7 @@ bool Canvas::event(QEvent* event) {
         break;
     case QEvent::Leave:
         hover({});
+        hoverEdges({});
         break;
     case QEvent::FocusOut:
         m_isSpaceDown = false;
@@ -222,6 +252,9 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(rect().adjusted(20, 20, -20, -20), Qt::AlignCenter | Qt::TextWordWrap, m_placeholder);
     } else if (paintedPicture().scene == m_picture.scene) {
         paintOverlay(painter, {m_picture, camera()}, m_overlay);
+    }
+    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
+        drawFocusFrame(painter, rect(), *m_picture.theme);
     }
 }
 
@@ -250,6 +283,9 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     } else if (const ItemId group = toggleAt(point)) {
         m_lastPressToggled = true;
         emit toggleRequested(group);
+    } else if (const ItemId repeat = folderAt(point)) {
+        m_lastPressToggled = true;
+        emit foldRequested(repeat);
     } else if (m_tool != nullptr) {
         m_gesture = Gesture::Tool;
         m_tool->press(point, event->modifiers());
@@ -275,6 +311,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         m_tool->drag(point);
     }
     hover(itemAt(point));
+    hoverEdges(m_gesture == Gesture::None ? std::optional(point) : std::nullopt);
 }
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
@@ -284,7 +321,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     }
     const Gesture gesture = std::exchange(m_gesture, Gesture::None);
     updateCursor();
-    if (gesture == Gesture::Click) {
+    if (gesture == Gesture::Click && scene()) {
         click(camera().toScene(m_lastPosition), event->modifiers());
     } else if (gesture == Gesture::Tool) {
         m_tool->drag(camera().toScene(event->position()));
@@ -297,10 +334,17 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     if (m_lastPressToggled) {
         return;
     }
-    const ItemId item = itemAt(camera().toScene(event->position()));
-    if (event->button() == Qt::LeftButton && m_tool == nullptr && item && scene()->outline()[item].isGroup()) {
+    const QPointF point = camera().toScene(event->position());
+    const ItemId item = itemAt(point);
+    const bool selects = event->button() == Qt::LeftButton && m_tool == nullptr;
+    if (selects && item && scene()->outline()[item].isGroup()) {
         cancelGesture();
         emit toggleRequested(item);
+    } else if (const WireHit hit = wireNear(point); selects && hit.wire != nullptr) {
+        cancelGesture();
+        hoverEdges({});
+        emit edgesPicked(edgesOn(*scene(), hit), point);
+        emit farEndRequested();
     } else {
         mousePressEvent(event);
     }

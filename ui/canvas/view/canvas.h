@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/canvas/drawing/overlay.h"
+#include "ui/canvas/scene/edge_search.h"
 #include "ui/canvas/view/backdrop.h"
 
 #include <QWidget>
@@ -66,6 +67,11 @@ signals:
     void picked(const std::vector<jitscope::ItemId>& items, Qt::KeyboardModifiers modifiers);
     void tuckedNodePicked(jitscope::ShownId shown);
     void toggleRequested(jitscope::ItemId group);
+    /// The button of an open Repeat was clicked.
+    void foldRequested(jitscope::ItemId repeat);
+    /// The point is where, in the scene.
+    void edgesPicked(const std::vector<jitscope::ShownEdge>& edges, QPointF point);
+    void farEndRequested();
     void menuRequested(const QPoint& globalPosition);
     /// Escape was pressed with no stroke under way.
     void escaped();
@@ -97,15 +103,19 @@ private:
     void cancelGesture();
     void updateCursor();
     void hover(ItemId item);
+    void hoverEdges(std::optional<QPointF> point);
     void click(QPointF point, Qt::KeyboardModifiers modifiers);
     void moveBy(QPointF direction, Qt::KeyboardModifiers modifiers);
     [[nodiscard]] ItemId toggleAt(QPointF point) const;
+    [[nodiscard]] ItemId folderAt(QPointF point) const;
+    [[nodiscard]] WireHit wireNear(QPointF point) const;
     [[nodiscard]] ShownId tuckedNodeAt(QPointF point) const;
 
     Picture m_picture;
     Camera m_camera;
     Backdrop m_backdrop;
     Overlay m_overlay;
+    WireHit m_hoveredWire;
     QString m_placeholder;
     CanvasTool* m_tool = nullptr;
     Gesture m_gesture = Gesture::None;

@@ -5,6 +5,7 @@
 #include "ui/canvas/outline/view_options.h"
 
 #include <QColor>
+#include <QJsonObject>
 #include <QList>
 #include <QWidget>
 
@@ -18,6 +19,7 @@ class QAction;
 namespace jitscope {
 
 struct Analysis;
+struct Focus;
 class Canvas;
 
 /// The graph picture with its breadcrumbs, legend and minimap. It never edits; the tools do.
@@ -35,11 +37,11 @@ public:
         QList<QAction*> colourModes;
         /// Zoom in, zoom out, actual size, fit all, fit selection.
         QList<QAction*> zoom;
-        /// Open, close, open one more level, open all, close all, first view.
+        /// Open, close, open one more level, open all, close all, first view, unfold blocks.
         QList<QAction*> groups;
-        /// Back, forward.
+        /// Back, forward, and the two ways out of a focus.
         QList<QAction*> history;
-        /// Upstream, downstream, clear marks.
+        /// Upstream, downstream, next input, next output, far end, focus, clear marks.
         QList<QAction*> tracing;
         /// Checkable: legend, minimap, shapes on edges, control edges, every node as a box.
         QList<QAction*> toggles;
@@ -56,9 +58,16 @@ public:
     /// What ColourMode::Moved compares with; null for nothing. Pinning one switches to that mode.
     void setBaseline(std::shared_ptr<const Analysis> baseline);
     /// What one of the timeModes shows, by the ids of the written graph; null for nothing. A view that was in that mode
-    /// leaves it then, and returns with the next times unless another mode was chosen.
+    /// leaves it then, and returns with the next times unless another mode was chosen. The times of
+    /// ColourMode::MeasuredTime also take the place of work as the weight of nodes, in every mode.
     void setSeconds(ColourMode mode, Seconds seconds);
     [[nodiscard]] Seconds seconds(ColourMode mode) const;
+
+    /// The view mode, the colour mode, the toggles, and each view's open groups and camera. Groups go by hashes of
+    /// their names, so what a changed model still has is found again.
+    [[nodiscard]] QJsonObject savedView() const;
+    /// Right after a model's first setAnalysis(), this makes the first picture the saved one. Other JSON is ignored.
+    void restoreView(const QJsonObject& json);
 
     void setViewMode(ViewMode mode);
     [[nodiscard]] ViewMode viewMode() const;
@@ -70,6 +79,8 @@ public:
     /// Does not emit selectionChanged(), and does not move the camera.
     void setSelection(std::vector<WrittenId> nodes);
     [[nodiscard]] const std::vector<WrittenId>& selection() const;
+    /// What an edit of the selection is for. A box that was picked in the one block on show stands for all its twins.
+    [[nodiscard]] std::vector<WrittenId> selectionInAllBlocks() const;
     /// Marks these nodes and dims the rest: search results, the matches of a predicate. Empty clears the marks.
     void setHighlight(std::vector<WrittenId> nodes);
     /// Highlights all that the selection depends on, or all that depends on it.
@@ -79,6 +90,10 @@ public:
     void reveal(WrittenId node);
     /// Reveals a path and draws it on top; a cycle is closed from its last node to its first. Empty clears it.
     void showPath(std::vector<WrittenId> path, bool isCycle = false);
+    /// Shows only these nodes, with the path drawn on top, until the user leaves or another node is revealed.
+    void focusOn(const Focus& focus, bool pathIsCycle = false);
+    [[nodiscard]] bool isInFocus() const;
+    [[nodiscard]] bool hasInFocus(WrittenId node) const;
 
     /// A task for a worker, since a big graph takes seconds. The format follows the extension: .svg, .png, .pdf or
     /// .dot. Both this and the task throw a Usage or File error.

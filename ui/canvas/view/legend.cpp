@@ -1,5 +1,8 @@
 #include "ui/canvas/view/legend.h"
 
+#include "ui/canvas/drawing/primitives.h"
+
+#include <QKeyEvent>
 #include <QMenu>
 #include <QMouseEvent>
 #include <QPainter>
@@ -9,12 +12,22 @@ namespace {
 
 constexpr std::size_t maxOffered = 30;
 
+QString describe(const Colouring& colouring) {
+    QStringList entries;
+    for (const CategoryId id : colouring.legend().first(std::min(colouring.legend().size(), maxOffered))) {
+        const QString figures = figuresOf(colouring, id);
+        entries << (figures.isEmpty() ? colouring[id].label : colouring[id].label + QStringLiteral(": ") + figures);
+    }
+    return entries.join(QStringLiteral("; "));
+}
+
 } // namespace
 
 Legend::Legend(QWidget* parent) : QWidget(parent) {
     setFixedHeight(legendHeight);
     setAccessibleName(tr("Legend"));
-    setToolTip(tr("Click an entry to highlight its nodes."));
+    setFocusPolicy(Qt::TabFocus);
+    setToolTip(tr("Click an entry to highlight its nodes, or press Space for a list."));
 }
 
 void Legend::setPicture(const Picture& picture) {
@@ -24,6 +37,7 @@ void Legend::setPicture(const Picture& picture) {
         for (QMenu* menu : findChildren<QMenu*>()) {
             menu->close();
         }
+        setAccessibleDescription(picture.colouring ? describe(*picture.colouring) : QString());
     }
     m_picture = picture;
     update();
@@ -37,6 +51,17 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(0, 0, width(), 1, blend(theme.background, theme.outline, 0.35));
     if (m_picture.colouring) {
         m_entries = paintLegend(painter, m_picture, rect());
+    }
+    if (hasFocus()) {
+        drawFocusFrame(painter, rect(), theme);
+    }
+}
+
+void Legend::keyPressEvent(QKeyEvent* event) {
+    if (m_picture.colouring && (event->key() == Qt::Key_Space || event->key() == Qt::Key_Down)) {
+        offer(m_picture.colouring->legend(), mapToGlobal(rect().topLeft()));
+    } else {
+        QWidget::keyPressEvent(event);
     }
 }
 
@@ -65,7 +90,7 @@ void Legend::offer(std::span<const CategoryId> categories, QPoint position) {
         painter.setRenderHint(QPainter::Antialiasing);
         drawEntrySwatch(painter, {1, 2, 14, 12}, colouring[id], Theme::of(palette()));
         painter.end();
-        const QString text = labelOf(colouring[id]).replace('&', "&&") + '\t' + sizeText(colouring.sizeOf(id));
+        const QString text = labelOf(colouring[id]).replace('&', "&&") + '\t' + figuresOf(colouring, id);
         connect(menu->addAction(swatch, text), &QAction::triggered, this, [this, id] { emit entryClicked(id); });
     }
     if (categories.size() > maxOffered) {

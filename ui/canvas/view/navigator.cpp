@@ -50,37 +50,43 @@ const Box* findBox(const Scene& scene, ItemKey key) {
     return found == scene.boxes().end() ? nullptr : &*found;
 }
 
-/// Keeps a box at its place on screen. Where it is gone, the nearest group around it stands in.
-auto holding(const Scene& before, const Box& box, const Camera& camera) {
-    std::vector<std::pair<ItemKey, QPointF>> anchors;
-    for (ItemId id = box.item; id; id = before.outline()[id].parent) {
-        anchors.emplace_back(before.outline()[id].key, camera.centre - before.boxShowing(id).header().center());
+Viewpoint viewpointAt(const Scene& scene, const Box& box, const Camera& camera) {
+    Viewpoint viewpoint{.zoom = camera.zoom};
+    for (const Box* anchor = &box; anchor->item != Outline::root;
+         anchor = &scene.boxShowing(scene.outline()[anchor->item].parent)) {
+        viewpoint.anchors.emplace_back(scene.outline()[anchor->item].key, camera.centre - anchor->header().center());
     }
-    return [anchors, zoom = camera.zoom](const Scene& scene, const Camera& now) {
-        for (const auto& [key, offset] : anchors) {
-            if (const Box* anchor = findBox(scene, key)) {
-                const Camera held{anchor->header().center() + offset, zoom, now.viewport};
-                return held.visible().intersects(scene.bounds()) ? held : snug(scene, held);
-            }
-        }
-        return fitAll(scene, now);
-    };
+    return viewpoint;
 }
 
-auto holdingView(const Scene& scene, const Camera& camera) {
+/// By the box that is nearest to the middle of the view.
+Viewpoint viewpointOf(const Scene& scene, const Camera& camera) {
     const Box* box = &scene.boxAt(camera.centre);
     while (box->isOpen()) {
         box = &*std::ranges::min_element(scene.childrenOf(*box), {}, [&](const Box& child) {
             return (child.rect.center() - camera.centre).manhattanLength();
         });
     }
-    return holding(scene, *box, camera);
+    return viewpointAt(scene, *box, camera);
+}
+
+/// Keeps a box at its place on screen. Where it is gone, the nearest group around it stands in.
+auto holding(Viewpoint viewpoint) {
+    return [viewpoint = std::move(viewpoint)](const Scene& scene, const Camera& now) {
+        for (const auto& [key, offset] : viewpoint.anchors) {
+            if (const Box* anchor = findBox(scene, key)) {
+                const Camera held{anchor->header().center() + offset, viewpoint.zoom, now.viewport};
+                return held.visible().intersects(scene.bounds()) ? held : snug(scene, held);
+            }
+        }
+        return viewpoint.anchors.empty() && viewpoint.zoom > 0 ? fitAll(scene, now) : firstSight(scene, now);
+    };
 }
 
 /// After a group opened or closed: everything if that is readable, or else the group, moved as little as can be.
 auto following(const Scene& before, const Box& group, const Camera& camera) {
-    return [hold = holding(before, group, camera), key = before.outline()[group.item].key](const Scene& scene,
-                                                                                           const Camera& now) {
+    return [hold = holding(viewpointAt(before, group, camera)),
+            key = before.outline()[group.item].key](const Scene& scene, const Camera& now) {
         const Camera held = hold(scene, now);
         const Camera all = fitAll(scene, now);
         const Box* box = findBox(scene, key);
@@ -125,7 +131,9 @@ void Navigator::reset() {
     m_source.request.open = nullptr;
     m_source.request.revealed.clear();
     m_source.request.viewport = m_canvas.size();
+    m_source.request.focus = nullptr;
     m_aim = firstSight;
+    m_awaited = {};
     m_isAimNew = true;
     m_lastPlaces = {};
     m_back.clear();
@@ -135,7 +143,10 @@ void Navigator::reset() {
 
 const Scene* Navigator::scene() const {
     const Scene* shown = m_canvas.scene();
-    return shown != nullptr && shown->outline().shown().mode() == m_source.request.mode ? shown : nullptr;
+    const PictureRequest& request = m_source.request;
+    const bool isCurrent = shown != nullptr && shown->outline().focus() == request.focus &&
+                           (request.focus || shown->outline().shown().mode() == request.mode);
+    return isCurrent ? shown : nullptr;
 }
 
 Camera Navigator::cameraFor(const Scene& scene) {
@@ -147,11 +158,45 @@ Camera Navigator::cameraFor(const Scene& scene) {
 }
 
 Navigator::Place Navigator::here() const {
-    Place place{m_source.request.mode, m_source.request.open, m_aim};
-    if (!place.aim) {
-        place.aim = scene() != nullptr ? Aim(holdingView(*scene(), m_canvas.camera())) : fitAll;
+    Place place{m_source.request.mode, m_source.request.open, m_aim, m_awaited, m_source.request.focus};
+    if (scene() == nullptr) {
+        place.aim = place.aim ? place.aim : fitAll;
+        return place;
+    }
+    const Camera camera = m_canvas.camera();
+    Viewpoint viewpoint = viewpointOf(*scene(), camera);
+    place.aim = place.aim ? place.aim : Aim(holding(viewpoint));
+    if (!m_isAimNew) {
+        // A view of everything is one again in a window of another size.
+        place.viewpoint = camera == fitAll(*scene(), camera) ? Viewpoint{.zoom = camera.zoom} : std::move(viewpoint);
     }
     return place;
+}
+
+Bookmarks Navigator::bookmarks() const {
+    std::array<std::optional<Place>, 3> places = m_lastPlaces;
+    if (!isInFocus()) {
+        places[std::size_t(m_source.request.mode)] = here();
+    }
+    Bookmarks bookmarks;
+    std::ranges::transform(places, bookmarks.begin(), [](const std::optional<Place>& place) {
+        return place ? std::optional(Bookmark{place->open, place->viewpoint}) : std::nullopt;
+    });
+    return bookmarks;
+}
+
+void Navigator::restore(ViewMode mode, const Bookmarks& bookmarks) {
+    std::array<std::optional<Place>, 3> places;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        if (const std::optional<Bookmark>& bookmark = bookmarks[i]) {
+            places[i] = Place{ViewMode(i), bookmark->open, holding(bookmark->viewpoint), bookmark->viewpoint};
+        }
+    }
+    go(places[std::size_t(mode)].value_or(Place{.mode = mode, .aim = firstSight}));
+    m_lastPlaces = std::move(places);
+    m_back.clear();
+    m_forward.clear();
+    emit historyChanged();
 }
 
 void Navigator::remember() {
@@ -168,16 +213,21 @@ void Navigator::remember() {
 
 void Navigator::go(Place place) {
     PictureRequest& request = m_source.request;
-    m_lastPlaces[std::size_t(request.mode)] = here();
+    if (!isInFocus()) {
+        m_lastPlaces[std::size_t(request.mode)] = here();
+    }
     const bool changesMode = std::exchange(request.mode, place.mode) != place.mode;
     request.open = std::move(place.open);
+    request.focus = std::move(place.focus);
     request.revealed.clear();
+    m_awaited = std::move(place.viewpoint);
     m_aim = std::move(place.aim);
     m_isAimNew = true;
     m_source.update();
     if (changesMode) {
         emit viewModeChanged(request.mode);
     }
+    emit historyChanged();
 }
 
 void Navigator::travel(std::vector<Place>& from, std::vector<Place>& to) {
@@ -186,16 +236,28 @@ void Navigator::travel(std::vector<Place>& from, std::vector<Place>& to) {
         Place place = std::move(from.back());
         from.pop_back();
         go(std::move(place));
-        emit historyChanged();
     }
 }
 
 void Navigator::setViewMode(ViewMode mode) {
-    if (mode != m_source.request.mode) {
+    if (mode != m_source.request.mode || isInFocus()) {
         remember();
         go(m_lastPlaces[std::size_t(mode)].value_or(Place{.mode = mode, .aim = firstSight}));
     }
 }
+
+void Navigator::enter(Focus focus) {
+    // One step back leaves a run of findings.
+    if (!isInFocus()) {
+        remember();
+    }
+    go({.mode = m_source.request.mode,
+        .open = std::make_shared<const OpenGroups>(),
+        .aim = firstSight,
+        .focus = std::make_shared<const Focus>(std::move(focus))});
+}
+
+void Navigator::leaveFocus() { setViewMode(m_source.request.mode); }
 
 void Navigator::reopen(OpenGroups open, Aim aim) {
     if (!m_source.request.open || open != *m_source.request.open) {
@@ -211,13 +273,29 @@ void Navigator::setOpen(std::span<const ItemId> groups, bool isOpen) {
     const Outline& outline = scene()->outline();
     OpenGroups open = *(m_source.request.open ? m_source.request.open : scene()->options().open);
     for (const ItemId group : groups) {
+        const ItemKey key = outline[group].key;
         if (isOpen) {
-            open.insert(outline[group].key);
+            open.insert(outline[group].kind == ItemKind::Repeat ? onceKeyOf(key) : key);
         } else {
-            open.erase(outline[group].key);
+            open.erase(key);
+            open.erase(onceKeyOf(key));
         }
     }
     reopen(std::move(open), following(*scene(), scene()->boxShowing(groups.front()), m_canvas.camera()));
+}
+
+void Navigator::foldOrUnfold(ItemId repeat) {
+    if (scene() == nullptr) {
+        return;
+    }
+    OpenGroups open = *(m_source.request.open ? m_source.request.open : scene()->options().open);
+    const ItemKey key = scene()->outline()[repeat].key;
+    if (open.erase(key) > 0) {
+        open.insert(onceKeyOf(key));
+    } else {
+        open.insert(key);
+    }
+    reopen(std::move(open), following(*scene(), scene()->boxShowing(repeat), m_canvas.camera()));
 }
 
 void Navigator::openOneMoreLevel() {
@@ -225,7 +303,7 @@ void Navigator::openOneMoreLevel() {
         OpenGroups open = *scene()->options().open;
         for (const Box& box : scene()->boxes()) {
             if (const Item& item = scene()->outline()[box.item]; item.isGroup() && item.parent) {
-                open.insert(item.key);
+                open.insert(item.kind == ItemKind::Repeat ? onceKeyOf(item.key) : item.key);
             }
         }
         reopen(std::move(open), here().aim);
@@ -249,7 +327,7 @@ void Navigator::reveal(std::span<const WrittenId> nodes) {
     if (nodes.empty()) {
         return;
     }
-    remember();
+    isInFocus() ? leaveFocus() : remember();
     m_aim = centring({nodes.begin(), nodes.end()});
     m_isAimNew = true;
     m_source.request.revealed.assign(nodes.begin(), nodes.size() <= maxRevealedNodes ? nodes.end() : nodes.begin());

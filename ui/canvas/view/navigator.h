@@ -1,7 +1,9 @@
 #pragma once
 
+#include "ui/canvas/outline/focus.h"
 #include "ui/canvas/scene/camera.h"
 #include "ui/canvas/view/picture_source.h"
+#include "ui/canvas/view/saved_view.h"
 
 #include <array>
 #include <optional>
@@ -23,14 +25,27 @@ public:
     /// The camera for a scene that is about to replace the canvas's.
     [[nodiscard]] Camera cameraFor(const Scene& scene);
 
+    [[nodiscard]] Bookmarks bookmarks() const;
+    /// Goes there, and forgets the history.
+    void restore(ViewMode mode, const Bookmarks& bookmarks);
+
     void setViewMode(ViewMode mode);
+    /// A Repeat opens to show one block.
     void setOpen(std::span<const ItemId> groups, bool isOpen);
+    /// Shows all the blocks of a Repeat or, if it does that, one.
+    void foldOrUnfold(ItemId repeat);
     void openOneMoreLevel();
     void openAll();
     void closeAll();
     void showFirstView();
 
-    /// Painted nodes.
+    /// Shows it in place of the graph.
+    void enter(Focus focus);
+    /// Returns to the view from which the focus was entered, as it was.
+    void leaveFocus();
+    [[nodiscard]] bool isInFocus() const { return m_source.request.focus != nullptr; }
+
+    /// Painted nodes. It leaves a focus.
     void reveal(std::span<const WrittenId> nodes);
     /// Zooms to these items, or to everything for the root.
     void fit(std::span<const ItemId> items);
@@ -53,10 +68,13 @@ private:
         ViewMode mode = ViewMode::Written;
         std::shared_ptr<const OpenGroups> open;
         Aim aim;
+        /// Where the aim led, for a bookmark.
+        Viewpoint viewpoint;
+        std::shared_ptr<const Focus> focus;
     };
 
     [[nodiscard]] Place here() const;
-    /// Null while the canvas shows nothing, or still another mode.
+    /// Null while the canvas shows nothing, or still another mode or focus.
     [[nodiscard]] const Scene* scene() const;
     void remember();
     void go(Place place);
@@ -67,7 +85,9 @@ private:
     Canvas& m_canvas;
     Aim m_aim;
     bool m_isAimNew = false;
-    /// Where the user last was in each mode.
+    /// Of the place last gone to, until its picture arrives.
+    Viewpoint m_awaited;
+    /// Where the user last was in each mode, outside a focus.
     std::array<std::optional<Place>, 3> m_lastPlaces;
     std::vector<Place> m_back;
     std::vector<Place> m_forward;

@@ -25,7 +25,7 @@ void PictureSource::adopt(const Picture& picture) {
     request.open = picture.scene->options().open;
     request.revealed.clear();
     releaseInBackground(std::make_shared<Picture>(std::exchange(m_picture, picture)));
-    if (request.showsShapes && !picture.shapes) {
+    if (!picture.tensors) {
         m_job.start([this, asked = request, picture](const Job&) {
             return [this, finished = withShapes(picture, asked)] { adopt(finished); };
         });

@@ -3,6 +3,7 @@
 #include "engine/analysis/analysis.h"
 #include "engine/explain/findings/catalog.h"
 #include "engine/graph/basics/text.h"
+#include "ui/canvas/drawing/badges.h"
 #include "ui/canvas/scene/labels.h"
 #include "ui/document/qt_text.h"
 
@@ -24,6 +25,8 @@ QString kindText(const Outline& outline, const Item& item) {
     }
     case ItemKind::Series:
         return QObject::tr("A series of %1 with like names").arg(item.children.size());
+    case ItemKind::Repeat:
+        return QObject::tr("%1 blocks of the same ops").arg(item.children.size());
     case ItemKind::Section:
         return QObject::tr("A stretch of %1 boxes").arg(item.children.size());
     case ItemKind::Cluster:
@@ -37,14 +40,15 @@ QStringList describeGroup(const Picture& picture, ItemId id) {
     const Outline& outline = picture.scene->outline();
     const Item& item = outline[id];
     const Tone& tone = (*picture.colouring)[id];
+    QStringList figures{toQt(counted(tone.ops, "op")), shareText(picture, id)};
+    figures.removeAll(QString());
     QStringList lines{fullNameOf(outline, id),
-                      kindText(outline, item) + toQt(concat(": ", counted(item.ops, "op"), " in ",
-                                                            counted(outline.nodesOf(id).size(), "node")))};
+                      kindText(outline, item) + QStringLiteral(": ") + figures.join(QStringLiteral(", "))};
     std::vector<Share> shares = tone.mix.empty() ? std::vector{Share{tone.main, 1}} : tone.mix;
     std::ranges::stable_sort(shares, std::greater(), &Share::fraction);
     for (const Share& share : std::span(shares).first(std::min(shares.size(), maxListed))) {
-        lines << QString::number(std::max(1, qRound(share.fraction * 100))) + QStringLiteral("% ") +
-                     (*picture.colouring)[share.category].label;
+        const double fraction = tone.mix.empty() ? 1 : std::min(double(share.fraction), 0.999);
+        lines << percentOf(fraction) + u' ' + (*picture.colouring)[share.category].label;
     }
     return lines;
 }
@@ -82,10 +86,20 @@ QString describeItem(const Picture& picture, ItemId id) {
     if (const ColourMode mode = picture.colouring->source().mode; tone.seconds != 0) {
         lines << sourceOfTimes(mode) + QStringLiteral(": ") + durationText(tone.seconds, mode);
     }
-    count(tone.errors, "node stops compilation", "nodes stop compilation");
-    count(tone.warnings, "node splits a cluster or has a warning", "nodes split clusters or have warnings");
-    count(outline.tuckedInto(id).size(), "constant or variable node is tucked in",
-          "constant and variable nodes are tucked in");
+    if (const QString share = shareText(picture, id); !outline[id].isGroup() && !share.isEmpty()) {
+        lines << share;
+    }
+    const Badges badges = badgesOf(picture, id);
+    if (const std::size_t twins = picture.scene->twinsOf(id).size(); twins > 1) {
+        lines << QObject::tr("The first of %1, one in each block; an edit applies to all").arg(twins);
+    }
+    if (badges.differs) {
+        lines << QObject::tr("The blocks differ here in clusters, findings or paint; unfold them to see how");
+    }
+    count(badges.errors, "node stops compilation", "nodes stop compilation");
+    count(badges.warnings, "node splits a cluster or has a warning", "nodes split clusters or have warnings");
+    count(outline.tuckedInto(id).size(), "constant, variable or shape node is tucked in",
+          "constant, variable and shape nodes are tucked in");
     const Box& box = picture.scene->boxShowing(id);
     count(box.linksInAside + box.linksOutAside, "edge is set aside; select this to see it",
           "edges are set aside; select this to see them");

@@ -7,9 +7,9 @@ namespace jitscope {
 /// Positions in the lists of GraphView::Actions.
 namespace viewAction {
 enum Zoom : std::uint8_t { ZoomIn, ZoomOut, ActualSize, FitAll, FitSelection };
-enum Groups : std::uint8_t { Open, Close, OpenLevel, OpenAll, CloseAll, FirstView };
-enum History : std::uint8_t { Back, Forward };
-enum Tracing : std::uint8_t { Upstream, Downstream, ClearMarks };
+enum Groups : std::uint8_t { Open, Close, OpenLevel, OpenAll, CloseAll, FirstView, Unfold };
+enum History : std::uint8_t { Back, Forward, LeaveFocus, ShowInPlace };
+enum Tracing : std::uint8_t { Upstream, Downstream, NextInput, NextOutput, FarEnd, EnterFocus, ClearMarks };
 enum Toggles : std::uint8_t { ShowLegend, ShowMinimap, ShowShapes, ShowControlEdges, ShowConstants };
 } // namespace viewAction
 

@@ -43,6 +43,17 @@ void describeAction(QAction* action, const QString& explanation) {
     action->setToolTip(plainToolTip(explanation.isEmpty() ? text : text + "\n" + explanation));
 }
 
+void setManualPage(QWidget& widget, const QString& page) { widget.setProperty("manualPage", page); }
+
+QString manualPageOf(const QWidget* widget) {
+    for (; widget != nullptr; widget = widget->parentWidget()) {
+        if (QString page = widget->property("manualPage").toString(); !page.isEmpty()) {
+            return page;
+        }
+    }
+    return {};
+}
+
 QLabel* plainLabel(const QString& text) {
     auto* label = new QLabel;
     label->setTextFormat(Qt::PlainText);

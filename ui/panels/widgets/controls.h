@@ -31,6 +31,11 @@ template <typename Widget> Widget* named(Widget* widget, const QString& name) {
     return widget;
 }
 
+/// What F1 opens while the focus is in the widget: a page of the manual, such as "window.md#search".
+void setManualPage(QWidget& widget, const QString& page);
+/// That of the widget, or of the nearest one around it that has any.
+QString manualPageOf(const QWidget* widget);
+
 QLabel* plainLabel(const QString& text = {});
 QLabel* faintLabel(const QString& text = {});
 /// Turns a faint label red, or back.

@@ -1,5 +1,6 @@
 #include "ui/panels/widgets/row_model.h"
 
+#include "engine/explain/findings/finding.h"
 #include "ui/document/background_job.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/icons.h"
@@ -90,6 +91,10 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
     case Qt::EditRole:
         return cell.text;
+    case Qt::AccessibleTextRole:
+        return column == 0 && row.severity ? toQt(severityName(*row.severity)) + ": " + cell.text : cell.text;
+    case Qt::AccessibleDescriptionRole:
+        return row.toolTip;
     case sortRole:
         return cell.number ? QVariant(*cell.number) : QVariant(cell.text);
     case Qt::ToolTipRole:

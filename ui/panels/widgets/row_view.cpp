@@ -25,6 +25,38 @@ protected:
     }
 };
 
+class StackingDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
+        return {0, (2 * option.fontMetrics.height()) + 9};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& given, const QModelIndex& index) const override {
+        QStyleOptionViewItem option = given;
+        initStyleOption(&option, index);
+        const QStyle& style = *option.widget->style();
+        const QRect room =
+            style.subElementRect(QStyle::SE_ItemViewItemText, &option, option.widget).adjusted(3, 4, -3, -4);
+        const QString first = std::exchange(option.text, {});
+        style.drawControl(QStyle::CE_ItemViewItem, &option, painter, option.widget);
+        QStringList later;
+        for (int column = 1; column < index.model()->columnCount(); ++column) {
+            later.append(index.siblingAtColumn(column).data().toString());
+        }
+        later.removeAll("");
+        const auto draw = [&](const QString& text, QPalette::ColorRole role, Qt::Alignment place) {
+            painter->setPen(option.palette.color(role));
+            painter->drawText(room, int(place), option.fontMetrics.elidedText(text, Qt::ElideRight, room.width()));
+        };
+        painter->save();
+        draw(first, QPalette::Text, later.isEmpty() ? Qt::AlignVCenter : Qt::AlignTop);
+        draw(later.join(" · "), QPalette::PlaceholderText, Qt::AlignBottom);
+        painter->restore();
+    }
+};
+
 QStringList pathOf(const Row* row) {
     QStringList keys;
     for (; row != nullptr && row->parent != nullptr; row = row->parent) {
@@ -119,6 +151,14 @@ void RowView::setEmptyText(const QString& text) {
     m_emptyText = text;
     setAccessibleDescription(text);
     viewport()->update();
+}
+
+void RowView::stackCells() {
+    setHeaderHidden(true);
+    for (int column = 1; column < m_rows->columnCount(); ++column) {
+        hideColumn(column);
+    }
+    setItemDelegateForColumn(0, new StackingDelegate(this));
 }
 
 void RowView::setFilter(const QString& text) { m_sorted->setFilterFixedString(text.trimmed()); }

@@ -22,6 +22,8 @@ public:
     [[nodiscard]] RowModel& rowModel() const { return *m_rows; }
     /// Shown while there are no rows.
     void setEmptyText(const QString& text);
+    /// For a narrow list: no header, and the later cells of each row on a second line.
+    void stackCells();
     /// Keeps the rows that contain the text in any column, with their parents and children.
     void setFilter(const QString& text);
 

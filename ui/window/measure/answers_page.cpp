@@ -5,6 +5,7 @@
 #include "engine/graph/basics/text.h"
 #include "engine/live/bisect/bug_report.h"
 #include "engine/live/parts/part_text.h"
+#include "ui/canvas/view/graph_view.h"
 #include "ui/document/qt_text.h"
 #include "ui/panels/finding_details.h"
 #include "ui/window/measure/measure_actions.h"
@@ -56,13 +57,13 @@ public:
             add(Kind::Note, tr("These answers are for your project, not for the preview."));
         }
         addFailure();
-        add(Kind::Heading, tr("Will it compile?"));
+        ask(tr("Will it compile?"));
         answerCompiles();
-        add(Kind::Heading, tr("Is it faster?"));
+        ask(tr("Is it faster?"));
         answerFaster();
         addSearch();
         addColourLinks();
-        add(Kind::Heading, tr("Is it the same?"));
+        ask(tr("Is it the same?"));
         answerSame();
         addCulprits();
         addWinner();
@@ -70,7 +71,14 @@ public:
         return std::move(m_page);
     }
 
+    [[nodiscard]] const std::array<std::optional<ShortAnswer>, 3>& measured() const { return m_measured; }
+
 private:
+    void ask(const QString& question) {
+        add(Kind::Heading, question);
+        m_answer = &m_measured.at(m_asked++);
+    }
+
     void add(Kind kind, const QString& text, const QString& value = {}) { m_page.push_back({kind, text, value}); }
 
     void addAction(Kind kind, const QString& text, const std::function<void(MeasureActions&)>& run) {
@@ -79,6 +87,12 @@ private:
     }
 
     void addVerdict(Tone tone, const QString& text, const QString& note = {}) {
+        if (std::optional<ShortAnswer>* answer = std::exchange(m_answer, nullptr)) {
+            *answer = {tone == Tone::Good  ? ShortAnswer::Tone::Good
+                       : tone == Tone::Bad ? ShortAnswer::Tone::Bad
+                                           : ShortAnswer::Tone::Doubtful,
+                       text};
+        }
         m_page.push_back({.kind = Kind::Verdict,
                           .text = text,
                           .severity = tone == Tone::Bad ? std::optional(Severity::Error) : std::nullopt,
@@ -98,6 +112,7 @@ private:
     void addEarlier(Age age, std::string_view text) { add(Kind::Note, markOf(age) + ": " + displayText(text)); }
 
     void addUnmeasured(Question question, const QString& hint) {
+        m_answer = nullptr;
         addVerdict(Tone::Open, tr("Not measured"));
         if (m_state.results.verified) {
             addEarlier(m_verifiedAge, m_state.results.verified->result.verdicts()[question].text);
@@ -145,6 +160,7 @@ private:
         } else if (m_trial != nullptr && m_trial->compiling.count > 0) {
             addVerdict(Tone::Good, tr("Yes, it did in Tune"), displayText(m_trial->compiling.describe()));
         } else {
+            m_answer = nullptr;
             addVerdict(analysis.wouldFail() ? Tone::Bad : Tone::Open,
                        analysis.wouldFail() ? tr("Predicted to fail: see Problems") : tr("Predicted, not measured"),
                        displayText(analysis.headline()));
@@ -349,9 +365,36 @@ private:
     Age m_tunedAge = Age::Current;
     Age m_bisectedAge = Age::Current;
     Paragraphs m_page;
+    std::array<std::optional<ShortAnswer>, 3> m_measured;
+    std::size_t m_asked = 0;
+    /// Where the next verdict goes too; null once the question has one.
+    std::optional<ShortAnswer>* m_answer = nullptr;
 };
 
 } // namespace
+
+MeasureState MeasureState::of(const Document& document, const Measurements& measurements, const GraphView& view) {
+    const bool showsPreview = document.previewed() != nullptr;
+    return {.results = measurements.results(),
+            .now = measurements.now(),
+            .analysis = document.ownAnalysis(),
+            .isAsTuned = (document.isAnalysisCurrent() || showsPreview) && document.project().tuning,
+            .showsPreview = showsPreview,
+            .hasPlainTimes = view.seconds(ColourMode::MeasuredTime) != nullptr,
+            .hasTimeWon = view.seconds(ColourMode::TimeWon) != nullptr};
+}
+
+MeasureState MeasureState::checked() const {
+    MeasureState state = *this;
+    state.isAsTuned = isAsTuned && live::isAsTuned(*analysis->prediction);
+    return state;
+}
+
+std::array<std::optional<ShortAnswer>, 3> measuredAnswers(const MeasureState& state) {
+    AnswersPage page(state, nullptr);
+    page.write();
+    return page.measured();
+}
 
 Paragraphs answersPage(const MeasureState& state, MeasureActions* actions) {
     return AnswersPage(state, actions).write();

@@ -5,7 +5,9 @@
 
 namespace jitscope {
 
+class GraphView;
 class MeasureActions;
+class Measurements;
 struct Analysis;
 
 /// A snapshot of all that the Measure panel shows.
@@ -19,7 +21,22 @@ struct MeasureState {
     bool showsPreview = false;
     bool hasPlainTimes = false;
     bool hasTimeWon = false;
+
+    /// On the GUI thread, with a model open. `isAsTuned` only says that it may be, until it is checked().
+    static MeasureState of(const Document& document, const Measurements& measurements, const GraphView& view);
+    /// For a worker.
+    [[nodiscard]] MeasureState checked() const;
 };
+
+struct ShortAnswer {
+    enum class Tone : std::uint8_t { Unknown, Predicted, Good, Doubtful, Bad };
+
+    Tone tone = Tone::Unknown;
+    QString text;
+};
+
+/// The verdicts of that page in its order, where they were measured for the project as it is.
+std::array<std::optional<ShortAnswer>, 3> measuredAnswers(const MeasureState& state);
 
 /// Will it compile, is it faster, is it the same? Only what was measured for the project as it is gets a verdict;
 /// the rest is marked. It belongs on a worker, where `actions` is not touched.

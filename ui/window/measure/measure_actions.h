@@ -23,6 +23,7 @@ public:
     /// In the order of MeasureTask.
     [[nodiscard]] const QList<QAction*>& taskActions() const { return m_tasks; }
     [[nodiscard]] QAction* stopAction() const { return m_stop; }
+    [[nodiscard]] QAction* applyBestAction() const { return m_applyBest; }
 
     /// Each of these does nothing once its result no longer holds. Trials go by their position in the last search.
     void preview(std::size_t trial);

@@ -133,26 +133,17 @@ void MeasurePanel::refresh() {
         build();
     }
     showStatus();
-    const Measurements& measurements = m_actions.measurements();
-    const MeasureState snapshot{.results = measurements.results(),
-                                .now = measurements.now(),
-                                .showsPreview = document().previewed() != nullptr,
-                                .hasPlainTimes = m_view.seconds(ColourMode::MeasuredTime) != nullptr,
-                                .hasTimeWon = m_view.seconds(ColourMode::TimeWon) != nullptr};
-    job().start(
-        [this, snapshot, actions = &m_actions, analysis = document().ownAnalysis(),
-         hasCaughtUp = document().isAnalysisCurrent() || snapshot.showsPreview](const Job&) -> BackgroundJob::Delivery {
-            MeasureState state = snapshot;
-            state.analysis = analysis;
-            state.isAsTuned = hasCaughtUp && state.now.project->tuning && live::isAsTuned(*analysis->prediction);
-            const Prediction& prediction = *analysis->prediction;
-            return [this, page = answersPage(state, actions), trials = TrialRows::of(state),
-                    inputs = prediction.failure ? std::vector<runtime::Input>() : runtime::entryInputs(prediction)] {
-                m_answers->setParagraphs(page);
-                m_form->showSetUp(inputs);
-                showTrials(trials);
-            };
-        });
+    job().start([this, snapshot = MeasureState::of(document(), m_actions.measurements(), m_view),
+                 actions = &m_actions](const Job&) -> BackgroundJob::Delivery {
+        const MeasureState state = snapshot.checked();
+        const Prediction& prediction = *state.analysis->prediction;
+        return [this, page = answersPage(state, actions), trials = TrialRows::of(state),
+                inputs = prediction.failure ? std::vector<runtime::Input>() : runtime::entryInputs(prediction)] {
+            m_answers->setParagraphs(page);
+            m_form->showSetUp(inputs);
+            showTrials(trials);
+        };
+    });
 }
 
 void MeasurePanel::showStatus() {
