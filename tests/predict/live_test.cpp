@@ -1,6 +1,7 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/prepare/whole_functions.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
 
@@ -61,6 +62,7 @@ private slots:
         add("unet", true, {"function", "session", "function_onednn"});
         add("convnet_training", true, {"function", "session"});
         add("simplifications", true, {"function"});
+        add("onednn_layers", false, {"function_onednn"});
         add("any_batch_training", false, {"function", "session"});
     }
 
@@ -86,6 +88,32 @@ private slots:
         QCOMPARE(prediction->clustering.clusters.size(), recorded.clusters.size());
         QVERIFY(partitionOf(prediction->graph, prediction->clustering, live) ==
                 partitionOf(live, recorded, prediction->graph));
+    }
+
+    /// Each has a dump of its own, in which its nodes lack the name of the call.
+    void predictsTheFunctionsThatStayWhole() {
+        const std::filesystem::path folder = sourcePath("tests/predict/live/recorded/whole_calls");
+        const auto prediction = predict(readModel(folder / "saved_model.pb.gz"),
+                                        projectFor("lower,optimize,clone,scope,mark", Loader::Function));
+        std::multiset<std::set<std::string>> predicted;
+        for (const Cluster& cluster : prediction->clustering.clusters) {
+            std::set<std::string> names;
+            for (const RewrittenId id : cluster.nodes) {
+                if (wholeCallAround(prediction->graph[id]) && isComputeOp(prediction->graph[id])) {
+                    names.emplace(nameInOwnGraph(prediction->graph, id));
+                }
+            }
+            predicted.insert(std::move(names));
+        }
+        predicted.erase(std::set<std::string>());
+        std::multiset<std::set<std::string>> recorded;
+        for (const char* file : {"function.in_1.pbtxt.gz", "function.in_2.pbtxt.gz"}) {
+            const auto dump = readModel(folder / file);
+            const Graph& live = dump->graphs.front().graph;
+            recorded.merge(partitionOf(live, recordedClusters(live), live));
+        }
+        QCOMPARE(recorded.size(), 3);
+        QVERIFY(predicted == recorded);
     }
 };
 

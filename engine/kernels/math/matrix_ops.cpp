@@ -1,3 +1,4 @@
+#include "engine/graph/basics/text.h"
 #include "engine/kernels/core/cast.h"
 #include "engine/kernels/core/elementwise.h"
 #include "engine/kernels/core/movement.h"
@@ -42,7 +43,14 @@ public:
             const Tensor x = cast(context.input(index), m_type);
             return isAdjoint && isComplex(m_type) ? unary(UnaryOp::Conj, x) : x;
         };
-        context.setOutput(0, m_product.multiply(operand(0, m_adjoints.a), operand(1, m_adjoints.b), m_adjoints));
+        Tensor product = m_product.multiply(operand(0, m_adjoints.a), operand(1, m_adjoints.b), m_adjoints);
+        int input = 2;
+        for (const std::string& fused : context.node.attr("fused_ops").asList().strings) {
+            require(isOneOf(fused, {"Mul", "Add"}) && input < context.inputCount(), "cannot fuse ", printable(fused));
+            product =
+                binary(fused == "Mul" ? BinaryOp::Mul : BinaryOp::Add, std::move(product), context.input(input++));
+        }
+        context.setOutput(0, std::move(product));
     }
 
 private:
@@ -81,6 +89,7 @@ void registerMatrixOps(Registry& registry) {
     registry.add<MatMul>("SparseMatMul", {DataType::Float32, DataType::BFloat16}, "Ta");
     registry.add<BatchMatMul>("BatchMatMul", types::numbers);
     registry.add<BatchMatMul>("BatchMatMulV2", types::numbers);
+    registry.add<BatchMatMul>("_MklFusedBatchMatMulV2", types::float32);
     registry.add<BatchMatMul>("BatchMatMulV3", types::numbers, "Tout");
     registry.add<Einsum>("Einsum", types::numbers);
     registry.add<Einsum>("XlaEinsum", types::numbers);

@@ -8,7 +8,6 @@
 #include "engine/kernels/registry.h"
 
 #include <algorithm>
-
 #include <cmath>
 
 namespace jitscope::kernels {
@@ -188,6 +187,30 @@ void localResponseNormGrad(Context& context) {
     context.setOutput(0, cast(result, context.input(0).type()));
 }
 
+/// In the order of the ops that Grappler has joined. The scale and the offset broadcast.
+Tensor normalized(const Context& context, const Dims& axes) {
+    const Tensor& x = context.input(0);
+    const Tensor mean = reduce(Reduction::Mean, x, axes, true);
+    const Tensor variance = reduce(Reduction::Mean, unary(UnaryOp::Square, x - mean), axes, true);
+    const Tensor factor =
+        unary(UnaryOp::Rsqrt, binary(BinaryOp::Add, variance, context.attr("epsilon").asFloat())) * context.input(1);
+    return (x * factor) + (context.input(2) - (mean * factor));
+}
+
+void layerNorm(Context& context) {
+    requireMinimumRank(context.input(0), 1, "the input");
+    context.setOutput(0, normalized(context, {context.input(0).rank() - 1}));
+}
+
+void instanceNorm(Context& context) {
+    const Dims axes(context.attr("reduction_axes").asList().ints);
+    Tensor result = normalized(context, axes);
+    for (const std::string& activation : context.attr("fused_ops").asList().strings) {
+        result = activate(activation, std::move(result), context.attr("leakyrelu_alpha").asFloat());
+    }
+    context.setOutput(0, std::move(result));
+}
+
 } // namespace
 
 void registerNormalizationOps(Registry& registry) {
@@ -203,6 +226,8 @@ void registerNormalizationOps(Registry& registry) {
     registry.add("FusedBatchNormGrad", types::float32, batchNormGrad);
     registry.add("FusedBatchNormGradV2", narrowFloats, batchNormGrad);
     registry.add("FusedBatchNormGradV3", narrowFloats, batchNormGrad);
+    registry.add("_MklLayerNorm", types::float32, layerNorm);
+    registry.add("_MklFusedInstanceNorm", types::float32, instanceNorm);
     registry.add("LRN", narrowFloats, localResponseNorm);
     registry.add("LRNGrad", narrowFloats, localResponseNormGrad);
 }

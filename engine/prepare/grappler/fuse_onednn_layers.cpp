@@ -9,7 +9,7 @@ namespace {
 
 constexpr Code rewrite = codes::fuseOnednn;
 
-/// The one op that takes the place of a sum and of nodes before it.
+/// The one op that takes the place of a node and of nodes before it.
 struct Layer {
     OpType op;
     std::vector<Endpoint> inputs;
@@ -21,11 +21,17 @@ class LayerMatcher {
 public:
     explicit LayerMatcher(const Draft& draft) : m_draft(draft) {}
 
-    /// `part` and `other` are the operands of the sum.
-    [[nodiscard]] std::optional<Layer> match(DraftId sum, Endpoint part, Endpoint other) const {
-        for (const auto matcher : {&LayerMatcher::scores, &LayerMatcher::kerasLayerNorm, &LayerMatcher::momentsNorm}) {
-            std::optional<Layer> layer = (this->*matcher)(part, other);
-            if (layer && canGo(sum, layer->inner)) {
+    [[nodiscard]] std::optional<Layer> match(DraftId last) const {
+        const bool isRectified = is({last}, ops::Relu) || is({last}, ops::LeakyRelu);
+        const Endpoint joined = isRectified ? in({last}, 0) : Endpoint{last};
+        for (const std::size_t side : {0U, 1U}) {
+            std::optional<Layer> layer = layerAt(joined, in(joined, side), in(joined, 1 - side));
+            if (layer && isRectified) {
+                layer->inner.push_back(joined.node);
+                layer->attrs.push_back({"fused_ops", AttrValue::ofList({.strings = {m_draft.op(last).name()}})});
+                layer->attrs.push_back({"leakyrelu_alpha", AttrValue::ofFloat(m_draft[last].attr("alpha").asFloat())});
+            }
+            if (layer && (!isRectified || layer->op == ops::_MklFusedInstanceNorm) && canGo(last, layer->inner)) {
                 return layer;
             }
         }
@@ -49,14 +55,41 @@ private:
                                                          : Operands();
     }
 
-    [[nodiscard]] bool canGo(DraftId sum, const std::vector<DraftId>& inner) const {
+    [[nodiscard]] bool canGo(DraftId last, const std::vector<DraftId>& inner) const {
         const auto isInside = [&](Draft::Use use) {
-            return use.consumer == sum || std::ranges::find(inner, use.consumer) != inner.end();
+            return use.consumer == last || std::ranges::find(inner, use.consumer) != inner.end();
         };
         return std::ranges::all_of(inner, [&](DraftId id) {
             return !m_draft.marks(id).preserved && !m_draft.hasControlEdges(id) &&
                    std::ranges::all_of(m_draft.uses(id), isInside);
         });
+    }
+
+    /// `part` and `other` are the operands of `joined`.
+    [[nodiscard]] std::optional<Layer> layerAt(Endpoint joined, Endpoint part, Endpoint other) const {
+        if (is(joined, ops::Maximum)) {
+            return leakyRelu(part, other);
+        }
+        for (const auto matcher : {&LayerMatcher::scores, &LayerMatcher::kerasLayerNorm, &LayerMatcher::momentsNorm}) {
+            if (std::optional<Layer> layer =
+                    isAdd(m_draft, joined.node) ? (this->*matcher)(part, other) : std::nullopt) {
+                return layer;
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// maximum(x * alpha, x)
+    [[nodiscard]] std::optional<Layer> leakyRelu(Endpoint part, Endpoint input) const {
+        const auto [factor, scaled] = operands(part, ops::Mul, ops::Const);
+        const std::optional<double> alpha = scaled == input ? uniformValue(m_draft, factor.node) : std::nullopt;
+        if (!alpha || *alpha < 0 || *alpha > 1 || m_draft.shape(factor).rank() != 0) {
+            return std::nullopt;
+        }
+        return Layer{.op = ops::LeakyRelu,
+                     .inputs = {input},
+                     .attrs = {{"alpha", AttrValue::ofFloat(static_cast<float>(*alpha))}},
+                     .inner = {part.node}};
     }
 
     /// A batched product, scaled before or after, plus a mask that all heads share.
@@ -154,26 +187,24 @@ private:
 } // namespace
 
 bool fuseLayerForOnednn(Draft& draft, DraftId id) {
-    if (!isAdd(draft, id) || typeAttr(draft[id]) != DataType::Float32 || !draft.deviceOf(id).fuses(Fusion::Layers) ||
+    if (typeAttr(draft[id]) != DataType::Float32 || !draft.deviceOf(id).fuses(Fusion::Layers) ||
         draft.controlInputCount(id) > 0) {
         return false;
     }
-    for (const std::size_t side : {0U, 1U}) {
-        if (std::optional<Layer> layer =
-                LayerMatcher(draft).match(id, draft.input(id, side), draft.input(id, 1 - side))) {
-            layer->attrs.push_back({"T", draft[id].attr("T")});
-            draft.become(id, rewrite, layer->op, AttrMap(std::move(layer->attrs)));
-            draft.setInputs(id, std::move(layer->inputs));
-            draft.note(id, Outcome::Kind::Fused, rewrite);
-            for (const DraftId inner : layer->inner) {
-                if (draft.has(inner)) {
-                    draft.remove(inner, Outcome::Kind::Fused, rewrite, id);
-                }
-            }
-            return true;
+    std::optional<Layer> layer = LayerMatcher(draft).match(id);
+    if (!layer) {
+        return false;
+    }
+    layer->attrs.push_back({"T", draft[id].attr("T")});
+    draft.become(id, rewrite, layer->op, AttrMap(std::move(layer->attrs)));
+    draft.setInputs(id, std::move(layer->inputs));
+    draft.note(id, Outcome::Kind::Fused, rewrite);
+    for (const DraftId inner : layer->inner) {
+        if (draft.has(inner)) {
+            draft.remove(inner, Outcome::Kind::Fused, rewrite, id);
         }
     }
-    return false;
+    return true;
 }
 
 } // namespace jitscope

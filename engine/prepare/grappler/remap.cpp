@@ -64,6 +64,7 @@ bool canEndFusion(const Draft& draft, DraftId id) {
     const OpType op = draft.def(id).type;
     return traits::batchNorm.holdsFor(op) || op == ops::BiasAdd || traits::fusibleActivation.holdsFor(op) ||
            (traits::sum.holdsFor(op) && draft.deviceOf(id).fuses(Fusion::Sums)) ||
+           (op == ops::Maximum && draft.deviceOf(id).fuses(Fusion::Layers)) ||
            (isOneOf(op, {ops::Mul, ops::Tanh, ops::Sigmoid}) && draft.deviceOf(id).fuses(Fusion::MoreActivations));
 }
 

@@ -333,7 +333,7 @@ private:
         const Node& pack = operand(0);
         if (pack.op != ops::Pack || pack.attr("axis").asInt() != 0 || isPreserved(m_id) ||
             m_draft.marks(input(0).node).fed || !begins || !ends || begins->size() != 1 || ends->size() != 1 ||
-            uniformValue(m_draft, input(3).node) != 1 || !m_draft.shape(input(0)).hasRank ||
+            uniformValue(m_draft, input(3).node) != 1 || !m_draft.shape(input(0)).isFullyKnown() ||
             (mask("ellipsis_mask") | mask("new_axis_mask")) != 0) {
             return {};
         }

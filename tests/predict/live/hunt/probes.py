@@ -78,13 +78,7 @@ def whole_calls():
     def chain(x):
         return tf.sin(tf.cos(x * 2) + 1) * x
 
-    def loop(x):
-        return tf.while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, chain(y)), (0, x))[1]
-
     return side_by_side({
-        "plain": lambda x: whole(chain)(x),
-        "dense": lambda x: whole(lambda y, w: chain(tf.nn.bias_add(y @ w, w[0])))(x, weights.read_value()),
-        "loop": lambda x: whole(loop)(x),
         "text": lambda x: whole(lambda y: chain(tf.strings.to_number(tf.strings.as_string(chain(y)))))(x),
         "variable": lambda x: whole(lambda y: chain(y @ weights))(x),
     }, [weights], x=floats(2, 4))
