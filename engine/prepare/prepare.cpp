@@ -161,6 +161,11 @@ void noteLostPaint(const WrittenGraph& written, Prepared& prepared) {
     for (const WrittenId id : written.graph.ids()) {
         const Outcome& outcome = prepared.outcomes[id];
         const bool isFused = outcome.kind == Outcome::Kind::Fused;
+        // A function that stays whole is rewritten on its own.
+        if (const WrittenId call = written.enclosingCall(id);
+            call && prepared.outcomes[call].kind != Outcome::Kind::Inlined) {
+            continue;
+        }
         if ((isFused || outcome.kind == Outcome::Kind::Kept) && written.graph[id].attrs[paintAttrs::compile].isTrue() &&
             isComputeOp(written.graph[id]) && !prepared.graph[outcome.node].attrs[paintAttrs::compile].isTrue()) {
             lost[isFused ? outcome.rewrite : prepared.graph[outcome.node].origin.rewrite].push_back(id);

@@ -36,7 +36,7 @@ class Stage {
             element.classList.toggle('marked', marked.has(box));
         }
         for (const wire of this.sheet.querySelectorAll('.wire')) {
-            wire.classList.toggle('lit', [wire.dataset.from, wire.dataset.to].includes(String(selected?.id)));
+            wire.classList.toggle('lit', wire.dataset.ends.split(' ').includes(String(selected?.id)));
         }
     }
 

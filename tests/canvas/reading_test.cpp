@@ -74,6 +74,9 @@ private slots:
         Easel easel(sketchModel(blocks()), plainProject(false));
         QVERIFY(easel.box("block ×4").showsOneBlock());
         QCOMPARE(shareText(easel.canvas().picture(), easel.box("b").item), "49% of work");
+        easel.click(easel.at("a"));
+        QCOMPARE(easel.view.selectionByBlock().size(), 4);
+        QCOMPARE(easel.names(easel.view.selectionByBlock().back()).count("block_3/a/"), 6);
         easel.key(Qt::Key_B);
         easel.click(easel.at("b"));
         QVERIFY(easel.document.project().scopes.at(0).prefixes ==

@@ -117,6 +117,20 @@ private slots:
         QCOMPARE(blockers.findings[0].instances.size(), 50U);
     }
 
+    void aFunctionThatIsTheEntryCannotTakeAString() {
+        GraphBuilder builder;
+        const Endpoint x = matrix(builder);
+        const Endpoint name = builder.placeholder("name", DataType::String, Shape::scalar());
+        const FunctionRef function = builder.defineFunction("f", {{"x", DataType::Float32}, {"name", DataType::String}},
+                                                            [](GraphBuilder& inner, std::span<const Endpoint> args) {
+                                                                return std::vector{inner.op("Tanh", {args[0]})};
+                                                            });
+        builder.call(function, {x, name});
+        const auto prediction = predict(modelOf(builder), {.settings = {.entry = {.function = function.name}}});
+        const Blockers blockers = findBlockers(*prediction, {.orWholeEntry = true});
+        QCOMPARE(findingOf(blockers.findings, "no-xla-kernel").stack.back().node, "name");
+    }
+
     void followsALongChainWithoutRecursion() {
         constexpr std::size_t length = 50'000;
         GraphBuilder builder;

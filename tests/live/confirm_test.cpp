@@ -1,6 +1,7 @@
 #include "engine/explain/blockers/blockers.h"
 #include "engine/explain/facts/units.h"
 #include "engine/explain/findings/wording.h"
+#include "engine/explain/rehearsal/fault.h"
 #include "engine/graph/basics/text.h"
 #include "engine/live/confirm/confirm.h"
 #include "tests/live/models.h"
@@ -63,6 +64,33 @@ private slots:
         QCOMPARE(errorsOf(confirmed("x; a=BesselJ0(x); b=Tanh(a); y=Abs(b)",
                                     {{"a", "[[{{node a}}]]"}, {"y", "[[{{node y}}]]"}})),
                  "no-xla-kernel a, xla-refused y");
+    }
+
+    void jitCompileOnTheEntryIsWhatIsTried() {
+        SimulatedBench bench;
+        bench.onStart = [](const Prediction& tried, const Job&) {
+            if (compiledNodes(tried)[tried.written->graph.find("b")]) {
+                throw live::TrialFailure("[[{{node b}}]]");
+            }
+        };
+        const auto prediction = predict(predictionOf(chain)->model, {.settings = {.jitCompile = true}});
+        QCOMPARE(errorsOf(live::confirm(*prediction, {}, bench, requestsOf())), "xla-refused b");
+    }
+
+    void generatedInputsSettleNoDoubtAboutAnInput() {
+        SimulatedBench bench;
+        const std::vector<Finding> doubts{
+            {.code = codes::cannotTell,
+             .severity = Severity::Warning,
+             .remedy = "Give the shape, with check --shape x="},
+            {.code = codes::cannotTell, .severity = Severity::Warning, .remedy = "Ask XLA."}};
+        for (const bool isGenerated : {false, true}) {
+            live::Requests requests = *requestsOf();
+            requests.hasGenerated = isGenerated;
+            const live::Confirmation result =
+                live::confirm(*predictionOf(chain), doubts, bench, std::make_shared<const live::Requests>(requests));
+            QCOMPARE(result.findings.size(), isGenerated ? 1U : 0U);
+        }
     }
 
     void realXlaHasTheLastWord() {

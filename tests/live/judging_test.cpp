@@ -8,6 +8,7 @@
 #include "tests/live/models.h"
 
 #include "engine/formats/disk/files.h"
+#include "engine/live/judging/dumped_graphs.h"
 #include "engine/live/judging/profiled_run.h"
 #include <random>
 
@@ -207,6 +208,20 @@ private slots:
                          : "";
         }
         COMPARE_TEXT(found, "layer/Tanh Tanh 3;layer/matmul MatMul 3;");
+    }
+
+    void eachDumpFindsTheFunctionThatItIsOf() {
+        const std::filesystem::path folder = sourcePath("tests/predict/live/recorded/whole_calls");
+        const auto prediction = predict(readModel(folder / "saved_model.pb.gz"), {});
+        std::vector<Graph> dumps;
+        for (const char* file : {"function.in_2.pbtxt.gz", "function.pbtxt.gz", "function.in_1.pbtxt.gz"}) {
+            dumps.push_back(readModel(folder / file)->graphs.front().graph);
+        }
+        const Graph joined = live::joinDumps(*prediction, dumps);
+        for (const char* node :
+             {"text/PartitionedCall/AsString", "variable/StatefulPartitionedCall/matmul", "text/Sin"}) {
+            QVERIFY2(joined.find(concat("StatefulPartitionedCall/", node)), node);
+        }
     }
 
     void aRunThatCompilesCountsAsCompilingOnly() {

@@ -142,3 +142,52 @@ tf.function(lambda x: tf.strings.as_string(part(x)))(tf.ones(2))
     (listed,) = ask("capture", "-o", "out", "--", "train.py", cwd=tmp_path)["captures"]
     assert listed["verdict"] == "1 blocker of jit_compile=True; the parts that have it already compile"
     assert [each["source"]["line"] for each in listed["findings"]] == [3] and not listed["would_fail"]
+
+
+def captured(folder, script):
+    (folder / "train.py").write_text("import numpy as np\nimport tensorflow as tf\n" + script)
+    answer = ask("capture", "-o", "out", "--", "train.py", cwd=folder)
+    return {each["name"]: [finding["code"] for finding in each["findings"]] for each in answer["captures"]}
+
+
+def test_a_tape_around_a_compiled_loop_is_captured_though_the_first_call_has_none(tmp_path):
+    assert captured(tmp_path, """
+@tf.function(jit_compile=True)
+def inner(x):
+    for i in tf.range(3):
+        x = tf.sin(x)
+    return x
+x = inner(tf.ones([3]))
+with tf.GradientTape() as tape:
+    tape.watch(x)
+    inner(x)
+""") == {"inner": [], "inner_gradient": ["list-crosses-boundary"]}
+
+
+def test_a_variable_keeps_another_device(tmp_path):
+    assert captured(tmp_path, """
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+with tf.device("CPU:1"):
+    v = tf.Variable(1.0)
+    def there(x):
+        return x + v
+    tf.function(there, jit_compile=True)(tf.ones([2]))
+def here(x):
+    return x * v
+tf.function(here, jit_compile=True)(tf.ones([2]))
+""") == {"there": [], "here": ["resource-on-other-device"]}
+
+
+def test_ctc_is_captured_and_ids_that_are_compared_are_not_stored(tmp_path):
+    assert captured(tmp_path, """
+@tf.function
+def ctc(x):
+    return tf.nn.ctc_loss([[1, 2]], x[:, None], [2], [6])
+ctc(tf.ones([6, 4]))
+@tf.function
+def chosen(x):
+    return tf.boolean_mask(x, tf.equal(x, np.array([918273645, 564738291, 111222333])))
+chosen(tf.constant([1, 2, 3], tf.int64))
+""") == {"ctc": [], "chosen": []}
+    assert (564738291).to_bytes(8, "little") not in (tmp_path / "out/chosen/saved_model.pb").read_bytes()

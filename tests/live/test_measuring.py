@@ -74,3 +74,18 @@ def test_bisect_names_the_culprit_and_its_report_shows_it(models, tmp_path, name
     assert answer["fix"]["restores_results"]
     shown = subprocess.run([PYTHON, tmp_path / "report/reproduce.py"], capture_output=True, text=True)
     assert "Largest difference: inf" in shown.stdout and shown.returncode == 1
+
+
+def test_verify_runs_the_paint_in_a_function_that_has_variants(tmp_path):
+    subprocess.run([PYTHON, "-c", """
+import tensorflow as tf
+@tf.function(experimental_attributes={"api_implements": "cell", "api_preferred_device": "CPU"})
+def cell(x):
+    return tf.sin(tf.cos(x * 2) + 1) * x
+serve = tf.function(lambda x: {"y": cell(x) + cell(-x)}, input_signature=[tf.TensorSpec([4], name="x")])
+tf.saved_model.save(tf.Module(), "model", serve)
+"""], cwd=tmp_path, check=True)
+    (tmp_path / "p.jitscope").write_text(
+        '{"version": 2, "model": "model", "scopes": [{"nodes": "PartitionedCall/PartitionedCall_1/"}]}')
+    answer = jitscope("verify", tmp_path / "p.jitscope")
+    assert answer["verdicts"]["prediction"] == "right"

@@ -1,9 +1,11 @@
 #include "engine/cluster/cluster_graph.h"
 #include "engine/graph/basics/text.h"
 #include "engine/graph/structure/signature.h"
+#include "engine/prepare/codes.h"
 #include "engine/prepare/whole_functions.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
+#include <algorithm>
 
 namespace jitscope::test {
 namespace {
@@ -114,6 +116,15 @@ private slots:
         }
         QCOMPARE(recorded.size(), 3);
         QVERIFY(predicted == recorded);
+    }
+
+    void paintInAFunctionThatStaysWholeIsNotLost() {
+        Project project;
+        project.scopes = {{.id = ScopeId(0), .name = "text", .patterns = {"text/PartitionedCall/(Sin|Cos)"}}};
+        const auto prediction =
+            predict(readModel(sourcePath("tests/predict/live/recorded/whole_calls/saved_model.pb.gz")), project);
+        QVERIFY(!prediction->clustering.clusters.empty());
+        QCOMPARE(std::ranges::count(prediction->notices, codes::paintLost, &Notice::code), 0);
     }
 };
 

@@ -300,7 +300,11 @@ void Driver::clickLink(const QString& view, const QString& text) {
         if (found.charFormat().isAnchor()) {
             found.setPosition(found.selectionStart() + 1);
             page.setTextCursor(found);
-            QTest::mouseClick(page.viewport(), Qt::LeftButton, {}, page.cursorRect(found).center());
+            // A button is hit beside its letters.
+            const bool isButton = found.currentTable() != nullptr;
+            found.movePosition(isButton ? QTextCursor::StartOfBlock : QTextCursor::NoMove);
+            QTest::mouseClick(page.viewport(), Qt::LeftButton, {},
+                              page.cursorRect(found).center() - QPoint(isButton ? 6 : 0, 0));
             settle();
             return;
         }

@@ -154,7 +154,7 @@ private slots:
         user.clickLink("Inspector", "encoder/e");
         QCOMPARE(user.selectedNames(), QStringList{"encoder/e"});
         user.press("Ctrl+K");
-        QVERIFY(user.details("Inspector").startsWith("5 nodes\nin encoder"));
+        QVERIFY(user.details("Inspector").startsWith("5 ops in 5 nodes\nin encoder"));
 
         user.select("encoder/e|head/a");
         user.showPanel("Flags");

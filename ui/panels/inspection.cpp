@@ -12,6 +12,7 @@
 #include "ui/panels/widgets/row_model.h"
 
 #include <QCoreApplication>
+#include <algorithm>
 
 namespace jitscope {
 namespace {
@@ -135,7 +136,8 @@ public:
                 .push_back(id);
             ops[m_graph[id].op.name()].push_back(id);
         }
-        add(Kind::Title, toQt(counted(nodes.size(), "node")));
+        const auto opCount = std::ranges::count_if(nodes, [&](WrittenId id) { return isCountedOp(m_prediction, id); });
+        add(Kind::Title, toQt(concat(counted(std::size_t(opCount), "op"), " in ", counted(nodes.size(), "node"))));
         if (const std::string_view prefix = commonScope(nodes); !prefix.empty()) {
             add(Kind::Note, tr("in %1").arg(displayText(prefix)));
         }

@@ -10,11 +10,13 @@
 #include "ui/document/qt_text.h"
 #include "ui/panels/widgets/controls.h"
 
+#include "engine/explain/rehearsal/fault.h"
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QToolBar>
 #include <QVBoxLayout>
+#include <algorithm>
 
 namespace jitscope {
 
@@ -69,7 +71,8 @@ void VerdictBar::confirm() {
                                                       live::gatherRequests(*prediction, {}, job), job);
         return [this, real] {
             m_findings = real.findings;
-            m_compiles = real.compiles;
+            const bool isInDoubt = std::ranges::count(real.findings, codes::cannotTell, &Finding::code) > 0;
+            m_compiles = isInDoubt ? std::nullopt : std::optional(real.compiles);
             m_verdict->show();
             m_verdict->setText(displayText(concat(real.sentence(), "; ", real.inputs)));
             emit answered();

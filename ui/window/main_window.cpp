@@ -14,6 +14,8 @@
 #include "ui/window/welcome_page.h"
 #include "ui/window/workspace.h"
 
+#include "ui/panels/run_panel.h"
+#include "ui/panels/search_panel.h"
 #include <QCloseEvent>
 #include <QDialog>
 #include <QMenu>
@@ -169,6 +171,12 @@ void MainWindow::showTitle() {
 
 void MainWindow::storePreferences() {
     Parts& parts = *m_parts;
+    // These have nothing to say at the next start.
+    for (Panel* panel : std::initializer_list<Panel*>{parts.search, parts.run, parts.profile}) {
+        if (panel->isOnScreen()) {
+            parts.workspace->hideAtBottom(panel);
+        }
+    }
     parts.preferences.geometry = saveGeometry();
     parts.preferences.layout = parts.workspace->savedLayout();
     parts.preferencesJob.start(

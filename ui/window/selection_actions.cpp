@@ -89,21 +89,28 @@ void SelectionActions::setOverride(const QString& label, std::optional<bool> com
 void SelectionActions::makeCompileRegion() {
     const Document& document = m_context.document;
     m_job.start([this, shown = document.analysis()->prediction,
-                 nodes = document.selection()](const Job&) -> BackgroundJob::Delivery {
+                 blocks = m_context.view.selectionByBlock()](const Job&) -> BackgroundJob::Delivery {
         // A trial on a copy, because a refusal comes with a path to draw.
         Project trial = shown->project;
-        if (const std::optional<Notice> refusal = makeRegion(trial, *shown->written, nodes).refusal) {
-            return [this, refusal] {
-                m_context.banners.post({"refusal", Severity::Warning,
-                                        tr("No compile region was made: %1").arg(displayText(refusal->message))});
-                m_context.document.reveal(
-                    {.path = refusal->path, .related = refusal->node ? std::vector{refusal->node} : refusal->related});
-            };
+        Edits edits;
+        for (const std::vector<WrittenId>& nodes : blocks) {
+            if (const std::optional<Notice> refusal = makeRegion(trial, *shown->written, nodes).refusal) {
+                return [this, refusal] {
+                    m_context.banners.post({"refusal", Severity::Warning,
+                                            tr("No compile region was made: %1").arg(displayText(refusal->message))});
+                    m_context.document.reveal(
+                        {.path = refusal->path,
+                         .related = refusal->node ? std::vector{refusal->node} : refusal->related});
+                };
+            }
+            edits.push_back({.kind = Edit::Kind::MakeRegion, .nodes = nodes});
         }
-        return [this, nodes] {
+        return [this, edits] {
             m_context.document.editInBackground(
-                tr("Make a compile region of %1").arg(toQt(counted(nodes.size(), "node"))),
-                {{.kind = Edit::Kind::MakeRegion, .nodes = nodes}});
+                edits.size() > 1
+                    ? tr("Make %1 compile regions").arg(edits.size())
+                    : tr("Make a compile region of %1").arg(toQt(counted(edits.front().nodes.size(), "node"))),
+                edits);
         };
     });
 }

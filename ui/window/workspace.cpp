@@ -89,6 +89,12 @@ void Workspace::leavePanel(QWidget* panel) {
     }
 }
 
+void Workspace::hideAtBottom(QWidget* panel) {
+    if (placeOf(qobject_cast<QDockWidget*>(panel->parentWidget())) == Place::Bottom) {
+        setShown(Place::Bottom, false);
+    }
+}
+
 Workspace::Place Workspace::placeOf(QDockWidget* dock) const {
     return dockWidgetArea(dock) == Qt::BottomDockWidgetArea ? Place::Bottom : Place::Side;
 }

@@ -25,6 +25,8 @@ public:
     static void raisePanel(QWidget* panel);
     /// Takes back showPanel(): the one before comes to the front again, or else the place is hidden.
     void leavePanel(QWidget* panel);
+    /// Hides the bottom, if the panel is there.
+    void hideAtBottom(QWidget* panel);
     /// These go by where the panels are now, which the user may have changed.
     [[nodiscard]] bool isShown(Place place) const;
     void setShown(Place place, bool shown);

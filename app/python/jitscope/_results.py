@@ -81,8 +81,7 @@ class Cluster:
 
 def describe_findings(findings: Sequence[Finding], subject: Subject) -> list[str]:
     # A file from elsewhere could name any file of the user's as its source.
-    is_traced_here = subject.scratch.path in subject.path.parents
-    return [finding.describe(quotes_source=is_traced_here) for finding in findings]
+    return [finding.describe(quotes_source=subject.is_traced_here) for finding in findings]
 
 
 class Verdict:

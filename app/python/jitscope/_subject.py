@@ -40,6 +40,10 @@ class Subject:
         return (str(self.path), *self.options)
 
     @property
+    def is_traced_here(self) -> bool:
+        return self.scratch.path in self.path.parents
+
+    @property
     def opening(self) -> list[str]:
         """Those of the options that a project file cannot hold."""
         named = [word for pair in zip(self.options, self.options[1:]) if pair[0] in ("--python", "--custom-objects")

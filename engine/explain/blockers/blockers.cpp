@@ -157,7 +157,8 @@ private:
         const Node& node = m_painted.graph[id];
         if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
             // Inlining removes the others, and the kernel of a branch or loop has the same limits as these.
-            return !unitOf(id).isCall() || m_painted.enclosingCall(id) != unitOf(id).node;
+            const bool isOfFunction = unitOf(id).isCall() || (!unitOf(id).node && !m_prediction.entry.function.empty());
+            return !isOfFunction || m_painted.enclosingCall(id) != unitOf(id).node;
         }
         if (isBoundaryOp(node) || m_flow.isPlainCall(id) || node.op == ops::XlaLaunch) {
             return true;

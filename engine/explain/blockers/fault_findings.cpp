@@ -59,6 +59,9 @@ bool readsSavedShape(const WrittenGraph& painted, std::span<const WrittenId> pat
            painted.graph[loop].attrs["_lower_using_switch_merge"].isTrue();
 }
 
+constexpr std::string_view askForShape = "Give the shape, with check --shape ";
+constexpr std::string_view askForValue = "Give the value, with check --feed ";
+
 /// The name by which --shape and --feed know a node; empty if it is no input.
 std::string inputName(const Prediction& prediction, WrittenId id) {
     const std::string& name = pathOf(prediction, id);
@@ -79,11 +82,10 @@ void wordDoubt(const Prediction& prediction, const Fault& fault, Finding& findin
     finding.remedy = askXla;
     if (fault.gap.kind == Gap::Kind::Shape) {
         reason = concat("the shape of ", name, ", which the file leaves open");
-        finding.remedy = concat("Give the shape, with check --shape ", input.empty() ? "INPUT" : input, "=DIMS.");
+        finding.remedy = concat(askForShape, input.empty() ? "INPUT" : input, "=DIMS.");
     } else if (fault.gap.kind == Gap::Kind::Value) {
         reason = concat("the value of ", name, ", which the file lacks");
-        finding.remedy =
-            input.empty() ? std::string(askXla) : concat("Give the value, with check --feed ", input, "=FILE.npy.");
+        finding.remedy = input.empty() ? std::string(askXla) : concat(askForValue, input, "=FILE.npy.");
     } else if (fault.gap.kind == Gap::Kind::Variable) {
         reason = concat("what the variable '", variableName(prediction, lacking), "' holds");
         finding.remedy =
@@ -154,6 +156,10 @@ Finding wordFault(const Prediction& prediction, const rehearsal::Record& record,
         finding.related.push_back(forward);
     }
     return finding;
+}
+
+bool asksForInput(const Finding& finding) {
+    return finding.remedy.starts_with(askForShape) || finding.remedy.starts_with(askForValue);
 }
 
 } // namespace jitscope

@@ -14,4 +14,7 @@ Finding wordFault(const Prediction& prediction, const rehearsal::Record& record,
 /// For the Optional ops of a branch's gradient: adds that only the saved gradient fails.
 void noteSavedGradient(Finding& finding);
 
+/// Whether it is a doubt that the shape or the value of an input would settle.
+bool asksForInput(const Finding& finding);
+
 } // namespace jitscope

@@ -86,8 +86,7 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
             if (!isComputeOp(graph[node])) {
                 continue;
             }
-            ++row.computeOps;
-            add(row.work, workOf(graph, node, shapes), 1);
+            row.work.isLowerBound = row.work.isLowerBound || workOf(graph, node, shapes).isLowerBound;
             if (const WrittenId origin = graph[node].origin.written) {
                 first = first ? first : origin;
                 last = origin;
@@ -99,6 +98,14 @@ std::vector<ClusterRow> clusterTable(const Prediction& prediction, const LazySha
         row.inputBytes = bytesOf(row.inputs, shapes, reads);
         row.outputBytes = bytesOf(row.outputs, shapes, reads);
         row.keys = std::move(keys[id]);
+    }
+    for (const WrittenId id : prediction.fates.ids()) {
+        const RewrittenId node = prediction.fates[id].node;
+        if (isCountedOp(prediction, id) && clustering.clusterOf.contains(node) && clustering.clusterOf[node]) {
+            ClusterRow& row = rows[clustering.clusterOf[node].index()];
+            ++row.computeOps;
+            row.work.value += workOf(prediction, id);
+        }
     }
     return rows;
 }

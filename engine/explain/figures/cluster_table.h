@@ -16,6 +16,7 @@ struct ClusterRow {
     /// Where it lies in the user's names: "conv2_block1_1_bn … conv2_block1_1_relu".
     std::string extent;
     std::size_t nodes = 0;
+    /// These and the work are counted as in a Summary.
     std::size_t computeOps = 0;
     /// The distinct tensors of the rewritten graph that enter and leave it.
     std::vector<Endpoint> inputs;

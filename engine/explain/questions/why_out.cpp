@@ -167,6 +167,11 @@ Reason whyRefused(const Prediction& prediction, Code code, RewrittenId producer,
                                    " comes before the read ", originAndOp(prediction, reason.path.back()),
                                    ", and a cluster reads all its variables first. TensorFlow does not check whether "
                                    "the variable is the same");
+            const auto isCall = [&](RewrittenId id) { return prediction.graph[id].is(OpFamily::PartitionedCall); };
+            if (isCall(reason.path.front()) || isCall(reason.path.back())) {
+                reason.clause += ", and takes any call that stays whole for a read and a write";
+                reason.remedy = "Let TensorFlow inline the function, or give it jit_compile=True.";
+            }
         }
     }
     return reason;

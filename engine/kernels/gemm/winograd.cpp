@@ -234,6 +234,30 @@ template <typename Body> void withSizes(int side, const Body& body) {
         [&]<int Width>() { side == 2 ? body.template operator()<Width, 2>() : body.template operator()<Width, 4>(); });
 }
 
+template <int Width, int Side>
+void sumsIntoWeights(const Points& sums, std::int64_t inputs, std::int64_t outputs, float* result) {
+    parallelFor(inputs, outputs * (Side + 2) * (Side + 2), [&](std::int64_t begin, std::int64_t end) {
+        using L = Lanes<Width>;
+        L::run([=] {
+            for (std::int64_t input = begin; input < end; ++input) {
+                for (std::int64_t output = 0; output < outputs; output += Width) {
+                    transformSquare<L, Side + 2, 3>(
+                        [&](int y, int x) {
+                            return sums.first + (((y * (Side + 2)) + x) * sums.pointStep) + (input * sums.rowStep) +
+                                   output;
+                        },
+                        []<int Step>(const auto* from, auto* into) {
+                            Transforms<Side>::template intoWeights<Step>(from, into);
+                        },
+                        [&](int y, int x, const L::Vector& value) {
+                            L::at(result + (((((y * 3) + x) * inputs) + input) * outputs) + output) = value;
+                        });
+                }
+            }
+        });
+    });
+}
+
 } // namespace
 
 std::int64_t tileCount(const Window& window, int side) {
@@ -331,26 +355,7 @@ void findFilterGradient(int side, const Window& window, const float* images, con
                 }
             });
         }
-        parallelFor(inputs, pointCount * outputs, [&](std::int64_t begin, std::int64_t end) {
-            using L = Lanes<Width>;
-            L::run([=] {
-                for (std::int64_t input = begin; input < end; ++input) {
-                    for (std::int64_t output = 0; output < outputs; output += Width) {
-                        transformSquare<L, Side + 2, 3>(
-                            [&](int y, int x) {
-                                return sums.first + (((y * (Side + 2)) + x) * sums.pointStep) + (input * sums.rowStep) +
-                                       output;
-                            },
-                            []<int Step>(const auto* from, auto* into) {
-                                Transforms<Side>::template intoWeights<Step>(from, into);
-                            },
-                            [&](int y, int x, const L::Vector& value) {
-                                L::at(result + (((((y * 3) + x) * inputs) + input) * outputs) + output) = value;
-                            });
-                    }
-                }
-            });
-        });
+        sumsIntoWeights<Width, Side>(sums, inputs, outputs, result);
     });
 }
 

@@ -19,9 +19,14 @@ Tensor nearest(Tensor x) { return unary(UnaryOp::Floor, binary(BinaryOp::Add, st
 /// The range, shifted so that one level is exactly zero. It is in the attributes, or the inputs from `firstInput` on.
 struct Levels {
     Levels(const Context& context, int firstInput) {
+        const Tensor& x = context.input(firstInput - 1);
         const bool hasInputs = context.inputCount() > firstInput;
         low = hasInputs ? context.input(firstInput) : Tensor::scalar(context.attr("min").asFloat());
         high = hasInputs ? context.input(firstInput + 1) : Tensor::scalar(context.attr("max").asFloat());
+        require(low.rank() <= std::min(x.rank(), 1) && low.dims() == x.dims().slice(x.rank() - low.rank()) &&
+                    high.dims() == low.dims(),
+                "min and max must be scalars, or have an entry for each channel of the shape ", x.dims());
+        isUnset = binary(BinaryOp::LogicalAnd, binary(BinaryOp::Equal, low, 0), binary(BinaryOp::Equal, high, 0));
         const std::int64_t bits = context.attr("num_bits").asInt();
         require(bits >= 2 && bits <= 16, "num_bits must be between 2 and 16");
         const Tensor first = Tensor::scalar(context.attr("narrow_range").isTrue() ? 1.F : 0.F);
@@ -35,6 +40,8 @@ struct Levels {
 
     Tensor low;
     Tensor high;
+    /// Variables start with both ends at zero.
+    Tensor isUnset;
     Tensor step;
     Tensor inverseStep;
     Tensor floor;
@@ -45,7 +52,7 @@ void fakeQuantize(Context& context) {
     const Levels levels(context, 1);
     const Tensor steps = (clamped(context.take(0), levels.floor, levels.ceiling) - levels.floor) * levels.inverseStep;
     const Tensor rounded = (nearest(steps) * levels.step) + levels.floor;
-    context.setOutput(0, select(binary(BinaryOp::Equal, levels.low, levels.high), levels.low, rounded));
+    context.setOutput(0, select(levels.isUnset, levels.low, rounded));
 }
 
 /// The gradient passes straight through inside the range. Outside, it goes to the nearer end.
@@ -54,15 +61,9 @@ void fakeQuantizeBackwards(Context& context) {
     const Tensor& x = context.input(1);
     requireDims(gradient, x.dims(), "the gradient");
     const Levels levels(context, 2);
-    require(levels.low.rank() <= std::min(x.rank(), 1) &&
-                levels.low.dims() == x.dims().slice(x.rank() - levels.low.rank()) &&
-                levels.high.dims() == levels.low.dims(),
-            "min and max must be scalars, or have an entry for each channel of the shape ", x.dims());
-    // Variables start with both ends at zero, which limits nothing.
-    const Tensor isUnset =
-        binary(BinaryOp::LogicalAnd, binary(BinaryOp::Equal, levels.low, 0), binary(BinaryOp::Equal, levels.high, 0));
     const auto passed = [&](const Tensor& where, bool ifUnset) {
-        return select(isUnset, ifUnset ? gradient : Tensor::scalar(0.F), gradient * cast(where, DataType::Float32));
+        return select(levels.isUnset, ifUnset ? gradient : Tensor::scalar(0.F),
+                      gradient * cast(where, DataType::Float32));
     };
     context.setOutput(0, passed(binary(BinaryOp::LogicalAnd, binary(BinaryOp::GreaterEqual, x, levels.floor),
                                        binary(BinaryOp::LessEqual, x, levels.ceiling)),

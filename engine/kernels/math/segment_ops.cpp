@@ -105,18 +105,26 @@ template <Average Kind> void sparseSegmentsGrad(Context& context) {
     requireMinimumRank(gradient, 1, "the gradient");
     const Tensor& ids = context.input(2, 1);
     const Tensor shares = averaged(Kind, widened(gradient), segmentSizes(ids, gradient.dim(0), gradient.rank()));
-    const Tensor sums = reduceSegments(Reduction::Sum, gather(shares, ids), context.input(1, 1),
-                                       context.input(3).toInteger(), Tensor::zeros(gradient.type(), {}));
-    if (context.outputCount() == 1) {
-        context.setOutput(0, cast(sums, gradient.type()));
-        return;
+    Tensor rows = context.input(1, 1);
+    std::int64_t count = context.input(3).toInteger();
+    if (context.outputCount() > 1) {
+        // The second version gives only the rows that were used, of a table that may be huge.
+        std::vector<std::int64_t> places = rows.toIntegers();
+        std::vector<std::int64_t> used = places;
+        std::ranges::sort(used);
+        used.erase(std::ranges::unique(used).begin(), used.end());
+        require(used.empty() || (used.front() >= 0 && used.back() < count), "an index is out of range [0, ", count,
+                ")");
+        for (std::int64_t& place : places) {
+            place = std::ranges::lower_bound(used, place) - used.begin();
+        }
+        context.setOutput(1, integerVector(rows.type(), used));
+        rows = integerVector(DataType::Int64, places);
+        count = std::ssize(used);
     }
-    // The second version gives only the rows that were used.
-    std::vector<std::int64_t> used = context.input(1).toIntegers();
-    std::ranges::sort(used);
-    used.erase(std::ranges::unique(used).begin(), used.end());
-    context.setOutput(1, integerVector(context.input(1).type(), used));
-    context.setOutput(0, cast(gather(sums, context.outputs[1]), gradient.type()));
+    const Tensor sums =
+        reduceSegments(Reduction::Sum, gather(shares, ids), rows, count, Tensor::zeros(gradient.type(), {}));
+    context.setOutput(0, cast(sums, gradient.type()));
 }
 
 /// Counts each value in the row that `rowOf` gives for its position. The last two inputs are the size and the weights.

@@ -9,6 +9,8 @@
 #include "engine/live/parts/stretches.h"
 #include "engine/predict/apply_edits.h"
 
+#include "engine/explain/blockers/fault_findings.h"
+#include "engine/explain/facts/whole_entry.h"
 #include <algorithm>
 #include <ranges>
 
@@ -27,8 +29,9 @@ public:
     void run() {
         m_result.host = m_bench.host(*m_plain, m_job);
         const std::vector<MustCompileUnit> units = mustCompileUnits(m_prediction);
-        // Clusters are no part of the question.
-        const Edits alone{{.kind = Edit::Kind::AutoClustering, .value = false}};
+        // Clusters are no part of the question. A compiled entry has none, and the edit would undo that.
+        const Edits alone =
+            compilesWholeEntry(m_prediction) ? Edits() : Edits{{.kind = Edit::Kind::AutoClustering, .value = false}};
         const SharedPrediction whole =
             units.empty() ? withJitCompile(*m_plain, m_job)
                           : predict(m_prediction.model, applyEdits(m_prediction.project, alone, m_prediction), m_job,
@@ -172,8 +175,12 @@ Confirmation confirm(const Prediction& prediction, std::vector<Finding> foreseen
                      const std::shared_ptr<const Requests>& requests, const Job& job) {
     requireRunnable(prediction);
     Confirmation result{.inputs = requests->description, .findings = std::move(foreseen)};
-    std::erase_if(result.findings, [](const Finding& finding) { return finding.code == codes::cannotTell; });
     Search(prediction, bench, requests, job, result).run();
+    // That generated inputs compile says nothing of the sizes and values that the user has.
+    std::erase_if(result.findings, [&](const Finding& finding) {
+        return finding.code == codes::cannotTell &&
+               !(result.compiles && requests->hasGenerated && asksForInput(finding));
+    });
     for (Finding& finding : result.findings) {
         if (result.compiles && finding.severity == Severity::Error) {
             finding.severity = Severity::Warning;

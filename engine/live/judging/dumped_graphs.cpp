@@ -4,6 +4,7 @@
 #include "engine/live/judging/live_clusters.h"
 #include "engine/prepare/whole_functions.h"
 
+#include "engine/graph/xla_marks.h"
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,6 +13,15 @@ namespace jitscope::live {
 namespace {
 
 using Names = std::set<std::string>;
+
+/// Paint counts as a name of its own, since that may be all that tells two calls of one function apart.
+void addName(Names& names, std::string_view name, const Node& node) {
+    names.insert(withoutCounters(name));
+    if (const AttrValue& compile = node.attrs[paintAttrs::compile]) {
+        names.insert(concat(withoutCounters(name), compile.isTrue() ? " in " : " out ",
+                            node.attrs[paintAttrs::scope].asString()));
+    }
+}
 
 /// From 0 to 1.
 double likeness(const Names& first, const Names& second) {
@@ -35,11 +45,11 @@ Graph joinDumps(const Prediction& prediction, std::span<const Graph> dumps) {
     const GraphOf<RewrittenId>& graph = prediction.graph;
     std::map<RewrittenId, Names> predicted{{RewrittenId(), {}}};
     for (const RewrittenId id : graph.ids()) {
-        predicted[wholeCallAround(graph[id])].insert(withoutCounters(nameInOwnGraph(graph, id)));
+        addName(predicted[wholeCallAround(graph[id])], nameInOwnGraph(graph, id), graph[id]);
     }
     std::vector<Names> dumped(dumps.size());
     for (std::size_t i = 0; i < dumps.size(); ++i) {
-        std::ranges::for_each(dumps[i], [&](const Node& node) { dumped[i].insert(withoutCounters(node.name)); });
+        std::ranges::for_each(dumps[i], [&](const Node& node) { addName(dumped[i], node.name, node); });
     }
 
     Graph joined;

@@ -18,7 +18,7 @@ from .events import Events
 from .protos import Names, identifier
 from .retraces import Arguments, Cause, arguments_of, causes_of
 from .saving import save_step
-from .steps import Step, is_users_function, iterator_in, keras_step_of, ops_of, steps_in
+from .steps import Step, is_taped, is_users_function, iterator_in, keras_step_of, ops_of, steps_in, taped_step
 from .user_code import Frame, definition_of, users_line
 
 # Later traces of a function are saved only if they have other ops or types.
@@ -44,6 +44,7 @@ class Known:
     histories: list[History]
     # Where it was saved before it had been given any values.
     awaits_data: tuple[str, str] | None = None
+    was_taped: bool = False
 
 
 def kind_of(concrete: Any) -> Any:
@@ -99,6 +100,19 @@ class Recorder(Listener):
             elif known.awaits_data and call.is_run:
                 (name, folder), known.awaits_data = known.awaits_data, None
                 self._save(Step(name, call), folder, known.histories[0])
+            if call.is_run and known.histories and not known.was_taped and is_taped(call):
+                known.was_taped = True
+                self._record_taped(call, known.histories[0])
+
+    def _record_taped(self, call: Call, forward: History) -> None:
+        try:
+            step = taped_step(call)
+        except Exception as error:
+            self._events.write("failure", name=f"{forward.name}_gradient", message=repr(error))
+            return
+        if step is not None:
+            history = History(self._names.new(identifier(step.name)), forward.source)
+            self._save(step, history.name, history)
 
     def finished(self, call: Call) -> None:
         known = self._known.get(call.concrete)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Sequence
 import tensorflow as tf
 from tensorflow.core.framework import graph_debug_info_pb2
 from tensorflow.core.protobuf import saved_model_pb2, trackable_object_graph_pb2
-from tensorflow.python.eager import record
+from tensorflow.python.eager import context, record
 from tensorflow.python.framework import meta_graph
 from tensorflow.python.ops import handle_data_util
 from tensorflow.python.saved_model import nested_structure_coder
@@ -57,6 +57,16 @@ def is_value(tensor: Any) -> bool:
 
 def spec_of(tensor: Any, name: str) -> Any:
     return tf.TensorSpec(tensor.shape, tensor.dtype, name)
+
+
+def other_device_of(handle: Any) -> str:
+    """Empty for a variable that is where the function runs. Compiled code cannot reach any other."""
+    if handle is None:
+        return ""
+    own, chosen = (tf.DeviceSpec.from_string(name) for name in (handle.device, context.context().device_name))
+    kind = chosen.device_type or ("GPU" if tf.config.list_logical_devices("GPU") else "CPU")
+    is_there = (own.device_type, own.device_index) == (kind, chosen.device_index or 0)
+    return "" if is_there else f"/device:{own.device_type}:{own.device_index}"
 
 
 def output_names(concrete: Any) -> list[str]:
@@ -187,7 +197,8 @@ class SavedModelWriter:
             for each in new:
                 self._has_stand_ins |= self._stand_ins.replace(each, self._structural)
         self._library.update((each.signature.name, each) for each in new)
-        graphs = {tf.compat.as_str(name): each.graph for name, each in graph._functions.items()}
+        graphs = {tf.compat.as_str(name): each.graph for name, each in graph._functions.items()
+                  if hasattr(each, "graph")}
         self._frames.update(Origins(graphs).of_nodes(functions, entry, call))
         return self._library[entry]
 
@@ -212,6 +223,7 @@ class SavedModelWriter:
             variable = self._objects[resource.object_id].variable
             variable.dtype, variable.name, variable.trainable = dtype.as_datatype_enum, node.name, True
             variable.shape.CopyFrom(shape.as_proto())
+            variable.device = node.device = other_device_of(handle)
         else:
             return None
         self._resources[identity] = resource

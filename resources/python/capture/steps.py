@@ -7,6 +7,7 @@ import re
 from typing import Any, Iterator, NamedTuple
 
 import tensorflow as tf
+from tensorflow.python.eager import record
 from tensorflow.python.saved_model import save_context
 
 from .calls import Call, captures_of
@@ -49,8 +50,12 @@ def users_calls_in(call: Call) -> Iterator[Call]:
 
 def ops_of(concrete: Any) -> set[str]:
     """The types of its ops, and of those in the functions that it calls."""
-    graphs = [concrete.graph, *(function.graph for function in concrete.graph._functions.values())]
-    return {op.type for graph in graphs for op in graph.get_operations()}
+    types = {op.type for op in concrete.graph.get_operations()}
+    for function in concrete.graph._functions.values():
+        # One that is made with Defun, as in tf.nn.ctc_loss, has no graph.
+        types |= ({op.type for op in function.graph.get_operations()} if hasattr(function, "graph") else
+                  {node.op for node in function.definition.node_def})
+    return types
 
 
 def iterator_in(call: Call) -> Any:
@@ -103,6 +108,32 @@ def steps_in(call: Call) -> list[Step]:
     return [Step(inner.function._name, inner) for inner in call.within()
             if inner.concrete is not None and is_compiled(inner.concrete) and is_users_function(inner)
             and not save_context.in_save_context()]
+
+
+def is_taped(call: Call) -> bool:
+    """Whether a tape outside a compiled function is about to record it."""
+    tensors = [each for each in (*(call.arguments or ()), *call.captures) if each is not None]
+    return call.function is not None and is_compiled(call.concrete) and bool(record.should_record_backprop(tensors))
+
+
+def taped_step(call: Call) -> Step | None:
+    """Under a tape, a loop also gives what its gradient needs. That fails before any gradient is asked for."""
+    if not any(name.endswith("While") for name in ops_of(call.concrete)):
+        return None
+
+    def gradient(*arguments: Any) -> list[Any]:
+        sources = [each for each in arguments if each.dtype.is_floating]
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            results = tf.nest.flatten(call.concrete._call_flat(list(arguments), call.captures), expand_composites=True)
+        targets = [each for each in results if each is not None and each.dtype.is_floating]
+        slopes = tape.gradient(targets, [*sources, *tape.watched_variables()])
+        return [each for each in [*results, *slopes] if each is not None]
+
+    function, arguments = tf.function(gradient, autograph=False), tuple(call.arguments or ())
+    concrete = function.get_concrete_function(*arguments)
+    return Step(f"{call.function._name}_gradient",
+                Call(function, arguments, concrete=concrete, arguments=arguments, captures=captures_of(concrete)))
 
 
 def text_of(attribute: Any) -> str:

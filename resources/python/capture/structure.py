@@ -15,6 +15,7 @@ OPS_DECIDED_BY_VALUES = re.compile(r"Range|Where|Unique\w*|ListDiff|\w*Bincount|
 # An integer input says how an op is to work, unless it has the type of the result or one of these names.
 VALUE_ARGUMENTS = {"x", "y", "input", "condition", "value", "values", "data", "labels", "targets", "keys", "updates",
                    "components", "default_value", "seed"}
+COMPARISONS = re.compile(r"(Not)?Equal|(Less|Greater)(Equal)?")
 LOOKUP_OPS = ("Gather", "GatherV2", "ResourceGather", "OneHot")
 
 
@@ -61,7 +62,7 @@ class Flow:
         self._library = library
         self._calls = {(name, node.name) for name, function in library.items() for node in function.node_def
                        if is_call(node)}
-        # From, to, and whether a float is computed with.
+        # From, to, and whether data is computed with.
         self.edges: list[tuple[Value, Value, bool]] = []
         self.deciding: list[Value] = []
         self.stateful: list[Value] = []
@@ -80,9 +81,12 @@ class Flow:
             return
         if op.is_stateful:
             self.stateful.append(made)
+        # Integers that are compared element by element, as with a list of ids, are data just as floats are.
+        shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else []
+        compares_data = bool(COMPARISONS.fullmatch(op.name)) and any(each.dim or each.unknown_rank for each in shapes)
         for value, (argument, dtype) in zip(inputs, typed_inputs(node, op)):
             is_exact = dtype.is_integer or dtype.is_bool
-            self.edges.append((value, made, not is_exact))
+            self.edges.append((value, made, compares_data or not is_exact))
             if OPS_DECIDED_BY_VALUES.fullmatch(op.name) and argument.name != "data":
                 self.deciding.append(value)
             elif is_exact and not is_operand(argument, op):
@@ -116,8 +120,8 @@ def structural_values(library: dict[str, Any], fed: Iterable[Value]) -> set[Valu
     for source, target, _ in flow.edges:
         users[source].append(target)
     varying = reached([*fed, *flow.stateful], users)
-    for source, target, is_float in flow.edges:
+    for source, target, is_data in flow.edges:
         # A branch on the loss is unknown to the compiler, whatever constants went into that loss.
-        if not is_float or target not in varying:
+        if not is_data or target not in varying:
             sources[target].append(source)
     return reached(flow.deciding, sources)

@@ -1,6 +1,7 @@
 """Loads a model in the two ways that TensorFlow has: by a SavedModel's signature, and into a session."""
 from __future__ import annotations
 
+import uuid
 import zlib
 from pathlib import Path
 from typing import Any, Iterator
@@ -20,11 +21,17 @@ def all_nodes(graph: Any) -> Iterator[Any]:
 
 
 def adapt(graph: Any, strips_xla: bool) -> bool:
-    """Makes every trial draw the same random numbers, and frees a baseline of XLA. Returns whether it changed."""
+    """Keeps trials apart, with the same random numbers, and frees a baseline of XLA. Returns whether it changed."""
     changed = strips_xla
     for node in all_nodes(graph):
         if is_unseeded(node):
             node.attr["seed"].i = 1 + zlib.crc32(node.name.encode())
+            changed = True
+    # Grappler chooses among all the functions of a process that share this name, and would take another trial's.
+    trial = uuid.uuid4().hex.encode()
+    for function in graph.library.function:
+        if "api_implements" in function.attr:
+            function.attr["api_implements"].s += trial
             changed = True
     if strips_xla:
         open_regions(graph)

@@ -87,6 +87,17 @@ class PackageChecks(unittest.TestCase):
         model.compile("sgd", jit_compile=False)
         self.assertEqual(blockers_of(jitscope.explain(model, IMAGES, None)), [("ResizeArea", "train_step")])
 
+    def test_the_values_of_the_call_settle_a_doubt(self):
+        def step(x, n):
+            return tf.cond(tf.reduce_sum(x) > 0, lambda: x, lambda: x + tf.ones([n, 4]))
+
+        jitscope.assert_compiles(step, tf.ones([6, 4]), tf.constant(6))
+        self.assertIs(jitscope.explain(step, tf.ones([6, 4]), tf.constant(5)).compiles, False)
+
+    def test_a_string_that_is_never_read_is_a_blocker(self):
+        report = jitscope.explain(lambda batch: batch["x"] * 2, {"x": tf.ones(2), "id": tf.constant(["a", "b"])})
+        self.assertEqual([each.op for each in report.blockers], ["_Arg"])
+
     def test_a_concrete_function_knows_its_name_and_its_arguments(self):
         def label(x, digits):
             return tf.strings.as_string(x, digits)

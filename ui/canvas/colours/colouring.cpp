@@ -73,14 +73,10 @@ void Colouring::weighNodes() {
     IdVector<ShownId, double> time(m_shareOf.size());
     IdVector<ShownId, double> ops(m_shareOf.size());
     for (const WrittenId painted : prediction.fates.ids()) {
-        const bool isCounted = isCountedOp(prediction, painted);
-        const double seconds =
-            m_source.measured && m_source.measured->contains(painted) ? (*m_source.measured)[painted] : 0;
-        if (const ShownId id = isCounted || seconds > 0 ? nodeShowing(shown, prediction, painted) : ShownId()) {
-            m_opsOf[id] += isCounted ? 1 : 0;
-            ops[id] = m_opsOf[id];
-            work[id] += isCounted ? workOf(prediction, painted) : 0;
-            time[id] += std::max(seconds, 0.0);
+        if (const ShownId id = isCountedOp(prediction, painted) ? nodeShowing(shown, prediction, painted) : ShownId()) {
+            ops[id] = ++m_opsOf[id];
+            work[id] += workOf(prediction, painted);
+            time[id] += m_source.measured && m_source.measured->contains(painted) ? (*m_source.measured)[painted] : 0;
         }
     }
     for (const auto& [weights, measure] : {std::pair(&time, QObject::tr("time")), std::pair(&work, QObject::tr("work")),

@@ -122,15 +122,21 @@ void BoxPainter::drawOp(const Box& box) {
     if (!text.detail.isEmpty()) {
         drawLine(text.detail, Face::Detail, m_theme.faintText, 8);
     }
-    const double share = shareOf(m_picture, box.item);
-    const bool isHeavy = share >= smallestShareOfAnOp && !m_colouring.source().seconds;
-    drawMark(box, isHeavy ? percentOf(share) : QString());
+    drawTag(box);
 }
 
-/// The tag at the bottom right: what the colour says, and a figure.
-void BoxPainter::drawMark(const Box& box, const QString& figure) {
-    const Category& category = m_colouring[m_colouring[box.item].main];
-    QStringList parts{category.mark, figure};
+void BoxPainter::drawTag(const Box& box) {
+    const Tone& tone = m_colouring[box.item];
+    const bool isGroup = m_outline[box.item].isGroup();
+    // The caption of a group names its cluster.
+    if (m_detail != Detail::Full || box.isOpen() ||
+        (isGroup && (!tone.mix.empty() || m_colouring.source().mode == ColourMode::Cluster))) {
+        return;
+    }
+    const double share = shareOf(m_picture, box.item);
+    const bool isHeavy = !isGroup && share >= smallestShareOfAnOp && !m_colouring.source().seconds;
+    const Category& category = m_colouring[tone.main];
+    QStringList parts{category.mark, isHeavy ? percentOf(share) : QString()};
     parts.removeAll(QString());
     if (parts.empty()) {
         return;
@@ -186,16 +192,14 @@ void BoxPainter::drawGroup(const Box& box) {
     const bool fits = !note.isEmpty() && widthOf(detail, Face::Detail) <= rect.width() - 1.4 * textInset;
     drawText(rect.topLeft() + QPointF(textInset, 31), fits ? detail : text.detail, Face::Detail, m_theme.faintText);
     drawToggle(box);
-    if (tone.mix.empty() && m_colouring.source().mode != ColourMode::Cluster) {
-        drawMark(box, {});
-    }
+    drawTag(box);
 }
 
-/// The bar of a closed group, which is the thicker the more the group weighs, and its share in words.
+/// The bar of a closed group, and its share in words.
 void BoxPainter::drawWeight(const Box& box) {
     const Tone& tone = m_colouring[box.item];
     const double weight = shareOf(m_picture, box.item);
-    const double height = 3 + 7 * std::min(1.0, 2 * std::sqrt(weight));
+    const double height = barHeightFor(weight);
     QRectF bar(box.rect.left() + textInset, box.rect.bottom() - 10 - height / 2, box.rect.width() - 2 * textInset,
                height);
     if (const QString share = shareText(m_picture, box.item); m_detail == Detail::Full && !share.isEmpty()) {
@@ -214,7 +218,7 @@ void BoxPainter::drawMix(const QRectF& bar, const Tone& tone) {
         return;
     }
     // Each share gets a sliver, so that the light ones are seen at all.
-    const double sliver = std::min(1.0, 0.1 * bar.width() / double(tone.mix.size()));
+    const double sliver = std::min(1.0, 0.03 * bar.width() / double(tone.mix.size()));
     const double rest = bar.width() - sliver * double(tone.mix.size());
     double left = bar.left();
     for (const Share& share : tone.mix) {

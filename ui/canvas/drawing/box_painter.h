@@ -25,6 +25,8 @@ public:
     void drawFrame(const Box& box, const QRectF& visible);
     /// Its title row, which goes on top of the edges that cross it.
     void drawHeader(const Box& box, const QRectF& visible);
+    /// At the bottom right: what the colour says and, for a heavy op, its share.
+    void drawTag(const Box& box);
     /// Badges stay readable from afar, so they go on top of everything.
     void drawBadges(const Box& box, const Badges& badges);
     /// The name of an open group whose header is too small to read, at the size of ordinary text.
@@ -43,7 +45,6 @@ private:
     void drawLoneTitle(const QRectF& room, const QString& title, const QColor& colour);
     void drawMix(const QRectF& bar, const Tone& tone);
     void drawWeight(const Box& box);
-    void drawMark(const Box& box, const QString& figure);
     void drawToggle(const Box& box);
     void drawPaint(const Box& box);
     void drawAttachments(const Box& box);

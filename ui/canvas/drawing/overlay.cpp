@@ -38,6 +38,7 @@ public:
         std::ranges::sort(boxes);
         boxes.erase(std::unique(boxes.begin(), boxes.end()), boxes.end());
         const bool isPlain = boxes.size() > manyBoxes;
+        m_ringed.insert(boxes.begin(), isPlain ? boxes.begin() : boxes.end());
         m_painter.setRenderHint(QPainter::Antialiasing, !isPlain);
         m_painter.setPen(isPlain ? QPen(pen.color(), 0) : pen);
         m_painter.setBrush(fill);
@@ -47,6 +48,24 @@ public:
             isPlain ? m_painter.drawRect(rect.toRect()) : m_painter.drawRoundedRect(rect, radius, radius);
         }
         m_painter.setRenderHint(QPainter::Antialiasing);
+    }
+
+    /// The rings have struck through them.
+    void drawTagsAgain() {
+        const double zoom = m_frame.camera.zoom;
+        if (detailAt(zoom) == Detail::Blocks) {
+            return;
+        }
+        m_painter.save();
+        m_painter.setTransform(m_frame.camera.transform(), true);
+        BoxPainter boxes(m_painter, m_frame.picture, zoom);
+        for (const Box* box : m_ringed) {
+            if (!box->isOpen()) {
+                boxes.drawTag(*box);
+                boxes.drawBadges(*box, badgesOf(m_frame.picture, box->item));
+            }
+        }
+        m_painter.restore();
     }
 
     /// These lead to the very boxes, and show what a hub leaves out.
@@ -204,6 +223,7 @@ private:
     const Scene& m_scene;
     const Theme& m_theme;
     QRectF m_screen;
+    std::set<const Box*> m_ringed;
 };
 
 } // namespace
@@ -220,10 +240,11 @@ void paintOverlay(QPainter& painter, const Frame& frame, const Overlay& overlay)
     if (overlay.selected.size() == 1 && overlay.path.empty() && overlay.followedEdges.edges.empty()) {
         marks.connectToNeighbours(overlay.selected.front());
     }
+    marks.ring(overlay.selected, QPen(theme.selection, 2), Qt::NoBrush, overlay.path.empty() ? 2.5 : 4.5);
     if (!overlay.path.empty()) {
         marks.drawPath(overlay.path, overlay.pathIsCycle);
     }
-    marks.ring(overlay.selected, QPen(theme.selection, 2), Qt::NoBrush, overlay.path.empty() ? 2.5 : 4.5);
+    marks.drawTagsAgain();
     marks.light(overlay.followedEdges, overlay.hoveredEdges.edges.empty());
     marks.light(overlay.hoveredEdges, true);
     if (!overlay.band.isNull()) {

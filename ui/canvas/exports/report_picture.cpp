@@ -69,8 +69,8 @@ private:
             m_view.isCut = m_view.isCut || owners.size() < closed.size();
             if (!owners.empty()) {
                 m_picture.scene = std::make_shared<const Scene>(
-                    m_picture.scene->sharedOutline(), Scene::Options{std::make_shared<const OpenGroups>(open)}, m_cache,
-                    m_job);
+                    m_picture.scene->sharedOutline(),
+                    Scene::Options{.open = std::make_shared<const OpenGroups>(open), .hasLeads = true}, m_cache, m_job);
             }
         }
     }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 namespace jitscope {
 namespace {
@@ -53,6 +54,9 @@ public:
           m_origin(origin) {}
 
     std::string write(std::span<const Box* const> groups) {
+        for (const Box* group : groups) {
+            std::ranges::for_each(group->wires, [&](const Wire& wire) { noteLeads(wire); });
+        }
         for (const Box* group : groups.subspan(1)) {
             addBox(*group);
         }
@@ -74,21 +78,40 @@ private:
         return concat(whole(place.x() - m_origin.x()), ' ', whole(place.y() - m_origin.y()));
     }
 
+    void noteLeads(const Wire& wire) {
+        for (const Lead& lead : wire.leads) {
+            const ItemId frame = lead.leadsIn ? wire.link->to : wire.link->from;
+            for (ItemId id = lead.item; id != frame; id = m_outline[id].parent) {
+                m_led.emplace(id, lead.leadsIn);
+            }
+        }
+    }
+
+    [[nodiscard]] std::string path(const Route& route, bool goesOn) const {
+        std::string svg = concat("<path", goesOn ? " class='on'" : "", " d='M", point(route.front()));
+        for (std::size_t i = 1; i < route.size(); ++i) {
+            svg += concat(i == 1 ? 'C' : ' ', point(route[i]));
+        }
+        return svg + "'/>";
+    }
+
     void addWire(const Wire& wire) {
         const Link& link = *wire.link;
         const char* kind = link.kind == EdgeKind::Control    ? " control"
                            : link.kind == EdgeKind::LoopBack ? " back"
                            : link.count > 1                  ? " bundle"
                                                              : "";
-        m_svg += concat("<g class='wire", kind, "' data-from='", m_boxOf[link.from].value(), "' data-to='",
-                        m_boxOf[link.to].value(), "'><path d='M", point(wire.route.front()));
-        for (std::size_t i = 1; i < wire.route.size(); ++i) {
-            m_svg += concat(i == 1 ? 'C' : ' ', point(wire.route[i]));
+        std::string ends = concat(m_boxOf[link.from].value(), ' ', m_boxOf[link.to].value());
+        std::string paths = path(wire.route, std::ranges::any_of(wire.leads, &Lead::leadsIn));
+        for (const Lead& lead : wire.leads) {
+            ends += concat(' ', m_boxOf[lead.item].value());
+            paths += path(lead.route, !lead.leadsIn);
         }
         const QString label = labelOf(link, m_picture.shapes.get());
-        m_svg += concat(
-            "'/>", label.isEmpty() ? "" : text("label", pointAlong(wire.route, 0.44) - m_origin + QPointF(6, 0), label),
-            "</g>");
+        m_svg +=
+            concat("<g class='wire", kind, "' data-ends='", ends, "'>", paths,
+                   label.isEmpty() ? "" : text("label", pointAlong(wire.route, 0.44) - m_origin + QPointF(6, 0), label),
+                   "</g>");
     }
 
     void addBox(const Box& box) {
@@ -143,14 +166,18 @@ private:
                       elided(words.title, Face::Title, body.width() - 1.5 * textInset - toggleWidth));
         m_svg += text("detail", {textInset, 31}, detailOf(box, words.detail, body.width() - 1.4 * textInset));
         const Tone& tone = m_colouring[box.item];
-        const double width = body.width() - 2 * textInset;
+        const QString weight = shareText(m_picture, box.item);
+        m_svg += weight.isEmpty() ? "" : text("weight", {body.right() - textInset + 2, body.bottom() - 11}, weight);
+        const double width =
+            body.width() - 2 * textInset - (weight.isEmpty() ? 0 : 0.9 * widthOf(u"100% of work", Face::Small) + 3);
+        const double height = barHeightFor(tone.share);
         double left = textInset;
         for (const Share& share : tone.mix.empty() ? std::vector{Share{tone.main, 1}} : tone.mix) {
             const Category& category = m_colouring[share.category];
             const double right = left + width * share.fraction;
             if (whole(right) > whole(left)) {
                 m_svg += rect(concat("mix ", lookOf(category)),
-                              {left, body.bottom() - 12, double(whole(right) - whole(left)), 6}, 0,
+                              {left, body.bottom() - 10 - height / 2, double(whole(right) - whole(left)), height}, 0,
                               colourStyle(category.colour));
             }
             left = right;
@@ -188,7 +215,8 @@ private:
         const Item& item = m_outline[box.item];
         const long x = whole(box.stubX() - box.rect.left());
         for (const auto& [isThere, top] :
-             {std::pair(item.hasOuterInput, -9.0), std::pair(item.hasOuterOutput, body.bottom())}) {
+             {std::pair(item.hasOuterInput && !m_led.contains({box.item, true}), -9.0),
+              std::pair(item.hasOuterOutput && !m_led.contains({box.item, false}), body.bottom())}) {
             if (isThere) {
                 m_svg += concat("<path class='stub' d='M", x, ' ', whole(top), "v5h-2l2 3 2-3h-2'/>");
             }
@@ -207,6 +235,8 @@ private:
     const Colouring& m_colouring;
     const IdVector<ItemId, ReportView::BoxId>& m_boxOf;
     QPointF m_origin;
+    /// The boxes that a lead of this sheet enters, or leaves.
+    std::set<std::pair<ItemId, bool>> m_led;
     std::string m_svg;
 };
 

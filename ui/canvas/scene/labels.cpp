@@ -12,7 +12,9 @@
 #include <QObject>
 
 #include "engine/graph/functions/python_name.h"
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -193,6 +195,8 @@ double shareOf(const Picture& picture, ItemId id) {
     }
     return share;
 }
+
+double barHeightFor(double share) { return 3 + 7 * std::min(1.0, 2 * std::sqrt(share)); }
 
 QString shareText(const Picture& picture, ItemId id) {
     const Colouring& colouring = *picture.colouring;

@@ -39,7 +39,9 @@ BoxText textOf(const Outline& outline, ItemId id);
 BoxText textOf(const Colouring& colouring, ItemId id);
 /// Of a box, with the twins that it stands for.
 double shareOf(const Picture& picture, ItemId id);
-/// That as "34% of work"; empty where nothing runs, and while the colours show times.
+/// The bar of a closed group is the thicker, the more the group weighs.
+double barHeightFor(double share);
+/// A share as "34% of work"; empty where nothing runs, and while the colours show times.
 QString shareText(const Picture& picture, ItemId id);
 /// "conv2/block1/Relu" for an op or a scope; the label for a group that the model does not name.
 QString fullNameOf(const Outline& outline, ItemId id);

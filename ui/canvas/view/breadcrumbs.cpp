@@ -11,6 +11,7 @@
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
+#include <QResizeEvent>
 #include <QToolButton>
 
 namespace jitscope {
@@ -138,6 +139,11 @@ void Breadcrumbs::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(0, height() - 1, width(), 1, blend(theme.background, theme.outline, 0.35));
 }
 
-void Breadcrumbs::resizeEvent(QResizeEvent* /*event*/) { rebuild(); }
+/// Showing a crumb can resize the bar, in the middle of a rebuild.
+void Breadcrumbs::resizeEvent(QResizeEvent* event) {
+    if (event->size().width() != event->oldSize().width()) {
+        QMetaObject::invokeMethod(this, &Breadcrumbs::rebuild, Qt::QueuedConnection);
+    }
+}
 
 } // namespace jitscope

@@ -159,6 +159,28 @@ std::vector<WrittenId> GraphView::selectionInAllBlocks() const {
                : selection();
 }
 
+std::vector<std::vector<WrittenId>> GraphView::selectionByBlock() const {
+    std::vector<std::vector<ItemId>> blocks;
+    for (const ItemId item : m_parts->selectedItems()) {
+        const std::vector<ItemId> twins = canvas().scene()->twinsOf(item);
+        if (!blocks.empty() && blocks.size() != twins.size()) {
+            return {selectionInAllBlocks()};
+        }
+        blocks.resize(twins.size());
+        for (std::size_t i = 0; i < twins.size(); ++i) {
+            blocks[i].push_back(twins[i]);
+        }
+    }
+    if (selectionInAllBlocks() == selection()) {
+        return {selection()};
+    }
+    std::vector<std::vector<WrittenId>> nodes;
+    std::ranges::transform(blocks, std::back_inserter(nodes), [&](const std::vector<ItemId>& items) {
+        return paintedNodesOf(*m_parts->outline(), items);
+    });
+    return nodes;
+}
+
 void GraphView::setHighlight(std::vector<WrittenId> nodes) {
     if (nodes != m_parts->highlight) {
         m_parts->highlight = std::move(nodes);

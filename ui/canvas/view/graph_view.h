@@ -81,6 +81,8 @@ public:
     [[nodiscard]] const std::vector<WrittenId>& selection() const;
     /// What an edit of the selection is for. A box that was picked in the one block on show stands for all its twins.
     [[nodiscard]] std::vector<WrittenId> selectionInAllBlocks() const;
+    /// The same with a list for each block, unless the selection reaches outside the repeat.
+    [[nodiscard]] std::vector<std::vector<WrittenId>> selectionByBlock() const;
     /// Marks these nodes and dims the rest: search results, the matches of a predicate. Empty clears the marks.
     void setHighlight(std::vector<WrittenId> nodes);
     /// Highlights all that the selection depends on, or all that depends on it.

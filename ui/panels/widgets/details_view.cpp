@@ -3,8 +3,9 @@
 #include "ui/canvas/colours/theme.h"
 #include "ui/panels/widgets/controls.h"
 
-#include <QEvent>
+#include <QAbstractTextDocumentLayout>
 #include <QFontDatabase>
+#include <QMouseEvent>
 #include <QScrollBar>
 #include <QTextTable>
 
@@ -171,6 +172,33 @@ void DetailsView::changeEvent(QEvent* event) {
     QTextBrowser::changeEvent(event);
     if (event->type() == QEvent::PaletteChange) {
         setParagraphs(m_paragraphs);
+    }
+}
+
+QString DetailsView::buttonAt(QPointF point) const {
+    point.ry() += verticalScrollBar()->value();
+    for (QTextFrame* button : document()->rootFrame()->childFrames()) {
+        QTextCursor label = button->firstCursorPosition();
+        if (document()->documentLayout()->blockBoundingRect(label.block()).adjusted(-10, -5, 10, 5).contains(point)) {
+            label.movePosition(QTextCursor::NextCharacter);
+            return label.charFormat().anchorHref();
+        }
+    }
+    return {};
+}
+
+void DetailsView::mouseMoveEvent(QMouseEvent* event) {
+    QTextBrowser::mouseMoveEvent(event);
+    const bool isOnLink = !anchorAt(event->pos()).isEmpty() || !buttonAt(event->position()).isEmpty();
+    viewport()->setCursor(isOnLink ? Qt::PointingHandCursor : Qt::ArrowCursor);
+}
+
+void DetailsView::mouseReleaseEvent(QMouseEvent* event) {
+    const bool isClick = event->button() == Qt::LeftButton && !textCursor().hasSelection();
+    const QString link = isClick && anchorAt(event->pos()).isEmpty() ? buttonAt(event->position()) : QString();
+    QTextBrowser::mouseReleaseEvent(event);
+    if (!link.isEmpty()) {
+        emit anchorClicked(QUrl(link));
     }
 }
 

@@ -49,9 +49,13 @@ public:
 
 protected:
     void changeEvent(QEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
     void write();
+    /// The link of the button under a point of the viewport, which Qt knows only under its letters; may be empty.
+    [[nodiscard]] QString buttonAt(QPointF point) const;
 
     Paragraphs m_paragraphs;
 };

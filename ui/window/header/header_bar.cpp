@@ -1,5 +1,6 @@
 #include "ui/window/header/header_bar.h"
 
+#include "ui/canvas/colours/colouring.h"
 #include "ui/canvas/view/graph_view.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/verdict_bar.h"
@@ -8,7 +9,6 @@
 #include "ui/window/header/standing.h"
 #include "ui/window/measure/measure_actions.h"
 
-#include "ui/canvas/colours/colouring.h"
 #include <QAction>
 #include <QHBoxLayout>
 #include <QProgressBar>
@@ -77,9 +77,9 @@ void HeaderBar::display(const Standing& standing) {
         m_answers.at(index)->setAnswer(standing.answers.at(index));
     }
     m_isCompilingMeasured = standing.isCompilingMeasured;
-    m_share->setValue(qRound(100 * standing.compiledShare));
-    m_shareText->setText((standing.isByTime ? tr("%1 of time compiled") : tr("%1 of work compiled"))
-                             .arg(percentOf(standing.compiledShare)));
+    m_share->setValue(qRound(100 * standing.compiledShare.value_or(0)));
+    const QString figure = standing.isByTime ? tr("%1 of time compiled") : tr("%1 of work compiled");
+    m_shareText->setText(standing.compiledShare ? figure.arg(percentOf(*standing.compiledShare)) : tr("Nothing runs"));
     m_shareText->setToolTip(standing.isByTime ? tr("Of the time that your TensorFlow took without XLA.")
                                               : tr("Of the arithmetic in one run, estimated from the shapes."));
 

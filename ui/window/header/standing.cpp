@@ -1,6 +1,7 @@
 #include "ui/window/header/standing.h"
 
 #include "engine/analysis/entry_verdict.h"
+#include "engine/explain/facts/whole_entry.h"
 #include "engine/graph/basics/text.h"
 #include "ui/document/qt_text.h"
 
@@ -30,8 +31,18 @@ ShortAnswer predictedCompiling(const Analysis& analysis, std::optional<bool> con
     case Verdict::CannotTell:
         return {Tone::Unknown, QObject::tr("Cannot tell")};
     default:
-        return {Tone::Predicted, QObject::tr("No blocker found")};
+        return {Tone::Predicted, isAboutEntry || compilesWholeEntry(*analysis.prediction)
+                                     ? QObject::tr("No blocker found")
+                                     : QObject::tr("No blocker in the jit_compile parts")};
     }
+}
+
+/// A run has tried only the clusters.
+ShortAnswer measuredCompiling(const Analysis& analysis, const ShortAnswer& measured) {
+    return measured.tone == Tone::Good && analysis.entryBlockers && verdictOf(analysis) == Verdict::Fails
+               ? ShortAnswer{Tone::Doubtful, QObject::tr("In clusters; not whole: %1")
+                                                 .arg(toQt(counted(analysis.blockerCount(), "blocker")))}
+               : measured;
 }
 
 /// The summary with times in the place of work.
@@ -77,12 +88,15 @@ Standing Standing::of(const MeasureState& state, std::optional<bool> confirmed,
     const Analysis& analysis = *state.analysis;
     const auto [compiles, faster, same] = measuredAnswers(state);
     const ShortAnswer open{Tone::Unknown, QObject::tr("Not measured")};
-    Standing standing{.answers = {compiles.value_or(predictedCompiling(analysis, confirmed)), faster.value_or(open),
-                                  same.value_or(open)},
-                      .isCompilingMeasured = compiles.has_value(),
-                      .isByTime = plainSeconds != nullptr && !analysis.wouldFail()};
-    standing.compiledShare =
-        (standing.isByTime ? weighedByTime(analysis, *plainSeconds) : analysis.summary).compiledShare();
+    Standing standing{
+        .answers = {compiles ? measuredCompiling(analysis, *compiles) : predictedCompiling(analysis, confirmed),
+                    faster.value_or(open), same.value_or(open)},
+        .isCompilingMeasured = compiles.has_value(),
+        .isByTime = plainSeconds != nullptr};
+    if (!analysis.wouldFail()) {
+        standing.compiledShare =
+            (standing.isByTime ? weighedByTime(analysis, *plainSeconds) : analysis.summary).compiledShare();
+    }
     standing.next = stepAfter(standing.answers, state);
     return standing;
 }

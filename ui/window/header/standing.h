@@ -14,7 +14,8 @@ struct Standing {
     std::array<ShortAnswer, 3> answers;
     bool isCompilingMeasured = false;
     /// Of the work or, if `isByTime`, of the time that was measured without XLA.
-    double compiledShare = 0;
+    /// Unset where TensorFlow would fail.
+    std::optional<double> compiledShare;
     bool isByTime = false;
     Step next = Step::Verify;
 
