@@ -161,7 +161,7 @@ x = inner(tf.ones([3]))
 with tf.GradientTape() as tape:
     tape.watch(x)
     inner(x)
-""") == {"inner": [], "inner_gradient": ["list-crosses-boundary"]}
+""") == {"inner": [], "inner_gradient": ["list-crosses-boundary"] * 2}
 
 
 def test_a_variable_keeps_another_device(tmp_path):

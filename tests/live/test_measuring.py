@@ -10,6 +10,12 @@ PYTHON = os.environ.get("JITSCOPE_PYTHON")
 pytestmark = pytest.mark.skipif(not PYTHON, reason="needs TensorFlow")
 
 
+@pytest.fixture(autouse=True)
+def without_onednn(monkeypatch):
+    """Its default goes by the processor."""
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")
+
+
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")

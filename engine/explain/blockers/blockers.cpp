@@ -59,6 +59,9 @@ public:
             m_demand->addFindings(m_groups, [this](WrittenId consumer) { return unitOf(consumer).region.empty(); });
         }
         blockers.findings = m_groups.findings();
+        if (errorCount(blockers.findings) == 0 && checkEntrySignature()) {
+            blockers.findings = m_groups.findings();
+        }
         if (errorCount(blockers.findings) > 0) {
             // What follows a fault is guesswork, and the verdict is certain.
             std::erase_if(blockers.findings, [](const Finding& finding) { return finding.code == codes::cannotTell; });
@@ -157,8 +160,7 @@ private:
         const Node& node = m_painted.graph[id];
         if (node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) {
             // Inlining removes the others, and the kernel of a branch or loop has the same limits as these.
-            const bool isOfFunction = unitOf(id).isCall() || (!unitOf(id).node && !m_prediction.entry.function.empty());
-            return !isOfFunction || m_painted.enclosingCall(id) != unitOf(id).node;
+            return !unitOf(id).isCall() || m_painted.enclosingCall(id) != unitOf(id).node;
         }
         if (isBoundaryOp(node) || m_flow.isPlainCall(id) || node.op == ops::XlaLaunch) {
             return true;
@@ -170,6 +172,22 @@ private:
         // TensorFlow first removes identities, and turns Switch and Merge back into branches and loops.
         return isForCompiler() && (node.is(traits::dataflowControl) ||
                                    (node.is(OpFamily::Identity) && hasOutputOfType(node, DataType::String)));
+    }
+
+    /// Returns whether an argument or result of the entry function has a type that XLA refuses. That matters only where
+    /// no op is refused, since the op that reads or makes the value is the better place to show.
+    bool checkEntrySignature() {
+        if (m_prediction.entry.function.empty() || m_units.front().node) {
+            return false;
+        }
+        bool isRefused = false;
+        for (const WrittenId id : m_code.nodes) {
+            const Node& node = m_painted.graph[id];
+            if ((node.is(OpFamily::Arg) || node.is(OpFamily::Retval)) && !m_painted.enclosingCall(id)) {
+                isRefused = !checkKernel(id) || isRefused;
+            }
+        }
+        return isRefused;
     }
 
     /// Returns whether XLA goes on to compile the node.

@@ -223,9 +223,9 @@ private:
 /// A filter that is not known is packed into the scratch space in every run.
 class PackedAction final : public WindowAction {
 public:
-    PackedAction(const Module& module, const Op& op, Convolution convolution, PackedWeights& shared)
+    PackedAction(const Module& module, const Op& op, const Convolution& convolution, PackedWeights& shared)
         : WindowAction(module, op, {.headroom = convolution.tileSide() > 1 ? Convolution::winogradGain : 0}),
-          m_filter(op.inputs[1]), m_epilogue(op.windowed->epilogue), m_convolution(std::move(convolution)) {
+          m_filter(op.inputs[1]), m_epilogue(op.windowed->epilogue), m_convolution(convolution) {
         if (!module.isKnown(m_filter)) {
             return;
         }

@@ -32,7 +32,6 @@ public:
     /// error that TensorFlow reported leaves the process alive.
     nlohmann::json ask(const nlohmann::json& request, double mostSeconds, const Job& job);
     [[nodiscard]] bool isAlive() const { return m_child.has_value(); }
-    [[nodiscard]] bool hasAnswered() const { return m_hasAnswered; }
 
 private:
     std::string end();

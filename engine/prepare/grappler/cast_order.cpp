@@ -14,7 +14,7 @@ constexpr Code rewrite = codes::simplifyArithmetic;
 bool moves(OpType op) { return traits::rearrangement.holdsFor(op) || traits::otherMovement.holdsFor(op); }
 
 std::string copyName(const Node& node, DataType type) {
-    const std::string_view typeName = typeEnumName(type);
+    const std::string typeName = typeEnumName(type);
     return arithmeticName(node,
                           "ReorderCastLikeAndValuePreserving_" + lowered(typeName.substr(typeName.find('_') + 1)));
 }

@@ -59,14 +59,20 @@ def spec_of(tensor: Any, name: str) -> Any:
     return tf.TensorSpec(tensor.shape, tensor.dtype, name)
 
 
+def current_device() -> str:
+    """Where a function that is called now runs."""
+    chosen = tf.DeviceSpec.from_string(context.context().device_name)
+    kind = chosen.device_type or ("GPU" if tf.config.list_logical_devices("GPU") else "CPU")
+    return f"/device:{kind}:{chosen.device_index or 0}"
+
+
 def other_device_of(handle: Any) -> str:
     """Empty for a variable that is where the function runs. Compiled code cannot reach any other."""
     if handle is None:
         return ""
-    own, chosen = (tf.DeviceSpec.from_string(name) for name in (handle.device, context.context().device_name))
-    kind = chosen.device_type or ("GPU" if tf.config.list_logical_devices("GPU") else "CPU")
-    is_there = (own.device_type, own.device_index) == (kind, chosen.device_index or 0)
-    return "" if is_there else f"/device:{own.device_type}:{own.device_index}"
+    own = tf.DeviceSpec.from_string(handle.device)
+    name = f"/device:{own.device_type}:{own.device_index}"
+    return "" if name == current_device() else name
 
 
 def output_names(concrete: Any) -> list[str]:
@@ -350,6 +356,9 @@ def wrapper_of(wrapper_name: str, name: str, function: Any, inputs: list[Port], 
         tensors[position] = body.constant("captured", value.numpy(), value.dtype)
     call = body.call(identifier(name), function, [tensors[position] for position in sorted(tensors)])
     body.must_run(call)
+    if any(resource.shape is not None and other_device_of(resource.handle) for resource in bound.values()):
+        # A call in a graph would move to its variables, which the script's own call does not do.
+        call.device = current_device()
     for port in outputs:
         tensor = body.output(call, port.position) if port.position >= 0 else body.constant("true", True, tf.bool)
         result = body.value("Identity", "Identity", [tensor, f"^{call.name}"], T=port.spec.dtype,
