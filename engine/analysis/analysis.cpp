@@ -203,6 +203,20 @@ std::vector<Finding> compiledCodeFindings(const Analysis& analysis, const Job& j
     return findings;
 }
 
+/// An open shape that both the clusters and the must-compile code depend on is one finding.
+void addClusterRecompilations(std::vector<Finding>& findings, std::vector<Finding> ofClusters) {
+    for (Finding& finding : ofClusters) {
+        const auto isTwin = [&](const Finding& other) {
+            return other.code == finding.code && other.severity == finding.severity && other.node == finding.node &&
+                   other.instances == finding.instances;
+        };
+        if (std::erase_if(findings, isTwin) > 0) {
+            finding.message += " The code that must be compiled depends on it too.";
+        }
+    }
+    append(findings, std::move(ofClusters));
+}
+
 std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> findings, Experiments* experiments,
                                  const Job& job) {
     const Prediction& prediction = *analysis.prediction;
@@ -210,7 +224,7 @@ std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> 
     append(findings, flagFindings(prediction));
     append(findings, scopeFindings(prediction));
     if (!prediction.clustering.clusters.empty()) {
-        append(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
+        addClusterRecompilations(findings, recompilationFindings(prediction, analysis.shapes.rewritten()));
     }
     if (std::optional<Finding> copies = deviceCopyRemark(prediction, analysis.shapes)) {
         findings.push_back(std::move(*copies));

@@ -29,6 +29,7 @@ const Registry& Registry::plain() {
         registerCtcOps(registry);
         registerResizeOps(registry);
         registerWarpOps(registry);
+        registerBoxImageOps(registry);
         registerColourOps(registry);
         registerMorphologyOps(registry);
         registerSpecialOps(registry);

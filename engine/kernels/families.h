@@ -27,6 +27,7 @@ void registerSoftmaxOps(Registry& registry);
 void registerCtcOps(Registry& registry);
 void registerResizeOps(Registry& registry);
 void registerWarpOps(Registry& registry);
+void registerBoxImageOps(Registry& registry);
 void registerColourOps(Registry& registry);
 void registerMorphologyOps(Registry& registry);
 void registerSpecialOps(Registry& registry);

@@ -101,6 +101,12 @@ const Signature* chooseSignature(const StoredGraph& stored, const std::string& w
         }
     }
     if (!wanted.empty()) {
+        // A conversion says why it left a signature out.
+        for (const NoticeAbout<StoredId>& notice : stored.notices) {
+            if (notice.message.find(concat("signature '", wanted, '\'')) != std::string::npos) {
+                refuse(notice.message);
+            }
+        }
         refuseName("signature", wanted, names);
     }
     return chosen;

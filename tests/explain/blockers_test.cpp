@@ -5,6 +5,7 @@
 #include "engine/scopes/edits.h"
 #include "tests/explain/explain_support.h"
 #include "tests/support/test.h"
+#include <algorithm>
 
 namespace jitscope::test {
 namespace {
@@ -70,6 +71,13 @@ private slots:
         for (const Finding& finding : analysis->findings) {
             QVERIFY(finding.code != codes::willRecompile);
         }
+    }
+
+    void anOpenShapeOfClustersAndOfACompiledCallIsOneFinding() {
+        const auto analysis = analyse(readModel(sourcePath("tests/live/fixtures/serving.pb.gz")), {});
+        QCOMPARE(std::ranges::count(analysis->findings, codes::willRecompile, &Finding::code), 1);
+        const auto found = std::ranges::find(analysis->findings, codes::willRecompile, &Finding::code);
+        QVERIFY(found->message.ends_with("The code that must be compiled depends on it too."));
     }
 
     void reportsEveryBlockerWithItsStack() {

@@ -39,6 +39,7 @@ def test_a_missing_loss_costs_only_the_training_step():
     answer = ask("info", "own_loss.h5")
     assert "train_step" not in answer["signatures"]
     assert any("own_loss" in each["message"] and "--custom-objects" in each["message"] for each in answer["notices"])
+    assert "--custom-objects" in ask("check", "own_loss.h5", "--signature", "train_step")["error"]
 
 
 def test_kerass_own_layers_have_no_source_line():

@@ -20,6 +20,7 @@
 #include "engine/graph/structure/signature.h"
 #include "engine/scopes/edits.h"
 
+#include "engine/explain/findings/source_line.h"
 #include <algorithm>
 #include <set>
 
@@ -230,6 +231,9 @@ private:
     Finding wordRefusal(Code code, WrittenId id) {
         const Node& node = m_painted.graph[id];
         Finding finding = findingAt(m_prediction, code, Severity::Error, id);
+        if (!finding.source && (node.is(OpFamily::Arg) || node.is(OpFamily::Retval))) {
+            finding.source = firstSource();
+        }
         std::string reason = reasonOf(code, node.op.name());
         if (code == codes::noXlaKernel && node.is(traits::dataflowControl)) {
             reason = reasonOf(codes::controlFlow);
@@ -257,6 +261,16 @@ private:
                                       "tf.switch_case drops the one that is not taken.");
         }
         return finding;
+    }
+
+    /// Stands for the function, whose arguments and results have no line of their own.
+    [[nodiscard]] std::optional<SourceLine> firstSource() const {
+        for (const WrittenId id : m_code.nodes) {
+            if (std::optional<SourceLine> source = sourceOf(m_prediction, id)) {
+                return source;
+            }
+        }
+        return std::nullopt;
     }
 
     WrittenId constantIfAround(WrittenId id) {

@@ -44,20 +44,6 @@ Philox streamFromSeed(const Tensor& seed) {
     return {.key = Philox::joined(mixed[0], mixed[1]), .counterHigh = Philox::joined(mixed[2], mixed[3])};
 }
 
-Philox takeFromNode(const Context& context, std::uint64_t blocks) {
-    const std::string key = privateKey("random", context.node);
-    Philox start{.key = std::uint64_t(context.attr("seed").asInt()),
-                 .counterHigh = std::uint64_t(context.attr("seed2").asInt())};
-    if (start.key == 0 && start.counterHigh == 0) {
-        const PayloadPtr session = context.resources.find(sessionSeedKey);
-        start = {.key = session ? static_cast<const Stream&>(*session).position.key : 0,
-                 .counterHigh = util::Fingerprint64(key)};
-    }
-    const PayloadPtr stream = context.resources.findOrCreate(key, [&] { return std::make_shared<Stream>(start); });
-    Philox& position = static_cast<Stream&>(*stream).position;
-    return std::exchange(position, position.skipped(blocks));
-}
-
 /// A stateful op moves on by `blocks`.
 Philox streamOf(const Context& context, std::uint64_t blocks) {
     if (const Tensor* seed = findInput(context, "seed")) {
@@ -146,6 +132,20 @@ void skipGenerator(Context& context) {
 }
 
 } // namespace
+
+Philox takeFromNode(const Context& context, std::uint64_t blocks) {
+    const std::string key = privateKey("random", context.node);
+    Philox start{.key = std::uint64_t(context.attr("seed").asInt()),
+                 .counterHigh = std::uint64_t(context.attr("seed2").asInt())};
+    if (start.key == 0 && start.counterHigh == 0) {
+        const PayloadPtr session = context.resources.find(sessionSeedKey);
+        start = {.key = session ? static_cast<const Stream&>(*session).position.key : 0,
+                 .counterHigh = util::Fingerprint64(key)};
+    }
+    const PayloadPtr stream = context.resources.findOrCreate(key, [&] { return std::make_shared<Stream>(start); });
+    Philox& position = static_cast<Stream&>(*stream).position;
+    return std::exchange(position, position.skipped(blocks));
+}
 
 void setSessionSeed(Resources& resources, std::uint64_t seed) {
     resources.erase(sessionSeedKey);

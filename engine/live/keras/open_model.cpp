@@ -24,11 +24,12 @@ std::shared_ptr<const Model> readConversion(const std::filesystem::path& file, c
     stored.notices.push_back(
         {.code = codes::fromKeras,
          .severity = conversion.noTraining.empty() ? Severity::Remark : Severity::Warning,
-         .message = concat(
-             "Keras ", conversion.readBy, " converted this file of Keras ", conversion.savedBy, ". ",
-             trains ? "Its forward pass is the signature serving_default, and its training step is train_step."
-             : conversion.noTraining.empty() ? "It has no loss, and so no training step."
-                                             : concat("Its training step is left out: ", conversion.noTraining))});
+         .message =
+             concat("Keras ", conversion.readBy, " converted this file of Keras ", conversion.savedBy, ". ",
+                    trains ? "Its forward pass is the signature serving_default, and its training step is train_step."
+                    : conversion.noTraining.empty()
+                        ? "It has no loss, and so no signature 'train_step'."
+                        : concat("Its signature 'train_step' is left out: ", conversion.noTraining))});
     return model;
 }
 

@@ -34,6 +34,11 @@ void dilate(Site& site) {
 
 void addImageRules(RuleTable& table) {
     table.add("RGBToHSV HSVToRGB AdjustHue AdjustSaturation AdjustContrastv2 Dilation2DBackpropInput", shapedLike<0>);
+    table.add("DrawBoundingBoxes DrawBoundingBoxesV2", shapedLike<0>);
+    table.add("ExtractGlimpse ExtractGlimpseV2", [](Site& site) {
+        const Shape size = withRank(site.asShape(1), 2);
+        site.out().shape = Shape::of({dimAt(site.shape(0), 0), size.dims[0], size.dims[1], dimAt(site.shape(0), 3)});
+    });
     table.add("Dilation2D", dilate);
     table.add("Dilation2DBackpropFilter", shapedLike<1>);
     table.add("CropAndResizeGradBoxes", shapedLike<2>);

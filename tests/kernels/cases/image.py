@@ -4,6 +4,11 @@ PIXELS = ["float32", "float64", "float16", "uint8", "int32"]
 CONVENTIONS = {"": {}, "corners": {"align_corners": True}, "centres": {"half_pixel_centers": True}}
 
 
+def fixed(values):
+    """Not fed, and so without the variants with NaN, whose place in an image C++ does not define."""
+    return Typed(lambda c: c.array(values, "float32"))
+
+
 def floats(values):
     return given(values, "float32")
 
@@ -44,6 +49,7 @@ def cases(s):
     s.op("CropAndResizeGradBoxes", crops, some(2, 4, 5, 2), boxes, [1, 0, 1], types=["float32", "uint8"], floor=16)
     s.op("CropAndResizeGradBoxes", some(3, 1, 1, 2), some(2, 4, 5, 2), boxes, [1, 0, 1], case="one_pixel", types=FLOAT)
     colours(s)
+    whole_pixels(s)
     for padding, strides, rates, size in (("SAME", [1, 2, 1, 1], [1, 1, 1, 1], (2, 5)),
                                           ("VALID", [1, 1, 1, 1], [1, 1, 2, 1], (3, 1))):
         window = {"padding": padding, "strides": strides, "rates": rates, "case": padding, "types": ["float32",
@@ -64,3 +70,25 @@ def colours(s):
         s.op("AdjustSaturation", pixels, 1 + amount, case=name, types=FLOAT)
     s.op("AdjustContrastv2", pixels, 1.5, types=FLOAT)
     s.op("HistogramFixedWidth", some(4, 9), Typed(lambda c: c.array([-3, 2])), 4, types=["float32", "int32"])
+
+
+def whole_pixels(s):
+    for op in ("ExtractGlimpse", "ExtractGlimpseV2"):
+        for normalized in (True, False):
+            offsets = [[0.1, -0.3], [0.9, 0.55], [-0.8, 1.7]] if normalized else [[1, 0.5], [-2.5, 3], [4, -9]]
+            for centered in (True, False):
+                s.op(op, some(3, 5, 6, 2, dtype="float32"), [3, 2], fixed(offsets), centered=centered,
+                     normalized=normalized, noise="zero", uniform_noise=False, case=f"{normalized}_{centered}",
+                     types=FLOAT)
+    # Noise stays within the values of the image.
+    for noise in ("uniform", "gaussian"):
+        s.op("ExtractGlimpseV2", fixed([[[[2], [2]], [[2], [2]]]]), [3, 4], fixed([[0.5, 0]]), noise=noise,
+             uniform_noise=False, case=noise, types=FLOAT)
+    boxes = fixed([[[0.1, 0.2, 0.8, 0.9], [-0.5, 0.3, 0.5, 1.5], [0.9, 0, 0.1, 1], [2, 2, 3, 3]] * 3] * 2)
+    for depth in (1, 3, 4):
+        s.op("DrawBoundingBoxes", some(2, 7, 6, depth), boxes, case=f"depth_{depth}", types=["float32", "float16"])
+    stripes = fixed([[[row / 11, 0, row / 11, 1] for row in range(12)]])
+    s.op("DrawBoundingBoxes", some(1, 23, 1, 3), stripes, case="every_colour", types=FLOAT)
+    s.op("DrawBoundingBoxesV2", some(2, 7, 6, 3), boxes, fixed([[1, 2, 3, 4], [5, 6, 7, 8]]), types=FLOAT)
+    s.op("DrawBoundingBoxesV2", some(2, 7, 6, 1), boxes, fixed([[3], [5]]), case="grey", types=FLOAT)
+    s.op("DrawBoundingBoxes", some(2, 7, 6, 2), boxes, case="two_channels", types=FLOAT, fails="1, 3 or 4 channels")
