@@ -5,6 +5,7 @@
 #include "engine/graph/ops/traits.h"
 #include "engine/graph/structure/signature.h"
 
+#include "engine/cluster/lowered_callee.h"
 #include <algorithm>
 
 namespace jitscope::cluster {
@@ -74,7 +75,7 @@ Code NodeRules::beforeFunctions(const Graph& graph, const Node& node, bool insid
         return codes::scopedAllocator;
     }
     if (isCall(node)) {
-        return {};
+        return node.attrs[loweredCalleeAttr] ? codes::loweredCallee : Code();
     }
     if (m_options.filter != Filter::Must && node.is(OpFamily::Constant) && node.op == ops::Const &&
         node.attrs["dtype"].asType() == DataType::String) {
@@ -110,6 +111,7 @@ std::string NodeRules::wording(Code code, const Node& node) const {
     static constexpr auto texts = std::to_array<std::pair<Code, std::string_view>>({
         {codes::topLevelArg, "top level _Arg or _Retval"},
         {codes::scopedAllocator, "_scoped_allocator or _forward_from attribute"},
+        {codes::loweredCallee, "unsupported op: Switch in the called function"},
         {codes::stringConst, "unsupported op: Const op with type DT_STRING is not supported by XLA."},
         {codes::refIdentity, "unsupported op: Identity with unsafe cast."},
         {codes::statefulRandom, "stateful random op"},

@@ -83,11 +83,17 @@ void launchAndPlace(Rewriting& rewriting) {
 
 void runGrappler(Rewriting& rewriting) {
     rewriting.job.report("Optimizing");
-    optimize(rewriting.draft, rewriting.options, rewriting.job, [&] {
+    const auto inlineFunctions = [&] {
         if (rewriting.lowering.openAll(Opener::Grappler, rewriting.job) && rewriting.lowers()) {
             launchAndPlace(rewriting);
         }
-    });
+    };
+    if (rewriting.options.isFromSessionLibrary) {
+        PrepareOptions withoutDevices = rewriting.options;
+        withoutDevices.disabledOptimizers.insert({"remapping", "layout_optimizer", "auto_mixed_precision"});
+        optimize(rewriting.draft, withoutDevices, rewriting.job, inlineFunctions);
+    }
+    optimize(rewriting.draft, rewriting.options, rewriting.job, inlineFunctions);
 }
 
 void pruneToEnds(Rewriting& rewriting) { rewriting.ends.prune(); }

@@ -28,6 +28,8 @@ struct PrepareOptions {
     bool remapperSeesCpuJit = false;
     /// As Settings::mixedPrecision.
     bool mixedPrecision = false;
+    /// The entry is a function that a session calls. Grappler has then been over it once before, without devices.
+    bool isFromSessionLibrary = false;
     /// Of optimizerNames().
     std::set<std::string> disabledOptimizers;
 

@@ -92,11 +92,25 @@ private slots:
                 partitionOf(live, recorded, prediction->graph));
     }
 
+    void predictsTheFunctionsThatStayWhole_data() {
+        QTest::addColumn<QString>("model");
+        QTest::addColumn<QString>("run");
+        QTest::addColumn<int>("functions");
+        QTest::addColumn<std::size_t>("clusters");
+        QTest::newRow("function") << "whole_calls" << "function" << 2 << std::size_t{3};
+        QTest::newRow("session") << "whole_control_flow" << "session" << 3 << std::size_t{4};
+    }
+
     /// Each has a dump of its own, in which its nodes lack the name of the call.
     void predictsTheFunctionsThatStayWhole() {
-        const std::filesystem::path folder = sourcePath("tests/predict/live/recorded/whole_calls");
-        const auto prediction = predict(readModel(folder / "saved_model.pb.gz"),
-                                        projectFor("lower,optimize,clone,scope,mark", Loader::Function));
+        QFETCH(QString, model);
+        QFETCH(QString, run);
+        QFETCH(int, functions);
+        QFETCH(std::size_t, clusters);
+        const std::filesystem::path folder = sourcePath("tests/predict/live/recorded") / model.toStdString();
+        const auto prediction = predict(
+            readModel(folder / "saved_model.pb.gz"),
+            projectFor("lower,optimize,clone,scope,mark", run == "session" ? Loader::Session : Loader::Function));
         std::multiset<std::set<std::string>> predicted;
         for (const Cluster& cluster : prediction->clustering.clusters) {
             std::set<std::string> names;
@@ -109,12 +123,12 @@ private slots:
         }
         predicted.erase(std::set<std::string>());
         std::multiset<std::set<std::string>> recorded;
-        for (const char* file : {"function.in_1.pbtxt.gz", "function.in_2.pbtxt.gz"}) {
-            const auto dump = readModel(folder / file);
+        for (int function = 1; function <= functions; ++function) {
+            const auto dump = readModel(folder / concat(run.toStdString(), ".in_", function, ".pbtxt.gz"));
             const Graph& live = dump->graphs.front().graph;
             recorded.merge(partitionOf(live, recordedClusters(live), live));
         }
-        QCOMPARE(recorded.size(), 3);
+        QCOMPARE(recorded.size(), clusters);
         QVERIFY(predicted == recorded);
     }
 

@@ -1,3 +1,4 @@
+#include "engine/cluster/lowered_callee.h"
 #include "engine/predict/stages/stages.h"
 #include "engine/prepare/whole_functions.h"
 
@@ -32,8 +33,14 @@ void rewrite(Work& work) {
         }
     }
     Prepared prepared = prepare(*round.painting->painted, work.entry, options, work.job);
+    PrepareOptions ofFunctions = options;
+    ofFunctions.isFromSessionLibrary = work.entry.loader == Loader::Session && options.lower && options.optimize &&
+                                       !options.disabledOptimizers.contains("meta_optimizer");
     if (compiledCalls && !prepared.failure) {
-        addWholeFunctions(*round.painting->painted, options, *compiledCalls, prepared, work.job);
+        addWholeFunctions(*round.painting->painted, ofFunctions, *compiledCalls, prepared, work.job);
+    }
+    if (ofFunctions.isFromSessionLibrary) {
+        markLoweredCallees(*round.painting->painted, prepared.graph);
     }
     work.newGraph = std::exchange(prepared.graph, {});
     round.rewritten =

@@ -82,3 +82,24 @@ def whole_calls():
         "text": lambda x: whole(lambda y: chain(tf.strings.to_number(tf.strings.as_string(chain(y)))))(x),
         "variable": lambda x: whole(lambda y: chain(y @ weights))(x),
     }, [weights], x=floats(2, 4))
+
+
+@model
+def whole_control_flow():
+    """For --session. Loaded as functions, these calls are in clusters, and run by themselves only once."""
+    def whole(body):
+        return tf.function(body, experimental_attributes={"_noinline": True})
+
+    def recur(x, kernel, bias):
+        def step(i, state):
+            return i + 1, tf.tanh(tf.exp(tf.nn.bias_add(state @ kernel, bias) + 2) * x - 1)
+        return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
+
+    def branch(x):
+        return tf.cond(x[0, 0] > 0, lambda: tf.sin(tf.cos(x * 2) + 1) * x, lambda: tf.exp(x))
+
+    return side_by_side({
+        "loop": lambda x: whole(recur)(x, x * 2, x[0]),
+        "branch": lambda x: whole(branch)(x),
+        "nested": lambda x: whole(lambda y: tf.abs(tf.function(branch)(y * 3 - 1)) + y)(x),
+    }, x=floats(4, 4))
