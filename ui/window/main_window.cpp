@@ -61,14 +61,16 @@ MainWindow::MainWindow(const Preferences& preferences, const QString& preference
         makeAction(this, tr("&Redo"), [&document] { document.undoStack().redo(); }, tr("Ctrl+Shift+Z"), "redo");
     parts.redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
 
+    // From the outside in, since a widget that gets a new parent has all that is within it styled again.
+    setCentralWidget(parts.pages);
+    parts.welcome = new WelcomePage(*parts.files);
+    parts.modelPage = new QWidget;
+    parts.pages->addWidget(parts.welcome);
+    parts.pages->addWidget(parts.modelPage);
     addPanels();
     connectPanels();
     addMenus();
     addMainToolBar();
-    parts.welcome = new WelcomePage(*parts.files);
-    parts.pages->addWidget(parts.welcome);
-    parts.pages->addWidget(parts.modelPage);
-    setCentralWidget(parts.pages);
     setStatusBar(parts.status);
     setWindowIcon(icon("jitscope"));
     setAcceptDrops(true);

@@ -47,6 +47,10 @@ void MainWindow::addPanels() {
     Parts& parts = *m_parts;
     Document& document = parts.document;
     parts.workspace = new Workspace(parts.view);
+    auto* column = new QVBoxLayout(parts.modelPage);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(parts.workspace, 1);
     parts.searchField = filterField(tr("Search"));
     parts.scopes = new ScopesPanel(document);
     parts.problems = new ProblemsPanel(document);
@@ -78,12 +82,7 @@ void MainWindow::addPanels() {
 
     parts.header = new HeaderBar(parts.context, *parts.measure, *parts.problems, *parts.exports->modelAction());
     connect(parts.header, &HeaderBar::measurePanelWanted, measure, &Panel::attentionWanted);
-    parts.modelPage = new QWidget;
-    auto* column = new QVBoxLayout(parts.modelPage);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addWidget(parts.header);
-    column->addWidget(parts.workspace, 1);
+    column->insertWidget(0, parts.header);
 }
 
 void MainWindow::connectPanels() {
