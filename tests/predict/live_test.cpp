@@ -5,6 +5,7 @@
 #include "engine/prepare/whole_functions.h"
 #include "tests/predict/predict_support.h"
 #include "tests/support/test.h"
+#include <QRegularExpression>
 #include <algorithm>
 
 namespace jitscope::test {
@@ -41,6 +42,12 @@ std::set<std::set<std::string>> partitionOf(const Graph& graph, const Clustering
         partition.insert(std::move(names));
     }
     return partition;
+}
+
+/// TensorFlow numbers the bodies that it inlines in the order in which it rewrites the functions of the library.
+std::string withoutCounters(const std::string& name) {
+    static const QRegularExpression counter(R"(/_\d+)");
+    return QString::fromStdString(name).remove(counter).toStdString();
 }
 
 } // namespace
@@ -116,7 +123,7 @@ private slots:
             std::set<std::string> names;
             for (const RewrittenId id : cluster.nodes) {
                 if (wholeCallAround(prediction->graph[id]) && isComputeOp(prediction->graph[id])) {
-                    names.emplace(nameInOwnGraph(prediction->graph, id));
+                    names.insert(withoutCounters(std::string(nameInOwnGraph(prediction->graph, id))));
                 }
             }
             predicted.insert(std::move(names));
@@ -126,7 +133,11 @@ private slots:
         for (int function = 1; function <= functions; ++function) {
             const auto dump = readModel(folder / concat(run.toStdString(), ".in_", function, ".pbtxt.gz"));
             const Graph& live = dump->graphs.front().graph;
-            recorded.merge(partitionOf(live, recordedClusters(live), live));
+            for (const std::set<std::string>& cluster : partitionOf(live, recordedClusters(live), live)) {
+                std::set<std::string> names;
+                std::ranges::transform(cluster, std::inserter(names, names.end()), withoutCounters);
+                recorded.insert(std::move(names));
+            }
         }
         QCOMPARE(recorded.size(), clusters);
         QVERIFY(predicted == recorded);
