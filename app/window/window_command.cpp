@@ -28,7 +28,9 @@ bool isSet(const char* variable) { return !qEnvironmentVariableIsEmpty(variable)
 /// Qt aborts when it cannot reach the display, so its last words are turned into an error of ours.
 std::unique_ptr<QApplication> startQt() {
     static int argumentCount = 1;
-    static std::string name = "jitscope";
+    // Newer Qt finds its plugins from this. Given a bare name that is not on PATH, it loads them from the current
+    // folder.
+    static std::string name = std::filesystem::read_symlink("/proc/self/exe");
     static std::array<char*, 2> arguments{name.data(), nullptr};
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
         static QString cause;

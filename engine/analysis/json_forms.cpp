@@ -152,6 +152,7 @@ Json toJson(const Summary& summary) {
             {"compiled_ops", summary.compiledOps},
             {"work", summary.work},
             {"compiled_work", summary.compiledWork},
+            {"compiled_percent", summary.compiledPercent()},
             {"largest_cluster", summary.largestCluster}};
 }
 

@@ -125,7 +125,7 @@ class Report:
 
     def __repr__(self) -> str:
         summary = self.json["cluster"]["summary"]
-        compiled = f"{summary['compiled_ops']} of {summary['ops']} ops"
+        compiled = f"{summary['compiled_percent']} of the work"
         clustering = (f"Compiled as it stands: {compiled}." if summary["must_compile_units"] else
                       f"Auto-clustering would compile {compiled}, in {counted(summary['clusters'], 'cluster')}.")
         failure = " TensorFlow would fail." if self.json["cluster"]["would_fail"] else ""
