@@ -1,6 +1,7 @@
 #include "app/exporters.h"
 #include "app/output.h"
 #include "app/report_exporters.h"
+#include "app/window/qt_application.h"
 #include "engine/analysis/analysis.h"
 #include "engine/graph/basics/error.h"
 #include "engine/graph/basics/text.h"
@@ -65,10 +66,7 @@ std::unique_ptr<QGuiApplication> startWithoutDisplay() {
             printError(text.toStdString());
         }
     });
-    static int argumentCount = 1;
-    static std::string name = "jitscope";
-    static std::array<char*, 2> arguments{name.data(), nullptr};
-    return std::make_unique<QGuiApplication>(argumentCount, arguments.data());
+    return makeApplication<QGuiApplication>();
 }
 
 ReportPicture paintForReport(const std::shared_ptr<const Analysis>& analysis) {

@@ -1,6 +1,7 @@
 #include "app/command.h"
 #include "app/feed_options.h"
 #include "app/output.h"
+#include "app/window/qt_application.h"
 #include "engine/analysis/analysis.h"
 #include "engine/exports/export_model.h"
 #include "engine/formats/disk/files.h"
@@ -27,11 +28,6 @@ bool isSet(const char* variable) { return !qEnvironmentVariableIsEmpty(variable)
 
 /// Qt aborts when it cannot reach the display, so its last words are turned into an error of ours.
 std::unique_ptr<QApplication> startQt() {
-    static int argumentCount = 1;
-    // Newer Qt finds its plugins from this. Given a bare name that is not on PATH, it loads them from the current
-    // folder.
-    static std::string name = std::filesystem::read_symlink("/proc/self/exe");
-    static std::array<char*, 2> arguments{name.data(), nullptr};
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
         static QString cause;
         if (type == QtFatalMsg) {
@@ -40,7 +36,7 @@ std::unique_ptr<QApplication> startQt() {
         }
         cause = cause.isEmpty() ? text.simplified() : cause;
     });
-    auto application = std::make_unique<QApplication>(argumentCount, arguments.data());
+    auto application = makeApplication<QApplication>();
     qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& text) {
         // The offscreen platform remarks on everything that only a screen can do.
         if (!text.startsWith("This plugin does not support")) {
