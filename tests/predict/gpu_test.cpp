@@ -233,8 +233,8 @@ private slots:
         QFETCH(QString, path);
         const std::filesystem::path file = path.toStdString();
         const std::string name = file.filename();
-        Project project =
-            onGpu("lower,optimize,clone,scope,mark", name.starts_with("gpu_session") ? Loader::Session : Loader::Function);
+        Project project = onGpu("lower,optimize,clone,scope,mark",
+                                name.starts_with("gpu_session") ? Loader::Session : Loader::Function);
         project.settings.passes->decluster = name.find(".final.") != std::string::npos;
         project.settings.mixedPrecision = name.starts_with("gpu_mixed");
         project.settings.xlaFlags =
