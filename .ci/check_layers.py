@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that includes point down the layers and form no circle, and that each heavy library stays in its home.
+"""Checks that includes point down the layers and form no circle, that each heavy library stays in its home, and that
+no two types have one name.
 
 The order of the layers is that in engine/CMakeLists.txt and ui/CMakeLists.txt.
 """
@@ -9,6 +10,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TYPE_DEFINITION = r"(?:template <.*> )?(?:struct|class|enum class|enum|union) ([\w:]+)(?: final)?(?: :[^;]*)? \{"
 HOMES = {
     r"Q[A-Z]|Qt|q[a-z]+\.h": ("ui/", "app/window/"),
     r"google/protobuf|.*\.pb\.h": ("engine/formats/",),
@@ -64,12 +66,28 @@ def violations(path: str, layers: list[str]) -> list[str]:
     return found
 
 
+def namesakes(sources: list[str]) -> list[str]:
+    """The linker would take the code of one type, such as that of its std::vector, for the other without a word."""
+    homes: dict[str, list[str]] = {}
+    for source in sources:
+        spaces: list[str] = []
+        for line in (ROOT / source).read_text().splitlines():
+            if opened := re.fullmatch(r"namespace ([\w:]*) ?\{", line):
+                spaces.append(opened[1])
+            elif line.startswith("} // namespace"):
+                spaces = spaces[:-1]
+            elif all(spaces) and (defined := re.match(TYPE_DEFINITION, line)):
+                homes.setdefault("::".join([*spaces, defined[1]]), []).append(source)
+    return [f"{name} is defined in {' and '.join(files)}" for name, files in homes.items() if len(files) > 1]
+
+
 def main() -> int:
     layers = layers_from_the_bottom()
     sources = [path.relative_to(ROOT).as_posix() for top in ("engine", "ui", "app")
                for path in sorted((ROOT / top).rglob("*")) if path.suffix in (".cpp", ".h")]
     found = [line for source in sources for line in violations(source, layers)] + circles(sources)
-    print("\n".join([*found, f"layers: {len(found)} wrong includes in {len(sources)} files"]))
+    found += namesakes(sources)
+    print("\n".join([*found, f"layers: {len(found)} faults in {len(sources)} files"]))
     return 1 if found else 0
 
 

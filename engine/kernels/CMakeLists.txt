@@ -11,7 +11,9 @@ find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
 # Without errno and traps, the compiler can turn the branches of a loop into vector selects. NaN keeps its meaning.
 set(options -fno-math-errno -fno-trapping-math)
-jitscope_shared_header(jitscope_kernels_header HEADERS <complex> LINK OpenMP::OpenMP_CXX OPTIONS ${options})
+jitscope_shared_header(jitscope_kernels_header HEADERS <complex> LINK OpenMP::OpenMP_CXX
+    # RE2 brings this to the kernels, and Clang refuses a header that was compiled without it.
+    OPTIONS ${options} $<$<CXX_COMPILER_ID:Clang>:-pthread>)
 jitscope_library(kernels HEADER jitscope_kernels_header PUBLIC jitscope_graph
     PRIVATE OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY} Eigen3::Eigen PkgConfig::RE2 absl::strings absl::flat_hash_map
         jitscope_formats PkgConfig::ICU ${FARMHASH_LIBRARY} ${CMAKE_DL_LIBS})

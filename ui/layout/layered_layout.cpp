@@ -15,7 +15,7 @@ constexpr std::int64_t shortEdgePull = 4;
 constexpr std::int64_t longEdgePull = 2;
 constexpr std::int64_t wallPull = 3;
 
-double roomFor(const Cell& cell) { return cell.size.width() + (cell.size.width() > 1 ? nodeGap : nodeGap / 2); }
+double roomFor(const LayoutCell& cell) { return cell.size.width() + (cell.size.width() > 1 ? nodeGap : nodeGap / 2); }
 
 /// Sets each cell's x so that edges are as near to vertical as they can be in sum, between two walls that are drawn
 /// together. All the waypoints of an edge are one point.

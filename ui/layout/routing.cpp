@@ -17,7 +17,7 @@ constexpr double easyRun = 160;
 constexpr double gapPerRun = 0.04;
 constexpr double maxExtraGap = 30;
 
-double reachOf(const Cell& cell) { return cell.size.width() > 1 ? portReach * cell.size.width() : 0; }
+double reachOf(const LayoutCell& cell) { return cell.size.width() > 1 ? portReach * cell.size.width() : 0; }
 
 class Router {
 public:
@@ -31,7 +31,7 @@ public:
                 run = std::max(run, std::abs(xAt(edge, i) - xAt(edge, i - 1)));
             }
         }
-        for (const Cell& cell : rows.cells) {
+        for (const LayoutCell& cell : rows.cells) {
             m_heights[cell.row] = std::max(m_heights[cell.row], cell.size.height());
         }
         double top = 0;
@@ -44,7 +44,7 @@ public:
 
     [[nodiscard]] Layout layout() const {
         Layout layout;
-        for (const Cell& cell : m_rows.cells) {
+        for (const LayoutCell& cell : m_rows.cells) {
             if (!cell.isWaypoint) {
                 layout.centres.emplace_back(cell.x, m_middles[cell.row]);
             }
@@ -64,8 +64,8 @@ private:
         std::vector<double> places;
         for (const std::vector<std::size_t>& path : m_rows.paths) {
             const std::size_t node = areStarts ? path.front() : path.back();
-            const Cell& own = m_rows.cells[node];
-            const Cell& other = m_rows.cells[areStarts ? path[1] : path[path.size() - 2]];
+            const LayoutCell& own = m_rows.cells[node];
+            const LayoutCell& other = m_rows.cells[areStarts ? path[1] : path[path.size() - 2]];
             ports.emplace_back(node, other.x, places.size());
             const double reach = std::max(reachOf(own) + reachOf(other), 1.0);
             const double offset = other.x - own.x;
@@ -77,7 +77,7 @@ private:
             while (end < ports.size() && std::get<0>(ports[end]) == std::get<0>(ports[first])) {
                 ++end;
             }
-            const Cell& cell = m_rows.cells[std::get<0>(ports[first])];
+            const LayoutCell& cell = m_rows.cells[std::get<0>(ports[first])];
             const double gap = std::min(portGap, 2 * reachOf(cell) / double(end - first));
             const auto placeOf = [&](std::size_t port) -> double& { return places[std::get<2>(ports[port])]; };
             double limit = std::max(cell.x + reachOf(cell), placeOf(end - 1));
@@ -107,7 +107,7 @@ private:
         });
         double height = 0;
         for (; next != order.end() && height < m_heights[row]; ++next) {
-            const Cell& cell = m_rows.cells[*next];
+            const LayoutCell& cell = m_rows.cells[*next];
             if (cell.x - cell.size.width() / 2 > std::max(from, to) + clearance) {
                 break;
             }

@@ -6,7 +6,7 @@
 namespace jitscope {
 
 /// A node, or a waypoint: the place where a long edge passes a row.
-struct Cell {
+struct LayoutCell {
     std::size_t row = 0;
     bool isWaypoint = false;
     QSizeF size{0, 0};
@@ -19,7 +19,7 @@ struct Cell {
 /// What the steps of the layered layout work on.
 struct Rows {
     /// The nodes, then the waypoints.
-    std::vector<Cell> cells;
+    std::vector<LayoutCell> cells;
     /// The cells of each row, from left to right.
     std::vector<std::vector<std::size_t>> order;
     /// For each edge: its source, its waypoints and its target.

@@ -102,7 +102,7 @@ private:
     }
 
     /// Whether two cells are on long edges that pass the next row side by side too.
-    [[nodiscard]] bool runTogether(const Cell& left, const Cell& right) const {
+    [[nodiscard]] bool runTogether(const LayoutCell& left, const LayoutCell& right) const {
         const auto bothAreWaypoints = [&](std::size_t a, std::size_t b) {
             return m_cells[a].isWaypoint && m_cells[b].isWaypoint;
         };
@@ -169,7 +169,7 @@ private:
         return crossings;
     }
 
-    const std::vector<Cell>& m_cells;
+    const std::vector<LayoutCell>& m_cells;
     std::vector<std::vector<std::size_t>> m_order;
     std::vector<std::size_t> m_places;
     std::vector<std::vector<std::size_t>> m_best;

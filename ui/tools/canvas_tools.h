@@ -10,7 +10,7 @@ namespace jitscope {
 /// Gathers items between a press and a release, shows them at once, and then makes them one edit.
 class EditingTool : public CanvasTool {
 public:
-    EditingTool(Canvas& canvas, Document& document, NodeEdit edit)
+    EditingTool(Canvas& canvas, Document& document, ToolEdit edit)
         : m_canvas(canvas), m_document(document), m_edit(edit) {}
 
     void release() override;
@@ -26,7 +26,7 @@ protected:
 private:
     Canvas& m_canvas;
     Document& m_document;
-    NodeEdit m_edit;
+    ToolEdit m_edit;
     std::set<ItemId> m_touched;
 };
 
@@ -48,7 +48,7 @@ private:
 /// Takes every op that data edges join to the clicked box and that is painted as it is. Other paint is its border.
 class FillTool : public EditingTool {
 public:
-    FillTool(Canvas& canvas, Document& document) : EditingTool(canvas, document, NodeEdit::Paint) {}
+    FillTool(Canvas& canvas, Document& document) : EditingTool(canvas, document, ToolEdit::Paint) {}
 
     void press(QPointF point, Qt::KeyboardModifiers modifiers) override;
     void drag(QPointF /*point*/) override {}

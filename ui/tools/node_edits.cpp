@@ -15,23 +15,23 @@ namespace {
 /// An edit of more nodes than this would hold up the window.
 constexpr std::size_t maxImmediateNodes = 2000;
 
-QString labelOf(NodeEdit edit, std::size_t count) {
+QString labelOf(ToolEdit edit, std::size_t count) {
     const QString nodes = toQt(counted(count, "node"));
-    return edit == NodeEdit::Paint   ? QObject::tr("Paint %1").arg(nodes)
-           : edit == NodeEdit::Erase ? QObject::tr("Erase %1").arg(nodes)
+    return edit == ToolEdit::Paint   ? QObject::tr("Paint %1").arg(nodes)
+           : edit == ToolEdit::Erase ? QObject::tr("Erase %1").arg(nodes)
                                      : QObject::tr("Never compile %1").arg(nodes);
 }
 
 } // namespace
 
-void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes) {
+void editNodes(Document& document, ToolEdit edit, std::vector<WrittenId> nodes) {
     if (nodes.empty() || !document.analysis()) {
         return;
     }
     const std::size_t count = nodes.size();
-    Edits edits{edit == NodeEdit::Paint
+    Edits edits{edit == ToolEdit::Paint
                     ? Edit{.kind = Edit::Kind::Paint, .subject = document.currentScope(), .value = true}
-                : edit == NodeEdit::Erase ? Edit{.kind = Edit::Kind::Erase}
+                : edit == ToolEdit::Erase ? Edit{.kind = Edit::Kind::Erase}
                                           : Edit{.kind = Edit::Kind::Override, .value = false}};
     edits.front().nodes = std::move(nodes);
     // A small edit must not overtake a big one.
@@ -42,9 +42,9 @@ void editNodes(Document& document, NodeEdit edit, std::vector<WrittenId> nodes) 
     }
 }
 
-QColor previewColour(const Document& document, NodeEdit edit) {
-    if (edit != NodeEdit::Paint) {
-        return edit == NodeEdit::Erase ? QColor(0x9aa3b2) : QColor(0xd12435);
+QColor previewColour(const Document& document, ToolEdit edit) {
+    if (edit != ToolEdit::Paint) {
+        return edit == ToolEdit::Erase ? QColor(0x9aa3b2) : QColor(0xd12435);
     }
     const std::vector<Scope>& scopes = document.project().scopes;
     if (const auto scope = std::ranges::find(scopes, document.currentScope(), &Scope::name); scope != scopes.end()) {

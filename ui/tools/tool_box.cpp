@@ -15,8 +15,8 @@ class ToolBox::Parts : public QObject {
 public:
     Parts(ToolBox& box, GraphView& view, Document& document)
         : QObject(&box), canvas(&view.canvas()), m_view(view), m_document(document),
-          m_brush(*canvas, document, NodeEdit::Paint), m_eraser(*canvas, document, NodeEdit::Erase),
-          m_never(*canvas, document, NodeEdit::Never), m_fill(*canvas, document), m_rectangle(*canvas) {
+          m_brush(*canvas, document, ToolEdit::Paint), m_eraser(*canvas, document, ToolEdit::Erase),
+          m_never(*canvas, document, ToolEdit::Never), m_fill(*canvas, document), m_rectangle(*canvas) {
         addToolActions(box);
         addSelectionActions();
         connect(canvas, &Canvas::frameArrived, this, &Parts::dropPreviewOnceShown);
@@ -66,7 +66,7 @@ private:
         toolActions.front()->setChecked(true);
     }
 
-    /// In the order of NodeEdit.
+    /// In the order of ToolEdit.
     void addSelectionActions() {
         selectionActions = {addAction("paintSelection", tr("&Paint Selection"), Qt::SHIFT | Qt::Key_B,
                                       tr("Put the selected nodes into the current scope")),
@@ -76,7 +76,7 @@ private:
                                       tr("Keep the selected nodes from ever being compiled"))};
         for (int i = 0; i < selectionActions.size(); ++i) {
             connect(selectionActions[i], &QAction::triggered, this,
-                    [this, i] { editNodes(m_document, NodeEdit(i), selectedNodes()); });
+                    [this, i] { editNodes(m_document, ToolEdit(i), selectedNodes()); });
         }
     }
 

@@ -23,13 +23,13 @@ void followFilter(QFileDialog& dialog, const QString& filter) {
 
 } // namespace
 
-void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Answer>& answers) {
+void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Reply>& answers) {
     auto* box = new QMessageBox(QMessageBox::NoIcon, "Jitscope", {}, QMessageBox::Cancel, &parent);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setIconPixmap(severityIcon(Severity::Warning).pixmap({36, 36}, parent.devicePixelRatioF()));
     box->setTextFormat(Qt::PlainText);
     box->setText(question + "\n\n" + consequence);
-    for (const Answer& answer : answers) {
+    for (const Reply& answer : answers) {
         const bool isFirst = &answer == answers.data();
         QPushButton* button =
             box->addButton(answer.label, isFirst ? QMessageBox::AcceptRole : QMessageBox::DestructiveRole);

@@ -11,13 +11,13 @@ class QWidget;
 /// Dialogs that answer through a callback, so that no event loop runs inside another.
 namespace jitscope {
 
-struct Answer {
+struct Reply {
     QString label;
     std::function<void()> run;
 };
 
 /// The first answer is the default. Cancel is added, and does nothing. Both texts are plain.
-void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Answer>& answers);
+void ask(QWidget& parent, const QString& question, const QString& consequence, const std::vector<Reply>& answers);
 
 struct FileQuestion {
     /// Save asks before it takes the name of an existing file. Export leaves that to the caller.
