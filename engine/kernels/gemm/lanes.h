@@ -8,6 +8,9 @@ namespace jitscope::kernels::gemm {
 template <int Width> struct Lanes {
     // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes of an alias that depends on a parameter.
     typedef float Vector __attribute__((vector_size(Width * sizeof(float)), aligned(alignof(float)), may_alias));
+    /// For arrays that a template takes: deduction drops the low alignment of Vector, and then assumes this one.
+    // NOLINTNEXTLINE(modernize-use-using)
+    typedef float AlignedVector __attribute__((vector_size(Width * sizeof(float))));
 
     static const Vector& at(const float* first) { return *reinterpret_cast<const Vector*>(first); }
     static Vector& at(float* first) { return *reinterpret_cast<Vector*>(first); }

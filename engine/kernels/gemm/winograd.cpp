@@ -111,10 +111,10 @@ template <> struct Transforms<4> {
 /// Applies a transform of `From` vectors into `To` along both axes of a square.
 template <typename L, int From, int To, typename Read, typename Transform, typename Write>
 void transformSquare(const Read& read, const Transform& transform, const Write& write) {
-    typename L::Vector half[To * From];
+    typename L::AlignedVector half[To * From];
 #pragma GCC unroll 6
     for (int x = 0; x < From; ++x) {
-        typename L::Vector column[From];
+        typename L::AlignedVector column[From];
 #pragma GCC unroll 6
         for (int y = 0; y < From; ++y) {
             column[y] = L::at(read(y, x));
@@ -123,7 +123,7 @@ void transformSquare(const Read& read, const Transform& transform, const Write& 
     }
 #pragma GCC unroll 6
     for (int y = 0; y < To; ++y) {
-        typename L::Vector row[To];
+        typename L::AlignedVector row[To];
         transform.template operator()<1>(half + (y * From), row);
 #pragma GCC unroll 6
         for (int x = 0; x < To; ++x) {
