@@ -33,12 +33,27 @@ void append(std::vector<Finding>& findings, std::vector<Finding> more) {
     std::ranges::move(more, std::back_inserter(findings));
 }
 
+/// What XLA refuses, or may.
+struct Faults {
+    Faults(const Prediction& prediction, const LazyShapes& shapes, const Job& job)
+        : ofUnits(mustCompileFindings(prediction, job)), ofClusters(clusterFindings(prediction, shapes, job)) {}
+
+    [[nodiscard]] std::vector<Finding> all() const {
+        std::vector<Finding> findings = ofUnits;
+        append(findings, ofClusters);
+        return findings;
+    }
+
+    std::vector<Finding> ofUnits;
+    std::vector<Finding> ofClusters;
+};
+
 /// Predicts again, for a fix or without a cause. Large graphs get fewer tries.
 class Experiments {
 public:
-    Experiments(const Prediction& prediction, const Job& job)
-        : m_prediction(prediction), m_job(job),
-          m_limit(std::clamp<std::size_t>(2'000'000 / (prediction.graph.size() + 1), 2, 60)) {}
+    Experiments(const Analysis& analysis, const Job& job)
+        : m_analysis(analysis), m_prediction(*analysis.prediction), m_job(job),
+          m_limit(std::clamp<std::size_t>(2'000'000 / (m_prediction.graph.size() + 1), 2, 60)) {}
 
     void measure(Finding& finding) {
         for (Fix& fix : finding.fixes) {
@@ -52,8 +67,9 @@ public:
         if (!finding.fixes.empty()) {
             finding.gain = finding.fixes.front().promised;
         } else if (mayTry()) {
-            finding.gain = summaryWithout(m_prediction, cause, {.stop = m_job.stop});
+            finding.gain = summaryWithout(m_prediction, cause, m_analysis.findings, {.stop = m_job.stop});
         }
+        finding.gainsNothing = finding.gain == m_analysis.summary;
         if (!finding.gain && m_tries > m_limit) {
             finding.message += " Its gain was not measured, because the graph is too large for so many tries.";
         }
@@ -75,9 +91,10 @@ private:
         try {
             const auto result =
                 mayTry() ? predict(m_prediction.model, project, {.stop = m_job.stop}, &m_prediction) : nullptr;
-            outcome = result && !result->failure
-                          ? std::optional(summarize(*result, mustCompileFindings(*result, {.stop = m_job.stop})))
-                          : std::nullopt;
+            if (result && !result->failure) {
+                const Faults faults(*result, LazyShapes(result), {.stop = m_job.stop});
+                outcome = summarize(*result, result->clustering, faults.all());
+            }
         } catch (const Error&) {
             // A corrected flag can still have a bad value. Such a fix promises nothing.
             outcome.reset();
@@ -85,6 +102,7 @@ private:
         return m_outcomes.emplace_back(std::move(project), outcome).second;
     }
 
+    const Analysis& m_analysis;
     const Prediction& m_prediction;
     const Job& m_job;
     std::size_t m_limit;
@@ -191,11 +209,10 @@ Finding wordEntryDoubt(const std::vector<Finding>& findings) {
     return finding;
 }
 
-/// What the clusters fail on, and what they and the code that must be compiled do otherwise than plain TensorFlow.
-std::vector<Finding> compiledCodeFindings(const Analysis& analysis, const Job& job) {
+/// What the clusters and the code that must be compiled do otherwise than plain TensorFlow.
+std::vector<Finding> compiledCodeFindings(const Analysis& analysis) {
     const Prediction& prediction = *analysis.prediction;
-    std::vector<Finding> findings = clusterFindings(prediction, analysis.shapes, job);
-    append(findings, lostCheckFindings(prediction));
+    std::vector<Finding> findings = lostCheckFindings(prediction);
     if (const std::vector<WrittenId> compiled = compiledAndRun(prediction); !compiled.empty()) {
         append(findings,
                remarksOn(prediction, analysis.shapes.written(), compiled, mustCompileOptions(prediction).table));
@@ -217,9 +234,9 @@ void addClusterRecompilations(std::vector<Finding>& findings, std::vector<Findin
     append(findings, std::move(ofClusters));
 }
 
-std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> findings, Experiments* experiments,
-                                 const Job& job) {
+std::vector<Finding> allFindings(const Analysis& analysis, Faults faults, Experiments* experiments) {
     const Prediction& prediction = *analysis.prediction;
+    std::vector<Finding> findings = std::move(faults.ofUnits);
     std::vector<Finding> causes = causeFindings(analysis, experiments);
     append(findings, flagFindings(prediction));
     append(findings, scopeFindings(prediction));
@@ -230,7 +247,8 @@ std::vector<Finding> allFindings(const Analysis& analysis, std::vector<Finding> 
         findings.push_back(std::move(*copies));
     }
     append(findings, noticeFindings(prediction));
-    append(findings, compiledCodeFindings(analysis, job));
+    append(findings, std::move(faults.ofClusters));
+    append(findings, compiledCodeFindings(analysis));
     if (analysis.entryBlockers && errorCount(*analysis.entryBlockers) > 0) {
         findings.push_back(wordEntryBlockers(prediction, *analysis.entryBlockers));
     } else if (analysis.entryBlockers && verdictOf(*analysis.entryBlockers) == Verdict::CannotTell) {
@@ -283,12 +301,18 @@ std::vector<std::string> Analysis::failureWarnings() const {
 
 Comparison compare(const Analysis& before, const Analysis& after) {
     Comparison comparison = compare(*before.prediction, *after.prediction);
+    comparison.before = before.summary;
+    comparison.after = after.summary;
     // Blockers of the whole entry and of must-compile code are not on one scale.
     if (before.blockedSubject() == after.blockedSubject()) {
         comparison.blockersBefore = before.blockerCount();
         comparison.blockersAfter = after.blockerCount();
     }
     comparison.failsOnlyAfter = after.wouldFail() && !before.wouldFail();
+    const auto isRefused = [](const Analysis& analysis) {
+        return std::ranges::count(analysis.findings, codes::clusterFails, &Finding::code) > 0;
+    };
+    comparison.isRefusedOnlyAfter = isRefused(after) && !isRefused(before);
     return comparison;
 }
 
@@ -318,20 +342,20 @@ std::shared_ptr<const Analysis> analyse(std::shared_ptr<const Model> model, Proj
     job.report("Explaining");
     const Prediction& prediction = *analysis->prediction;
     analysis->shapes = LazyShapes(analysis->prediction);
-    std::vector<Finding> blockers = mustCompileFindings(prediction, job);
-    analysis->summary = summarize(prediction, blockers);
+    Faults faults(prediction, analysis->shapes, job);
+    analysis->summary = summarize(prediction, prediction.clustering, faults.all());
     if (analysis->summary.mustCompileUnits == 0) {
         analysis->entryBlockers = entryBlockersOf(prediction, previous, job);
     }
-    analysis->findings = allFindings(*analysis, std::move(blockers), nullptr, job);
+    analysis->findings = allFindings(*analysis, std::move(faults), nullptr);
     analysis->seconds = stopwatch.seconds();
     return analysis;
 }
 
 std::shared_ptr<const Analysis> measureGains(const Analysis& analysis, const Job& job) {
     auto measured = std::make_shared<Analysis>(analysis);
-    Experiments experiments(*analysis.prediction, job);
-    measured->findings = allFindings(analysis, mustCompileFindings(*analysis.prediction, job), &experiments, job);
+    Experiments experiments(analysis, job);
+    measured->findings = allFindings(analysis, Faults(*analysis.prediction, analysis.shapes, job), &experiments);
     measured->hasGains = true;
     return measured;
 }

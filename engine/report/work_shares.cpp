@@ -35,8 +35,8 @@ WorkShares workSharesOf(const Analysis& analysis) {
         }
     }
     if (meantToCompile.ops > shares.compiled.ops) {
-        outside["In code that has a blocker"] = {meantToCompile.ops - shares.compiled.ops,
-                                                 meantToCompile.work - shares.compiled.work};
+        outside["In code that XLA refuses"] = {meantToCompile.ops - shares.compiled.ops,
+                                               meantToCompile.work - shares.compiled.work};
     }
     for (const auto& [cause, share] : outside) {
         shares.outside.push_back({cause, share});

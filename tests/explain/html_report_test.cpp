@@ -57,7 +57,7 @@ private slots:
 
         const auto whole = analyse(twoStages(true), {.settings = {.jitCompile = true}});
         QCOMPARE(answersOf(*whole)[0].verdict, "No");
-        QCOMPARE(workSharesOf(*whole).outside.at(0).cause, "In code that has a blocker");
+        QCOMPARE(workSharesOf(*whole).outside.at(0).cause, "In code that XLA refuses");
         VERIFY_CONTAINS(htmlReport(*whole), "<b>0%</b> of the work");
     }
 

@@ -12,6 +12,7 @@
 #include "tests/support/program.h"
 #include "tests/support/test.h"
 
+#include "engine/explain/figures/comparison.h"
 #include <QJsonArray>
 #include <QJsonObject>
 
@@ -162,6 +163,27 @@ private slots:
         QCOMPARE(finding.cause.name, "not-a-constant");
         QCOMPARE(namesOf(*analysis->prediction, finding.path), "ends limit places");
         QVERIFY(!afterFix(*analysis, finding.fixes.at(0))->wouldFail());
+    }
+
+    void aClusterThatFallsBackIsNotCompiled() {
+        const auto analyseWith = [](bool truncates) {
+            GraphBuilder builder;
+            const Endpoint wide = builder.op(
+                "Cast", {stage(builder, matrix(builder), "a")}, "wide",
+                {{"DstT", AttrValue::ofType(DataType::Float64)}, {"Truncate", AttrValue::ofBool(truncates)}});
+            stage(builder, wide, "b");
+            return analyse(modelOf(builder), projectWith());
+        };
+        const auto accepted = analyseWith(false);
+        const auto refused = measureGains(*analyseWith(true));
+        const Finding& finding = findingOf(refused->findings, "cluster-fails");
+        QCOMPARE(finding.severity, Severity::Warning);
+        QCOMPARE(accepted->summary.compiledPercent(), "100%");
+        QCOMPARE(refused->summary.clusters, 1U);
+        QCOMPARE(refused->summary.compiledOps, 0U);
+        QCOMPARE(finding.fixes.at(0).promised.value_or(Summary()).compiledOps, accepted->summary.ops - 1);
+        QVERIFY(compare(*accepted, *refused).isRegression());
+        QVERIFY(!compare(*refused, *accepted).isRegression());
     }
 
     void aClusterKnowsNoValueOfItsInputs() {

@@ -12,6 +12,7 @@
 #include "engine/graph/functions/instantiate.h"
 #include "engine/graph/ops/traits.h"
 
+#include "engine/explain/facts/units.h"
 #include <algorithm>
 #include <set>
 
@@ -71,15 +72,6 @@ std::set<WrittenId> parametersOf(const Prediction& prediction, ClusterId cluster
     return parameters;
 }
 
-/// The node that the cluster holds: the one at fault, or the call, branch or loop around it.
-WrittenId memberFor(const Prediction& prediction, WrittenId id) {
-    WrittenId member = id;
-    while (member && prediction.fates[member].kind != Fate::Kind::Clustered) {
-        member = prediction.painting.painted->enclosingCall(member);
-    }
-    return member ? member : id;
-}
-
 /// A cut hands on real sizes, which would meet the upper bounds of the dynamic sizes that stay inside. So these go out
 /// with the culprit, even those that are static only as long as the cluster is whole.
 std::vector<WrittenId> sizeSourcesOf(const Prediction& prediction, ClusterId cluster, std::span<const WrittenId> seen) {
@@ -90,7 +82,7 @@ std::vector<WrittenId> sizeSourcesOf(const Prediction& prediction, ClusterId clu
         }
     }
     std::erase(sources, WrittenId());
-    std::ranges::transform(sources, sources.begin(), [&](WrittenId id) { return memberFor(prediction, id); });
+    std::ranges::transform(sources, sources.begin(), [&](WrittenId id) { return clusterMemberFor(prediction, id); });
     return sources;
 }
 
@@ -144,7 +136,7 @@ std::vector<Finding> clusterFindings(const Prediction& prediction, const LazySha
                 continue;
             }
             if (fault.kind == Fault::Kind::Refusal) {
-                culprits.push_back(memberFor(prediction, fault.node));
+                culprits.push_back(clusterMemberFor(prediction, fault.node));
             }
             const std::string kind = fault.kind == Fault::Kind::Doubt ? "doubt" : kindOf(prediction, fault);
             groups.add(kind, fault.node, [&, id, fault] {

@@ -7,10 +7,6 @@
 
 namespace jitscope {
 
-namespace codes {
-inline constexpr Code clusterFails{"cluster-fails"};
-} // namespace codes
-
 /// Puts every predicted cluster through the check of code that must be compiled. A cluster that XLA refuses gives a
 /// cluster-fails, whose fix keeps the culprits out; one that it may refuse gives a cannot-tell.
 std::vector<Finding> clusterFindings(const Prediction& prediction, const LazyShapes& shapes, const Job& job = {});

@@ -103,4 +103,12 @@ std::vector<WrittenId> compiledAndRun(const Prediction& prediction) {
     return nodes;
 }
 
+WrittenId clusterMemberFor(const Prediction& prediction, WrittenId id) {
+    WrittenId member = id;
+    while (member && prediction.fates[member].kind != Fate::Kind::Clustered) {
+        member = prediction.painting.painted->enclosingCall(member);
+    }
+    return member ? member : id;
+}
+
 } // namespace jitscope

@@ -34,4 +34,7 @@ IdVector<WrittenId, bool> compiledNodes(const Prediction& prediction);
 /// Those of them that are run.
 std::vector<WrittenId> compiledAndRun(const Prediction& prediction);
 
+/// The node that a cluster holds for this one: itself, or the call, branch or loop around it.
+WrittenId clusterMemberFor(const Prediction& prediction, WrittenId id);
+
 } // namespace jitscope

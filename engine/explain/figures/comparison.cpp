@@ -158,8 +158,8 @@ bool Comparison::isRegression() const {
     // Without a match there is no telling which unit was split, but the count shows that one was.
     const bool hasMoreUnits =
         !onlyBefore.empty() && enteredCount() == 0 && units(before) > 0 && units(after) > units(before);
-    return failsOnlyAfter || !split.empty() || leftCount() > 0 || blockersAfter > blockersBefore || leavesOutMore ||
-           hasMoreUnits;
+    return failsOnlyAfter || isRefusedOnlyAfter || !split.empty() || leftCount() > 0 ||
+           blockersAfter > blockersBefore || leavesOutMore || hasMoreUnits;
 }
 
 std::string Comparison::toString() const {
@@ -186,6 +186,8 @@ std::string Comparison::toString() const {
     say(blockersAfter - std::min(blockersBefore, blockersAfter), "blocker", "more");
     if (failsOnlyAfter) {
         parts.emplace_back("TensorFlow would now fail");
+    } else if (isRefusedOnlyAfter) {
+        parts.emplace_back("XLA would now refuse a cluster");
     }
     return parts.empty() ? "no change" : join(parts, ", ");
 }
@@ -196,8 +198,8 @@ Comparison compare(const Prediction& beforePrediction, const Prediction& afterPr
     const IdVector<WrittenId, WrittenId> matches = matchOps(before, after);
     const std::vector<Finding> blockersBefore = mustCompileFindings(beforePrediction);
     const std::vector<Finding> blockersAfter = mustCompileFindings(afterPrediction);
-    Comparison comparison{.before = summarize(beforePrediction, blockersBefore),
-                          .after = summarize(afterPrediction, blockersAfter),
+    Comparison comparison{.before = summarize(beforePrediction, beforePrediction.clustering, blockersBefore),
+                          .after = summarize(afterPrediction, afterPrediction.clustering, blockersAfter),
                           .blockersBefore = errorCount(blockersBefore),
                           .blockersAfter = errorCount(blockersAfter)};
 

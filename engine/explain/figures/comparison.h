@@ -42,6 +42,8 @@ struct Comparison {
     std::size_t blockersBefore = 0;
     std::size_t blockersAfter = 0;
     bool failsOnlyAfter = false;
+    /// XLA refuses a cluster, and refused none before.
+    bool isRefusedOnlyAfter = false;
 
     [[nodiscard]] std::size_t enteredCount() const;
     [[nodiscard]] std::size_t leftCount() const;

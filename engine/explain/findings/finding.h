@@ -56,6 +56,8 @@ struct Finding {
     std::vector<Fix> fixes;
     /// What clustering again without the cause gave. Set only once gains are measured.
     std::optional<Summary> gain;
+    /// Whether that is what there is already.
+    bool gainsNothing = false;
 };
 
 namespace codes {
@@ -69,6 +71,7 @@ inline constexpr Code controlFlow{"control-flow"};
 inline constexpr Code unboundedList{"unbounded-list"};
 inline constexpr Code shapeNotFixed{"shape-not-fixed"};
 inline constexpr Code blocksJitCompile{"blocks-jit-compile"};
+inline constexpr Code clusterFails{"cluster-fails"};
 inline constexpr Code droppedByXla{"dropped-by-xla"};
 
 // Answers about nodes that the user picks.

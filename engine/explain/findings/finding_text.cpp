@@ -109,9 +109,8 @@ FindingText findingText(const Prediction& prediction, const Finding& finding, bo
         fields.push_back({"fix", fix.label + (fix.promised ? " → " + fix.promised->toString() : "")});
     }
     if (finding.gain && finding.fixes.empty()) {
-        const bool isSame = *finding.gain == summarize(prediction);
-        fields.push_back({"gain", isSame ? "none while the other causes remain"
-                                         : "without this cause, " + finding.gain->toString()});
+        fields.push_back({"gain", finding.gainsNothing ? "none while the other causes remain"
+                                                       : "without this cause, " + finding.gain->toString()});
     }
     return text;
 }

@@ -10,8 +10,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace jitscope {
+namespace {
+
+ClusterId clusterAt(const Prediction& prediction, const Clustering& clustering, WrittenId id) {
+    const Fate& fate = prediction.fates[id];
+    return fate.kind != Fate::Kind::MustCompile && clustering.clusterOf.contains(fate.node)
+               ? clustering.clusterOf[fate.node]
+               : ClusterId();
+}
+
+} // namespace
 
 std::string percentText(double share) {
     // Sums of shares are not exact.
@@ -64,47 +75,49 @@ bool isCountedOp(const Prediction& prediction, WrittenId id) {
            !painted.graph[id].is(traits::dataflowControl);
 }
 
-Summary summarize(const Prediction& prediction, std::span<const Finding> blockers) {
-    Summary summary = summarize(prediction, prediction.clustering);
-    if (summary.mustCompileUnits == 0 || errorCount(blockers) == 0) {
-        return summary;
-    }
-    const IdVector<WrittenId, int> unitOf = unitPositions(*prediction.painting.painted, mustCompileUnits(prediction));
-    std::set<int> blocked;
-    for (const Finding& finding : blockers) {
-        if (finding.severity == Severity::Error && finding.node) {
-            blocked.insert(unitOf[finding.node]);
-            std::ranges::for_each(finding.instances, [&](WrittenId id) { blocked.insert(unitOf[id]); });
+IdVector<WrittenId, bool> compiledOps(const Prediction& prediction, const Clustering& clustering,
+                                      std::span<const Finding> faults) {
+    const WrittenGraph& painted = *prediction.painting.painted;
+    const IdVector<WrittenId, int> unitOf =
+        errorCount(faults) > 0 ? unitPositions(painted, mustCompileUnits(prediction)) : IdVector<WrittenId, int>();
+    std::set<int> blockedUnits;
+    std::set<ClusterId> refusedClusters;
+    for (const Finding& fault : faults) {
+        for (const WrittenId id : fault.instances.empty() ? std::span(&fault.node, 1) : std::span(fault.instances)) {
+            if (id && fault.code == codes::clusterFails) {
+                refusedClusters.insert(clusterAt(prediction, clustering, clusterMemberFor(prediction, id)));
+            } else if (id && fault.severity == Severity::Error) {
+                blockedUnits.insert(unitOf[id]);
+            }
         }
     }
+    IdVector<WrittenId, bool> isCompiled(prediction.fates.size());
     for (const WrittenId id : prediction.fates.ids()) {
-        if (prediction.fates[id].kind == Fate::Kind::MustCompile && blocked.contains(unitOf[id]) &&
-            isCountedOp(prediction, id)) {
-            --summary.compiledOps;
-            summary.compiledWork -= workOf(prediction, id);
-        }
+        const ClusterId cluster = clusterAt(prediction, clustering, id);
+        isCompiled[id] = prediction.fates[id].kind == Fate::Kind::MustCompile
+                             ? blockedUnits.empty() || !blockedUnits.contains(unitOf[id])
+                             : cluster && !refusedClusters.contains(cluster);
     }
-    return summary;
+    return isCompiled;
 }
 
-Summary summarize(const Prediction& prediction, const Clustering& clustering) {
+Summary summarize(const Prediction& prediction, const Clustering& clustering, std::span<const Finding> faults) {
     Summary summary{.clusters = clustering.clusters.size(), .mustCompileUnits = mustCompileUnits(prediction).size()};
+    const IdVector<WrittenId, bool> isCompiled = compiledOps(prediction, clustering, faults);
     IdVector<ClusterId, std::size_t> sizes(clustering.clusters.size());
     for (const WrittenId id : prediction.fates.ids()) {
         if (!isCountedOp(prediction, id)) {
             continue;
         }
-        const Fate& fate = prediction.fates[id];
         const double work = workOf(prediction, id);
         ++summary.ops;
         summary.work += work;
-        if (fate.kind == Fate::Kind::MustCompile) {
+        if (isCompiled[id]) {
             ++summary.compiledOps;
             summary.compiledWork += work;
-        } else if (clustering.clusterOf.contains(fate.node) && clustering.clusterOf[fate.node]) {
-            ++summary.compiledOps;
-            summary.compiledWork += work;
-            summary.largestCluster = std::max(summary.largestCluster, ++sizes[clustering.clusterOf[fate.node]]);
+        }
+        if (const ClusterId cluster = clusterAt(prediction, clustering, id)) {
+            summary.largestCluster = std::max(summary.largestCluster, ++sizes[cluster]);
         }
     }
     return summary;

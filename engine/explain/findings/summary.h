@@ -19,7 +19,7 @@ struct Summary {
     /// jit_compile calls and compile regions.
     std::size_t mustCompileUnits = 0;
     std::size_t ops = 0;
-    /// In a cluster, or in code that must be compiled and has no blocker.
+    /// In a cluster or in code that must be compiled, unless XLA refuses that.
     std::size_t compiledOps = 0;
     /// In ops.
     std::size_t largestCluster = 0;
@@ -42,10 +42,12 @@ struct Summary {
 
 struct Finding;
 
-/// `blockers` are the findings about the code that must be compiled.
-Summary summarize(const Prediction& prediction, std::span<const Finding> blockers = {});
-/// As if the prediction's rewritten graph had been clustered in another way.
-Summary summarize(const Prediction& prediction, const Clustering& clustering);
+/// Which nodes XLA compiles. `faults` holds the findings about the code that must be compiled and about
+/// the clusters. `clustering` may be another than the prediction's, and a fault then spoils the cluster it falls into.
+IdVector<WrittenId, bool> compiledOps(const Prediction& prediction, const Clustering& clustering,
+                                      std::span<const Finding> faults);
+
+Summary summarize(const Prediction& prediction, const Clustering& clustering, std::span<const Finding> faults);
 
 /// What one run of a node of the painted graph adds to Summary::work.
 double workOf(const Prediction& prediction, WrittenId id);

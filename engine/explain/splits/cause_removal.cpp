@@ -72,7 +72,8 @@ void removeCause(GraphOf<RewrittenId>& graph, ClusterOptions& options, const Cau
 
 } // namespace
 
-Summary summaryWithout(const Prediction& prediction, const Cause& cause, const Job& job) {
+Summary summaryWithout(const Prediction& prediction, const Cause& cause, std::span<const Finding> faults,
+                       const Job& job) {
     const Settings& settings = prediction.project.settings;
     // The graph already has its cloned constants and stage scopes.
     ClusterOptions options{.flags = prediction.flags,
@@ -83,7 +84,7 @@ Summary summaryWithout(const Prediction& prediction, const Cause& cause, const J
     GraphOf<RewrittenId> graph = prediction.graph;
     removeCause(graph, options, cause);
     const Clustering clustering = clusterGraph(graph, options, job);
-    return summarize(prediction, clustering.failure ? prediction.clustering : clustering);
+    return summarize(prediction, clustering.failure ? prediction.clustering : clustering, faults);
 }
 
 } // namespace jitscope

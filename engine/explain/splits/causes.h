@@ -30,6 +30,8 @@ Finding wordCause(const Prediction& prediction, const Cause& cause);
 Finding wordOtherCauses(const Prediction& prediction, std::span<const Cause> causes);
 
 /// Clusters the rewritten graph again as if the cause were not there: its nodes compile, or its test passes.
-Summary summaryWithout(const Prediction& prediction, const Cause& cause, const Job& job = {});
+/// `faults` are those of summarize().
+Summary summaryWithout(const Prediction& prediction, const Cause& cause, std::span<const Finding> faults,
+                       const Job& job = {});
 
 } // namespace jitscope

@@ -50,11 +50,11 @@ Summary weighedByTime(const Analysis& analysis, const IdVector<WrittenId, double
     const Prediction& prediction = *analysis.prediction;
     Summary summary = analysis.summary;
     summary.work = summary.compiledWork = 0;
+    const IdVector<WrittenId, bool> isCompiled = compiledOps(prediction, prediction.clustering, analysis.findings);
     for (const WrittenId id : seconds.ids()) {
         if (prediction.fates.contains(id) && isCountedOp(prediction, id)) {
-            const Fate& fate = prediction.fates[id];
             summary.work += seconds[id];
-            summary.compiledWork += fate.cluster || fate.kind == Fate::Kind::MustCompile ? seconds[id] : 0;
+            summary.compiledWork += isCompiled[id] ? seconds[id] : 0;
         }
     }
     return summary;
