@@ -58,6 +58,14 @@ def test_custom_layers_are_asked_for_and_have_their_lines():
             (op, 7) for op in ops]
 
 
+def test_a_lambda_as_an_activation_is_named(folder):
+    (folder / "save_doubling.py").write_text("""import keras
+keras.Sequential([keras.Input((4,)), keras.layers.Dense(3, activation=lambda x: x * 2)]).save("doubling.keras")
+""")
+    run_python(folder / "save_doubling.py", cwd=folder)
+    assert "a lambda as its activation" in ask("check", "doubling.keras")["error"]
+
+
 def test_a_change_in_what_custom_layers_import_is_seen(folder):
     (folder / "shrinking.py").write_text("""import keras, tensorflow as tf, settings
 class Shrink(keras.layers.Layer):

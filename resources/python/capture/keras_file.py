@@ -27,6 +27,8 @@ GIVE_CUSTOM = "name the Python file or module that defines {} with --custom-obje
 USE_KERAS_2 = "install tf_keras in that Python, which is then used for this file"
 USE_OWN_RELEASE = "name a Python with the release that saved it, or capture its script"
 LACKS_OBJECT = re.compile("Unknown |Could not (locate|interpret)")
+# Keras 3 saves a lambda outside a Lambda layer as bare code, without the class name that its loader goes by.
+BARE_LAMBDA = re.compile(r"Could not interpret (\w+).* identifier: \{'value':")
 DROPPED_LAYER = re.compile("CuDNN|LocallyConnected")
 
 
@@ -136,6 +138,9 @@ def load(path: str, archive: Archive, keras: Any, custom: dict[str, Any], is_tru
         raise
     except Exception as error:
         cause = brief(error)
+        if bare := BARE_LAMBDA.search(cause):
+            raise Refusal(f"a layer has a lambda as its {bare[1]}, which Keras cannot load; save the model with a "
+                          "named function there, or capture its script") from error
         if LACKS_OBJECT.search(cause):
             raise Refusal(f"Keras lacks a part of it ({cause}); {GIVE_CUSTOM.format('it')}", "needs_objects") from error
         raise Refusal(f"Keras {keras.__version__} cannot load this file of Keras {archive.keras_version} ({cause}); "
