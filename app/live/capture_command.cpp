@@ -32,6 +32,8 @@ struct Judged {
     [[nodiscard]] std::vector<Finding> blockers() const {
         std::vector<Finding> found = deciding().findings;
         if (analysis->entryBlockers) {
+            // A remark among the findings repeats the entry's doubt.
+            std::erase_if(found, [](const Finding& finding) { return finding.severity != Severity::Error; });
             found.insert(found.end(), analysis->entryBlockers->begin(), analysis->entryBlockers->end());
         }
         std::erase_if(found, [](const Finding& finding) {

@@ -42,6 +42,17 @@ def test_blockers_are_at_their_lines_in_every_command(plain, name):
                 for each in answer["findings"] if each["severity"] == "error"} == wanted
 
 
+def test_a_doubt_is_listed_once(tmp_path):
+    (tmp_path / "open_size.py").write_text("""import tensorflow as tf
+@tf.function(input_signature=[tf.TensorSpec([None], tf.bool)])
+def table(mask):
+    return tf.concat([tf.where(mask), tf.zeros([3, 2], tf.int64)], 1)
+table([True] * 3)
+""")
+    (listed,) = ask("capture", "-o", tmp_path / "out", "--", tmp_path / "open_size.py")["captures"]
+    assert [(each["code"], each["source"]["line"]) for each in listed["findings"]] == [("cannot-tell", 4)]
+
+
 def test_the_cause_of_each_retrace_is_named(plain):
     causes = {each["function"]: [(cause["argument"], cause["kind"], cause["count"]) for cause in each["causes"]]
               for each in plain["retraced"]}
