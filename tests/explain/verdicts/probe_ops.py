@@ -1,11 +1,12 @@
-"""Records what real XLA accepts of each op, for compare.py: every type, every dimension bounded, and every integer
-input bounded or unknown. The rules in engine/explain/rehearsal come from this. It needs TensorFlow 2.19.
+"""Records what real XLA accepts of each op, for compare.py: every type, every dimension and pair of them bounded, and
+every integer input bounded or unknown. The rules in engine/explain/rehearsal come from this. It needs TensorFlow 2.19.
 
     python probe_ops.py FOLDER [--only OP,OP]
 """
 import argparse
 import ast
 import inspect
+import itertools
 import json
 import logging
 import re
@@ -34,14 +35,16 @@ TABLE = Path(__file__).parents[3] / "resources/ops/ops.tsv"
 OPS = {name: json.loads(text) for name, text in (line.split("\t") for line in TABLE.read_text().splitlines())}
 
 
-def call_text(op: str, inputs: list[str], attributes: str, dtype: str, bounded: tuple[int, int] = (-1, 0)) -> str:
-    """`bounded` is the number of a tensor, and its axis."""
+def call_text(op: str, inputs: list[str], attributes: str, dtype: str, bounded: tuple[int, ...] = (-1,)) -> str:
+    """`bounded` is the number of a tensor, and then its axes."""
     numbers = iter(range(99))
 
     def tensor(match: re.Match[str]) -> str:
         kind = {"A": dtype, "F": "float32", "I": "int32", "B": "bool"}[match[1]]
         text = f"filled({'x * 0' if match[1] == 'I' else 'x'}, [{match[2]}], tf.{kind})"
-        return f"bounded({text}, {bounded[1]})" if next(numbers) == bounded[0] else text
+        for axis in bounded[1:] if next(numbers) == bounded[0] else ():
+            text = f"bounded({text}, {axis})"
+        return text
 
     names = inspect.signature(getattr(tf.raw_ops, op)).parameters
     arguments = ", ".join([f"{name}={value}" for name, value in zip(names, inputs)] + [attributes] * bool(attributes))
@@ -81,8 +84,10 @@ def variants(op: str, inputs: list[str], attributes: str, dtype: str) -> Iterato
     tensors = TENSOR.findall(" ".join(inputs))
     is_elementwise = all(shape == "4,6" for _, shape in tensors) and len(tensors) == len(inputs) > 1
     for number, (_, shape) in enumerate(tensors):
-        for axis in range(1 if is_elementwise else len(shape.split(",")) if shape else 0):
-            yield f"tensor{number}_axis{axis}", call_text(op, inputs, attributes, dtype, (number, axis))
+        axes = range(1 if is_elementwise else len(shape.split(",")) if shape else 0)
+        for chosen in (*itertools.combinations(axes, 1), *itertools.combinations(axes, 2)):
+            name = f"tensor{number}_axis{'_'.join(map(str, chosen))}"
+            yield name, call_text(op, inputs, attributes, dtype, (number, *chosen))
     for position, text in enumerate(inputs):
         if re.fullmatch(r"[][\d,]+", text) and not text.startswith("[[2,0]"):  # That is a list of tensors.
             first = int(re.findall(r"\d+", text)[0])

@@ -72,7 +72,10 @@ constexpr auto refusals = std::to_array<Refusal>({
     {"FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
      [](const Place& at) { return at.input == 1 || at.input == 2; }},
     {"LRN LRNGrad", [](const Place& at) { return at.isChannel(); }},
-    {"TridiagonalMatMul", [](const Place& at) { return at.input == 1 && at.fromEnd() == -2; }},
+    {"TridiagonalMatMul",
+     [](const Place& at) {
+         return at.input == 1 ? at.fromEnd() == -2 : at.input == 0 && at.axis > 1 && at.fromEnd() == -1;
+     }},
 });
 
 } // namespace

@@ -153,6 +153,7 @@ void rehearseOp(Step& step, bool isFolded) {
     const Cell* bounded = step.boundedDim();
     if (bounded != nullptr && hasKernel && step.hasRanks()) {
         checkBoundedInputs(step);
+        checkBoundedPairs(step);
     } else if (bounded != nullptr && hasKernel) {
         const Value& unranked = **std::ranges::find(step.inputs, false, &Value::hasRank);
         step.doubt({codes::dynamicSize, {}, "does not accept a dynamic size that it is given."}, unranked.dim(0).gap,

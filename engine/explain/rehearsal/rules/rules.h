@@ -13,6 +13,8 @@ bool hasKernelCondition(const Node& node);
 void checkKernelConditions(Step& step);
 /// For a node that has an input with a bounded size.
 void checkBoundedInputs(Step& step);
+/// The same for two bounded sizes of one input.
+void checkBoundedPairs(Step& step);
 
 /// Follows a rule for sizes. Notes where the dynamic sizes of the outputs come from, and objects where XLA loses one.
 void trackSizes(Step& step);

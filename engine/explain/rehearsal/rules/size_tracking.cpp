@@ -57,16 +57,6 @@ void checkScatter(Step& step) {
     }
 }
 
-void checkRoll(Step& step) {
-    const Value& input = step.in(0);
-    for (const Cell& axis : step.in(2).elements()) {
-        if (const Cell size = input.dim(axis.number()); size.isBounded() && step.out().boundedDim() != nullptr) {
-            refuseLate(step, concat("rolls ", input.shapeText(), " along one of several dynamic sizes."), size);
-            return;
-        }
-    }
-}
-
 /// The result is first without the reduced axes, and then reshaped.
 bool keepsAxesOfShortVector(const Step& step) {
     const Value& input = step.in(0);
@@ -132,8 +122,6 @@ void trackSizes(Step& step) {
         checkShortAxes(step);
     } else if (op.name().starts_with("TensorScatter")) {
         checkScatter(step);
-    } else if (op == ops::Roll) {
-        checkRoll(step);
     } else {
         step.out().hasLostSize =
             op == ops::Cholesky || (step.node.is(traits::reduction) && keepsAxesOfShortVector(step));
