@@ -54,6 +54,11 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { parseNpy(file, "a.npy"); }), "a.npy: its strings have a width of 0");
     }
 
+    void flagsThatAreWrappedTwiceAreRead() {
+        QCOMPARE(XlaFlags::parse(readFile(sourcePath("tests/fuzz/findings/flags/wrapped_twice"))).generalLevel, 2);
+        QCOMPARE(XlaFlags::parse(repeated("$ ", 500'000) + "--tf_xla_auto_jit=2").generalLevel, 2);
+    }
+
     void aHugeListArgumentIsRefused() {
         const auto library = std::make_shared<Library>();
         library->addFunction(

@@ -57,6 +57,21 @@ bool dropPrefix(std::string_view& text, std::string_view prefix) {
     return found;
 }
 
+/// Without one layer of what a shell line puts around a value.
+std::string_view unwrapped(std::string_view text) {
+    for (const std::string_view lead : {"\xEF\xBB\xBF", "$ ", "export ", "env ", "set ", "TF_XLA_FLAGS="}) {
+        dropPrefix(text, lead);
+    }
+    if (text.empty() || !isQuote(text[0])) {
+        return text;
+    }
+    const std::size_t close = text.find(text[0], 1);
+    if (close == std::string_view::npos) {
+        throw Error(Error::Kind::Usage, "the XLA flags open a quote and do not close it");
+    }
+    return trimmed(text.substr(1, close - 1));
+}
+
 /// The value of a line from a shell script, which may go on with other words or wrap over several lines.
 std::string valueOf(std::string_view pasted) {
     std::string joined;
@@ -68,17 +83,10 @@ std::string valueOf(std::string_view pasted) {
             }
         }
     }
+    // To the end, so that a value reads the same when it is given again.
     std::string_view text = trimmed(joined);
-    for (const std::string_view lead : {"\xEF\xBB\xBF", "$ ", "export ", "env ", "set "}) {
-        dropPrefix(text, lead);
-    }
-    dropPrefix(text, "TF_XLA_FLAGS=");
-    if (!text.empty() && isQuote(text[0])) {
-        const std::size_t close = text.find(text[0], 1);
-        if (close == std::string_view::npos) {
-            throw Error(Error::Kind::Usage, "the XLA flags open a quote and do not close it");
-        }
-        text = trimmed(text.substr(1, close - 1));
+    for (std::size_t before = std::string_view::npos; std::exchange(before, text.size()) != text.size();) {
+        text = unwrapped(text);
     }
     return std::string(text);
 }
