@@ -53,6 +53,14 @@ Written withOldVariable() {
 class RegionsTest : public QObject {
     Q_OBJECT
 private slots:
+    void aConstantWithAnInputIsNotCopied() {
+        auto written = std::make_shared<WrittenGraph>(*sketch("x; k=Const(); a=Mul(x,k)"));
+        written->graph[nodesNamed(*written, "k").front()].inputs = {Endpoint()};
+        Project project;
+        select(project, written, "a");
+        VERIFY_CONTAINS(wiringOf(applyProject(written, project).painted->graph), "region/input_1=Identity(k)@region");
+    }
+
     void aRegionInAFunctionHasTheFormOfXlaCompile() {
         GraphBuilder b;
         sketchFunction(b, "f", "k=Const(); a=Mul(x,k); b=Sin(a); c=AddV2(b,k)");

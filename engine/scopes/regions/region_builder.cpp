@@ -143,9 +143,9 @@ private:
                               : node.is(traits::shapeArithmetic) && isWorthCopying(input.node, depth + 1);
         };
         const bool isIndex = outputType(node, 0) == DataType::Int32 || outputType(node, 0) == DataType::Int64;
-        const bool isWorthIt =
-            isSmallConstant(node) || (isIndex && !node.inputs.empty() && !node.attrs[paintAttrs::region] &&
-                                      std::ranges::all_of(node.inputs, follows));
+        const bool isWorthIt = node.inputs.empty() ? isSmallConstant(node)
+                                                   : isIndex && !node.attrs[paintAttrs::region] &&
+                                                         std::ranges::all_of(node.inputs, follows);
         return m_isWorthCopying[id] = isWorthIt;
     }
 
