@@ -59,6 +59,11 @@ private slots:
         QCOMPARE(XlaFlags::parse(repeated("$ ", 500'000) + "--tf_xla_auto_jit=2").generalLevel, 2);
     }
 
+    void aFlagKeepsTheSpaceAtItsEnd() {
+        const std::string text = "--tf_xla_ops_to_cluster=\"PW\v\"";
+        QCOMPARE(XlaFlags::parse(text).replacing({}, {}), text);
+    }
+
     void aHugeListArgumentIsRefused() {
         const auto library = std::make_shared<Library>();
         library->addFunction(

@@ -138,7 +138,8 @@ void readFlagsFile(XlaFlags& flags) {
 /// As takeFlag() reads it back.
 std::string spelt(std::string_view word) {
     const std::size_t value = flagName(word).size() + 1;
-    if (value >= word.size() || (word.find_first_of(spaces) == std::string_view::npos && !isQuote(word[value]))) {
+    const bool hasSpace = word.find_first_of(spaces) != std::string_view::npos || trimmed(word) != word;
+    if (value >= word.size() || (!hasSpace && !isQuote(word[value]))) {
         return std::string(word);
     }
     std::string text = concat(word.substr(0, value), '"');
