@@ -1,10 +1,10 @@
 #include "engine/graph/basics/error.h"
 #include "tests/canvas/canvas_support.h"
-#include "tests/support/child_process.h"
 #include "tests/support/test.h"
 #include "ui/canvas/exports/picture_export.h"
 #include "ui/canvas/scene/picture_request.h"
 
+#include <QProcess>
 #include <QXmlStreamReader>
 
 namespace jitscope::test {
@@ -34,7 +34,7 @@ QString examplePath(const char* name) {
 /// The exit status, or -1. The program sees no variables but these: no display, and no other program on its path.
 int exportWithoutDisplay(const QString& model, const QString& file, const QStringList& options = {},
                          const QStringList& environment = {"LANG=C.UTF-8"}) {
-    ChildProcess program;
+    QProcess program;
     program.setEnvironment(environment);
     program.start(QCoreApplication::applicationDirPath() + "/jitscope",
                   QStringList{"export", model, "-o", file} + options);
@@ -57,7 +57,7 @@ private slots:
         QVERIFY(textsOf(contentOf(folder.filePath("g.svg"))).contains(name));
         QVERIFY(QImage(folder.filePath("g.PNG")).height() > easel.scene().bounds().height());
         QVERIFY(contentOf(folder.filePath("g.pdf")).startsWith("%PDF"));
-        ChildProcess dot;
+        QProcess dot;
         dot.start("dot", {"-Tsvg", folder.filePath("g.dot")});
         QVERIFY(dot.waitForFinished(120'000));
         QVERIFY(textsOf(dot.readAllStandardOutput()).contains(name));

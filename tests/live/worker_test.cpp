@@ -1,13 +1,13 @@
 #include "engine/graph/basics/text.h"
 #include "engine/live/worker/worker.h"
 #include "engine/scopes/project_file.h"
-#include "tests/support/child_process.h"
 #include "tests/support/program.h"
 #include "tests/support/test.h"
 #include "tests/support/text_checks.h"
 
 #include <nlohmann/json.hpp>
 
+#include <QProcess>
 #include <csignal>
 #include <thread>
 
@@ -40,7 +40,7 @@ nlohmann::json ask(Worker& worker, const char* action, double mostSeconds = 600,
 }
 
 /// Starts a command with its own temporary folder, in which that trial hangs.
-void startUntilItHangs(ChildProcess& program, const Environment& python, int trial, const fs::path& temporary,
+void startUntilItHangs(QProcess& program, const Environment& python, int trial, const fs::path& temporary,
                        QStringList arguments) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     environment.insert("TMPDIR", temporary.c_str());
@@ -114,7 +114,7 @@ private slots:
         for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
             const Environment python;
             const TemporaryFolder temporary;
-            ChildProcess program;
+            QProcess program;
             startUntilItHangs(program, python, 2, temporary.path(), {"verify"});
             QVERIFY(!fs::is_empty(temporary.path()));
             ::kill(pid_t(program.processId()), signal);
@@ -128,7 +128,7 @@ private slots:
         const Environment python;
         const TemporaryFolder temporary;
         const fs::path output = python.folder.path() / "best.jitscope";
-        ChildProcess program;
+        QProcess program;
         // By then auto-clustering has been tried.
         startUntilItHangs(program, python, 4, temporary.path(), {"tune", "-o", output.c_str()});
         ::kill(pid_t(program.processId()), SIGINT);

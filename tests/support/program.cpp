@@ -1,9 +1,8 @@
 #include "tests/support/program.h"
 
-#include "tests/support/child_process.h"
-
 #include <QCoreApplication>
 #include <QJsonDocument>
+#include <QProcess>
 
 namespace jitscope::test {
 
@@ -14,7 +13,7 @@ ProgramResult runJitscope(const std::vector<std::string>& arguments) {
     for (const std::string& argument : arguments) {
         words.append(QString::fromStdString(argument));
     }
-    ChildProcess process;
+    QProcess process;
     process.start(QCoreApplication::applicationDirPath() + "/jitscope", words);
     process.waitForFinished(-1);
     return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,

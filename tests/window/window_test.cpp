@@ -1,6 +1,5 @@
 #include "engine/formats/disk/files.h"
 #include "engine/graph/basics/text.h"
-#include "tests/support/child_process.h"
 #include "tests/window/driver.h"
 #include "ui/canvas/colours/theme.h"
 #include "ui/document/background_job.h"
@@ -13,6 +12,7 @@
 #include <QAccessible>
 #include <QDockWidget>
 #include <QMenuBar>
+#include <QProcess>
 #include <QThread>
 #include <QToolBar>
 
@@ -40,7 +40,7 @@ Outcome runProgram(const QStringList& arguments) {
     for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
         environment.remove(variable);
     }
-    ChildProcess program;
+    QProcess program;
     program.setProcessEnvironment(environment);
     program.start(QCoreApplication::applicationDirPath() + "/jitscope", arguments);
     program.waitForFinished(-1);
