@@ -91,6 +91,15 @@ private slots:
         QCOMPARE(runJitscope(command)["verdict"].toString(), file.endsWith(".fails.pb.gz") ? "fails" : "compiles");
     }
 
+    void aConditionMayNotHaveMoreAxesThanItsValues() {
+        GraphBuilder builder;
+        const Endpoint condition = builder.placeholder("condition", DataType::Bool, Shape::of({2, 3, 4}));
+        const Endpoint values = builder.placeholder("values", DataType::Float32, Shape::of({2}));
+        builder.op("Select", {condition, values, values});
+        const auto analysis = analyse(modelOf(builder), {});
+        VERIFY_CONTAINS(findingOf(*analysis->entryBlockers, "shape-mismatch").message, "[2,3,4] and [2]");
+    }
+
     void comparesTheBoundOfADynamicSize() {
         const auto analysis = analyse(modelOf(positionsBesideRows(8)), {});
         const Finding& finding = findingOf(*analysis->entryBlockers, "dynamic-size");

@@ -62,7 +62,8 @@ void select(Step& step) {
     Cells dims = matched(step, step.in(1).dims, step.in(2).dims, "values");
     const Cells& condition = step.in(0).dims;
     const std::size_t shared = std::min(condition.size(), dims.size());
-    std::ranges::copy(matched(step, condition, std::span(dims).first(shared), "a condition and values"), dims.begin());
+    const Cells leading = matched(step, condition, std::span(dims).first(shared), "a condition and values");
+    std::ranges::copy(std::span(leading).first(shared), dims.begin());
     step.out().setDims(std::move(dims));
 }
 
