@@ -82,6 +82,17 @@ def test_bisect_names_the_culprit_and_its_report_shows_it(models, tmp_path, name
     assert "Largest difference: inf" in shown.stdout and shown.returncode == 1
 
 
+def test_a_cluster_that_falls_back_is_no_compilation(tmp_path):
+    subprocess.run([PYTHON, "-c", """
+import tensorflow as tf
+def widened(x):
+    return {"y": tf.cos(tf.raw_ops.Cast(x=tf.tanh(tf.sin(x) * x), DstT=tf.float64, Truncate=True))}
+tf.saved_model.save(tf.Module(), "model", tf.function(widened, input_signature=[tf.TensorSpec([4], name="x")]))
+"""], cwd=tmp_path, check=True)
+    answer = jitscope("verify", tmp_path / "model", "--xla-flags", "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit")
+    assert answer["compiling"]["compilations"] == 0 and answer["verdicts"]["results"] == "cannot-tell"
+
+
 def test_verify_runs_the_paint_in_a_function_that_has_variants(tmp_path):
     subprocess.run([PYTHON, "-c", """
 import tensorflow as tf

@@ -20,7 +20,7 @@ from worker_models import SessionModel, SignatureModel
 
 MOST_RECORDED_BYTES = 1 << 30
 MOST_REPLAYS = 1000
-COMPILED = re.compile(rb"\] Compilation of XLA executable time: ([\d.]+) (us|ms|s|min|h)\b")
+COMPILED = re.compile(rb"\] Compilation of XLA executable time: ([\d.]+) (us|ms|s|min|h)\b|\] Compilation failed:")
 FUNCTION_NAMES = re.compile(r"\{\{function_node [^}]*\}\}|\[Op:[^]]*\]")
 MILLISECONDS_IN = {b"us": 1e-3, b"ms": 1.0, b"s": 1e3, b"min": 6e4, b"h": 3.6e6}
 
@@ -44,7 +44,14 @@ class CompileLog:
 
     def take(self) -> list[float]:
         """The milliseconds of each compilation since the last call."""
-        return [float(number) * MILLISECONDS_IN[unit] for number, unit in COMPILED.findall(self._file.read())]
+        times = []
+        for number, unit in COMPILED.findall(self._file.read()):
+            if number:
+                times.append(float(number) * MILLISECONDS_IN[unit])
+            elif times:
+                # TensorFlow times a refusal too, and then runs the cluster op by op.
+                times.pop()
+        return times
 
 
 class Trial:
