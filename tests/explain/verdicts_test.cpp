@@ -1,6 +1,7 @@
 // What check foresees, says when it cannot tell, and makes of TensorFlow's own errors.
 
 #include "engine/analysis/entry_verdict.h"
+#include "engine/explain/figures/comparison.h"
 #include "engine/explain/findings/remedies.h"
 #include "engine/explain/pasted/pasted_error.h"
 #include "engine/formats/disk/files.h"
@@ -12,7 +13,6 @@
 #include "tests/support/program.h"
 #include "tests/support/test.h"
 
-#include "engine/explain/figures/comparison.h"
 #include <QJsonArray>
 #include <QJsonObject>
 

@@ -3,6 +3,7 @@
 #include "engine/explain/blockers/arguments.h"
 #include "engine/explain/blockers/fault_findings.h"
 #include "engine/explain/facts/op_facts.h"
+#include "engine/explain/facts/units.h"
 #include "engine/explain/findings/finding_groups.h"
 #include "engine/explain/findings/wording.h"
 #include "engine/explain/rehearsal/rehearsal.h"
@@ -12,7 +13,6 @@
 #include "engine/graph/functions/instantiate.h"
 #include "engine/graph/ops/traits.h"
 
-#include "engine/explain/facts/units.h"
 #include <algorithm>
 #include <set>
 

@@ -44,7 +44,7 @@ struct Pair {
 
     [[nodiscard]] bool isRolled() const {
         return std::ranges::any_of(step.in(2).elements(),
-                                   [&](const Cell& each) { return (each.number() + rank()) % rank() == axis; });
+                                   [&](const Cell& each) { return axisOf(each, rank()) == axis; });
     }
 };
 
